@@ -1,0 +1,1 @@
+//! Decides whether tailcue may run a command.

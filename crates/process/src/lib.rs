@@ -1,0 +1,1 @@
+//! Runs a command for tailcue under a guardian that leaves no process behind.

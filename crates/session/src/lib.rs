@@ -1,0 +1,1 @@
+//! One agent session of tailcue: its monitors, inbox and logs.

@@ -1,0 +1,1 @@
+//! Parses bash commands for tailcue and makes their output unbuffered.

@@ -1,0 +1,1 @@
+//! Turns a command's bytes into tailcue's events, with no I/O and no clock.

@@ -1,0 +1,2 @@
+//! tailcue
+fn main() {}
