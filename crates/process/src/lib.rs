@@ -1,1 +1,115 @@
 //! Runs a command for tailcue under a guardian that leaves no process behind.
+//!
+//! [`spawn`] takes a [`Spec`] and returns a [`Child`], which yields the output and then the
+//! ending, and a [`Stopper`], which ends the command from any thread.
+//!
+//! The process that calls [`spawn`] is the *owner*. It may be killed at any moment, so clean-up
+//! lives in a *guardian*: a second run of the same binary, in a session of its own, that starts
+//! bash and adopts every orphan below it. The two share a socket, the *lifeline*. When the command
+//! exits or the lifeline closes, the guardian *sweeps* what is left, reports and exits. If the
+//! guardian is killed, the owner sweeps in its place; see [`adopt_orphans`].
+//!
+//! ```no_run
+//! use tailcue_process::{Activity, Spec, guardian_entry, spawn};
+//!
+//! guardian_entry();
+//! let (mut child, _stopper) = spawn(&Spec::new("echo hello", "/tmp"))?;
+//! let mut buf = [0; 65536];
+//! let outcome = loop {
+//!     match child.next(&mut buf, None) {
+//!         Activity::Output(n) => print!("{}", String::from_utf8_lossy(&buf[..n])),
+//!         Activity::Quiet => {}
+//!         Activity::Ended(outcome) => break outcome,
+//!     }
+//! };
+//! println!("{:?}", outcome.exit);
+//! # Ok::<(), tailcue_process::SpawnError>(())
+//! ```
+
+mod environment;
+mod error;
+mod os;
+mod types;
+
+use std::io;
+use std::time::Duration;
+
+pub use error::SpawnError;
+pub use types::{Activity, Exit, Outcome, Spec, Sweep};
+
+/// Becomes the guardian and never returns if this process was started as one; else returns at once.
+///
+/// Call it first in `main`, before any thread starts or any argument is parsed.
+pub fn guardian_entry() {
+    os::guardian_entry();
+}
+
+/// Lets this process catch everything that a killed guardian leaves behind.
+///
+/// From the next [`Sweep::Tree`] spawn on, orphans are re-parented to this process. When a
+/// guardian is killed, every child in another session that is not a guardian is killed too, so
+/// call this only in a program that starts no sessions of its own. Without it, the owner can
+/// find only the processes in the dead guardian's session and their descendants.
+pub fn adopt_orphans() {
+    os::adopt_orphans();
+}
+
+/// Starts the command, and returns once bash is running.
+pub fn spawn(spec: &Spec) -> Result<(Child, Stopper), SpawnError> {
+    let (child, stopper) = os::spawn(spec)?;
+    Ok((Child(child), Stopper(stopper)))
+}
+
+/// A running command. Dropping it stops the command and waits until its processes are gone.
+#[derive(Debug)]
+pub struct Child(os::Child);
+
+impl Child {
+    /// Waits for output or the ending, for at most `timeout`, or without limit on `None`.
+    ///
+    /// Available output wins over [`Activity::Quiet`], even with a zero timeout.
+    /// [`Activity::Ended`] comes once; later calls return `Quiet` at once. An empty `buf` gets
+    /// `Output(0)`.
+    pub fn next(&mut self, buf: &mut [u8], timeout: Option<Duration>) -> Activity {
+        if buf.is_empty() {
+            return Activity::Output(0);
+        }
+        self.0.next(buf, timeout)
+    }
+
+    /// The process id of the shell.
+    pub fn id(&self) -> u32 {
+        self.0.id()
+    }
+
+    /// The process id of the guardian.
+    pub fn guardian_id(&self) -> u32 {
+        self.0.guardian_id()
+    }
+}
+
+/// Ends a command from any thread. It holds no descriptor once the [`Child`] is dropped.
+#[derive(Debug, Clone)]
+pub struct Stopper(os::Stopper);
+
+impl Stopper {
+    /// Asks for SIGTERM now and SIGKILL 200 ms later. It does not block, and a repeat does nothing.
+    pub fn stop(&self) {
+        self.0.stop();
+    }
+}
+
+/// The name of signal `n`, such as `SIGTERM`, or `SIG40` for one that has no name.
+pub fn signal_name(n: i32) -> String {
+    os::signal_name(n).map_or_else(|| format!("SIG{n}"), str::to_owned)
+}
+
+/// Calls `f` on a thread of its own with the number of each SIGINT, SIGTERM or SIGHUP received.
+pub fn on_termination(f: impl FnMut(i32) + Send + 'static) -> io::Result<()> {
+    os::on_termination(f)
+}
+
+/// Blocks until the reader of this process's stdout is gone: for ever, if stdout is a file.
+pub fn wait_for_stdout_closed() {
+    os::wait_for_stdout_closed();
+}

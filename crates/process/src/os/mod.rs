@@ -1,0 +1,16 @@
+//! Chooses the platform once. `unix` holds what Unix systems share, and takes the rest from `sys`.
+
+#[cfg(not(target_os = "linux"))]
+compile_error!("tailcue-process supports only Linux");
+
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(target_os = "linux")]
+use linux as sys;
+
+#[cfg(unix)]
+mod unix;
+#[cfg(unix)]
+pub(crate) use unix::{
+    Child, Stopper, adopt_orphans, guardian_entry, on_termination, signal_name, spawn, wait_for_stdout_closed,
+};

@@ -1,0 +1,209 @@
+//! The owner's view of a running command: output, then the ending.
+
+use std::io::{PipeReader, PipeWriter};
+use std::net::Shutdown;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::net::UnixStream;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use super::backstop::Guardian;
+use super::output::Output;
+use super::protocol::Report;
+use super::wait;
+use crate::{Activity, Exit, Outcome};
+
+/// How often a flood is interrupted to look for the ending.
+const FLOOD_CHECK: Duration = Duration::from_millis(10);
+
+/// How often a guardian that was asked to stop is continued, in case it was suspended again.
+const NUDGE: Duration = Duration::from_millis(100);
+
+/// How long a guardian has to obey a stop before the owner takes over. Its longest sweep is shorter.
+const STOP_LIMIT: Duration = Duration::from_secs(5);
+
+#[derive(Debug, Clone)]
+pub(crate) struct Stopper(Arc<Mutex<Option<Trigger>>>);
+
+#[derive(Debug)]
+struct Trigger {
+    lifeline: Arc<UnixStream>,
+    guardian: Pid,
+    /// Closing it wakes the thread that waits in [`Child::next`].
+    _notice: PipeWriter,
+}
+
+impl Stopper {
+    pub fn stop(&self) {
+        // Held across the signal, so that the guardian is not reaped and its id reused meanwhile.
+        let mut slot = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(trigger) = slot.take() {
+            let _ = trigger.lifeline.shutdown(Shutdown::Write);
+            let _ = kill_process(trigger.guardian, Signal::CONT);
+        }
+    }
+
+    /// Makes later stops do nothing, and says whether there has been one.
+    fn disarm(&self) -> bool {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).take().is_none()
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Child {
+    shell: Pid,
+    guardian: Pid,
+    output: Output,
+    state: State,
+}
+
+#[derive(Debug)]
+enum State {
+    Running(Running),
+    /// The processes are gone. `left` bounds the output, since a spared daemon may write for ever.
+    Draining {
+        outcome: Outcome,
+        left: usize,
+    },
+    Ended,
+}
+
+impl Child {
+    pub(super) fn new(
+        guardian: Guardian,
+        shell: Pid,
+        lifeline: UnixStream,
+        output: Output,
+        (stop_notice, notice): (PipeReader, PipeWriter),
+    ) -> (Self, Stopper) {
+        let pid = guardian.pid();
+        let lifeline = Arc::new(lifeline);
+        let trigger = Trigger { lifeline: Arc::clone(&lifeline), guardian: pid, _notice: notice };
+        let stopper = Stopper(Arc::new(Mutex::new(Some(trigger))));
+        let running = Running {
+            guardian,
+            lifeline,
+            stopper: stopper.clone(),
+            stop_notice,
+            stop_deadline: None,
+            checked: Instant::now(),
+        };
+        (Self { shell, guardian: pid, output, state: State::Running(running) }, stopper)
+    }
+
+    pub fn id(&self) -> u32 {
+        self.shell.as_raw_nonzero().get().cast_unsigned()
+    }
+
+    pub fn guardian_id(&self) -> u32 {
+        self.guardian.as_raw_nonzero().get().cast_unsigned()
+    }
+
+    pub fn next(&mut self, buf: &mut [u8], timeout: Option<Duration>) -> Activity {
+        let mut now = Instant::now();
+        let deadline = timeout.and_then(|timeout| now.checked_add(timeout));
+        let mut waited = false;
+        loop {
+            let running = match &mut self.state {
+                State::Running(running) => running,
+                State::Draining { outcome, left } => {
+                    let count = if *left == 0 { 0 } else { self.output.read(buf) };
+                    if count > 0 {
+                        *left = left.saturating_sub(count);
+                        return Activity::Output(count);
+                    }
+                    let ended = Activity::Ended(*outcome);
+                    self.state = State::Ended;
+                    return ended;
+                }
+                State::Ended => return Activity::Quiet,
+            };
+            let wait_until = if now.duration_since(running.checked) >= FLOOD_CHECK {
+                Some(now)
+            } else {
+                match self.output.read(buf) {
+                    0 if waited && deadline.is_some_and(|at| now >= at) => return Activity::Quiet,
+                    0 => deadline,
+                    count => return Activity::Output(count),
+                }
+            };
+            if let Some(ending) = running.wait(self.output.fd(), wait_until) {
+                self.finish(ending);
+                continue;
+            }
+            now = running.checked;
+            waited = true;
+        }
+    }
+
+    fn finish(&mut self, ending: Ending) {
+        let State::Running(running) = std::mem::replace(&mut self.state, State::Ended) else {
+            return;
+        };
+        let stopped = running.stopper.disarm();
+        let outcome = match ending {
+            Ending::Reported(outcome) => {
+                running.guardian.dismiss();
+                outcome
+            }
+            Ending::GuardianLost => {
+                let swept = running.guardian.take_over(Some(self.shell));
+                Outcome { exit: Exit::Lost, swept, stopped }
+            }
+        };
+        self.state = State::Draining { outcome, left: self.output.backlog() };
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        if let State::Running(running) = &self.state {
+            running.stopper.stop();
+        }
+        // Reading on lets a command that writes as it shuts down finish doing so.
+        while matches!(self.state, State::Running(_)) {
+            self.next(&mut [0; 16 * 1024], None);
+        }
+    }
+}
+
+#[derive(Debug)]
+struct Running {
+    guardian: Guardian,
+    lifeline: Arc<UnixStream>,
+    stopper: Stopper,
+    stop_notice: PipeReader,
+    stop_deadline: Option<Instant>,
+    /// When the lifeline was last looked at.
+    checked: Instant,
+}
+
+enum Ending {
+    Reported(Outcome),
+    GuardianLost,
+}
+
+impl Running {
+    /// Sleeps until there is output, an ending or `deadline`. It may return early.
+    fn wait(&mut self, output: Option<BorrowedFd<'_>>, deadline: Option<Instant>) -> Option<Ending> {
+        let nudge = self.stop_deadline.map(|_| Instant::now() + NUDGE);
+        let notice = self.stop_deadline.is_none().then(|| self.stop_notice.as_fd());
+        let [_, guardian_spoke, stop_asked] =
+            wait::readable([output, Some(self.lifeline.as_fd()), notice], deadline.into_iter().chain(nudge).min());
+        self.checked = Instant::now();
+        if guardian_spoke {
+            return Some(match Report::receive(&*self.lifeline) {
+                Ok(Report::Ended(outcome)) => Ending::Reported(outcome),
+                _ => Ending::GuardianLost,
+            });
+        }
+        if stop_asked {
+            self.stop_deadline = Some(self.checked + STOP_LIMIT);
+        }
+        let stop_deadline = self.stop_deadline?;
+        let _ = kill_process(self.guardian.pid(), Signal::CONT);
+        (self.checked >= stop_deadline).then_some(Ending::GuardianLost)
+    }
+}

@@ -1,0 +1,130 @@
+//! The guardian's life: take the order, start bash, wait, sweep, report.
+//!
+//! Its stdin is the lifeline, and its stdout is the command's output, to which it never writes.
+
+use std::ffi::CStr;
+use std::io::{self, Read};
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use signal_hook::consts::SIGCHLD;
+use signal_hook::low_level::pipe;
+
+use super::family::Family;
+use super::protocol::{MARKER, Order, Report};
+use super::shell::{self, Shell};
+use super::tree::{GIVE_UP, ROUND};
+use super::{signals, wait};
+use crate::os::sys;
+use crate::{Exit, Outcome};
+
+/// The guardian's process name. `pkill tailcue` must miss it, so that it lives to clean up.
+pub(super) const NAME: &CStr = c"cue-guardian";
+
+/// How long processes that outlive the command may go on writing.
+const LINGER: Duration = Duration::from_millis(200);
+
+/// The time between SIGTERM and SIGKILL.
+const GRACE: Duration = Duration::from_millis(200);
+
+static ENTRY_CALLED: AtomicBool = AtomicBool::new(false);
+
+/// Whether running this program again with [`MARKER`] gives a guardian.
+pub(super) fn is_built_in() -> bool {
+    ENTRY_CALLED.load(Ordering::Relaxed)
+}
+
+pub(crate) fn guardian_entry() {
+    if !std::env::args_os().skip(1).eq([MARKER]) {
+        ENTRY_CALLED.store(true, Ordering::Relaxed);
+        return;
+    }
+    // Leave the owner's group before there is anything to guard: hosts kill that group whole.
+    let session = rustix::process::setsid().map_err(io::Error::from);
+    std::process::exit(i32::from(session.and_then(|_| serve()).is_err()));
+}
+
+fn serve() -> io::Result<()> {
+    sys::prepare_guardian(NAME);
+    let lifeline = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let order = Order::receive(&lifeline)?;
+    let (alarms, shell) = match start(&order) {
+        Ok(started) => started,
+        Err(error) => {
+            let errno = error.raw_os_error().unwrap_or(libc::EINVAL);
+            return Report::Failed { errno }.send(&lifeline);
+        }
+    };
+    // If the owner is already gone, the closed lifeline leads to the sweep.
+    let _ = Report::Started { shell: shell.pid }.send(&lifeline);
+    let family = Family::new(shell.pid, order.sweep);
+    let outcome = Guardian { lifeline: &lifeline, alarms, family, stop_asked: false }.run();
+    Report::Ended(outcome).send(&lifeline)
+}
+
+fn start(order: &Order) -> io::Result<(Alarms, Shell)> {
+    sys::become_subreaper()?;
+    let alarms = Alarms { child: alarm(&[SIGCHLD])?, stop: alarm(&signals::TERMINATION)? };
+    signals::unblock_all();
+    Ok((alarms, shell::start(order)?))
+}
+
+/// Sockets that become readable when a signal arrives.
+struct Alarms {
+    child: UnixStream,
+    stop: UnixStream,
+}
+
+fn alarm(signals: &[i32]) -> io::Result<UnixStream> {
+    let (reader, writer) = UnixStream::pair()?;
+    for &signal in signals {
+        pipe::register(signal, writer.try_clone()?)?;
+    }
+    Ok(reader)
+}
+
+struct Guardian<'a> {
+    lifeline: &'a UnixStream,
+    alarms: Alarms,
+    family: Family,
+    stop_asked: bool,
+}
+
+impl Guardian<'_> {
+    fn run(mut self) -> Outcome {
+        self.wait_until(None, |this| this.family.exit().is_some() || this.stop_asked);
+        let stopped = self.family.exit().is_none();
+        self.wait_until(Some(LINGER), |this| this.family.is_gone() || this.stop_asked);
+        let swept = if self.family.is_gone() { 0 } else { self.sweep() };
+        Outcome { exit: self.family.exit().unwrap_or(Exit::Lost), swept, stopped }
+    }
+
+    fn sweep(&mut self) -> u32 {
+        let swept = self.family.terminate();
+        self.wait_until(Some(GRACE), |this| this.family.is_gone());
+        let give_up = Instant::now() + GIVE_UP;
+        while !self.family.is_gone() && Instant::now() < give_up {
+            self.family.kill();
+            self.wait_until(Some(ROUND), |this| this.family.is_gone());
+        }
+        swept
+    }
+
+    /// Reaps children and notes a stop, until `done` holds or `limit` has passed.
+    fn wait_until(&mut self, limit: Option<Duration>, done: impl Fn(&Self) -> bool) {
+        let deadline = limit.map(|limit| Instant::now() + limit);
+        while !done(self) && deadline.is_none_or(|deadline| Instant::now() < deadline) {
+            // These two stay readable once they are, so they are watched only until then.
+            let [lifeline, stop] = [self.lifeline, &self.alarms.stop].map(|fd| (!self.stop_asked).then(|| fd.as_fd()));
+            let [child_changed, lifeline_closed, signalled] =
+                wait::readable([Some(self.alarms.child.as_fd()), lifeline, stop], deadline);
+            if child_changed {
+                let _ = self.alarms.child.read(&mut [0; 512]);
+            }
+            self.stop_asked |= lifeline_closed || signalled;
+            self.family.reap();
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Starts a guardian and hands it the command.
+
+use std::ffi::OsStr;
+use std::io::{self, ErrorKind};
+use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use rustix::fs::{Access, access};
+use rustix::process::Pid;
+
+use super::backstop::Guardian;
+use super::child::{Child, Stopper};
+use super::output::Output;
+use super::protocol::{MARKER, Order, Report};
+use super::{guardian, shell};
+use crate::os::sys;
+use crate::{SpawnError, Spec, environment};
+
+/// A program that is silent for this long is not a guardian.
+const ANSWER_LIMIT: Duration = Duration::from_secs(15);
+
+pub(crate) fn spawn(spec: &Spec) -> Result<(Child, Stopper), SpawnError> {
+    let program = match &spec.guardian {
+        Some(program) => program.clone(),
+        None if guardian::is_built_in() => sys::own_executable(),
+        None => return Err(SpawnError::NoGuardianEntry),
+    };
+    let order = order_for(spec)?;
+    let (output, writer) = if spec.tty {
+        Output::pty().map_err(|error| explain(error, SpawnError::NoPty))?
+    } else {
+        Output::pipe().map_err(system)?
+    };
+    let (lifeline, far_end) = UnixStream::pair().map_err(system)?;
+    let stop_notice = io::pipe().map_err(system)?;
+    let bad_guardian = |error| explain(error, |cause| SpawnError::Guardian { path: program.clone(), cause });
+
+    let guardian = start_guardian(&program, &order, far_end, writer).map_err(bad_guardian)?;
+    match hand_over(&order, &lifeline) {
+        Ok(Ok(shell)) => Ok(Child::new(guardian, shell, lifeline, output, stop_notice)),
+        Ok(Err(refusal)) => {
+            guardian.dismiss();
+            Err(system(refusal))
+        }
+        Err(error) => {
+            guardian.take_over(None);
+            Err(bad_guardian(error))
+        }
+    }
+}
+
+fn order_for(spec: &Spec) -> Result<Order, SpawnError> {
+    if spec.script.contains('\0') {
+        return Err(SpawnError::NulByte);
+    }
+    let directory =
+        enterable(&spec.directory).map_err(|cause| SpawnError::Directory { path: spec.directory.clone(), cause })?;
+    Ok(Order {
+        bash: shell::find_bash(&directory).ok_or(SpawnError::NoBash)?,
+        directory,
+        script: spec.script.clone().into(),
+        keep_stdin: spec.keep_stdin,
+        sweep: spec.sweep,
+    })
+}
+
+fn enterable(directory: &Path) -> io::Result<PathBuf> {
+    if !directory.metadata()?.is_dir() {
+        return Err(ErrorKind::NotADirectory.into());
+    }
+    access(directory, Access::EXEC_OK)?;
+    std::path::absolute(directory)
+}
+
+/// Closes this process's copies of `lifeline` and `output`, so that their other ends see the
+/// guardian go.
+fn start_guardian(program: &Path, order: &Order, lifeline: UnixStream, output: OwnedFd) -> io::Result<Guardian> {
+    let mut command = Command::new(program);
+    command
+        .arg0(OsStr::from_bytes(guardian::NAME.to_bytes()))
+        .arg(MARKER)
+        .stdin(OwnedFd::from(lifeline))
+        .stdout(output)
+        .stderr(Stdio::null());
+    environment::apply(&mut command, &order.directory);
+    Guardian::spawn(&mut command, order.sweep)
+}
+
+/// The outer error is a guardian that did not answer, and the inner one a bash that did not start.
+fn hand_over(order: &Order, lifeline: &UnixStream) -> io::Result<io::Result<Pid>> {
+    lifeline.set_write_timeout(Some(ANSWER_LIMIT))?;
+    lifeline.set_read_timeout(Some(ANSWER_LIMIT))?;
+    match order.send(lifeline).and_then(|()| Report::receive(lifeline)) {
+        Ok(Report::Started { shell }) => Ok(Ok(shell)),
+        Ok(Report::Failed { errno }) => Ok(Err(io::Error::from_raw_os_error(errno))),
+        Ok(Report::Ended(_)) | Err(_) => Err(io::Error::other("it did not answer")),
+    }
+}
+
+fn system(error: io::Error) -> SpawnError {
+    explain(error, SpawnError::System)
+}
+
+/// Names the limits that any step can meet, and leaves the rest to `otherwise`.
+fn explain(error: io::Error, otherwise: impl FnOnce(io::Error) -> SpawnError) -> SpawnError {
+    match error.raw_os_error() {
+        Some(libc::EMFILE | libc::ENFILE) => SpawnError::NoDescriptors(error),
+        Some(libc::E2BIG) => SpawnError::TooLong,
+        Some(libc::EAGAIN | libc::ENOMEM) => SpawnError::System(error),
+        _ => otherwise(error),
+    }
+}

@@ -1,0 +1,24 @@
+//! What Unix systems share.
+//!
+//! The owner runs `launch`, `child`, `output` and `backstop`. The guardian runs `guardian`,
+//! `family` and `shell`. They speak `protocol` over the lifeline.
+
+mod backstop;
+mod child;
+mod family;
+mod guardian;
+mod launch;
+mod output;
+mod protocol;
+mod shell;
+mod signals;
+mod tree;
+mod wait;
+
+pub(crate) use backstop::adopt_orphans;
+pub(crate) use child::{Child, Stopper};
+pub(crate) use guardian::guardian_entry;
+pub(crate) use launch::spawn;
+pub(crate) use signals::{on_termination, signal_name};
+pub(super) use tree::Process;
+pub(crate) use wait::wait_for_stdout_closed;

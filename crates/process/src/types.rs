@@ -1,0 +1,81 @@
+//! What to run, and what becomes of it.
+
+use std::path::PathBuf;
+
+/// A command and the world it runs in.
+#[derive(Debug, Clone)]
+pub struct Spec {
+    /// Bash source. It appears in no process's arguments.
+    ///
+    /// Bash waits for the last program rather than becoming it, and turns its death by signal
+    /// into exit code 128+n. Put `exec` before a lone program to get [`Exit::Signal`].
+    pub script: String,
+    /// The working directory.
+    pub directory: PathBuf,
+    /// Whether stdout and stderr are one raw pseudo-terminal rather than one pipe.
+    pub tty: bool,
+    /// Whether stdin is open and silent rather than at its end.
+    pub keep_stdin: bool,
+    /// Which processes end with the command.
+    pub sweep: Sweep,
+    /// A program that calls [`guardian_entry`](crate::guardian_entry). `None` means this one.
+    pub guardian: Option<PathBuf>,
+}
+
+impl Spec {
+    /// Runs `script` on a pipe with stdin closed, and sweeps its whole tree.
+    pub fn new(script: impl Into<String>, directory: impl Into<PathBuf>) -> Self {
+        Self {
+            script: script.into(),
+            directory: directory.into(),
+            tty: false,
+            keep_stdin: false,
+            sweep: Sweep::default(),
+            guardian: None,
+        }
+    }
+}
+
+/// Which processes end with the command.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Sweep {
+    /// Everything it started, daemons included.
+    #[default]
+    Tree,
+    /// Its process group. What left the group is spared.
+    Group,
+}
+
+/// What [`Child::next`](crate::Child::next) found.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Activity {
+    /// This many bytes of output are at the start of the buffer.
+    Output(usize),
+    /// The timeout passed with no output.
+    Quiet,
+    /// All output has been read and the processes are gone.
+    Ended(Outcome),
+}
+
+/// How a command ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Outcome {
+    /// How the shell ended.
+    pub exit: Exit,
+    /// Processes that had to be ended after the command's own exit or, on a stop, those that
+    /// were outside its process group.
+    pub swept: u32,
+    /// Whether a stop arrived before the command exited by itself.
+    pub stopped: bool,
+}
+
+/// How the shell ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    /// It exited with this code.
+    Code(i32),
+    /// This signal killed it.
+    Signal(i32),
+    /// Unknown: the guardian died, or the shell could not be killed.
+    Lost,
+}
