@@ -1,0 +1,147 @@
+//! What a command sees, and what refuses to start.
+
+use std::fs;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use tailcue_process::{Activity, SpawnError, Spec, spawn};
+
+use crate::owner;
+use crate::support::{Run, eventually, output_of, status};
+
+trials![
+    stdout_and_stderr_keep_their_order,
+    a_pty_is_raw_and_wide_and_a_pipe_is_no_terminal,
+    there_is_no_controlling_terminal,
+    stdin_is_closed_unless_kept,
+    the_environment_is_inherited_and_cleaned,
+    ignored_signals_are_not_inherited,
+    no_descriptor_leaks_into_the_command,
+    the_script_is_in_no_argv,
+    a_long_script_runs_and_keeps_its_line_numbers,
+    refusals_name_their_cause,
+    descriptors_are_released_and_their_lack_is_named,
+    a_removed_binary_still_gives_a_guardian,
+];
+
+fn stdout_and_stderr_keep_their_order() {
+    let expected: String = (1..=500).map(|n| format!("out {n}\nerr {n}\n")).collect();
+    for tty in [false, true] {
+        assert_eq!(output_of("for n in {1..500}; do echo out $n; echo err $n >&2; done", tty), expected);
+    }
+}
+
+fn a_pty_is_raw_and_wide_and_a_pipe_is_no_terminal() {
+    let script = "for fd in 0 1 2; do [ -t $fd ] && echo $fd; done; stty size <&2 2>/dev/null";
+    assert_eq!(output_of(script, true), "1\n2\n50 500\n");
+    assert_eq!(output_of(script, false), "");
+}
+
+fn there_is_no_controlling_terminal() {
+    for tty in [false, true] {
+        let script = "echo a >/dev/stderr; (: </dev/tty) 2>/dev/null || echo none";
+        assert_eq!(output_of(script, tty), "a\nnone\n");
+    }
+}
+
+fn stdin_is_closed_unless_kept() {
+    assert_eq!(output_of("cat; echo end", true), "end\n");
+    let mut run = Run::with("echo start; read line; echo end", |spec| spec.keep_stdin = true);
+    run.read_until("start\n");
+    eventually("bash waits for input", || status(run.child.id(), "State").starts_with('S'));
+    assert_eq!(run.child.next(&mut [0; 8], Some(std::time::Duration::from_millis(50))), Activity::Quiet);
+    assert!(run.stop().stopped);
+}
+
+fn the_environment_is_inherited_and_cleaned() {
+    let folder = tempfile::tempdir().unwrap();
+    let startup = folder.path().join("startup");
+    fs::write(&startup, "echo injected").unwrap();
+    let output = owner::relay("env", folder.path())
+        .env_clear()
+        .env("PATH", std::env::var_os("PATH").unwrap())
+        .envs([("BASH_ENV", &startup), ("ENV", &startup)])
+        .envs([("KEPT", "1"), ("PAGER", "less"), ("SHELL", "/bin/false"), ("PWD", "/")])
+        .envs([("SHELLOPTS", "xtrace"), ("BASHOPTS", "extglob"), ("CDPATH", "/"), ("GLOBIGNORE", "*")])
+        .envs([("QWEN_CODE_MESSAGING_TOKEN", "1"), ("CLAUDE_CODE_MESSAGING_SOCKET", "1")])
+        .env("BASH_FUNC_env%%", "() { echo injected; }")
+        .output()
+        .unwrap();
+    let text = String::from_utf8(output.stdout).unwrap();
+    let varies = |line: &&str| ["PATH=", "SHLVL=", "_="].iter().any(|name| line.starts_with(name));
+    let mut lines: Vec<_> = text.lines().filter(|line| !varies(line)).collect();
+    lines.sort_unstable();
+    let expected = format!(
+        "AWS_PAGER=cat GH_PAGER=cat GIT_PAGER=cat KEPT=1 MANPAGER=cat NO_COLOR=1 PAGER=cat PWD={} \
+         PYTHONUNBUFFERED=1 SHELL=/bin/false SYSTEMD_PAGER=cat TERM=dumb",
+        folder.path().display()
+    );
+    assert_eq!(lines.join(" "), expected);
+}
+
+fn ignored_signals_are_not_inherited() {
+    let output = Command::new("bash")
+        .args(["-c", "trap '' INT QUIT HUP TERM USR1; exec \"$@\"", "bash"])
+        .arg(std::env::current_exe().unwrap())
+        .args(owner::relay("exec grep -E '^Sig(Blk|Ign)' /proc/self/status", "/".as_ref()).get_args())
+        .process_group(0)
+        .output()
+        .unwrap();
+    let text = String::from_utf8(output.stdout).unwrap();
+    assert_eq!(text, "SigBlk:\t0000000000000000\nSigIgn:\t0000000000000000\n");
+}
+
+fn no_descriptor_leaks_into_the_command() {
+    let script = "ls /proc/self/fd | cat";
+    let plain = Command::new("bash").args(["-c", script]).output().unwrap().stdout;
+    for tty in [false, true] {
+        assert_eq!(output_of(script, tty).as_bytes(), plain);
+    }
+}
+
+fn the_script_is_in_no_argv() {
+    let mut run = Run::with("echo needle; read line", |spec| spec.keep_stdin = true);
+    run.read_until("needle");
+    for process in [run.child.id(), run.child.guardian_id()] {
+        let argv = fs::read_to_string(format!("/proc/{process}/cmdline")).unwrap();
+        assert!(!argv.contains("needle") && !argv.contains("tailcue"), "{argv:?}");
+    }
+    assert_eq!(status(run.child.guardian_id(), "Name"), "cue-guardian");
+}
+
+fn a_long_script_runs_and_keeps_its_line_numbers() {
+    let script = format!("echo $LINENO $# ${{CUE_SCRIPT-unset}}\n# {}\necho $LINENO", "x".repeat(120 * 1024));
+    assert_eq!(output_of(&script, false), "1 0 unset\n3\n");
+}
+
+fn refusals_name_their_cause() {
+    let refusal = |spec: Spec| spawn(&spec).unwrap_err();
+    let folder = tempfile::tempdir().unwrap();
+    for path in [folder.path().join("missing"), std::env::current_exe().unwrap()] {
+        let error = refusal(Spec::new("true", &path));
+        assert!(matches!(error, SpawnError::Directory { .. }), "{error}");
+        assert!(error.to_string().contains(path.to_str().unwrap()));
+    }
+    assert!(matches!(refusal(Spec::new("a\0b", "/")), SpawnError::NulByte));
+    assert!(matches!(refusal(Spec::new("#".repeat(4 << 20), "/")), SpawnError::TooLong));
+    for program in [folder.path().join("missing"), "true".into()] {
+        let error = refusal(Spec { guardian: Some(program), ..Spec::new("true", "/") });
+        assert!(matches!(error, SpawnError::Guardian { .. }), "{error}");
+    }
+}
+
+fn descriptors_are_released_and_their_lack_is_named() {
+    assert!(owner::command("no-descriptors").status().unwrap().success());
+}
+
+fn a_removed_binary_still_gives_a_guardian() {
+    let folder = tempfile::tempdir().unwrap();
+    let output = Command::new("bash")
+        .args(["-c", "cp \"$0\" copy; exec 9<copy; rm copy; exec /proc/self/fd/9 \"$@\""])
+        .arg(std::env::current_exe().unwrap())
+        .args(owner::relay("echo alive", folder.path()).get_args())
+        .current_dir(folder.path())
+        .output()
+        .unwrap();
+    assert_eq!(output.stdout, b"alive\n", "{output:?}");
+}
