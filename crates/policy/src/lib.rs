@@ -1,1 +1,28 @@
 //! Decides whether tailcue may run a command.
+//!
+//! A [`Workspace`] says where commands may start. A [`Policy`] gives each command a [`Verdict`].
+//! Only an allowed command, or a [`Question`] that a person said yes to, becomes an [`Approved`],
+//! and nothing starts without one.
+//!
+//! ```
+//! use tailcue_policy::{Policy, Verdict, Workspace};
+//!
+//! let workspace = Workspace::new(vec![std::env::temp_dir()])?;
+//! let policy = Policy::load(&workspace)?;
+//! assert!(matches!(policy.check("echo hello", None), Verdict::Allow(_)));
+//! assert!(matches!(policy.check("touch new", None), Verdict::Ask(_)));
+//! assert!(matches!(policy.check("echo $(pwd)", None), Verdict::Deny(_)));
+//! # Ok::<(), tailcue_policy::Refusal>(())
+//! ```
+
+mod policy;
+mod read_only;
+mod refusal;
+mod secrets;
+mod verdict;
+mod workspace;
+
+pub use policy::{MAX_COMMAND_BYTES, Policy};
+pub use refusal::Refusal;
+pub use verdict::{Approved, Question, Verdict};
+pub use workspace::Workspace;

@@ -1,0 +1,75 @@
+//! Why a command is not run, whoever approves.
+
+use std::path::PathBuf;
+use tailcue_shell::ParseError;
+
+/// A reason to start nothing. Each message names the cause and the way out.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Refusal {
+    /// The command is blank or only a comment.
+    #[error("The command is empty. Give a shell command to run and watch.")]
+    Empty,
+    /// The command is a lone `&`.
+    #[error("The command is only `&`. Give a shell command to run and watch; it needs no `&`.")]
+    OnlyAmpersand,
+    /// The command holds a NUL character.
+    #[error("The command contains a NUL character, which bash cannot read. Remove it.")]
+    Nul,
+    /// The command's length in bytes is over the limit.
+    #[error("The command is {0} bytes long and the limit is 64 KiB. Put it in a script file and run that.")]
+    TooLong(usize),
+    /// The command does not parse.
+    #[error("The command has a syntax error: {0}. Correct it, or put it in a script file and run that.")]
+    Syntax(#[from] ParseError),
+    /// The command starts a background job with this operator.
+    #[error(
+        "The command starts a background job with `{0}`. A monitor already runs in the background: remove the `{0}`, or start one monitor for each command."
+    )]
+    Background(String),
+    /// The command holds this command or process substitution.
+    #[error(
+        "Command substitution is not allowed: {0}. Use a pipe, write the value out, or put the command in a script file and run that."
+    )]
+    Substitution(String),
+    /// A workspace was given no folder.
+    #[error("There is no workspace folder. Name one with --workspace.")]
+    NoWorkspace,
+    /// The directory is a relative path.
+    #[error(
+        "The directory {0:?} is not an absolute path. Give its full path, or leave it out to use the project root."
+    )]
+    RelativeDirectory(PathBuf),
+    /// The directory does not exist.
+    #[error("The directory {0:?} does not exist. Create it or name another.")]
+    MissingDirectory(PathBuf),
+    /// The directory is a file.
+    #[error("{0:?} is a file, not a directory. Name the folder that holds it.")]
+    NotADirectory(PathBuf),
+    /// The directory cannot be reached.
+    #[error("The directory {path:?} cannot be opened: {cause}. Check its path and permissions.")]
+    UnreadableDirectory {
+        /// The directory as given.
+        path: PathBuf,
+        /// What the system said.
+        cause: String,
+    },
+    /// The directory is in no workspace folder.
+    #[error("The directory {path:?} is outside the workspace. Use one within {folders:?}, or add it with --workspace.")]
+    OutsideWorkspace {
+        /// The directory, with symlinks resolved.
+        path: PathBuf,
+        /// The workspace folders.
+        folders: Vec<PathBuf>,
+    },
+    /// The directory is in a user-skills folder.
+    #[error("The directory {0:?} is in a user skills folder, where commands may not run. Use a project folder.")]
+    SkillsDirectory(PathBuf),
+}
+
+/// The start of `text`, short enough for a message.
+pub(crate) fn excerpt(text: &str) -> String {
+    let mut chars = text.chars().map(|c| if c.is_control() { ' ' } else { c });
+    let start: String = chars.by_ref().take(60).collect();
+    if chars.next().is_some() { start + "…" } else { start }
+}

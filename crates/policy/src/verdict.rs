@@ -1,0 +1,96 @@
+//! The outcome of a check.
+
+use crate::Refusal;
+use std::path::{Path, PathBuf};
+use tailcue_shell::Plan;
+
+/// What may happen to a command.
+#[derive(Debug)]
+pub enum Verdict {
+    /// It may run.
+    Allow(Approved),
+    /// It may run if a person says yes.
+    Ask(Question),
+    /// It may not run.
+    Deny(Refusal),
+}
+
+/// A command that may run, with how to launch it. Only a check or a person's yes makes one.
+#[derive(Debug)]
+pub struct Approved {
+    pub(crate) command: String,
+    pub(crate) directory: PathBuf,
+    pub(crate) reason: String,
+    pub(crate) plan: Plan,
+    pub(crate) read_only: bool,
+}
+
+impl Approved {
+    /// The command as given, trimmed and without its final `&`.
+    pub fn command(&self) -> &str {
+        &self.command
+    }
+
+    /// Where it starts, with symlinks resolved.
+    pub fn directory(&self) -> &Path {
+        &self.directory
+    }
+
+    /// Why it may run.
+    pub fn reason(&self) -> &str {
+        &self.reason
+    }
+
+    /// The text for bash to `eval`: the command, edited so that its output is not held back.
+    pub fn script(&self) -> &str {
+        &self.plan.script
+    }
+
+    /// Whether some program in it may buffer unless it writes to a terminal.
+    pub fn needs_tty(&self) -> bool {
+        self.plan.needs_tty
+    }
+
+    /// One sentence for each delay in output that could not be prevented.
+    pub fn hints(&self) -> &[String] {
+        &self.plan.hints
+    }
+
+    /// Whether it is allowed only because it is read-only.
+    pub fn read_only(&self) -> bool {
+        self.read_only
+    }
+}
+
+/// A command that needs a person's approval.
+#[derive(Debug)]
+pub struct Question {
+    pub(crate) pending: Approved,
+}
+
+impl Question {
+    /// The command as given, trimmed and without its final `&`.
+    pub fn command(&self) -> &str {
+        self.pending.command()
+    }
+
+    /// Where it would start, with symlinks resolved.
+    pub fn directory(&self) -> &Path {
+        self.pending.directory()
+    }
+
+    /// Why it needs approval.
+    pub fn reason(&self) -> &str {
+        self.pending.reason()
+    }
+
+    /// The rule that names this command.
+    pub fn suggested_rule(&self) -> String {
+        format!("Monitor({})", self.command())
+    }
+
+    /// Records a person's yes.
+    pub fn approve(self) -> Approved {
+        Approved { reason: "The user approved it.".into(), ..self.pending }
+    }
+}

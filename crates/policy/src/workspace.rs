@@ -1,0 +1,115 @@
+//! The folders where commands may start.
+
+use crate::Refusal;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+/// Hosts' folders under the home folder. Each keeps the user's skills in `skills`.
+const HOST_FOLDERS: &[&str] = &[".qwen", ".agents", ".claude", ".codex", ".gemini", ".opencode", ".config/opencode"];
+
+/// Variables that move a host's folder, with the path from their value to that folder.
+const HOST_VARIABLES: &[(&str, &str)] = &[
+    ("QWEN_HOME", ""),
+    ("CLAUDE_CONFIG_DIR", ""),
+    ("CODEX_HOME", ""),
+    ("GEMINI_CLI_HOME", ".gemini"),
+    ("OPENCODE_CONFIG_DIR", ""),
+    ("XDG_CONFIG_HOME", "opencode"),
+];
+
+/// The workspace folders, with symlinks resolved.
+#[derive(Debug, Clone)]
+pub struct Workspace {
+    root: PathBuf,
+    /// All folders, the root first.
+    folders: Vec<PathBuf>,
+    home: Option<PathBuf>,
+}
+
+impl Workspace {
+    /// A workspace whose project root is the first of `folders`.
+    ///
+    /// # Errors
+    /// When there is no folder, or one is missing or is a file.
+    pub fn new(folders: Vec<PathBuf>) -> Result<Self, Refusal> {
+        let folders: Vec<PathBuf> = folders.iter().map(|folder| existing(folder)).collect::<Result<_, _>>()?;
+        let root = folders.first().ok_or(Refusal::NoWorkspace)?.clone();
+        let home = etcetera::home_dir().ok().and_then(|home| home.canonicalize().ok());
+        Ok(Self { root, folders, home })
+    }
+
+    /// Takes `home` as the user's home folder in place of the system's.
+    #[must_use]
+    pub fn with_home(mut self, home: &Path) -> Self {
+        self.home = home.canonicalize().ok();
+        self
+    }
+
+    /// Adds a folder, such as an MCP root. One that does not exist is ignored.
+    pub fn add(&mut self, folder: &Path) {
+        if let Ok(folder) = existing(folder)
+            && !self.folders.contains(&folder)
+        {
+            self.folders.push(folder);
+        }
+    }
+
+    /// The project root.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Every folder, the root first.
+    pub fn folders(&self) -> &[PathBuf] {
+        &self.folders
+    }
+
+    pub(crate) fn home(&self) -> Option<&Path> {
+        self.home.as_deref()
+    }
+
+    /// Whether a path with no symlinks lies in a workspace folder.
+    pub(crate) fn contains(&self, path: &Path) -> bool {
+        self.folders.iter().any(|folder| path.starts_with(folder))
+    }
+
+    /// Where a command starts, with symlinks resolved: `requested`, or else the project root.
+    ///
+    /// # Errors
+    /// When it is relative, missing, a file, outside the workspace or in a user-skills folder.
+    pub fn directory(&self, requested: Option<&Path>) -> Result<PathBuf, Refusal> {
+        let requested = requested.unwrap_or(&self.root);
+        if !requested.is_absolute() {
+            return Err(Refusal::RelativeDirectory(requested.to_owned()));
+        }
+        let path = existing(requested)?;
+        if self.skills_folders().any(|skills| path.starts_with(skills)) {
+            Err(Refusal::SkillsDirectory(path))
+        } else if self.contains(&path) {
+            Ok(path)
+        } else {
+            Err(Refusal::OutsideWorkspace { path, folders: self.folders.clone() })
+        }
+    }
+
+    fn skills_folders(&self) -> impl Iterator<Item = PathBuf> {
+        let usual = self.home.iter().flat_map(|home| HOST_FOLDERS.iter().map(|host| home.join(host)));
+        let moved = HOST_VARIABLES.iter().filter_map(|(variable, host)| {
+            let value = PathBuf::from(std::env::var_os(variable)?);
+            value.is_absolute().then(|| value.join(host))
+        });
+        // OpenCode also reads the singular.
+        (usual.chain(moved).flat_map(|host| [host.join("skills"), host.join("skill")]))
+            .filter_map(|folder| folder.canonicalize().ok())
+    }
+}
+
+pub(crate) fn existing(directory: &Path) -> Result<PathBuf, Refusal> {
+    let path = directory.to_owned();
+    match directory.canonicalize() {
+        Ok(real) if real.is_dir() => Ok(real),
+        Ok(_) => Err(Refusal::NotADirectory(path)),
+        Err(error) if error.kind() == ErrorKind::NotFound => Err(Refusal::MissingDirectory(path)),
+        Err(error) => Err(Refusal::UnreadableDirectory { path, cause: error.to_string() }),
+    }
+}

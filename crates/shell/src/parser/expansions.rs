@@ -1,0 +1,222 @@
+//! What follows a `$` or a backtick.
+
+use super::{Parser, Result};
+use crate::syntax::is_name_char;
+use crate::{ErrorKind, Parameter, Part, Script, Substitution, SubstitutionKind, Word};
+
+const SPECIAL_PARAMETERS: &str = "@*#?-$!";
+/// Longer operators come before their prefixes.
+const POSIX_OPERATORS: &[&str] = &[":-", ":=", ":?", ":+", "-", "=", "?", "+", "##", "#", "%%", "%"];
+const BASH_OPERATORS: &[&str] = &["//", "/", "^^", "^", ",,", ",", "~~", "~", ":", "@", "*"];
+
+/// How bash treats the two constructs whose meaning depends on what surrounds them.
+#[derive(Clone, Copy)]
+pub(super) struct Quoting {
+    /// Single quotes pair up but do not stop expansion, as in `"${x:-'$(a)'}"`.
+    pub expands_single_quotes: bool,
+    /// `<(…)` runs a command.
+    pub substitutes_processes: bool,
+}
+
+impl Quoting {
+    pub const NONE: Self = Self { expands_single_quotes: false, substitutes_processes: true };
+    const DOUBLE: Self = Self { expands_single_quotes: true, substitutes_processes: false };
+    /// Where versions of bash differ, whatever any of them expands counts.
+    const EITHER: Self = Self { expands_single_quotes: true, substitutes_processes: true };
+}
+
+impl Parser<'_> {
+    pub(super) fn dollar(&mut self, word: &mut Word, quoted: bool) -> Result<()> {
+        self.nested(|parser| parser.after_dollar(word, quoted))
+    }
+
+    fn after_dollar(&mut self, word: &mut Word, quoted: bool) -> Result<()> {
+        let start = self.position;
+        self.bump();
+        if let Some(index) = self.double_parentheses()? {
+            word.push(Part::Arithmetic(index));
+        } else if self.eat("(") {
+            self.substitution(word, start, SubstitutionKind::Command, ")")?;
+        } else if self.eat_bash_only("[") {
+            word.push(Part::Arithmetic(self.bracketed_arithmetic()?));
+        } else if ["{ ", "{\t", "{\n", "{|"].into_iter().any(|text| self.eat_bash_only(text)) {
+            self.substitution(word, start, SubstitutionKind::Command, "}")?;
+        } else if self.eat("{") {
+            word.push(Part::Parameter(self.braced_parameter(start, quoted)?));
+        } else if let Some(name) = self.parameter_name(false) {
+            word.push(Part::Parameter(Box::new(Parameter { name, quoted, ..Parameter::default() })));
+        } else {
+            self.check_lone_dollar()?;
+            word.push(if quoted { Part::Quoted("$".into()) } else { Part::Literal("$".into()) });
+        }
+        Ok(())
+    }
+
+    /// In `"${x:-"$"(a)}"` bash drops the inner quotes first, which forms a new expansion.
+    fn check_lone_dollar(&mut self) -> Result<()> {
+        let joins = self.open_operands > 0
+            && self.look_ahead(|parser| {
+                !parser.take_while(|c| c == '"' || c == '\\').is_empty()
+                    && parser.peek().is_some_and(|c| is_name_char(c) || "({[".contains(c))
+            });
+        if joins {
+            return Err(self.error(ErrorKind::Unsupported("a `$` before a quote or backslash inside `${…}`")));
+        }
+        Ok(())
+    }
+
+    fn parameter_name(&mut self, braced: bool) -> Option<String> {
+        let c = self.peek()?;
+        if SPECIAL_PARAMETERS.contains(c) || c.is_ascii_digit() && !braced {
+            self.bump().map(String::from)
+        } else {
+            is_name_char(c).then(|| self.take_while(is_name_char))
+        }
+    }
+
+    fn braced_parameter(&mut self, start: usize, quoted: bool) -> Result<Box<Parameter>> {
+        let mut parameter = Box::new(Parameter { quoted, ..Parameter::default() });
+        let prefixed = self.look_ahead(|parser| {
+            (parser.eat("#") || parser.eat("!"))
+                && (parser.peek().is_some_and(is_name_char) || parser.parameter_name(true).is_some() && parser.at("}"))
+        });
+        if prefixed {
+            self.peek();
+            parameter.prefix = self.bump();
+        }
+        parameter.name = self.parameter_name(true).ok_or_else(|| self.expected("a parameter name"))?;
+        if self.eat_bash_only("[") {
+            parameter.subscript = Some(self.bracketed_arithmetic()?);
+        }
+        self.bash_only(parameter.prefix == Some('!'));
+        if self.eat("}") {
+            return Ok(parameter);
+        }
+        let operator = POSIX_OPERATORS.iter().chain(BASH_OPERATORS).find(|text| self.eat(text));
+        parameter.operator = operator.ok_or_else(|| self.expected("`}`"))?;
+        self.bash_only(BASH_OPERATORS.contains(&parameter.operator));
+        let quoting = match parameter.operator {
+            ":" => Quoting::EITHER,
+            ":-" | ":=" | ":+" | "-" | "=" | "+" if quoted => Quoting::DOUBLE,
+            ":?" | "?" | "/" | "//" if quoted => Quoting::EITHER,
+            _ => Quoting::NONE,
+        };
+        self.open_operands += 1;
+        parameter.operand = self.enclosed(None, '}', quoting)?.ok_or_else(|| self.unclosed("`${`", start))?;
+        self.open_operands -= 1;
+        if parameter.operator == ":" {
+            let index = self.record_arithmetic(parameter.operand.clone());
+            parameter.operand.parts = vec![Part::Arithmetic(index)];
+        }
+        Ok(parameter)
+    }
+
+    /// Reads up to and past the unpaired `close`. `None` if the text ends first.
+    fn enclosed(&mut self, open: Option<char>, close: char, quoting: Quoting) -> Result<Option<Word>> {
+        let mut word = Word { span: self.position..self.position, parts: Vec::new() };
+        let mut depth = 0_usize;
+        loop {
+            if self.quoting_or_expansion(&mut word, quoting)? {
+                continue;
+            }
+            word.span.end = self.position;
+            let Some(c) = self.bump() else { return Ok(None) };
+            if c == close {
+                let Some(outer) = depth.checked_sub(1) else { return Ok(Some(word)) };
+                depth = outer;
+            } else if Some(c) == open {
+                depth += 1;
+            }
+            word.push(Part::Literal(c.into()));
+        }
+    }
+
+    fn record_arithmetic(&mut self, expression: Word) -> usize {
+        self.script.arithmetic.push(expression);
+        self.script.arithmetic.len() - 1
+    }
+
+    /// Reads a subscript or `$[…]`, after its `[`.
+    pub(super) fn bracketed_arithmetic(&mut self) -> Result<usize> {
+        let start = self.position;
+        let expression = self.enclosed(Some('['), ']', Quoting::EITHER)?;
+        Ok(self.record_arithmetic(expression.ok_or_else(|| self.unclosed("`[`", start))?))
+    }
+
+    /// Reads `((…))`. Reads nothing if the two parentheses close apart, as in `((a); b)`.
+    pub(super) fn double_parentheses(&mut self) -> Result<Option<usize>> {
+        let start = self.position;
+        if !self.eat("((") {
+            return Ok(None);
+        }
+        let lengths = resize_lists(&mut self.script, [usize::MAX; LISTS]);
+        let expression = self.enclosed(Some('('), ')', Quoting::DOUBLE)?;
+        let expression = expression.ok_or_else(|| self.unclosed("`((`", start))?;
+        if self.eat(")") {
+            return Ok(Some(self.record_arithmetic(expression)));
+        }
+        let left = self.reread_budget.checked_sub(self.position - start);
+        self.reread_budget = left.ok_or_else(|| self.error(ErrorKind::TooComplex))?;
+        resize_lists(&mut self.script, lengths);
+        self.position = start;
+        Ok(None)
+    }
+
+    /// Reads the commands of a substitution, after its opening.
+    pub(super) fn substitution(
+        &mut self,
+        word: &mut Word,
+        start: usize,
+        kind: SubstitutionKind,
+        close: &str,
+    ) -> Result<()> {
+        let outer_heredocs = std::mem::take(&mut self.pending_heredocs);
+        let outer_operands = std::mem::take(&mut self.open_operands);
+        self.nested(Self::list)?;
+        self.require(close)?;
+        if !self.pending_heredocs.is_empty() {
+            return Err(self.error(ErrorKind::Unsupported("a heredoc whose body is outside its substitution")));
+        }
+        (self.pending_heredocs, self.open_operands) = (outer_heredocs, outer_operands);
+        self.record_substitution(word, start, kind);
+        Ok(())
+    }
+
+    pub(super) fn backticks(&mut self, word: &mut Word, in_double_quotes: bool) -> Result<()> {
+        let start = self.position;
+        self.bump();
+        let mut body = String::new();
+        while !self.eat("`") {
+            body.push(self.unescaped(in_double_quotes).ok_or_else(|| self.unclosed("a backtick", start))?);
+        }
+        self.record_substitution(word, start, SubstitutionKind::Backticks(body));
+        Ok(())
+    }
+
+    fn record_substitution(&mut self, word: &mut Word, start: usize, kind: SubstitutionKind) {
+        word.push(Part::Substitution(self.script.substitutions.len()));
+        self.script.substitutions.push(Substitution { span: start..self.position, kind });
+    }
+}
+
+const LISTS: usize = 10;
+
+/// Cuts each of the script's lists to at most the given length, and returns their lengths.
+fn resize_lists(script: &mut Script, [a, b, c, d, e, f, g, h, i, j]: [usize; LISTS]) -> [usize; LISTS] {
+    fn cut<T>(list: &mut Vec<T>, length: usize) -> usize {
+        list.truncate(length);
+        list.len()
+    }
+    [
+        cut(&mut script.commands, a),
+        cut(&mut script.compound_redirects, b),
+        cut(&mut script.heredocs, c),
+        cut(&mut script.loops, d),
+        cut(&mut script.case_words, e),
+        cut(&mut script.functions, f),
+        cut(&mut script.conditionals, g),
+        cut(&mut script.arithmetic, h),
+        cut(&mut script.substitutions, i),
+        cut(&mut script.background, j),
+    ]
+}

@@ -1,0 +1,215 @@
+//! Turns an approved command into the script that bash runs.
+//!
+//! The plan only inserts words and removes the final `&`, so the rest of the text reaches bash
+//! as it was checked. It defines no functions and preloads nothing globally: either would leak
+//! into programs that were never meant to be changed.
+
+mod flushing;
+mod programs;
+
+use crate::builtins::listed;
+use crate::{Analysis, Call, SearchPath, Span, is_builtin};
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+/// Builtins after which a name may not mean a program, or the shell has work left at exit.
+const PREVENT_EXEC: &str = "trap source . eval alias enable hash";
+
+/// How far back in a pipeline to look for an endless producer. Keeps the work linear.
+const UPSTREAM_WINDOW: usize = 32;
+
+const MAX_HINTS: usize = 4;
+
+/// How to launch a command.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Plan {
+    /// The text for bash to `eval`.
+    pub script: String,
+    /// Whether some program may hold its output back unless it writes to a terminal.
+    pub needs_tty: bool,
+    /// One sentence for each delay that could not be prevented.
+    pub hints: Vec<String>,
+}
+
+impl Plan {
+    /// Plans a command that will start in `directory` with `path` as its `PATH`.
+    pub fn new(analysis: &Analysis, directory: &Path, path: &SearchPath) -> Self {
+        let functions = analysis.all().into_iter().flat_map(|text| &text.script().functions);
+        let mut planner = Planner {
+            path,
+            directory: directory.to_owned(),
+            functions: functions.map(|function| function.name.as_str()).collect(),
+            stdbuf: ["/usr/bin/stdbuf", "/bin/stdbuf", "/run/current-system/sw/bin/stdbuf"]
+                .into_iter()
+                .find(|stdbuf| programs::STDBUF_WORKS && path.find(stdbuf, directory).is_some()),
+            found: HashMap::new(),
+            needs_tty: false,
+            hints: Vec::new(),
+        };
+        let script =
+            planner.rewrite(analysis, Setting { last: true, piped: false, elevated: false, shares_shell: false });
+        Self { script, needs_tty: planner.needs_tty, hints: planner.hints }
+    }
+}
+
+/// Quotes `text` as one word for any POSIX shell.
+pub fn quote(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+struct Planner<'a> {
+    path: &'a SearchPath,
+    /// Where the script is taken to be, after each literal `cd` so far.
+    directory: PathBuf,
+    functions: HashSet<&'a str>,
+    stdbuf: Option<&'static str>,
+    found: HashMap<String, Option<PathBuf>>,
+    needs_tty: bool,
+    hints: Vec<String>,
+}
+
+/// What surrounds a command.
+#[derive(Clone, Copy)]
+struct Setting {
+    /// Nothing runs after it.
+    last: bool,
+    /// It writes to a pipe.
+    piped: bool,
+    /// It runs under `sudo` or `doas`, whose rules may name the exact command line.
+    elevated: bool,
+    /// It is in an `eval` string, so the shell around it may have set a trap.
+    shares_shell: bool,
+}
+
+/// Replacements in one text. Insertions at one place keep the order in which they were made.
+#[derive(Default)]
+struct Edits(Vec<(Span, String)>);
+
+impl Edits {
+    fn insert(&mut self, at: usize, text: String) {
+        self.0.push((at..at, text));
+    }
+
+    fn apply(mut self, source: &str) -> String {
+        self.0.sort_by_key(|(span, _)| (span.start, span.end));
+        let mut result = String::new();
+        let mut done = 0;
+        for (span, text) in self.0 {
+            result.extend([source.get(done..span.start).unwrap_or_default(), &text]);
+            done = span.end;
+        }
+        result + source.get(done..).unwrap_or_default()
+    }
+}
+
+fn literal_arguments(call: &Call<'_>) -> Vec<String> {
+    call.arguments().iter().map(|word| word.literal().unwrap_or_default()).collect()
+}
+
+impl Planner<'_> {
+    fn rewrite(&mut self, analysis: &Analysis, outer: Setting) -> String {
+        let script = analysis.script();
+        let calls: Vec<Call<'_>> = analysis.calls().collect();
+        let endless: Vec<bool> = calls
+            .iter()
+            .map(|call| call.name().is_some_and(|name| programs::may_be_endless(&name, &literal_arguments(call))))
+            .collect();
+        let mut edits = Edits::default();
+        if let Some(span) = script.final_ampersand.clone().filter(|_| outer.last) {
+            edits.0.push((span, " ".into()));
+        }
+        for (index, call) in calls.iter().enumerate() {
+            let setting = Setting {
+                last: outer.last && script.last_command == Some(index),
+                piped: outer.piped || call.command.piped,
+                elevated: outer.elevated || call.wrappers.iter().any(|wrapper| listed("sudo doas", wrapper.name)),
+                ..outer
+            };
+            if setting.last
+                && !outer.shares_shell
+                && let Some(at) = self.exec_position(call, &calls)
+            {
+                edits.insert(at, "exec ".into());
+            }
+            if call.nested.is_some() {
+                self.rewrite_string(call, setting, &mut edits);
+            } else {
+                self.make_flush(call, setting, &mut edits);
+                self.hint_if_starved(call, &calls, &endless);
+                self.follow_cd(call);
+            }
+        }
+        edits.apply(analysis.source())
+    }
+
+    fn rewrite_string(&mut self, call: &Call<'_>, setting: Setting, edits: &mut Edits) {
+        let Some(nested) = call.nested else { return };
+        if call.name().is_some_and(|name| self.functions.contains(name.as_str())) {
+            return;
+        }
+        let directory = self.directory.clone();
+        let is_eval = call.name().as_deref() == Some("eval");
+        let text = self.rewrite(&nested.analysis, Setting { shares_shell: is_eval, ..setting });
+        if !is_eval {
+            self.directory = directory;
+            self.found.clear();
+        }
+        if text == nested.analysis.source() {
+            return;
+        }
+        // Word by word, because a redirection may stand between the words of `eval`.
+        let mut replacement = quote(&text);
+        for word in call.command.words.get(nested.words.clone()).unwrap_or_default() {
+            edits.0.push((word.span.clone(), std::mem::take(&mut replacement)));
+        }
+    }
+
+    /// Where to put `exec`, so that the program replaces the shell and its signal is seen.
+    fn exec_position(&mut self, call: &Call<'_>, calls: &[Call<'_>]) -> Option<usize> {
+        let first = call.command.words.first()?;
+        let name = first.literal()?;
+        let prevents =
+            |call: &Call<'_>| call.program().is_some() && call.name().is_none_or(|name| listed(PREVENT_EXEC, &name));
+        let shadowed = [name.as_str(), "exec"].iter().any(|name| self.functions.contains(name));
+        if is_builtin(&name) || shadowed || name.starts_with('-') || calls.iter().any(prevents) {
+            return None;
+        }
+        self.find(&name).map(|_| first.span.start)
+    }
+
+    fn hint_if_starved(&mut self, call: &Call<'_>, calls: &[Call<'_>], endless: &[bool]) {
+        let Some(name) = call.name().filter(|name| programs::waits_for_end(name, &literal_arguments(call))) else {
+            return;
+        };
+        let starved = (call.command.upstream.clone().rev().take(UPSTREAM_WINDOW))
+            .filter_map(|index| calls.get(index).zip(endless.get(index)))
+            .take_while(|(producer, _)| producer.name().as_deref() != Some("head"))
+            .any(|(producer, endless)| *endless || producer.command.open_loops > call.command.open_loops);
+        if starved {
+            self.hint(format!(
+                "`{name}` prints nothing until its input ends, so drop it from the pipeline to see lines as they come."
+            ));
+        }
+    }
+
+    fn follow_cd(&mut self, call: &Call<'_>) {
+        if let (Some("cd"), [target]) = (call.name().as_deref(), call.arguments())
+            && let Some(Ok(directory)) = target.literal().map(|target| self.directory.join(target).canonicalize())
+        {
+            self.directory = directory;
+            self.found.clear();
+        }
+    }
+
+    /// The file that `name` runs, with symlinks resolved.
+    fn find(&mut self, name: &str) -> Option<PathBuf> {
+        let find = || self.path.find(name, &self.directory)?.canonicalize().ok();
+        self.found.entry(name.to_owned()).or_insert_with(find).clone()
+    }
+
+    fn hint(&mut self, hint: String) {
+        if self.hints.len() < MAX_HINTS && !self.hints.contains(&hint) {
+            self.hints.push(hint);
+        }
+    }
+}
