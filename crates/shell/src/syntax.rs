@@ -26,6 +26,7 @@ pub struct Script {
     /// `[[ … ]]` commands.
     pub conditionals: Vec<Conditional>,
     /// Text evaluated as arithmetic: `((…))`, `$((…))`, `$[…]`, subscripts and substring offsets.
+    /// Evaluation can run a command hidden in a value, so only plain numbers are harmless.
     pub arithmetic: Vec<Word>,
     /// Command and process substitutions, wherever bash would expand them.
     pub substitutions: Vec<Substitution>,

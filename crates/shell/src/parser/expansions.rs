@@ -54,7 +54,7 @@ impl Parser<'_> {
 
     /// In `"${x:-"$"(a)}"` bash drops the inner quotes first, which forms a new expansion.
     fn check_lone_dollar(&mut self) -> Result<()> {
-        let joins = self.open_operands > 0
+        let joins = self.in_quoted_operand
             && self.look_ahead(|parser| {
                 !parser.take_while(|c| c == '"' || c == '\\').is_empty()
                     && parser.peek().is_some_and(|c| is_name_char(c) || "({[".contains(c))
@@ -97,13 +97,15 @@ impl Parser<'_> {
         self.bash_only(BASH_OPERATORS.contains(&parameter.operator));
         let quoting = match parameter.operator {
             ":" => Quoting::EITHER,
+            _ if self.in_quoted_operand => Quoting::EITHER,
             ":-" | ":=" | ":+" | "-" | "=" | "+" if quoted => Quoting::DOUBLE,
             ":?" | "?" | "/" | "//" if quoted => Quoting::EITHER,
             _ => Quoting::NONE,
         };
-        self.open_operands += 1;
+        let outer = self.in_quoted_operand;
+        self.in_quoted_operand |= quoted;
         parameter.operand = self.enclosed(None, '}', quoting)?.ok_or_else(|| self.unclosed("`${`", start))?;
-        self.open_operands -= 1;
+        self.in_quoted_operand = outer;
         if parameter.operator == ":" {
             let index = self.record_arithmetic(parameter.operand.clone());
             parameter.operand.parts = vec![Part::Arithmetic(index)];
@@ -171,13 +173,13 @@ impl Parser<'_> {
         close: &str,
     ) -> Result<()> {
         let outer_heredocs = std::mem::take(&mut self.pending_heredocs);
-        let outer_operands = std::mem::take(&mut self.open_operands);
+        let outer_operand = std::mem::take(&mut self.in_quoted_operand);
         self.nested(Self::list)?;
         self.require(close)?;
         if !self.pending_heredocs.is_empty() {
             return Err(self.error(ErrorKind::Unsupported("a heredoc whose body is outside its substitution")));
         }
-        (self.pending_heredocs, self.open_operands) = (outer_heredocs, outer_operands);
+        (self.pending_heredocs, self.in_quoted_operand) = (outer_heredocs, outer_operand);
         self.record_substitution(word, start, kind);
         Ok(())
     }

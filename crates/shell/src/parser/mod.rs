@@ -29,7 +29,7 @@ pub fn parse(source: &str) -> Result<Script> {
         limit: source.len(),
         depth: 0,
         open_loops: 0,
-        open_operands: 0,
+        in_quoted_operand: false,
         upstream: 0..0,
         reread_budget: 8 * source.len() + 4096,
         pending_heredocs: Vec::new(),
@@ -49,7 +49,8 @@ struct Parser<'a> {
     limit: usize,
     depth: usize,
     open_loops: usize,
-    open_operands: usize,
+    /// Inside the operand of a quoted `${…}`, where bash reads nested quoting irregularly.
+    in_quoted_operand: bool,
     upstream: Range<usize>,
     reread_budget: usize,
     pending_heredocs: Vec<redirects::Heredoc>,

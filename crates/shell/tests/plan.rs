@@ -1,0 +1,144 @@
+//! Plans, run under bash.
+#![allow(clippy::unwrap_used)]
+#![cfg(unix)]
+
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+use tailcue_shell::{Analysis, Plan, SearchPath};
+
+fn plan_in(source: &str, directory: &Path) -> Plan {
+    Plan::new(&Analysis::new(source).unwrap(), directory, &SearchPath::from_env())
+}
+
+fn plan(source: &str) -> Plan {
+    plan_in(source, Path::new("/"))
+}
+
+fn bash(plan: &Plan) -> Command {
+    let mut command = Command::new("bash");
+    command.args(["-c", "eval \"$0\"", &plan.script]);
+    command
+}
+
+fn installed(program: &str) -> bool {
+    let found = SearchPath::from_env().find(program, Path::new("/")).is_some();
+    if !found {
+        eprintln!("skipped: {program} is not installed");
+    }
+    found
+}
+
+/// The first line of output after one line of input, while the input is still open.
+fn first_line(source: &str) -> String {
+    let plan = plan(source);
+    let mut child = bash(&plan).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    child.stdin.as_mut().unwrap().write_all(b"12\n").unwrap();
+    let stdout = BufReader::new(child.stdout.take().unwrap());
+    let (sender, lines) = std::sync::mpsc::channel();
+    std::thread::spawn(move || stdout.lines().try_for_each(|line| sender.send(line.unwrap())));
+    let line = lines.recv_timeout(Duration::from_secs(10));
+    child.wait().unwrap();
+    line.unwrap_or_else(|_| panic!("no line from {}", plan.script))
+}
+
+#[test]
+fn filters_pass_a_line_on_at_once() {
+    for (needs, filter) in [
+        ("grep", "grep 1"),
+        ("grep", "LC_ALL=C command grep 1"),
+        ("/usr/bin/grep", "env A=1 /usr/bin/grep 1"),
+        ("grep", "bash -c \"sh -c 'grep 1'\""),
+        ("grep", "eval grep 2>&1 1"),
+        ("grep", "while :; do grep 1; break; done"),
+        ("rg", "rg 1"),
+        ("jq", "jq ."),
+        ("mawk", "mawk '{print}'"),
+        ("stdbuf", "awk '{print}'"),
+        ("stdbuf", "nice sed s/a/b/"),
+        ("stdbuf", "cut -c1-2 | tr a b | uniq | head -n 5 | tail -n +1"),
+        ("perl", "perl -ne print"),
+        ("ruby", "ruby -e 'STDIN.each { |line| puts line }'"),
+    ] {
+        if installed(needs) {
+            assert_eq!(first_line(&format!("{filter} | cat")), "12", "{filter}");
+        }
+    }
+}
+
+#[test]
+fn a_native_program_named_by_path_flushes_in_a_pipeline() {
+    if cfg!(target_os = "linux") && installed("stdbuf") {
+        let folder = tempfile::tempdir().unwrap();
+        let link = |name: &str, target| {
+            std::os::unix::fs::symlink(
+                SearchPath::from_env().find(target, Path::new("/")).unwrap(),
+                folder.path().join(name),
+            )
+            .unwrap()
+        };
+        link("filter", "sed");
+        assert_eq!(first_line(&format!("cd {} && ./filter s/a/b/ | cat", folder.path().display())), "12");
+        link("shell", "bash");
+        let plan = plan_in("ASAN_OPTIONS=a=1 ./shell -c 'echo $ASAN_OPTIONS' | cat", folder.path());
+        assert_eq!(bash(&plan).current_dir(&folder).output().unwrap().stdout, b"a=1:verify_asan_link_order=0\n");
+    }
+}
+
+#[test]
+fn the_last_programs_signal_is_seen() {
+    for source in
+        ["sh -c 'kill -9 $$'", "true && A=1 env sh -c 'kill -9 $$' & # c", "bash -c \"sh -c 'kill -9 \\$\\$' &\""]
+    {
+        assert_eq!(bash(&plan(source)).status().unwrap().signal(), Some(9), "{source}");
+    }
+}
+
+#[test]
+fn edits_keep_the_commands_meaning() {
+    for (source, output) in [
+        ("trap 'echo bye' EXIT; sleep 0", "bye\n"),
+        ("trap 'echo bye' EXIT; eval sleep 0", "bye\n"),
+        ("grep() { echo \"$@\"; }; grep a", "a\n"),
+        ("! sleep 0 || echo no", "no\n"),
+        ("cat <<E &\na & b\nE", "a & b\n"),
+        ("echo a&# b", "a\n"),
+        ("bash -c 'echo \"it'\\''s $1\" | grep it' - é", "it's é\n"),
+        ("A=1 printenv A", "1\n"),
+        ("printf a,b, | awk -v RS=, '{print}'", "a\nb\n"),
+    ] {
+        assert_eq!(String::from_utf8_lossy(&bash(&plan(source)).output().unwrap().stdout), output, "{source}");
+    }
+    assert_eq!(plan("no-such-program").script, "no-such-program");
+}
+
+#[test]
+fn busybox_gets_no_flags() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::copy("/bin/sh", folder.path().join("busybox")).unwrap();
+    std::os::unix::fs::symlink("busybox", folder.path().join("grep")).unwrap();
+    let plan = Plan::new(&Analysis::new("grep a | :").unwrap(), folder.path(), &SearchPath::new(folder.path()));
+    assert_eq!((plan.script.as_str(), plan.hints.len()), ("grep a | :", 1));
+}
+
+#[test]
+fn only_unknown_programs_need_a_terminal() {
+    for source in ["tail -f a | grep b", "while :; do date; ls; sleep 1; done", "bash -c 'env cat a'"] {
+        assert!(!plan(source).needs_tty, "{source}");
+    }
+    for source in ["npm run dev", "./tail -f a", "$x", "cat a; sh b", ". a", "eval $x"] {
+        assert!(plan(source).needs_tty, "{source}");
+    }
+}
+
+#[test]
+fn hints_at_a_filter_that_waits_for_an_endless_producer() {
+    for source in ["tail -f a | grep b | sort", "npm run dev | tail -5", "while :; do date; done | wc -l"] {
+        assert_eq!(plan(source).hints.len(), 1, "{source}");
+    }
+    for source in ["cat a | sort", "while :; do ls | wc -l; done", "yes | head | sort", "tail -f a"] {
+        assert_eq!(plan(source).hints, [""; 0], "{source}");
+    }
+}
