@@ -1,0 +1,116 @@
+//! `changes_only`: drops a poll's output when it equals that of the poll before.
+
+use crate::Block;
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+/// A pause is half of the longest recent silence, within these bounds. So a quick loop is split
+/// into polls, and a slow loop's poll is not split between two commands.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(40);
+const LONGEST_PAUSE: Duration = Duration::from_millis(500);
+const SILENCES_REMEMBERED: usize = 8;
+/// A longer poll is never taken for a repeat.
+const MAX_POLL_BYTES: usize = 256 << 10;
+
+/// What [`Changes`] makes of some lines.
+pub(crate) enum Verdict<'a> {
+    /// The first lines of a poll that differs from the one before.
+    Changed(Block<'a>),
+    /// Later lines of such a poll.
+    Continued(Block<'a>),
+    /// This many lines were a repeat.
+    Repeated(u64),
+}
+
+#[derive(Default)]
+pub(crate) struct Changes {
+    /// Recent stretches of output, each with the silence before it. The last ones are the current poll.
+    stretches: VecDeque<(Duration, String)>,
+    last_line_at: Option<Instant>,
+    /// The previous poll, while the current one is still a prefix of it.
+    expected: Option<String>,
+    /// The current poll's lines, withheld for as long as that is so.
+    held: Vec<(u64, String)>,
+    held_bytes: usize,
+}
+
+impl Changes {
+    pub(crate) fn push(&mut self, mut block: Block<'_>, now: Instant, sink: &mut impl FnMut(Verdict<'_>)) {
+        if block.filled() == 0 {
+            return;
+        }
+        let silence = self.last_line_at.replace(now).map_or(LONGEST_PAUSE, |last| now - last);
+        if silence >= self.pause() {
+            self.end_poll(sink);
+            self.expected = Some(self.last_poll(silence));
+        }
+        self.remember(block, silence);
+        while let Some(expected) = &self.expected {
+            let mut rest = block;
+            let Some((number, line)) = rest.take_line() else { return };
+            if !expected[self.held_bytes..].strip_prefix(line).is_some_and(|after| after.starts_with('\n')) {
+                self.release(sink);
+                return sink(Verdict::Changed(block));
+            }
+            self.held_bytes += line.len() + 1;
+            self.held.push((number, [line, "\n"].concat()));
+            block = rest;
+        }
+        sink(Verdict::Continued(block));
+    }
+
+    /// When withheld lines must be judged.
+    pub(crate) fn deadline(&self) -> Option<Instant> {
+        let unfinished = self.expected.as_ref().is_some_and(|expected| self.held_bytes < expected.len());
+        self.last_line_at.filter(|_| unfinished && !self.held.is_empty()).map(|last| last + self.pause())
+    }
+
+    pub(crate) fn end_poll(&mut self, sink: &mut impl FnMut(Verdict<'_>)) {
+        if self.expected.as_ref().is_some_and(|expected| expected.len() == self.held_bytes) {
+            sink(Verdict::Repeated(self.held.len() as u64));
+            self.held.clear();
+        }
+        self.release(sink);
+    }
+
+    fn release(&mut self, sink: &mut impl FnMut(Verdict<'_>)) {
+        for (number, line) in self.held.drain(..) {
+            sink(Verdict::Changed(Block::new(&line, number)));
+        }
+        self.held_bytes = 0;
+        self.expected = None;
+    }
+
+    fn pause(&self) -> Duration {
+        // The wait for the very first line says nothing about the loop.
+        Self::pause_for(self.stretches.iter().skip(1).map(|stretch| stretch.0).max().unwrap_or_default())
+    }
+
+    fn pause_for(longest_silence: Duration) -> Duration {
+        (longest_silence / 2).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)
+    }
+
+    /// The output since the last pause, by what `silence` adds to our knowledge of pauses.
+    fn last_poll(&self, silence: Duration) -> String {
+        let pause = self.pause().max(Self::pause_for(silence));
+        let start = self.stretches.iter().rposition(|stretch| stretch.0 >= pause).unwrap_or(0);
+        let poll: String = self.stretches.range(start..).map(|stretch| stretch.1.as_str()).collect();
+        if poll.len() < MAX_POLL_BYTES { poll } else { String::new() }
+    }
+
+    fn remember(&mut self, block: Block<'_>, silence: Duration) {
+        if silence >= SHORTEST_PAUSE {
+            if self.stretches.len() > SILENCES_REMEMBERED {
+                self.stretches.pop_front();
+            }
+            self.stretches.push_back((silence, String::new()));
+        }
+        let Some((_, text)) = self.stretches.back_mut() else { return };
+        for (_, line) in block.lines() {
+            if text.len() >= MAX_POLL_BYTES {
+                break;
+            }
+            text.extend([line, "\n"]);
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! Gathers the candidates for a digest, in bounded memory and bounded time per byte.
+//!
+//! Lines are *studied* (copied, classified, compared with history) while an allowance lasts.
+//! Beyond it they are *skimmed*: counted in bulk and searched for failure wording, and only
+//! the hits, their surroundings and the last lines are studied.
+
+use super::skim::Skimmer;
+use super::{Digest, Extent, MAX_DIGEST_CHARS, push_folding, rank};
+use crate::block::{Block, line_end, line_start};
+use crate::history::{Arrival, History};
+use crate::{Row, Urgency};
+use std::time::Instant;
+
+/// The allowance for studying, in bytes of lines: a long CI log at once, then a steady rate.
+const ALLOWANCE: usize = 4 << 20;
+const ALLOWANCE_PER_SECOND: f64 = 1e6;
+/// Studying resumes only for a stretch of this size, since scattered lines say little.
+const RESUME_AT: usize = 256 << 10;
+/// What a line costs beyond its bytes, in allowance and in memory.
+const ROW_BYTES: usize = 80;
+/// Candidates past this size are thinned to half of it.
+const POOL_BYTES: usize = 384 << 10;
+/// The last lines survive thinning, since what follows them is not known yet.
+const UNJUDGED_ROWS: usize = 16;
+/// How much of the end of skimmed text is kept, to be studied if nothing follows it.
+const TAIL_BYTES: usize = 16 << 10;
+const LINES_BEFORE_HIT: usize = 2;
+const LINES_FROM_HIT: usize = 12;
+
+pub(crate) struct Collector {
+    extent: Option<Extent>,
+    urgency: Urgency,
+    rows: Vec<Row>,
+    pool_bytes: usize,
+    allowance: usize,
+    refilled: Instant,
+    skimming: bool,
+    skimmer: Skimmer,
+    /// Lines still to study after a hit.
+    following: usize,
+    /// The end of the text skimmed since the last studied line, and the number of the line after it.
+    tail: String,
+    tail_next_line: u64,
+}
+
+impl Collector {
+    pub(crate) fn new(now: Instant) -> Self {
+        Collector {
+            extent: None,
+            urgency: Urgency::Routine,
+            rows: Vec::new(),
+            pool_bytes: 0,
+            allowance: ALLOWANCE,
+            refilled: now,
+            skimming: false,
+            skimmer: Skimmer::default(),
+            following: 0,
+            tail: String::new(),
+            tail_next_line: 0,
+        }
+    }
+
+    /// The urgency of the lines gathered, if there are any.
+    pub(crate) fn pending(&self) -> Option<Urgency> {
+        self.extent.map(|_| self.urgency)
+    }
+
+    pub(crate) fn raise_to(&mut self, urgency: Urgency) {
+        self.urgency = self.urgency.max(urgency);
+    }
+
+    /// Takes in `block`, whose first line that is not blank has the given index.
+    pub(crate) fn add(&mut self, mut block: Block<'_>, index: u64, history: &mut History, arrival: Arrival) {
+        let Some((last_line, _)) = block.lines_backwards().next() else { return };
+        let extent = self.extent.get_or_insert_with(|| {
+            let first_line = block.lines().next().map_or(last_line, |line| line.0);
+            Extent { first_line, last_line, first_index: index, lines: 0, hidden: false }
+        });
+        extent.last_line = last_line;
+        extent.lines += block.filled();
+        let end_index = index + block.filled();
+
+        self.refill(arrival.now);
+        while !self.skimming && self.study_next(&mut block, end_index, history, arrival) {
+            self.skimming = self.allowance == 0;
+        }
+        if block.filled() > 0 {
+            self.skim(block, end_index, history, arrival);
+        }
+    }
+
+    /// Closes the digest, if there is one.
+    pub(crate) fn take(&mut self, history: &mut History, arrival: Arrival) -> Option<(Digest, Urgency)> {
+        let extent = self.extent.take()?;
+        let tail = std::mem::take(&mut self.tail);
+        let lines = Block::new(&tail, 0).next_line();
+        let mut block = Block::new(&tail, self.tail_next_line.saturating_sub(lines));
+        while self.study_next(&mut block, extent.first_index + extent.lines, history, arrival) {}
+
+        let mut rows = std::mem::take(&mut self.rows);
+        rows.iter_mut().for_each(|row| history.recount(row));
+        self.pool_bytes = 0;
+        self.skimmer.forget_kinds();
+        Some((Digest::new(extent, rows, MAX_DIGEST_CHARS), std::mem::take(&mut self.urgency)))
+    }
+
+    fn refill(&mut self, now: Instant) {
+        let earned = (now - std::mem::replace(&mut self.refilled, now)).as_secs_f64() * ALLOWANCE_PER_SECOND;
+        self.allowance = self.allowance.saturating_add(earned as usize).min(ALLOWANCE);
+        self.skimming &= self.allowance < RESUME_AT;
+    }
+
+    fn skim(&mut self, mut block: Block<'_>, end_index: u64, history: &mut History, arrival: Arrival) {
+        let length = block.text().len();
+        self.skimmer.load(block.text());
+        loop {
+            while self.following > 0 && self.study_next(&mut block, end_index, history, arrival) {
+                self.following -= 1;
+            }
+            let done = length - block.text().len();
+            let Some(hit) = self.skimmer.next_failure(done) else { break };
+            let text = block.text().as_bytes();
+            let start = (0..LINES_BEFORE_HIT).fold(hit - done, |at, _| line_start(text, at.saturating_sub(1)));
+            block.take_to(start);
+            self.following = LINES_BEFORE_HIT + LINES_FROM_HIT;
+        }
+        self.keep_tail(block);
+    }
+
+    fn keep_tail(&mut self, block: Block<'_>) {
+        if block.text().is_empty() {
+            return;
+        }
+        let text = last_lines(block.text());
+        if text.len() < block.text().len() || self.tail_next_line != block.first_line() {
+            self.tail.clear();
+        } else if self.tail.len() > 2 * TAIL_BYTES {
+            self.tail.drain(..self.tail.len() - last_lines(&self.tail).len());
+        }
+        self.tail.push_str(text);
+        self.tail_next_line = block.next_line();
+    }
+
+    /// Studies the first line of `block`, whose lines end just before `end_index`.
+    fn study_next(&mut self, block: &mut Block<'_>, end_index: u64, history: &mut History, arrival: Arrival) -> bool {
+        let index = end_index - block.filled();
+        let Some((line, text)) = block.take_line() else { return false };
+        let mut row = Row::new(line, index, text);
+        self.urgency = self.urgency.max(history.observe(&mut row, arrival));
+        self.tail.clear();
+        let bytes = row.text.len() + ROW_BYTES;
+        self.allowance = self.allowance.saturating_sub(bytes);
+        let before = self.rows.len();
+        push_folding(&mut self.rows, row);
+        self.pool_bytes += bytes * (self.rows.len() - before);
+        if self.pool_bytes > POOL_BYTES {
+            self.thin(history);
+        }
+        true
+    }
+
+    fn thin(&mut self, history: &History) {
+        self.rows.iter_mut().for_each(|row| history.recount(row));
+        let mut scores = rank::scores(&self.rows);
+        scores.iter_mut().rev().take(UNJUDGED_ROWS).for_each(|score| *score = f32::INFINITY);
+        let mut order: Vec<usize> = (0..scores.len()).collect();
+        order.sort_unstable_by(|&a, &b| scores[b].total_cmp(&scores[a]).then(b.cmp(&a)));
+        let mut keep = vec![false; order.len()];
+        self.pool_bytes = 0;
+        for at in order {
+            if self.pool_bytes > POOL_BYTES / 2 {
+                break;
+            }
+            self.pool_bytes += self.rows[at].text.len() + ROW_BYTES;
+            keep[at] = true;
+        }
+        let mut keep = keep.into_iter();
+        self.rows.retain(|_| keep.next().unwrap_or(false));
+    }
+}
+
+/// The whole lines in about the last [`TAIL_BYTES`] of `text`, and at least the last line.
+fn last_lines(text: &str) -> &str {
+    let bytes = text.as_bytes();
+    match text.len().checked_sub(TAIL_BYTES) {
+        Some(from) => &text[line_end(bytes, from).min(line_start(bytes, text.len() - 1))..],
+        None => text,
+    }
+}

@@ -1,0 +1,61 @@
+//! A digest's text.
+
+use super::Extent;
+use crate::Row;
+use std::collections::HashMap;
+use std::fmt::Write;
+
+/// `rows` are the chosen ones among `candidates`.
+pub(super) fn text(extent: Extent, rows: &[Row], candidates: &[Row]) -> String {
+    let mut text = header(extent, rows);
+    let mut similar = similar_left_out(rows, candidates);
+    let mut next = extent.first_index;
+    for row in rows {
+        // A lone last line needs no mark: the header has the count.
+        if !extent.hidden && rows.len() > 1 {
+            gap(&mut text, row.index.saturating_sub(next));
+        }
+        let _ = write!(text, "\n{}: {}", row.line, row.text);
+        if row.repeats > 0 {
+            let _ = write!(text, " [x{}]", row.repeats + 1);
+        }
+        if let Some(count) = similar.remove(&row.template).filter(|_| row.signs.is_failure()) {
+            let _ = write!(text, " [+{count} similar]");
+        }
+        next = row.next_index();
+    }
+    if !extent.hidden && !rows.is_empty() {
+        gap(&mut text, (extent.first_index + extent.lines).saturating_sub(next));
+    }
+    text
+}
+
+fn header(extent: Extent, rows: &[Row]) -> String {
+    let Extent { first_line, last_line, lines, .. } = extent;
+    let omitted = lines.saturating_sub(rows.len() as u64);
+    let noun = if lines == 1 { "line" } else { "lines" };
+    let span = format!("{lines} {noun} ({first_line}-{last_line})");
+    match rows {
+        _ if extent.hidden => format!("[hidden by the filters; the last {lines} {noun}, in case the watch is broken]"),
+        _ if omitted == 0 => format!("[{span}]"),
+        [last] if last.familiar => format!("[{span} like earlier ones; the last:]"),
+        _ => format!("[{span}, {omitted} omitted]"),
+    }
+}
+
+fn gap(text: &mut String, lines: u64) {
+    if lines > 0 {
+        let _ = write!(text, "\n... {lines} more");
+    }
+}
+
+/// For each template, how many failures of that kind were not chosen.
+fn similar_left_out(rows: &[Row], candidates: &[Row]) -> HashMap<u64, u64> {
+    let mut counts = HashMap::new();
+    for row in candidates.iter().filter(|row| row.signs.is_failure()) {
+        if rows.binary_search_by_key(&row.index, |chosen| chosen.index).is_err() {
+            *counts.entry(row.template).or_default() += 1 + row.repeats;
+        }
+    }
+    counts
+}

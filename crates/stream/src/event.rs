@@ -1,0 +1,77 @@
+//! What a stream yields.
+
+use crate::{Digest, Row};
+use serde::{Deserialize, Serialize};
+
+/// One thing to tell the agent.
+#[derive(Clone, Debug)]
+pub struct Event {
+    /// Counts a monitor's events from 1.
+    pub seq: u64,
+    /// How soon the agent should hear of it.
+    pub urgency: Urgency,
+    /// What to say.
+    pub body: Body,
+}
+
+/// The content of an event.
+#[derive(Clone, Debug)]
+pub enum Body {
+    /// One line, or a piece of one that had no newline yet.
+    Line(Row),
+    /// Many lines.
+    Digest(Digest),
+}
+
+impl Event {
+    /// The line, or the digest's text.
+    pub fn text(&self) -> &str {
+        match &self.body {
+            Body::Line(row) => row.text(),
+            Body::Digest(digest) => digest.text(),
+        }
+    }
+
+    /// The lines that the event shows.
+    pub fn rows(&self) -> &[Row] {
+        match &self.body {
+            Body::Line(row) => std::slice::from_ref(row),
+            Body::Digest(digest) => digest.rows(),
+        }
+    }
+}
+
+/// How much an event is worth a model's turn.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Urgency {
+    /// More of the same. It can ride along with the next wake.
+    #[default]
+    Routine,
+    /// Something new but unalarming, or a known failure again. Worth a wake while they are few.
+    Notable,
+    /// A new failure in a stream that never lets up. Worth a wake unless they keep coming.
+    Alarming,
+    /// Always worth a wake.
+    Immediate,
+}
+
+/// What became of a monitor's lines.
+///
+/// Once the stream has finished, `shown + omitted + filtered + blank` is `lines`, plus one for
+/// each further piece of a line that was passed on in pieces.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Tally {
+    /// Events so far. A digest is one.
+    pub events: u64,
+    /// Lines so far, blank ones included.
+    pub lines: u64,
+    /// Lines in an event.
+    pub shown: u64,
+    /// Lines that came too fast, or after the last event, and are in no event.
+    pub omitted: u64,
+    /// Lines that `match`, `ignore` or `changes_only` hid.
+    pub filtered: u64,
+    /// Lines of white space.
+    pub blank: u64,
+}

@@ -1,0 +1,63 @@
+//! One line as an event or a digest holds it.
+
+use crate::signs::Signs;
+
+/// The most characters of a line that an event shows.
+pub const MAX_LINE_CHARS: usize = 2000;
+/// What follows a line that was cut.
+pub const TRUNCATED: &str = "...[truncated]";
+
+/// A cleaned line, its number, and what is known about it.
+#[derive(Clone, Debug)]
+pub struct Row {
+    pub(crate) line: u64,
+    /// Its place among the lines that passed the filters. A jump in these is a gap.
+    pub(crate) index: u64,
+    pub(crate) text: String,
+    pub(crate) signs: Signs,
+    pub(crate) template: u64,
+    /// How many lines of its template the monitor has seen.
+    pub(crate) frequency: u32,
+    /// The agent has already been shown lines like it.
+    pub(crate) familiar: bool,
+    /// It reports a changed state, or is the first of its kind after a calm.
+    pub(crate) news: bool,
+    /// How many identical lines directly follow it.
+    pub(crate) repeats: u64,
+}
+
+impl Row {
+    pub(crate) fn new(line: u64, index: u64, text: &str) -> Self {
+        let text = cut(text, MAX_LINE_CHARS);
+        let signs = Signs::of(&text);
+        Row { line, index, text, signs, template: 0, frequency: 1, familiar: false, news: false, repeats: 0 }
+    }
+
+    /// The line's number in the log, from 1.
+    pub fn line(&self) -> u64 {
+        self.line
+    }
+
+    /// The line's text, cut at [`MAX_LINE_CHARS`].
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Whether its wording is that of a failure.
+    pub fn looks_like_failure(&self) -> bool {
+        self.signs.is_failure()
+    }
+
+    /// The index of the line after this one and its repeats.
+    pub(crate) fn next_index(&self) -> u64 {
+        self.index + 1 + self.repeats
+    }
+}
+
+/// At most `chars` characters of `text`, with a mark if there were more.
+pub fn cut(text: &str, chars: usize) -> String {
+    match (text.len() > chars).then(|| text.char_indices().nth(chars)).flatten() {
+        Some((end, _)) => [&text[..end], TRUNCATED].concat(),
+        None => text.to_owned(),
+    }
+}

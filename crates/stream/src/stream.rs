@@ -1,0 +1,231 @@
+//! The stages joined: cleaner, `until`, filters, `changes_only`, throttle, and their timers.
+
+use crate::changes::{Changes, Verdict};
+use crate::filter::Filter;
+use crate::gate::Gate;
+use crate::{Block, Body, Cleaner, Digest, Event, Overflow, Pattern, Tally, Urgency};
+use std::time::{Duration, Instant};
+
+/// Text with no newline is passed on after this much quiet, or this long after it began.
+const UNFINISHED_QUIET: Duration = Duration::from_millis(500);
+const UNFINISHED_LIMIT: Duration = Duration::from_secs(5);
+
+/// How a stream treats its lines. The default passes every line and never closes.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Close after this many events.
+    pub max_events: Option<u64>,
+    /// Close after this long without a byte.
+    pub idle_timeout: Option<Duration>,
+    /// Only lines that match become events.
+    pub matching: Option<Pattern>,
+    /// Lines that match do not become events.
+    pub ignoring: Option<Pattern>,
+    /// The first line that matches is an event, and closes the stream.
+    pub until: Option<Pattern>,
+    /// A block of lines equal to the block before is no event.
+    pub changes_only: bool,
+    /// What becomes of lines over the rate.
+    pub overflow: Overflow,
+}
+
+/// Why a stream wants its command stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Close {
+    /// It has yielded `max_events` events.
+    MaxEvents,
+    /// No byte came for `idle_timeout`.
+    Idle,
+    /// A line matched `until`.
+    Until,
+}
+
+/// One command's output on its way to events.
+pub struct Stream {
+    cleaner: Cleaner,
+    lines: LineStages,
+    idle_timeout: Option<Duration>,
+    last_output: Instant,
+    unfinished_since: Option<Instant>,
+}
+
+/// Everything after the cleaner.
+struct LineStages {
+    until: Option<Pattern>,
+    filter: Filter,
+    changes: Option<Changes>,
+    gate: Gate,
+    closed: Option<Close>,
+}
+
+impl Stream {
+    /// A stream whose command starts at `now`.
+    pub fn new(options: Options, now: Instant) -> Self {
+        Stream {
+            cleaner: Cleaner::default(),
+            lines: LineStages {
+                until: options.until,
+                gate: Gate::new(options.overflow, options.max_events, options.matching.is_some(), now),
+                filter: Filter::new(options.matching, options.ignoring, now),
+                changes: options.changes_only.then(Changes::default),
+                closed: None,
+            },
+            idle_timeout: options.idle_timeout,
+            last_output: now,
+            unfinished_since: None,
+        }
+    }
+
+    /// Takes in bytes that the command wrote.
+    pub fn feed(&mut self, bytes: &[u8], now: Instant) {
+        self.last_output = now;
+        let line = self.cleaner.line_number();
+        self.cleaner.push(bytes, |block| self.lines.accept(block, now));
+        let since = self.unfinished_since.filter(|_| line == self.cleaner.line_number());
+        self.unfinished_since = self.cleaner.has_unfinished().then(|| since.unwrap_or(now));
+        self.tick(now);
+    }
+
+    /// When [`Stream::tick`] next has work to do. `None` while nothing is pending.
+    pub fn deadline(&self) -> Option<Instant> {
+        let changes = self.lines.changes.as_ref().and_then(Changes::deadline);
+        let timers =
+            [self.unfinished_due(), self.idle_due(), changes, self.lines.filter.deadline(), self.lines.gate.deadline()];
+        timers.into_iter().flatten().min().filter(|_| self.closed().is_none())
+    }
+
+    /// Does whatever is due by `now`.
+    pub fn tick(&mut self, now: Instant) {
+        let due = |at: Option<Instant>| at.is_some_and(|at| at <= now);
+        let idle = due(self.idle_due());
+        if idle || due(self.unfinished_due()) {
+            self.unfinished_since = None;
+            self.cleaner.flush(|block| self.lines.accept(block, now));
+        }
+        if self.closed().is_some() {
+            return;
+        }
+        if due(self.lines.changes.as_ref().and_then(Changes::deadline)) {
+            self.lines.end_poll(now);
+        }
+        self.lines.gate.tick(now);
+        if let Some(digest) = self.lines.filter.warning(now) {
+            self.lines.show_hidden(digest, now);
+        }
+        if idle && self.closed().is_none() {
+            self.lines.closed = Some(Close::Idle);
+        }
+    }
+
+    /// The urgency of a digest that is waiting for its token, and when it could borrow one.
+    pub fn pending_digest(&self) -> Option<(Urgency, Instant)> {
+        self.lines.gate.pending()
+    }
+
+    /// Lets the pending digest borrow the next token, to join a delivery.
+    pub fn hurry(&mut self, now: Instant) {
+        if self.pending_digest().is_some_and(|(_, can_borrow)| can_borrow <= now) {
+            self.lines.gate.flush(now);
+        }
+    }
+
+    /// Ends the output. If the command `failed`, the last lines that the filters hid are shown.
+    pub fn finish(&mut self, failed: bool, now: Instant) {
+        self.cleaner.finish(|block| self.lines.accept(block, now));
+        self.lines.end_poll(now);
+        self.lines.gate.flush(now);
+        if (failed || self.tally().events == 0)
+            && let Some(digest) = self.lines.filter.last_hidden()
+        {
+            self.lines.show_hidden(digest, now);
+        }
+    }
+
+    /// The next event.
+    pub fn poll(&mut self) -> Option<Event> {
+        self.lines.gate.events.pop_front()
+    }
+
+    /// Set once the command should be stopped.
+    pub fn closed(&self) -> Option<Close> {
+        self.lines.closed.or((self.lines.gate.events_left() == 0).then_some(Close::MaxEvents))
+    }
+
+    /// What has become of the lines so far.
+    pub fn tally(&self) -> Tally {
+        Tally { lines: self.cleaner.lines(), ..self.lines.gate.tally }
+    }
+
+    /// The number of the line that the next byte belongs to.
+    pub fn line_number(&self) -> u64 {
+        self.cleaner.line_number()
+    }
+
+    fn unfinished_due(&self) -> Option<Instant> {
+        self.unfinished_since.map(|since| (self.last_output + UNFINISHED_QUIET).min(since + UNFINISHED_LIMIT))
+    }
+
+    fn idle_due(&self) -> Option<Instant> {
+        self.idle_timeout.map(|timeout| self.last_output + timeout)
+    }
+}
+
+impl LineStages {
+    fn accept(&mut self, block: Block<'_>, now: Instant) {
+        self.gate.tally.blank += block.blanks();
+        // What a command says while it is being stopped is in the log, and in no event.
+        if self.closed.is_some() {
+            self.gate.tally.omitted += block.filled();
+            return;
+        }
+        let last = self.until.as_ref().and_then(|until| {
+            let mut offset = 0;
+            until.runs(block).find_map(|(run, matched)| {
+                offset += run.text().len();
+                (matched && run.filled() > 0).then(|| offset - run.text().len())
+            })
+        });
+        let mut rest = block;
+        self.pass_filters(rest.take_to(last.unwrap_or(block.text().len())), now);
+        if last.is_some() {
+            self.end_poll(now);
+            if self.gate.events_left() > 0
+                && let Some((number, text)) = rest.take_line()
+            {
+                self.gate.force_line(number, text, now);
+                self.closed = Some(Close::Until);
+            }
+            self.gate.tally.omitted += rest.filled();
+        }
+    }
+
+    fn pass_filters(&mut self, block: Block<'_>, now: Instant) {
+        let hidden = self.filter.apply(block, now, |run| match &mut self.changes {
+            Some(changes) => changes.push(run, now, &mut |verdict| follow(verdict, &mut self.gate, now)),
+            None => self.gate.admit(run, Urgency::Routine, now),
+        });
+        self.gate.tally.filtered += hidden;
+    }
+
+    fn end_poll(&mut self, now: Instant) {
+        if let Some(changes) = &mut self.changes {
+            changes.end_poll(&mut |verdict| follow(verdict, &mut self.gate, now));
+        }
+    }
+
+    fn show_hidden(&mut self, digest: Digest, now: Instant) {
+        self.gate.flush(now);
+        if self.gate.events_left() > 0 {
+            self.gate.tally.filtered -= digest.rows().len() as u64;
+            self.gate.emit(Body::Digest(digest), Urgency::Immediate, now);
+        }
+    }
+}
+
+fn follow(verdict: Verdict<'_>, gate: &mut Gate, now: Instant) {
+    match verdict {
+        Verdict::Changed(block) => gate.admit(block, Urgency::Immediate, now),
+        Verdict::Continued(block) => gate.admit(block, Urgency::Routine, now),
+        Verdict::Repeated(lines) => gate.tally.filtered += lines,
+    }
+}

@@ -1,0 +1,8 @@
+//! The stream's behaviour, on a simulated clock.
+#![allow(clippy::unwrap_used)]
+
+mod lines;
+mod properties;
+mod reference;
+mod rig;
+mod throttle;
