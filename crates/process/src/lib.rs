@@ -113,3 +113,14 @@ pub fn on_termination(f: impl FnMut(i32) + Send + 'static) -> io::Result<()> {
 pub fn wait_for_stdout_closed() {
     os::wait_for_stdout_closed();
 }
+
+/// Options that open a file for writing, creating it so that only this user can open it.
+pub fn private_file() -> std::fs::OpenOptions {
+    os::private_file()
+}
+
+/// Makes a folder, and any missing above it, that only this user can enter.
+/// One that belongs to another user is an error.
+pub fn create_private_dir(path: &std::path::Path) -> io::Result<()> {
+    os::create_private_dir(path)
+}

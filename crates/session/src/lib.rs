@@ -1,1 +1,28 @@
-//! One agent session of tailcue: its monitors, inbox and logs.
+//! One agent session of tailcue: its monitors, its inbox and their logs.
+//!
+//! - [`Session`] checks and starts commands, at most 16 at a time. One thread per monitor pumps
+//!   the command's output into the log and through a stream.
+//! - [`Inbox`] holds events until the agent takes them, and decides when they are worth a wake.
+//!   It has no I/O and no clock.
+//! - [`Store`] is the state folder: a record and a log per monitor, shared by all sessions.
+
+#![forbid(unsafe_code)]
+
+mod args;
+mod error;
+mod inbox;
+mod launch;
+mod pump;
+mod session;
+mod shared;
+mod store;
+mod task;
+
+pub use args::{DEFAULT_IDLE_TIMEOUT_MS, DEFAULT_MAX_EVENTS, MAX_IDLE_TIMEOUT_MS, MAX_MAX_EVENTS, MonitorArgs};
+pub use error::{StartError, UnknownTask};
+pub use inbox::{Activity, DELIVERY_CHARS, Delivery, Frame, Inbox, Layout, Notification, PREAMBLE, Scope};
+pub use launch::{Launch, Prepared, Unapproved};
+pub use pump::Update;
+pub use session::{MAX_MONITORS, Session, SessionOptions, Started, Woken};
+pub use store::{LogLimits, LogLine, LogPiece, LogQuery, LogReader, Store};
+pub use task::{Cause, Ending, Status, Task, TaskId};

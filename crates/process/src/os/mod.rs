@@ -12,5 +12,6 @@ use linux as sys;
 mod unix;
 #[cfg(unix)]
 pub(crate) use unix::{
-    Child, Stopper, adopt_orphans, guardian_entry, on_termination, signal_name, spawn, wait_for_stdout_closed,
+    Child, Stopper, adopt_orphans, create_private_dir, guardian_entry, on_termination, private_file, signal_name,
+    spawn, wait_for_stdout_closed,
 };

@@ -1,0 +1,80 @@
+//! The arguments of a monitor, and their limits.
+
+use crate::StartError;
+use std::path::PathBuf;
+use std::time::Duration;
+use tailcue_stream::{Options, Overflow, Pattern};
+
+/// `max_events` when none is given.
+pub const DEFAULT_MAX_EVENTS: u64 = 1000;
+/// The largest `max_events`.
+pub const MAX_MAX_EVENTS: u64 = 10_000;
+/// `idle_timeout_ms` when none is given.
+pub const DEFAULT_IDLE_TIMEOUT_MS: u64 = 300_000;
+/// The largest `idle_timeout_ms`.
+pub const MAX_IDLE_TIMEOUT_MS: u64 = 600_000;
+
+/// What to run and how to watch it: the arguments of the `monitor` tool.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct MonitorArgs {
+    /// The bash command.
+    pub command: String,
+    /// A label. Defaults to the command; at most 80 characters of it are shown.
+    pub description: Option<String>,
+    /// Stop after this many events.
+    pub max_events: Option<u64>,
+    /// Stop after this long with no output.
+    pub idle_timeout_ms: Option<u64>,
+    /// Where to run: an absolute path in the workspace. Defaults to the project root.
+    pub directory: Option<PathBuf>,
+    /// Only lines that match this regex become events.
+    pub matching: Option<String>,
+    /// Lines that match this regex do not become events.
+    pub ignore: Option<String>,
+    /// Deliver the first line that matches this regex, and stop.
+    pub until: Option<String>,
+    /// A block of lines equal to the block before is no event.
+    pub changes_only: bool,
+    /// Lift the default `max_events` and `idle_timeout_ms`.
+    pub persistent: bool,
+    /// Force a pty or a pipe.
+    pub tty: Option<bool>,
+    /// Hold stdin open and silent.
+    pub keep_stdin: bool,
+}
+
+impl MonitorArgs {
+    /// The defaults, for this command.
+    pub fn new(command: impl Into<String>) -> Self {
+        MonitorArgs { command: command.into(), ..Default::default() }
+    }
+
+    pub(crate) fn stream_options(&self, overflow: Overflow) -> Result<Options, StartError> {
+        let limit = |name, given: Option<u64>, default, max| match given {
+            Some(value) if value == 0 || value > max => {
+                let advice = if value > max { " For no limit, leave it out and set persistent." } else { "" };
+                Err(StartError::OutOfRange { name, value, max, advice })
+            }
+            _ => Ok(given.or((!self.persistent).then_some(default))),
+        };
+        let pattern = |name, source: &Option<String>| {
+            let source = source.as_deref().filter(|source| !source.is_empty());
+            source.map(Pattern::new).transpose().map_err(|source| StartError::BadPattern { name, source })
+        };
+        Ok(Options {
+            max_events: limit("max_events", self.max_events, DEFAULT_MAX_EVENTS, MAX_MAX_EVENTS)?,
+            idle_timeout: limit("idle_timeout_ms", self.idle_timeout_ms, DEFAULT_IDLE_TIMEOUT_MS, MAX_IDLE_TIMEOUT_MS)?
+                .map(Duration::from_millis),
+            matching: pattern("match", &self.matching)?,
+            ignoring: pattern("ignore", &self.ignore)?,
+            until: pattern("until", &self.until)?,
+            changes_only: self.changes_only,
+            overflow,
+        })
+    }
+
+    /// Whether two starts ask for the same thing, whatever they call it.
+    pub(crate) fn is_twin_of(&self, other: &MonitorArgs) -> bool {
+        *self == MonitorArgs { description: self.description.clone(), ..other.clone() }
+    }
+}

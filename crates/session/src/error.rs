@@ -1,0 +1,56 @@
+//! Why an operation on a session was refused.
+
+use crate::MAX_MONITORS;
+use tailcue_stream::PatternError;
+
+/// Why a monitor was not started. Each message names the cause and the way out.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum StartError {
+    /// A number is out of range.
+    #[error("{name} must be a whole number from 1 to {max}, not {value}.{advice}")]
+    OutOfRange {
+        /// The argument.
+        name: &'static str,
+        /// What was given.
+        value: u64,
+        /// The largest value allowed.
+        max: u64,
+        /// How to get what was probably wanted.
+        advice: &'static str,
+    },
+    /// A regex does not compile.
+    #[error("{name} is not a valid regex. Escape special characters with a backslash.\n{source}")]
+    BadPattern {
+        /// The argument.
+        name: &'static str,
+        /// What is wrong with it.
+        source: PatternError,
+    },
+    /// The policy refuses the command, its directory or a config file.
+    #[error(transparent)]
+    Refused(#[from] tailcue_policy::Refusal),
+    /// The pool is full.
+    #[error("{MAX_MONITORS} monitors are already running, which is the limit. Stop one with task_stop first.")]
+    PoolFull,
+    /// The session is shutting down.
+    #[error("The session is closing and starts no more monitors.")]
+    Closed,
+    /// The command could not be started.
+    #[error(transparent)]
+    Spawn(#[from] tailcue_process::SpawnError),
+    /// The system has no thread or no randomness to spare.
+    #[error("The system is out of resources: {0}. Stop other work and try again.")]
+    Resources(#[from] std::io::Error),
+}
+
+/// An id that names no monitor, or a prefix that names several.
+#[derive(Debug, thiserror::Error)]
+pub enum UnknownTask {
+    /// No monitor has it.
+    #[error("No monitor has the id {0:?}.")]
+    Missing(String),
+    /// Several monitors' ids start with it.
+    #[error("{0:?} is the start of {1} monitors' ids. Give more of the id.")]
+    Ambiguous(String, usize),
+}

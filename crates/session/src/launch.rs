@@ -1,0 +1,88 @@
+//! The one road from arguments to a command that may run.
+
+use crate::{LogLimits, MonitorArgs, StartError};
+use std::path::{Path, PathBuf};
+use tailcue_policy::{Approved, Policy, Question, Verdict, Workspace};
+use tailcue_process::Sweep;
+use tailcue_stream::{Options, Overflow};
+
+/// Arguments that were checked and not refused.
+#[derive(Debug)]
+pub enum Prepared {
+    /// The command may run.
+    Ready(Launch),
+    /// The command may run if the user says so.
+    NeedsApproval(Unapproved),
+}
+
+/// A monitor that is ready to start. Only the policy or a person's yes makes one.
+#[derive(Debug)]
+pub struct Launch {
+    pub(crate) plan: Plan,
+    pub(crate) approved: Approved,
+}
+
+/// A monitor that waits for the user's yes.
+#[derive(Debug)]
+pub struct Unapproved {
+    plan: Plan,
+    question: Question,
+}
+
+#[derive(Debug)]
+pub(crate) struct Plan {
+    pub(crate) args: MonitorArgs,
+    pub(crate) options: Options,
+    pub(crate) project: PathBuf,
+    pub(crate) sweep: Sweep,
+    pub(crate) log_limits: LogLimits,
+}
+
+impl Prepared {
+    pub(crate) fn new(
+        args: MonitorArgs,
+        workspace: &Workspace,
+        overflow: Option<Overflow>,
+    ) -> Result<Self, StartError> {
+        let policy = Policy::load(workspace)?;
+        let options = args.stream_options(overflow.unwrap_or_default())?;
+        let verdict = policy.check(&args.command, args.directory.as_deref());
+        let plan = |command: &str, directory: &Path| Plan {
+            args: MonitorArgs { command: command.into(), directory: Some(directory.into()), ..args },
+            options,
+            project: workspace.root().into(),
+            sweep: Sweep::Tree,
+            log_limits: LogLimits::default(),
+        };
+        match verdict {
+            Verdict::Deny(refusal) => Err(refusal.into()),
+            Verdict::Allow(approved) => {
+                Ok(Prepared::Ready(Launch { plan: plan(approved.command(), approved.directory()), approved }))
+            }
+            Verdict::Ask(question) => {
+                let plan = plan(question.command(), question.directory());
+                Ok(Prepared::NeedsApproval(Unapproved { plan, question }))
+            }
+        }
+    }
+
+    /// For a command that the user typed or has already approved. Refusals have been made by now.
+    pub fn approved_by_user(self) -> Launch {
+        match self {
+            Prepared::Ready(launch) => launch,
+            Prepared::NeedsApproval(unapproved) => unapproved.approve(),
+        }
+    }
+}
+
+impl Unapproved {
+    /// What to show the user.
+    pub fn question(&self) -> &Question {
+        &self.question
+    }
+
+    /// Records the user's yes.
+    pub fn approve(self) -> Launch {
+        Launch { plan: self.plan, approved: self.question.approve() }
+    }
+}

@@ -1,0 +1,122 @@
+//! A monitor's thread: from the command's output to the log, the stream and the reader.
+
+use crate::shared::{Shared, lock};
+use crate::store::TaskWriter;
+use crate::task::now_ms;
+use crate::{Cause, Ending, Status, Task};
+use std::sync::mpsc::SyncSender;
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+use tailcue_process::{Activity, Child, Exit, Outcome, Stopper};
+use tailcue_stream::{Close, Event, Stream};
+
+const READ_BYTES: usize = 128 << 10;
+
+/// What a monitor tells a reader that takes its events one by one.
+#[derive(Clone, Debug)]
+pub enum Update {
+    /// A line or a digest.
+    Event(Event),
+    /// A word from tailcue itself, such as that the log was lost.
+    Notice(String),
+    /// The last update.
+    Ended(Task),
+}
+
+pub(crate) struct Pump {
+    pub(crate) shared: Arc<Shared>,
+    pub(crate) task: Task,
+    pub(crate) child: Child,
+    pub(crate) stopper: Stopper,
+    pub(crate) stream: Arc<Mutex<Stream>>,
+    pub(crate) writer: TaskWriter,
+    /// Where updates go, if not to the inbox.
+    pub(crate) reader: Option<SyncSender<Update>>,
+}
+
+impl Pump {
+    pub(crate) fn run(mut self) {
+        let mut buffer = vec![0; READ_BYTES];
+        let (mut deadline, mut line) = (lock(&self.stream).deadline(), 1);
+        let outcome = loop {
+            if let Some(notice) = self.writer.take_notice() {
+                self.notice(notice);
+            }
+            let timeout = deadline.map(|at| at.saturating_duration_since(Instant::now()));
+            let bytes = match self.child.next(&mut buffer, timeout) {
+                Activity::Output(length) => &buffer[..length],
+                Activity::Quiet => &[],
+                Activity::Ended(outcome) => break outcome,
+            };
+            // The log comes first, so that any line an event names can already be read.
+            self.writer.append(bytes, line);
+            (deadline, line) = self.step(!bytes.is_empty(), |stream, now| {
+                match bytes {
+                    [] => stream.tick(now),
+                    _ => stream.feed(bytes, now),
+                }
+                if stream.closed().is_some() {
+                    self.stopper.stop();
+                }
+                (stream.deadline(), stream.line_number())
+            });
+        };
+        self.end(outcome);
+    }
+
+    /// Lets `work` advance the stream, and passes on the events.
+    fn step<T>(&self, had_output: bool, work: impl FnOnce(&mut Stream, Instant) -> T) -> T {
+        let mut stream = lock(&self.stream);
+        let now = Instant::now();
+        let result = work(&mut stream, now);
+        if self.reader.is_none() {
+            self.shared.post(self.task.task_id, &mut stream, had_output, now);
+            return result;
+        }
+        self.shared.table().update_tally(self.task.task_id, &stream);
+        while let Some(event) = stream.poll() {
+            self.send(Update::Event(event));
+        }
+        result
+    }
+
+    fn notice(&self, text: String) {
+        self.shared.table().inbox.notice(self.task.task_id, &text);
+        self.send(Update::Notice(text));
+    }
+
+    /// A reader that has gone has no more use for the command.
+    fn send(&self, update: Update) {
+        if self.reader.as_ref().is_some_and(|reader| reader.send(update).is_err()) {
+            self.stopper.stop();
+        }
+    }
+
+    fn end(mut self, outcome: Outcome) {
+        let asked = self.shared.table().running_mut(self.task.task_id).and_then(|running| running.stop_cause);
+        let (cause, tally) = self.step(false, |stream, now| {
+            let cause = match (stream.closed(), outcome.exit) {
+                (Some(Close::MaxEvents), _) => Cause::MaxEvents,
+                (Some(Close::Idle), _) => Cause::Idle,
+                (Some(Close::Until), _) => Cause::Until,
+                _ if outcome.stopped => asked.unwrap_or(Cause::Stopped),
+                (None, Exit::Code(code)) => Cause::Exit(code),
+                (None, Exit::Signal(signal)) => Cause::Signal(signal),
+                (None, Exit::Lost) => Cause::GuardianKilled,
+            };
+            stream.finish(cause.status() == Status::Failed, now);
+            // The last line may have had no newline.
+            (if stream.closed() == Some(Close::Until) { Cause::Until } else { cause }, stream.tally())
+        });
+        self.task.tally = tally;
+        self.task.ending = Some(Ending { cause, swept: outcome.swept, at_ms: now_ms() });
+        self.writer.finish(&self.task);
+
+        let mut table = self.shared.table();
+        table.inbox.end(&self.task, Instant::now());
+        table.retire(self.task.clone());
+        drop(table);
+        self.shared.notify();
+        self.send(Update::Ended(self.task.clone()));
+    }
+}

@@ -1,0 +1,288 @@
+//! The pool of monitors, and what a caller can ask of it.
+
+use crate::pump::Pump;
+use crate::shared::{Running, Shared, Table, lock};
+use crate::task::{label, now_ms};
+use crate::{Cause, Delivery, Launch, Layout, MonitorArgs, Prepared, Scope, StartError, Store, Task, TaskId};
+use crate::{UnknownTask, Update};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+use tailcue_policy::Workspace;
+use tailcue_process::Spec;
+use tailcue_stream::{Overflow, Stream};
+
+/// The most monitors that run in one session.
+pub const MAX_MONITORS: usize = 16;
+/// A reader may lag by this many updates before the command is made to wait.
+const UPDATES_BUFFERED: usize = 64;
+/// A stop takes 200 ms at most, unless a process cannot be killed or a reader blocks the pump.
+const STOP_PATIENCE: Duration = Duration::from_secs(10);
+
+/// How a session is set up.
+#[derive(Clone, Debug, Default)]
+pub struct SessionOptions {
+    /// The workspace folders; the first is the project root. If empty, the working directory.
+    pub workspace: Vec<PathBuf>,
+    /// Overrides the `overflow` setting.
+    pub overflow: Option<Overflow>,
+    /// The name that `tailcue tasks` shows as the monitors' host.
+    pub host: String,
+    /// Where logs and records go. Defaults to [`Store::from_env`].
+    pub store: Option<Store>,
+    /// A `tailcue` binary to run as the guardian, for a program that does not call `guardian_entry`.
+    pub guardian: Option<PathBuf>,
+}
+
+/// A monitor that has just started.
+#[derive(Clone, Debug)]
+pub struct Started {
+    /// Its id and limits.
+    pub task: Task,
+    /// A running monitor with the same command and arguments.
+    pub twin: Option<TaskId>,
+    /// Advice on output that may sit in a buffer.
+    pub hints: Vec<String>,
+}
+
+/// Why [`Session::wait`] returned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Woken {
+    /// Something is worth a wake.
+    Due,
+    /// No monitor in the scope is running.
+    NothingRuns,
+    /// Time is up, or the wait was cancelled.
+    TimedOut,
+}
+
+/// Up to 16 monitors and their inbox. Dropping it stops them.
+pub struct Session {
+    shared: Arc<Shared>,
+    workspace: Workspace,
+    overflow: Option<Overflow>,
+    host: Mutex<String>,
+    guardian: Option<PathBuf>,
+}
+
+impl Session {
+    /// Opens a session. Nothing is written until a monitor starts.
+    pub fn new(options: SessionOptions) -> Result<Self, StartError> {
+        let folders = if options.workspace.is_empty() { vec![PathBuf::from(".")] } else { options.workspace };
+        Ok(Session {
+            shared: Arc::new(Shared::new(options.store.unwrap_or_else(Store::from_env))),
+            workspace: Workspace::new(folders)?,
+            overflow: options.overflow,
+            host: Mutex::new(label(&options.host)),
+            guardian: options.guardian,
+        })
+    }
+
+    /// Names the host of the monitors that start from now on.
+    pub fn set_host(&self, host: &str) {
+        *lock(&self.host) = label(host);
+    }
+
+    /// Where the logs and records are.
+    pub fn store(&self) -> &Store {
+        &self.shared.store
+    }
+
+    /// Checks the arguments and the user's rules. Starts nothing.
+    pub fn prepare(&self, args: MonitorArgs) -> Result<Prepared, StartError> {
+        self.prepare_with_folders(args, &[])
+    }
+
+    /// Like [`Session::prepare`], with further workspace folders such as an MCP client's roots.
+    pub fn prepare_with_folders(&self, args: MonitorArgs, folders: &[PathBuf]) -> Result<Prepared, StartError> {
+        let mut workspace = self.workspace.clone();
+        folders.iter().for_each(|folder| workspace.add(folder));
+        let prepared = Prepared::new(args, &workspace, self.overflow)?;
+        // Nobody should be asked to approve what could not start.
+        has_room(&self.shared.table())?;
+        Ok(prepared)
+    }
+
+    /// Starts a monitor whose events go to the inbox, for [`Session::wait`] and [`Session::take`].
+    pub fn start(&self, launch: Launch) -> Result<Started, StartError> {
+        self.start_for(launch, None)
+    }
+
+    /// Starts a monitor whose events go to the caller one by one, unbatched.
+    /// Once the receiver is dropped, the next event stops it.
+    pub fn watch(&self, launch: Launch) -> Result<(Started, Receiver<Update>), StartError> {
+        let (sender, receiver) = mpsc::sync_channel(UPDATES_BUFFERED);
+        Ok((self.start_for(launch, Some(sender))?, receiver))
+    }
+
+    /// The running monitors, then the most recently finished.
+    pub fn tasks(&self) -> Vec<Task> {
+        self.shared.table().tasks().cloned().collect()
+    }
+
+    /// One of this session's monitors.
+    pub fn task(&self, id: &str) -> Result<Task, UnknownTask> {
+        let known = TaskId::parse(id).and_then(|id| {
+            let remembered = self.shared.table().tasks().find(|task| task.task_id == id).cloned();
+            let ours = |task: &Task| task.owner_pid == std::process::id() && task.ending.is_some();
+            remembered.or_else(|| self.shared.store.task(id).filter(ours))
+        });
+        known.ok_or_else(|| UnknownTask::Missing(label(id)))
+    }
+
+    /// Stops a monitor, and returns when its processes are gone. A finished one is left as it is.
+    pub fn stop(&self, id: &str) -> Result<Task, UnknownTask> {
+        self.stop_as(id, Cause::Stopped)
+    }
+
+    pub(crate) fn stop_as(&self, id: &str, cause: Cause) -> Result<Task, UnknownTask> {
+        let task_id = self.task(id)?.task_id;
+        self.stop_where(cause, |task| task.task_id == task_id);
+        self.task(id)
+    }
+
+    /// Stops every monitor, and refuses further starts.
+    pub fn close(&self) {
+        self.shared.table().closed = true;
+        self.stop_where(Cause::OwnerExited, |_| true);
+    }
+
+    /// Blocks until something in `scope` is worth a wake, nothing in it runs, or `timeout` passes.
+    /// It takes nothing from the inbox.
+    pub fn wait(&self, scope: &Scope, timeout: Option<Duration>) -> Woken {
+        self.wait_unless(scope, timeout, &AtomicBool::new(false))
+    }
+
+    /// Like [`Session::wait`], but [`Session::cancel`] on the same flag ends it early.
+    pub fn wait_unless(&self, scope: &Scope, timeout: Option<Duration>, cancelled: &AtomicBool) -> Woken {
+        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let mut table = self.shared.table();
+        loop {
+            let (now, due) = (Instant::now(), table.inbox.next_wake(scope));
+            if due.is_some_and(|due| due <= now) {
+                return Woken::Due;
+            }
+            if due.is_none() && !table.inbox.has_running(scope) {
+                return Woken::NothingRuns;
+            }
+            if deadline.is_some_and(|deadline| deadline <= now) || cancelled.load(Ordering::Relaxed) {
+                return Woken::TimedOut;
+            }
+            table = self.shared.sleep(table, due.into_iter().chain(deadline).min());
+        }
+    }
+
+    /// Ends the waits that were given this flag.
+    pub fn cancel(&self, cancelled: &AtomicBool) {
+        // Under the lock, so that a waiter cannot check the flag and then miss the signal.
+        let _table = self.shared.table();
+        cancelled.store(true, Ordering::Relaxed);
+        self.shared.notify();
+    }
+
+    /// Takes what is pending in `scope`, as much as fits `layout`. Each event is taken once.
+    pub fn take(&self, scope: &Scope, layout: Layout) -> Option<Delivery> {
+        let streams: Vec<_> = {
+            let table = self.shared.table();
+            let waiting = table.running.iter().filter(|m| table.inbox.has_digest_waiting(m.task.task_id, scope));
+            waiting.map(|running| (running.task.task_id, Arc::clone(&running.stream))).collect()
+        };
+        for (id, stream) in streams {
+            let mut stream = lock(&stream);
+            let now = Instant::now();
+            stream.hurry(now);
+            self.shared.post(id, &mut stream, false, now);
+        }
+        self.shared.table().inbox.take(scope, layout, Instant::now())
+    }
+
+    fn stop_where(&self, cause: Cause, chosen: impl Fn(&Task) -> bool) {
+        let deadline = Instant::now() + STOP_PATIENCE;
+        let mut table = self.shared.table();
+        table.running.iter_mut().filter(|running| chosen(&running.task)).for_each(|running| running.stop(cause));
+        while table.running.iter().any(|running| chosen(&running.task)) && Instant::now() < deadline {
+            table = self.shared.sleep(table, Some(deadline));
+        }
+    }
+
+    fn start_for(&self, launch: Launch, reader: Option<SyncSender<Update>>) -> Result<Started, StartError> {
+        {
+            let mut table = self.shared.table();
+            has_room(&table)?;
+            table.starting += 1;
+        }
+        let spawned = self.spawn(&launch, reader);
+        let mut table = self.shared.table();
+        table.starting -= 1;
+        let pump = spawned?;
+        let (task, args) = (pump.task.clone(), launch.plan.args);
+        let twin = table.running.iter().find(|other| other.args.is_twin_of(&args)).map(|other| other.task.task_id);
+        let (stream, stopper, to_inbox) = (Arc::clone(&pump.stream), pump.stopper.clone(), pump.reader.is_none());
+        // The pump needs the table before it can report, so it finds its entry there.
+        std::thread::Builder::new().name("pump".into()).spawn(move || pump.run())?;
+        let mut running = Running { task: task.clone(), args, stream, stopper, stop_cause: None };
+        if table.closed {
+            running.stop(Cause::OwnerExited);
+        }
+        table.running.push(running);
+        if to_inbox {
+            table.inbox.open(&task, Instant::now());
+        }
+        Ok(Started { task, twin, hints: launch.approved.hints().to_vec() })
+    }
+
+    fn spawn(
+        &self,
+        Launch { plan, approved }: &Launch,
+        reader: Option<SyncSender<Update>>,
+    ) -> Result<Pump, StartError> {
+        let description = plan.args.description.as_deref().map(label).filter(|label| !label.is_empty());
+        let task = Task {
+            task_id: TaskId::random()?,
+            command: approved.command().into(),
+            description: description.unwrap_or_else(|| label(approved.command())),
+            directory: approved.directory().into(),
+            project: plan.project.clone(),
+            host: lock(&self.host).clone(),
+            owner_pid: std::process::id(),
+            max_events: plan.options.max_events,
+            idle_timeout_ms: plan.options.idle_timeout.map(|timeout| timeout.as_millis() as u64),
+            started_ms: now_ms(),
+            tally: Default::default(),
+            ending: None,
+        };
+        let (child, stopper) = tailcue_process::spawn(&Spec {
+            script: approved.script().into(),
+            directory: approved.directory().into(),
+            tty: plan.args.tty.unwrap_or(approved.needs_tty()),
+            keep_stdin: plan.args.keep_stdin,
+            sweep: plan.sweep,
+            guardian: self.guardian.clone(),
+        })?;
+        Ok(Pump {
+            shared: Arc::clone(&self.shared),
+            stream: Arc::new(Mutex::new(Stream::new(plan.options.clone(), Instant::now()))),
+            writer: self.shared.store.create(&task, plan.log_limits),
+            task,
+            child,
+            stopper,
+            reader,
+        })
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
+fn has_room(table: &Table) -> Result<(), StartError> {
+    match table.running.len() + table.starting {
+        _ if table.closed => Err(StartError::Closed),
+        MAX_MONITORS.. => Err(StartError::PoolFull),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,107 @@
+//! The state that a session's callers and its pump threads share.
+//!
+//! Lock order: a monitor's stream, then the table.
+
+use crate::{Activity, Cause, Inbox, MonitorArgs, Store, Task, TaskId};
+use std::collections::VecDeque;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+use tailcue_process::Stopper;
+use tailcue_stream::Stream;
+
+/// How many finished monitors a session remembers. The store keeps the rest.
+const FINISHED_KEPT: usize = 100;
+
+pub(crate) struct Shared {
+    table: Mutex<Table>,
+    /// Signalled when a monitor ends or a wake comes nearer.
+    changed: Condvar,
+    pub(crate) store: Store,
+}
+
+#[derive(Default)]
+pub(crate) struct Table {
+    pub(crate) running: Vec<Running>,
+    pub(crate) finished: VecDeque<Task>,
+    /// Places in the pool held by starts under way.
+    pub(crate) starting: usize,
+    pub(crate) closed: bool,
+    pub(crate) inbox: Inbox,
+}
+
+pub(crate) struct Running {
+    pub(crate) task: Task,
+    pub(crate) args: MonitorArgs,
+    pub(crate) stream: Arc<Mutex<Stream>>,
+    pub(crate) stopper: Stopper,
+    /// Why a stop was asked for, if one was.
+    pub(crate) stop_cause: Option<Cause>,
+}
+
+/// A panic on one thread must not take the other monitors with it.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Shared {
+    pub(crate) fn new(store: Store) -> Self {
+        Shared { table: Mutex::default(), changed: Condvar::new(), store }
+    }
+
+    pub(crate) fn table(&self) -> MutexGuard<'_, Table> {
+        lock(&self.table)
+    }
+
+    pub(crate) fn notify(&self) {
+        self.changed.notify_all();
+    }
+
+    /// Sleeps until notified, or until `deadline`.
+    pub(crate) fn sleep<'a>(&self, table: MutexGuard<'a, Table>, deadline: Option<Instant>) -> MutexGuard<'a, Table> {
+        match deadline.map(|at| at.saturating_duration_since(Instant::now())) {
+            Some(timeout) => self.changed.wait_timeout(table, timeout).unwrap_or_else(PoisonError::into_inner).0,
+            None => self.changed.wait(table).unwrap_or_else(PoisonError::into_inner),
+        }
+    }
+
+    /// Moves a stream's events to the inbox. Holding the stream keeps them in order.
+    pub(crate) fn post(&self, id: TaskId, stream: &mut Stream, had_output: bool, now: Instant) {
+        let mut table = self.table();
+        table.update_tally(id, stream);
+        let activity = Activity { had_output, pending_digest: stream.pending_digest() };
+        if table.inbox.post(id, std::iter::from_fn(|| stream.poll()), activity, now) {
+            self.notify();
+        }
+    }
+}
+
+impl Table {
+    pub(crate) fn running_mut(&mut self, id: TaskId) -> Option<&mut Running> {
+        self.running.iter_mut().find(|running| running.task.task_id == id)
+    }
+
+    pub(crate) fn tasks(&self) -> impl Iterator<Item = &Task> {
+        self.running.iter().map(|running| &running.task).chain(self.finished.iter().rev())
+    }
+
+    pub(crate) fn update_tally(&mut self, id: TaskId, stream: &Stream) {
+        if let Some(running) = self.running_mut(id) {
+            running.task.tally = stream.tally();
+        }
+    }
+
+    pub(crate) fn retire(&mut self, task: Task) {
+        self.running.retain(|running| running.task.task_id != task.task_id);
+        if self.finished.len() == FINISHED_KEPT {
+            self.finished.pop_front();
+        }
+        self.finished.push_back(task);
+    }
+}
+
+impl Running {
+    pub(crate) fn stop(&mut self, cause: Cause) {
+        self.stop_cause.get_or_insert(cause);
+        self.stopper.stop();
+    }
+}

@@ -1,0 +1,92 @@
+//! The state folder, which all of a user's sessions share.
+//!
+//! ```text
+//! tasks/<id>/record.json           the monitor, as of its start or its end
+//! tasks/<id>/running               locked by the owner for as long as the monitor runs
+//! tasks/<id>/<offset>-<line>.log   a segment of the raw output
+//! ```
+
+mod prune;
+mod query;
+mod reader;
+mod record;
+mod segment;
+mod writer;
+
+pub use query::{LogLine, LogQuery};
+pub use reader::{LogPiece, LogReader};
+pub use writer::LogLimits;
+pub(crate) use writer::TaskWriter;
+
+use crate::{Task, TaskId, UnknownTask};
+use etcetera::BaseStrategy;
+use std::path::{Path, PathBuf};
+
+/// The records and logs of all of a user's monitors.
+#[derive(Clone, Debug)]
+pub struct Store {
+    root: PathBuf,
+}
+
+impl Store {
+    /// A store in this folder, which is made when first needed.
+    pub fn at(root: impl AsRef<Path>) -> Self {
+        Store { root: std::path::absolute(&root).unwrap_or_else(|_| root.as_ref().into()) }
+    }
+
+    /// `$TAILCUE_STATE_DIR`, else the platform's state folder.
+    pub fn from_env() -> Self {
+        let chosen = std::env::var_os("TAILCUE_STATE_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
+        Store::at(chosen.unwrap_or_else(|| {
+            let base =
+                etcetera::choose_base_strategy().map(|dirs| dirs.state_dir().unwrap_or_else(|| dirs.cache_dir()));
+            base.unwrap_or_else(|_| std::env::temp_dir()).join("tailcue")
+        }))
+    }
+
+    /// The folder.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The ids of all monitors on disk, in no order.
+    pub fn ids(&self) -> Vec<TaskId> {
+        let entries = std::fs::read_dir(self.tasks_dir()).into_iter().flatten().flatten();
+        entries.filter_map(|entry| TaskId::parse(entry.file_name().to_str()?)).collect()
+    }
+
+    /// The one id that starts with `prefix`. The `mon_` may be left out.
+    pub fn resolve(&self, prefix: &str) -> Result<TaskId, UnknownTask> {
+        let wanted = format!("mon_{}", prefix.strip_prefix("mon_").unwrap_or(prefix));
+        let mut ids = self.ids();
+        ids.retain(|id| !prefix.is_empty() && id.to_string().starts_with(&wanted));
+        match ids[..] {
+            [id] => Ok(id),
+            [] => Err(UnknownTask::Missing(prefix.into())),
+            _ => Err(UnknownTask::Ambiguous(prefix.into(), ids.len())),
+        }
+    }
+
+    /// A monitor as last recorded. One whose owner has died is never running.
+    pub fn task(&self, id: TaskId) -> Option<Task> {
+        record::read(&self.task_dir(id))
+    }
+
+    /// Opens a monitor's log at or before `from_line`; with `None`, some way before its end.
+    pub fn log(&self, id: TaskId, from_line: Option<u64>) -> std::io::Result<LogReader> {
+        LogReader::open(self.task_dir(id), from_line)
+    }
+
+    /// Starts a monitor's record and log. Failure costs only those, and leaves a notice.
+    pub(crate) fn create(&self, task: &Task, limits: LogLimits) -> TaskWriter {
+        TaskWriter::new(self.clone(), task, limits)
+    }
+
+    fn tasks_dir(&self) -> PathBuf {
+        self.root.join("tasks")
+    }
+
+    fn task_dir(&self, id: TaskId) -> PathBuf {
+        self.tasks_dir().join(id.to_string())
+    }
+}

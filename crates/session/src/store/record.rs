@@ -1,0 +1,65 @@
+//! A monitor's record, and the lock that shows its owner to be alive.
+
+use crate::{Cause, Ending, Task};
+use serde::{Deserialize, Serialize};
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::UNIX_EPOCH;
+use tailcue_process::private_file;
+
+const VERSION: u32 = 1;
+const RECORD: &str = "record.json";
+const LOCK: &str = "running";
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    v: u32,
+    task: Task,
+}
+
+/// Replaces the record in one step, so that no reader sees half of it.
+pub(super) fn write(dir: &Path, task: &Task) -> io::Result<()> {
+    // JSON cannot hold a path that is not Unicode, and these are only for show.
+    let shown = |path: &Path| path.to_string_lossy().into_owned().into();
+    let task = Task { directory: shown(&task.directory), project: shown(&task.project), ..task.clone() };
+    let draft = dir.join("record.new");
+    private_file().truncate(true).open(&draft)?.write_all(&serde_json::to_vec(&Record { v: VERSION, task })?)?;
+    fs::rename(draft, dir.join(RECORD))
+}
+
+pub(super) fn read(dir: &Path) -> Option<Task> {
+    let task = parse(dir)?;
+    if task.ending.is_some() || is_running(dir) {
+        return Some(task);
+    }
+    // The owner may have written the ending and let go of the lock since the first read.
+    let mut task = parse(dir)?;
+    task.ending.get_or_insert_with(|| {
+        let written = fs::metadata(dir).and_then(|dir| dir.modified()).ok();
+        let at_ms = written.and_then(|at| at.duration_since(UNIX_EPOCH).ok()).map_or(0, |at| at.as_millis() as u64);
+        Ending { cause: Cause::OwnerExited, swept: 0, at_ms }
+    });
+    Some(task)
+}
+
+fn parse(dir: &Path) -> Option<Task> {
+    let record: Record = serde_json::from_slice(&fs::read(dir.join(RECORD)).ok()?).ok()?;
+    (record.v == VERSION).then_some(record.task)
+}
+
+/// The system lets go of the lock however the owner ends.
+pub(super) fn hold_lock(dir: &Path) -> io::Result<File> {
+    let file = private_file().open(dir.join(LOCK))?;
+    file.lock()?;
+    Ok(file)
+}
+
+pub(super) fn release_lock(dir: &Path, lock: Option<File>) {
+    drop(lock);
+    let _ = fs::remove_file(dir.join(LOCK));
+}
+
+pub(super) fn is_running(dir: &Path) -> bool {
+    File::open(dir.join(LOCK)).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}

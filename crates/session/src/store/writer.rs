@@ -1,0 +1,172 @@
+//! Writes one monitor's log and record. No failure here reaches its events.
+
+use super::segment::Segment;
+use super::{Store, prune, record};
+use crate::Task;
+use std::collections::VecDeque;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+use tailcue_process::{create_private_dir, private_file};
+
+/// A full log has this many segments, of which the first few are never dropped.
+const SEGMENTS: u64 = 16;
+const HEAD_SEGMENTS: usize = 4;
+/// While output flows, a lost log is noticed, and a new segment tried, this often.
+const CHECK_INTERVAL: Duration = Duration::from_secs(1);
+
+/// How much output is kept, and for how long.
+#[derive(Clone, Copy, Debug)]
+pub struct LogLimits {
+    /// Past this size a log keeps its head and a rolling tail.
+    pub log_bytes: u64,
+    /// Past this size in all, the oldest finished monitors are removed.
+    pub total_bytes: u64,
+    /// Monitors that finished this long ago are removed.
+    pub keep_for: Duration,
+}
+
+impl Default for LogLimits {
+    fn default() -> Self {
+        LogLimits { log_bytes: 64 << 20, total_bytes: 1 << 30, keep_for: Duration::from_secs(7 * 24 * 3600) }
+    }
+}
+
+pub(crate) struct TaskWriter {
+    store: Store,
+    dir: PathBuf,
+    task: Task,
+    limits: LogLimits,
+    lock: Option<File>,
+    file: Option<File>,
+    /// The segments on disk with their sizes. The last is `file`.
+    segments: VecDeque<(Segment, u64)>,
+    offset: u64,
+    checked: Instant,
+    notice: Option<String>,
+    noticed: bool,
+}
+
+impl TaskWriter {
+    pub(super) fn new(store: Store, task: &Task, limits: LogLimits) -> Self {
+        let mut writer = TaskWriter {
+            dir: store.task_dir(task.task_id),
+            store,
+            task: task.clone(),
+            limits,
+            lock: None,
+            file: None,
+            segments: VecDeque::new(),
+            offset: 0,
+            checked: Instant::now(),
+            notice: None,
+            noticed: false,
+        };
+        writer.attempt(|writer| writer.open_segment(1));
+        writer
+    }
+
+    /// Adds output whose first byte belongs to `line`.
+    pub(crate) fn append(&mut self, bytes: &[u8], line: u64) {
+        if bytes.is_empty() {
+            return;
+        }
+        let end = self.offset + bytes.len() as u64;
+        if self.checked.elapsed() >= CHECK_INTERVAL {
+            self.checked = Instant::now();
+            self.attempt(TaskWriter::check_present);
+            if self.file.is_none() {
+                self.attempt(|writer| writer.open_segment(line));
+            }
+        }
+        if self.file.is_some() {
+            self.attempt(|writer| writer.write_rolling(bytes, line));
+        }
+        self.offset = end;
+    }
+
+    /// The first thing that went wrong, once.
+    pub(crate) fn take_notice(&mut self) -> Option<String> {
+        self.notice.take()
+    }
+
+    /// Records the ending, and makes room if it is time to.
+    pub(crate) fn finish(&mut self, task: &Task) {
+        self.file = None;
+        // With the disk full, the ending is worth more than the end of the log.
+        while record::write(&self.dir, task).is_err_and(|error| error.kind() == io::ErrorKind::StorageFull) {
+            let Some((segment, _)) = self.segments.pop_back() else { break };
+            let _ = fs::remove_file(segment.path(&self.dir));
+        }
+        prune::after_monitor(&self.store, self.limits);
+        record::release_lock(&self.dir, self.lock.take());
+    }
+
+    fn attempt(&mut self, work: impl FnOnce(&mut Self) -> io::Result<()>) {
+        let Err(error) = work(self) else { return };
+        self.file = None;
+        if !std::mem::replace(&mut self.noticed, true) {
+            let place = self.store.root().display();
+            self.notice = Some(format!("the log in {place} is incomplete ({error}); events are not affected"));
+        }
+    }
+
+    fn check_present(&mut self) -> io::Result<()> {
+        if self.lock.is_some() && !self.dir.exists() {
+            self.lock = None;
+            self.segments.clear();
+            return Err(io::Error::other("its folder was deleted"));
+        }
+        Ok(())
+    }
+
+    fn write_rolling(&mut self, bytes: &[u8], line: u64) -> io::Result<()> {
+        let size = self.segments.back().map_or(0, |segment| segment.1);
+        if size == 0 || size + bytes.len() as u64 <= self.limits.log_bytes / SEGMENTS {
+            return self.write(bytes);
+        }
+        // Start the segment with a line where one is near, so that it reads well after a gap.
+        let (head, rest) = bytes.split_at(memchr::memchr(b'\n', bytes).map_or(0, |at| at + 1));
+        self.write(head)?;
+        self.open_segment(line + u64::from(!head.is_empty()))?;
+        self.write(rest)
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        if let (Some(file), Some((_, size))) = (&mut self.file, self.segments.back_mut()) {
+            file.write_all(bytes)?;
+            *size += bytes.len() as u64;
+            self.offset += bytes.len() as u64;
+            prune::note_growth(bytes.len() as u64);
+        }
+        Ok(())
+    }
+
+    fn open_segment(&mut self, line: u64) -> io::Result<()> {
+        if self.lock.is_none() {
+            create_private_dir(&self.store.tasks_dir())?;
+            create_private_dir(&self.dir)?;
+            let lock = record::hold_lock(&self.dir)?;
+            record::write(&self.dir, &self.task)?;
+            self.lock = Some(lock);
+        }
+        self.file = None;
+        // A segment that a full disk left empty says nothing.
+        if let Some((empty, _)) = self.segments.pop_back_if(|segment| segment.1 == 0) {
+            let _ = fs::remove_file(empty.path(&self.dir));
+        }
+        let room = self.limits.log_bytes - self.limits.log_bytes / SEGMENTS;
+        while self.segments.iter().map(|segment| segment.1).sum::<u64>() > room {
+            let oldest_of_tail = HEAD_SEGMENTS.min(self.segments.len() - 1);
+            let Some((dropped, size)) = self.segments.remove(oldest_of_tail) else { break };
+            fs::remove_file(dropped.path(&self.dir))?;
+            prune::note_shrinkage(size);
+        }
+        let segment = Segment { offset: self.offset, line };
+        self.file = Some(private_file().truncate(true).open(segment.path(&self.dir))?);
+        self.segments.push_back((segment, 0));
+        prune::if_grown(&self.store, self.limits);
+        Ok(())
+    }
+}

@@ -1,0 +1,206 @@
+//! What is known about one monitor. This is also the record kept on disk.
+
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::path::PathBuf;
+use std::time::{SystemTime, UNIX_EPOCH};
+use tailcue_stream::{Cleaner, Tally};
+
+const DESCRIPTION_CHARS: usize = 80;
+
+/// `mon_` and 16 hex digits. It is always safe as a file name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct TaskId(u64);
+
+impl TaskId {
+    /// A new, random id.
+    pub fn random() -> std::io::Result<Self> {
+        getrandom::u64().map(TaskId).map_err(|error| std::io::Error::other(error.to_string()))
+    }
+
+    /// Reads a whole id.
+    pub fn parse(text: &str) -> Option<Self> {
+        let id = TaskId(u64::from_str_radix(text.strip_prefix("mon_")?, 16).ok()?);
+        (id.to_string() == text).then_some(id)
+    }
+}
+
+impl fmt::Display for TaskId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "mon_{:016x}", self.0)
+    }
+}
+
+impl From<TaskId> for String {
+    fn from(id: TaskId) -> String {
+        id.to_string()
+    }
+}
+
+impl TryFrom<String> for TaskId {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        TaskId::parse(&text).ok_or("not a monitor's id")
+    }
+}
+
+/// Where a monitor stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// It has not ended.
+    Running,
+    /// The command succeeded, or a limit or `until` ended the watch.
+    Completed,
+    /// The command failed, or its owner died.
+    Failed,
+    /// The agent or a person stopped it.
+    Cancelled,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Status::Running => "running",
+            Status::Completed => "completed",
+            Status::Failed => "failed",
+            Status::Cancelled => "cancelled",
+        })
+    }
+}
+
+/// Why a monitor ended. It displays as the ending's result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    /// The command exited with this code.
+    Exit(i32),
+    /// The command died of this signal.
+    Signal(i32),
+    /// `max_events` was reached.
+    MaxEvents,
+    /// There was no output for `idle_timeout_ms`.
+    Idle,
+    /// A line matched `until`.
+    Until,
+    /// Its owner stopped it.
+    Stopped,
+    /// A person stopped it from another terminal.
+    StoppedByUser,
+    /// The process that owned it exited.
+    OwnerExited,
+    /// Its guardian was killed, and the command with it.
+    GuardianKilled,
+}
+
+impl Cause {
+    /// The status that this cause leaves.
+    pub fn status(self) -> Status {
+        match self {
+            Cause::Exit(0) | Cause::MaxEvents | Cause::Idle | Cause::Until => Status::Completed,
+            Cause::Exit(_) | Cause::Signal(_) | Cause::OwnerExited | Cause::GuardianKilled => Status::Failed,
+            Cause::Stopped | Cause::StoppedByUser => Status::Cancelled,
+        }
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Cause::Exit(0) => f.write_str("Exited with code 0"),
+            Cause::Exit(code) => write!(f, "Exit code {code}"),
+            Cause::Signal(signal) => write!(f, "Killed by signal {}", tailcue_process::signal_name(signal)),
+            Cause::MaxEvents => f.write_str("Max events reached"),
+            Cause::Idle => f.write_str("Idle timeout"),
+            Cause::Until => f.write_str("Matched until pattern"),
+            Cause::Stopped | Cause::StoppedByUser => f.write_str("Stopped"),
+            Cause::OwnerExited => f.write_str("Owner exited"),
+            Cause::GuardianKilled => f.write_str("Guardian killed"),
+        }
+    }
+}
+
+/// How a monitor ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ending {
+    /// Why.
+    pub cause: Cause,
+    /// How many leftover processes were ended with it.
+    pub swept: u32,
+    /// When, in milliseconds since the Unix epoch.
+    pub at_ms: u64,
+}
+
+/// One monitor, running or finished.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Task {
+    /// Its id.
+    pub task_id: TaskId,
+    /// The command, less a final `&`.
+    pub command: String,
+    /// One printable line of at most 80 characters.
+    pub description: String,
+    /// Where the command runs.
+    pub directory: PathBuf,
+    /// The project root.
+    pub project: PathBuf,
+    /// The agent host or program that started it.
+    pub host: String,
+    /// The process that owns it.
+    pub owner_pid: u32,
+    /// The limit in force, if any.
+    pub max_events: Option<u64>,
+    /// The limit in force, if any.
+    pub idle_timeout_ms: Option<u64>,
+    /// When it started, in milliseconds since the Unix epoch.
+    pub started_ms: u64,
+    /// Its events and lines so far.
+    pub tally: Tally,
+    /// How it ended, if it has.
+    pub ending: Option<Ending>,
+}
+
+impl Task {
+    /// Where it stands.
+    pub fn status(&self) -> Status {
+        self.ending.map_or(Status::Running, |ending| ending.cause.status())
+    }
+
+    /// Milliseconds since it started. A clock set back gives 0.
+    pub fn age_ms(&self) -> u64 {
+        now_ms().saturating_sub(self.started_ms)
+    }
+
+    /// Its counts in words, such as `6 events, 200 lines, 170 omitted`.
+    pub fn counts(&self) -> String {
+        let count = |n: u64, one: &str, many: &str| format!("{n} {}", if n == 1 { one } else { many });
+        let Tally { events, lines, omitted, filtered, .. } = self.tally;
+        let swept = self.ending.map_or(0, |ending| ending.swept).into();
+        let parts = [
+            Some(count(events, "event", "events")),
+            Some(count(lines, "line", "lines")),
+            Some(format!("{omitted} omitted")),
+            (filtered > 0).then(|| format!("{filtered} filtered")),
+            (swept > 0).then(|| count(swept, "leftover process ended", "leftover processes ended")),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    }
+}
+
+pub(crate) fn now_ms() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64)
+}
+
+/// One printable line of at most 80 characters, ellipsis included.
+pub(crate) fn label(text: &str) -> String {
+    let mut words = Vec::new();
+    Cleaner::default().push(format!("{}\n", text.replace('\r', " ")).as_bytes(), |block| {
+        words.extend(block.text().split_whitespace().take(DESCRIPTION_CHARS).map(str::to_owned));
+    });
+    let label = words.join(" ");
+    match label.chars().nth(DESCRIPTION_CHARS) {
+        Some(_) => label.chars().take(DESCRIPTION_CHARS - 1).chain(['…']).collect(),
+        None => label,
+    }
+}
