@@ -1,1 +1,67 @@
-//! tailcue
+//! Runs a long-lived shell command for a coding agent, and says when something happens.
+//!
+//! This is the library behind the `tailcue` command and its MCP server, on the same start path:
+//! [`Session::prepare`] checks a command against the user's rules, and what it returns is the only
+//! thing that [`Session::start`] and [`Session::watch`] accept.
+//!
+//! Each command runs under a *guardian*, a second run of the calling program that ends the
+//! command's processes even if the caller is killed. Call [`guardian_entry`] first in `main`, or
+//! name a `tailcue` binary in [`SessionOptions::guardian`].
+//!
+//! # Events one by one
+//!
+//! ```standalone_crate
+//! use tailcue::{MonitorArgs, Prepared, Session, SessionOptions, Status, Update};
+//!
+//! tailcue::guardian_entry();
+//! # let state = tempfile::tempdir()?;
+//! let options = SessionOptions::default();
+//! # let options = SessionOptions { store: Some(tailcue::Store::at(state.path())), ..options };
+//! let session = Session::new(options)?;
+//! let launch = match session.prepare(MonitorArgs::new("echo ready"))? {
+//!     Prepared::Ready(launch) => launch,
+//!     // Show `asking.question()` to the user, and call `asking.approve()` on a yes.
+//!     Prepared::NeedsApproval(asking) => return Err(asking.question().reason().into()),
+//! };
+//! let (_started, updates) = session.watch(launch)?;
+//! for update in updates {
+//!     match update {
+//!         Update::Event(event) => assert_eq!(event.text(), "ready"),
+//!         Update::Notice(text) => eprintln!("{text}"),
+//!         Update::Ended(task) => assert_eq!(task.status(), Status::Completed),
+//!     }
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Batched for a model
+//!
+//! The session's inbox batches events, decides when they are worth a turn, and frames them so
+//! that output cannot pass for an instruction.
+//!
+//! ```standalone_crate
+//! use tailcue::{Layout, MonitorArgs, Scope, Session, SessionOptions, Woken};
+//!
+//! tailcue::guardian_entry();
+//! # let state = tempfile::tempdir()?;
+//! let options = SessionOptions::default();
+//! # let options = SessionOptions { store: Some(tailcue::Store::at(state.path())), ..options };
+//! let session = Session::new(options)?;
+//! session.start(session.prepare(MonitorArgs::new("echo '<b>'; exit 3"))?.approved_by_user())?;
+//!
+//! let mut prompt = String::new();
+//! while session.wait(&Scope::All, None) == Woken::Due {
+//!     prompt.extend(session.take(&Scope::All, Layout::default()).map(|delivery| delivery.text));
+//! }
+//! assert!(prompt.contains("<result>&lt;b&gt;</result>"));
+//! assert!(prompt.contains("<result>Exit code 3</result>"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+pub use tailcue_policy::{Question, Refusal};
+pub use tailcue_process::{SpawnError, adopt_orphans, guardian_entry};
+pub use tailcue_session::{
+    Cause, Delivery, Ending, Frame, Launch, Layout, LogPiece, LogReader, MAX_MONITORS, MonitorArgs, Prepared, Scope,
+    Session, SessionOptions, StartError, Started, Status, Store, Task, TaskId, Unapproved, UnknownTask, Update, Woken,
+};
+pub use tailcue_stream::{Block, Body, Digest, Event, Overflow, PatternError, Row, Tally, Urgency};

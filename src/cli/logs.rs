@@ -1,0 +1,66 @@
+//! `tailcue logs`
+
+use super::Outcome;
+use std::io::{self, BufWriter, Write};
+use std::ops::RangeInclusive;
+use std::process::ExitCode;
+use std::time::Duration;
+use tailcue::{Status, Store};
+use tailcue_session::LogQuery;
+use tailcue_stream::Pattern;
+
+/// How often a followed log is looked at while it is silent.
+const FOLLOW_INTERVAL: Duration = Duration::from_millis(50);
+
+const AFTER_HELP: &str = "\
+Examples:
+  tailcue logs 3fa2 --lines 120-180
+  tailcue logs 3fa2 --grep 'panic|timeout' --follow";
+
+/// Print a monitor's output, cleaned and numbered
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Logs {
+    /// A monitor's id, or the start of one
+    id: String,
+    /// Only these lines: A-B, A-, -B or A
+    #[arg(long, value_name = "A-B", value_parser = line_range, allow_hyphen_values = true)]
+    lines: Option<RangeInclusive<u64>>,
+    /// Only lines that match
+    #[arg(long, value_name = "REGEX", value_parser = Pattern::new, allow_hyphen_values = true)]
+    grep: Option<Pattern>,
+    /// Keep printing until the monitor ends
+    #[arg(long, short)]
+    follow: bool,
+}
+
+impl Logs {
+    pub fn main(self) -> Outcome {
+        let store = Store::from_env();
+        let id = store.resolve(&self.id)?;
+        let query = LogQuery { lines: self.lines.unwrap_or(1..=u64::MAX), grep: self.grep };
+        let mut log = store.log(id, Some(*query.lines.start()))?.with_whole_lines();
+        let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+        loop {
+            // Asked before reading, so that nothing written before the ending is missed.
+            let running = self.follow && store.task(id).is_some_and(|task| task.status() == Status::Running);
+            if !running || log.next_line() > *query.lines.end() {
+                query.read_all(&mut log, |line| writeln!(out, "{line}"))?;
+                out.flush()?;
+                return Ok(ExitCode::SUCCESS);
+            }
+            query.read_finished(&mut log, |line| writeln!(out, "{line}"))?;
+            out.flush()?;
+            std::thread::sleep(FOLLOW_INTERVAL);
+        }
+    }
+}
+
+fn line_range(text: &str) -> Result<RangeInclusive<u64>, &'static str> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    let number = |text: &str, open| if text.is_empty() { Some(open) } else { text.parse().ok() };
+    match (number(first, 1), number(last, u64::MAX)) {
+        (Some(first), Some(last)) if 0 < first && first <= last => Ok(first..=last),
+        _ => Err("lines count from 1, and a range looks like 120-180, 120- or -180"),
+    }
+}

@@ -1,0 +1,95 @@
+//! The command line: one file per verb.
+
+mod logs;
+mod mcp;
+mod run;
+mod run_output;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use tailcue::{Overflow, SessionOptions};
+
+/// `run` passes its command's status on, so its own failures need one that commands do not use.
+const RUN_REFUSED: u8 = 125;
+
+type Outcome = Result<ExitCode, Box<dyn std::error::Error>>;
+
+/// Runs a long-lived shell command for a coding agent, and tells the agent when something happens.
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    verb: Verb,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  tailcue run 'cargo test'            see a command as an agent would";
+
+#[derive(Subcommand)]
+enum Verb {
+    Run(run::Run),
+    Mcp(mcp::Mcp),
+    Logs(logs::Logs),
+}
+
+/// The flags of every verb that owns monitors.
+#[derive(Args)]
+struct SessionFlags {
+    /// A folder that commands may run in; the first is the project root [default: the working directory]
+    #[arg(long, value_name = "DIR")]
+    workspace: Vec<PathBuf>,
+    /// What becomes of lines over the rate [default: digest]
+    #[arg(long)]
+    overflow: Option<OverflowFlag>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum OverflowFlag {
+    /// The next event is a digest of them
+    Digest,
+    /// They are only counted
+    Drop,
+}
+
+impl SessionFlags {
+    fn options(self, host: &str) -> SessionOptions {
+        let overflow = self.overflow.map(|flag| match flag {
+            OverflowFlag::Digest => Overflow::Digest,
+            OverflowFlag::Drop => Overflow::Drop,
+        });
+        SessionOptions { workspace: self.workspace, overflow, host: host.into(), ..Default::default() }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let is_run = std::env::args_os().nth(1).is_some_and(|verb| verb == "run");
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if is_run && error.use_stderr() => {
+            let _ = error.print();
+            return RUN_REFUSED.into();
+        }
+        Err(error) => error.exit(),
+    };
+    let outcome = match cli.verb {
+        Verb::Run(verb) => verb.main(),
+        Verb::Mcp(verb) => verb.main(),
+        Verb::Logs(verb) => verb.main(),
+    };
+    outcome.unwrap_or_else(|error| {
+        // A reader such as `head` has seen enough.
+        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        warn(&error.to_string());
+        if is_run { RUN_REFUSED.into() } else { ExitCode::FAILURE }
+    })
+}
+
+/// A message may quote a command or a path, so escape sequences are stripped from it.
+fn warn(message: &str) {
+    let _ = writeln!(io::stderr(), "tailcue: {}", anstream::adapter::strip_str(message));
+}

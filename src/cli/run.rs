@@ -1,0 +1,156 @@
+//! `tailcue run`
+
+use super::run_output::{Format, Printer};
+use super::{Outcome, SessionFlags, warn};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::Duration;
+use tailcue::{Cause, MonitorArgs, Session, Update};
+
+const IDLE: u8 = 124;
+const STOPPED: u8 = 130;
+/// After a stop, a reader that takes nothing holds us up for no longer than this.
+const LAST_WORDS: Duration = Duration::from_secs(2);
+
+const AFTER_HELP: &str = "\
+Examples:
+  tailcue run 'cargo test'
+  tailcue run --match 'ERROR|WARN' 'tail -F app.log'
+  tailcue run --until 'Listening on' -- docker logs -f web
+  tailcue run --changes-only 'while :; do curl -s localhost:8080/health; sleep 5; done'
+
+Exit status: the command's own, or 128+n for signal n; 0 for max events or an --until match; 1 instead of 0 if \
+--until never matched; 124 for an idle timeout; 125 for a refusal or a bad flag; 130 when stopped.";
+
+/// Watch one command in the foreground
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP, allow_negative_numbers = true)]
+pub struct Run {
+    /// One shell string, or several words after `--`
+    #[arg(required = true)]
+    command: Vec<String>,
+    /// How to print events
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// A label [default: the command]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    description: Option<String>,
+    /// Stop after this many events, at most 10000 [default: 1000]
+    #[arg(long, value_name = "N")]
+    max_events: Option<u64>,
+    /// Stop after this long with no output, at most 600000 [default: 300000]
+    #[arg(long, value_name = "MS")]
+    idle_timeout_ms: Option<u64>,
+    /// Where to run: an absolute path in the workspace [default: the project root]
+    #[arg(long, value_name = "DIR")]
+    directory: Option<PathBuf>,
+    /// Only lines that match become events
+    #[arg(long = "match", value_name = "REGEX", allow_hyphen_values = true)]
+    matching: Option<String>,
+    /// Lines that match do not become events
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
+    ignore: Option<String>,
+    /// Show the first line that matches, then stop the command
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
+    until: Option<String>,
+    /// For polling loops: a block of lines equal to the one before is no event
+    #[arg(long)]
+    changes_only: bool,
+    /// Lift the default --max-events and --idle-timeout-ms
+    #[arg(long)]
+    persistent: bool,
+    /// Run on a pty [default: unless every program is known to flush its lines]
+    #[arg(long, overrides_with = "no_tty")]
+    tty: bool,
+    /// Run on a pipe
+    #[arg(long)]
+    no_tty: bool,
+    /// Hold stdin open and silent, for watchers that quit on end of input
+    #[arg(long)]
+    keep_stdin: bool,
+    #[command(flatten)]
+    session: SessionFlags,
+}
+
+impl Run {
+    pub fn main(self) -> Outcome {
+        let awaits_until = self.until.as_ref().is_some_and(|until| !until.is_empty());
+        let args = MonitorArgs {
+            command: shell_string(&self.command)?,
+            description: self.description,
+            max_events: self.max_events,
+            idle_timeout_ms: self.idle_timeout_ms,
+            directory: self.directory,
+            matching: self.matching,
+            ignore: self.ignore,
+            until: self.until,
+            changes_only: self.changes_only,
+            persistent: self.persistent,
+            tty: (self.tty || self.no_tty).then_some(self.tty),
+            keep_stdin: self.keep_stdin,
+        };
+        tailcue::adopt_orphans();
+        let session = Arc::new(Session::new(self.session.options("run"))?);
+        // Typing the command is the approval.
+        let launch = session.prepare(args)?.approved_by_user();
+
+        let (stop, stop_requests) = mpsc::channel();
+        let (on_signal, on_hang_up) = (stop.clone(), stop.clone());
+        tailcue_process::on_termination(move |_| on_signal.send(()).unwrap_or_default())?;
+        thread::Builder::new().spawn(move || {
+            tailcue_process::wait_for_stdout_closed();
+            on_hang_up.send(())
+        })?;
+        let (started, updates) = session.watch(launch)?;
+        let (owner, id) = (Arc::clone(&session), started.task.task_id.to_string());
+        thread::Builder::new().spawn(move || {
+            let _ = stop_requests.recv();
+            let _ = thread::Builder::new().spawn(move || owner.stop(&id));
+            thread::sleep(LAST_WORDS);
+            std::process::exit(STOPPED.into());
+        })?;
+
+        started.hints.iter().for_each(|hint| warn(hint));
+        let mut printer = Printer::new(self.format, started.task);
+        let mut printed = printer.started();
+        for update in updates {
+            printed = printed.and_then(|()| printer.update(&update));
+            if printed.is_err() {
+                let _ = stop.send(());
+            }
+            if let Update::Ended(task) = update
+                && let Some(ending) = task.ending
+            {
+                return match printed {
+                    Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+                        Err(format!("cannot write to stdout: {error}").into())
+                    }
+                    _ => Ok(exit_status(ending.cause, awaits_until)),
+                };
+            }
+        }
+        Err("the monitor ended without a report".into())
+    }
+}
+
+/// One word is a shell string already; several are quoted into one.
+pub(super) fn shell_string(words: &[String]) -> Result<String, shlex::QuoteError> {
+    match words {
+        [command] => Ok(command.clone()),
+        _ => shlex::try_join(words.iter().map(String::as_str)),
+    }
+}
+
+fn exit_status(cause: Cause, awaits_until: bool) -> ExitCode {
+    ExitCode::from(match cause {
+        Cause::Until => 0,
+        Cause::Exit(0) | Cause::MaxEvents => awaits_until.into(),
+        Cause::Exit(code) => u8::try_from(code).unwrap_or(u8::MAX),
+        Cause::Signal(signal) => u8::try_from(128 + signal).unwrap_or(u8::MAX),
+        Cause::GuardianKilled => 128 + 9,
+        Cause::Idle => IDLE,
+        Cause::Stopped | Cause::StoppedByUser | Cause::OwnerExited => STOPPED,
+    })
+}

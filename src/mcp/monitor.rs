@@ -1,0 +1,74 @@
+//! The `monitor` tool.
+
+use super::approval::{self, Answer};
+use super::arguments::Arguments;
+use super::server::{Context, Reply, Server};
+use rmcp::model::CallToolRequestParams;
+use tailcue::{MonitorArgs, Prepared, Started};
+use tailcue_session::{MAX_IDLE_TIMEOUT_MS, MAX_MAX_EVENTS};
+
+/// The model wrote the command, so a long one need not be read back in full.
+const ECHOED_COMMAND_CHARS: usize = 2000;
+
+pub async fn call(
+    server: &Server,
+    arguments: Arguments,
+    call: &CallToolRequestParams,
+    context: &Context,
+) -> Result<Reply, String> {
+    let args = parse(arguments)?;
+    let roots = match server.roots.get(args.directory.is_some(), call, context).await {
+        Ok(roots) => roots,
+        Err(request) => return Ok(request),
+    };
+    if let Some(client) = context.client_info() {
+        server.session.set_host(&client.name);
+    }
+    let prepared = server.blocking(move |session| session.prepare_with_folders(args, &roots)).await?;
+    let launch = match prepared.map_err(|refusal| refusal.to_string())? {
+        Prepared::Ready(launch) => launch,
+        Prepared::NeedsApproval(unapproved) => match approval::obtain(server, unapproved, call, context).await? {
+            Answer::Yes(launch) => *launch,
+            Answer::Later(request) => return Ok(request),
+        },
+    };
+    let started = server.blocking(move |session| session.start(launch)).await?;
+    Ok(Reply::Text(describe(&started.map_err(|refusal| refusal.to_string())?)))
+}
+
+fn parse(mut given: Arguments) -> Result<MonitorArgs, String> {
+    let command = given.required_text("command");
+    let args = MonitorArgs {
+        command: String::new(),
+        description: given.text("description")?,
+        max_events: given.number("max_events", 1, MAX_MAX_EVENTS)?,
+        idle_timeout_ms: given.number("idle_timeout_ms", 1, MAX_IDLE_TIMEOUT_MS)?,
+        directory: given.text("directory")?.map(Into::into),
+        matching: given.pattern("match")?,
+        ignore: given.pattern("ignore")?,
+        until: given.pattern("until")?,
+        changes_only: given.flag("changes_only")?.unwrap_or_default(),
+        persistent: given.flag("persistent")?.unwrap_or_default(),
+        tty: given.flag("tty")?,
+        keep_stdin: given.flag("keep_stdin")?.unwrap_or_default(),
+    };
+    // A misspelt `command` is better reported as unknown than as missing.
+    given.finish()?;
+    Ok(MonitorArgs { command: command?, ..args })
+}
+
+fn describe(Started { task, twin, hints }: &Started) -> String {
+    let mut lines = vec![
+        "Monitor started.".to_owned(),
+        format!("id: {}", task.task_id),
+        format!("command: {}", tailcue_stream::cut(&task.command, ECHOED_COMMAND_CHARS)),
+        format!("max_events: {}", task.max_events.map_or("none".into(), |events| events.to_string())),
+        format!("idle_timeout: {}", task.idle_timeout_ms.map_or("none".into(), |ms| format!("{ms}ms"))),
+        "Events: nothing here can wake you, so call task_wait when you are ready for them.".to_owned(),
+    ];
+    lines.extend(
+        twin.map(|twin| format!("Note: {twin} already runs the same command. Stop one if you did not mean both.")),
+    );
+    lines.extend(hints.iter().map(|hint| format!("Hint: {hint}")));
+    lines.join("\n")
+}

@@ -1,0 +1,83 @@
+//! The `task_stop`, `task_list` and `task_wait` tools.
+
+use super::arguments::Arguments;
+use super::catalog::{DEFAULT_WAIT_MS, MAX_WAIT_MS};
+use super::server::{Context, Reply, Server};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
+use tailcue::{Frame, Layout, Scope, Session, Task, UnknownTask, Woken};
+
+/// Enough for a full pool and its recent past, within the size of a delivery.
+const LISTED: usize = 28;
+
+pub fn unknown(error: UnknownTask) -> String {
+    format!("{error} task_list shows this session's monitors.")
+}
+
+pub async fn stop(server: &Server, mut arguments: Arguments) -> Result<Reply, String> {
+    let id = arguments.required_text("task_id");
+    arguments.finish()?;
+    let id = id?;
+    let had_ended = server.session.task(&id).map_err(unknown)?.ending.is_some();
+    let task = server.blocking(move |session| session.stop(&id)).await?.map_err(unknown)?;
+    let what = match task.ending {
+        None => "Some of its processes cannot be killed yet.",
+        Some(_) if had_ended => "It had already ended.",
+        Some(_) => "Its processes are gone.",
+    };
+    Ok(Reply::Text(format!("{}\n{what}", summary(&task))))
+}
+
+pub fn list(session: &Session) -> String {
+    let tasks = session.tasks();
+    let mut lines: Vec<String> = tasks.iter().take(LISTED).map(summary).collect();
+    match tasks.len() {
+        0 => lines.push("No monitors in this session.".into()),
+        1..=LISTED => {}
+        _ => lines.push("Older finished monitors are not listed.".into()),
+    }
+    lines.join("\n")
+}
+
+pub async fn wait(server: &Server, mut arguments: Arguments, context: &Context) -> Result<Reply, String> {
+    let id = arguments.text("task_id")?;
+    let timeout = arguments.number("timeout_ms", 0, MAX_WAIT_MS)?.unwrap_or(DEFAULT_WAIT_MS);
+    arguments.finish()?;
+    let task = id.map(|id| server.session.task(&id)).transpose().map_err(unknown)?;
+    let scope = task.map_or(Scope::All, |task| Scope::Task(task.task_id));
+    let deadline = Instant::now() + Duration::from_millis(timeout);
+    let cancelled = Arc::new(AtomicBool::new(false));
+    loop {
+        let (flag, waited) = (Arc::clone(&cancelled), scope.clone());
+        let left = deadline.saturating_duration_since(Instant::now());
+        let woken = tokio::select! {
+            biased;
+            // Nothing is taken for a cancelled call: the events stay for the next.
+            () = context.ct.cancelled() => {
+                server.session.cancel(&cancelled);
+                return Err("Cancelled.".into());
+            }
+            woken = server.blocking(move |session| session.wait_unless(&waited, Some(left), &flag)) => woken?,
+        };
+        if let Some(delivery) = server.session.take(&Scope::All, Layout::default()) {
+            return Ok(Reply::Events(delivery.text));
+        }
+        let text = match (woken, &scope) {
+            // Another route got there first.
+            (Woken::Due, _) => continue,
+            (Woken::TimedOut, _) => format!("No events in {timeout}ms. Still running."),
+            (Woken::NothingRuns, Scope::Task(id)) => summary(&server.session.task(&id.to_string()).map_err(unknown)?),
+            (Woken::NothingRuns, _) => "No monitor is running and nothing is pending.".into(),
+        };
+        return Ok(Reply::Events(text));
+    }
+}
+
+fn summary(task: &Task) -> String {
+    let state = match task.ending {
+        Some(ending) => format!("{} ({})", task.status(), ending.cause),
+        None => format!("running for {}s", task.age_ms() / 1000),
+    };
+    format!("{} {state}: \"{}\"; {}", task.task_id, Frame::Xml.escape(&task.description), task.counts())
+}
