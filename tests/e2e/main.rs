@@ -1,0 +1,9 @@
+//! The real binary, with real commands and a real MCP conversation.
+#![cfg(unix)]
+#![allow(clippy::unwrap_used)]
+
+mod approval;
+mod mcp_contract;
+mod run;
+mod support;
+mod sweeping;

@@ -1,0 +1,153 @@
+//! An MCP client that speaks the wire format directly, so that a test can also get it wrong.
+
+use super::PATIENCE;
+use serde_json::{Value, json};
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Instant;
+
+pub struct Client {
+    pub server: Child,
+    /// The answer to each request that the server makes, by method.
+    pub answers: Value,
+    /// The requests that the server has made.
+    pub asked: Vec<Value>,
+    messages: Receiver<Value>,
+    unclaimed: Vec<Value>,
+    /// From revision 2026-07-28 on, each request carries what the handshake used to.
+    meta: Option<Value>,
+    next_id: u64,
+}
+
+impl Client {
+    pub fn start(mut command: Command, revision: &str, capabilities: Value) -> Self {
+        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0).spawn().unwrap();
+        let (sender, messages) = channel();
+        let lines = BufReader::new(server.stdout.take().unwrap()).lines().map_while(Result::ok);
+        std::thread::spawn(move || {
+            lines.map(|line| serde_json::from_str(&line).unwrap()).try_for_each(|m| sender.send(m))
+        });
+        let info = json!({"name": "test-client", "version": "1"});
+        let meta = (revision >= "2026-07-28").then(|| {
+            json!({
+                "io.modelcontextprotocol/protocolVersion": revision,
+                "io.modelcontextprotocol/clientInfo": info,
+                "io.modelcontextprotocol/clientCapabilities": capabilities,
+            })
+        });
+        let mut client =
+            Client { server, answers: json!({}), asked: vec![], messages, unclaimed: vec![], meta, next_id: 0 };
+        if client.meta.is_some() {
+            assert!(client.request("server/discover", json!({}))["supportedVersions"].to_string().contains(revision));
+        } else {
+            let hello = json!({"protocolVersion": revision, "capabilities": capabilities, "clientInfo": info});
+            assert_eq!(client.request("initialize", hello)["protocolVersion"], revision);
+            client.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+        }
+        client
+    }
+
+    pub fn send(&mut self, message: impl std::fmt::Display) {
+        self.server.stdin.as_mut().unwrap().write_all(format!("{message}\n").as_bytes()).unwrap();
+    }
+
+    /// Sends a request and returns its id.
+    pub fn begin(&mut self, method: &str, mut params: Value) -> u64 {
+        self.next_id += 1;
+        if let Some(meta) = &self.meta {
+            params["_meta"] = meta.clone();
+        }
+        self.send(json!({"jsonrpc": "2.0", "id": self.next_id, "method": method, "params": params}));
+        self.next_id
+    }
+
+    /// The result of a request, or its error.
+    pub fn finish(&mut self, id: u64) -> Value {
+        loop {
+            if let Some(at) = self.unclaimed.iter().position(|message| message["id"] == id) {
+                let reply = self.unclaimed.remove(at);
+                return reply.get("result").unwrap_or(&reply["error"]).clone();
+            }
+            let message = self.messages.recv_timeout(PATIENCE).expect("no reply");
+            match message["method"].as_str() {
+                Some(method) if !message["id"].is_null() => {
+                    self.send(json!({"jsonrpc": "2.0", "id": message["id"], "result": self.answers[method].clone()}));
+                    self.asked.push(message);
+                }
+                _ => self.unclaimed.push(message),
+            }
+        }
+    }
+
+    pub fn request(&mut self, method: &str, params: Value) -> Value {
+        let id = self.begin(method, params);
+        self.finish(id)
+    }
+
+    /// Calls a tool, answering what it asks on the way. A refusal is the `Err`.
+    pub fn try_call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
+        let mut params = json!({"name": tool, "arguments": arguments});
+        loop {
+            let result = self.request("tools/call", params.clone());
+            let Some(requests) = result["inputRequests"].as_object() else {
+                let text = result["content"][0]["text"].as_str().unwrap_or_else(|| panic!("{result}")).to_owned();
+                return if result["isError"] == true { Err(text) } else { Ok(text) };
+            };
+            self.asked.extend(requests.values().cloned());
+            let answer = |request: &Value| self.answers[request["method"].as_str().unwrap()].clone();
+            params["inputResponses"] = requests.iter().map(|(key, request)| (key.clone(), answer(request))).collect();
+            params["requestState"] = result["requestState"].clone();
+        }
+    }
+
+    #[track_caller]
+    pub fn call(&mut self, tool: &str, arguments: Value) -> String {
+        self.try_call(tool, arguments).unwrap()
+    }
+
+    /// Starts a command and returns the reply.
+    #[track_caller]
+    pub fn monitor(&mut self, command: &str) -> String {
+        self.call("monitor", json!({"command": command}))
+    }
+
+    /// Adds deliveries to `heard` until it holds `wanted`.
+    #[track_caller]
+    pub fn hear(&mut self, mut heard: String, wanted: &str) -> String {
+        let start = Instant::now();
+        // A start's reply echoes the command, which is not output.
+        heard = heard.find("<task-notification>").map_or(String::new(), |at| heard[at..].into());
+        while !heard.contains(wanted) {
+            assert!(start.elapsed() < PATIENCE, "no {wanted:?} in:\n{heard}");
+            let reply = self.call("task_wait", json!({"timeout_ms": 5000}));
+            assert!(!reply.starts_with("No monitor"), "ended with no {wanted:?} in:\n{heard}");
+            heard += &reply;
+        }
+        heard
+    }
+
+    /// Starts a monitor, and returns its id and its deliveries up to `wanted`.
+    #[track_caller]
+    pub fn watch(&mut self, arguments: Value, wanted: &str) -> (String, String) {
+        let reply = self.call("monitor", arguments);
+        (task_id(&reply), self.hear(reply, wanted))
+    }
+
+    pub fn stop(&mut self, id: &str) -> String {
+        self.call("task_stop", json!({"task_id": id}))
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        drop(self.server.stdin.take());
+        let _ = self.server.wait();
+    }
+}
+
+#[track_caller]
+pub fn task_id(reply: &str) -> String {
+    regex::Regex::new("(?m)^id: (mon_[0-9a-f]{16})$").unwrap().captures(reply).expect(reply)[1].into()
+}

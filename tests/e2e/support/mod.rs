@@ -1,0 +1,126 @@
+//! A scratch home and project, and ways to look at processes.
+
+mod client;
+
+pub use client::{Client, task_id};
+
+use serde_json::Value;
+use std::fs;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Command, Output, Stdio};
+use std::time::{Duration, Instant};
+
+/// How long a test waits for something that should take milliseconds.
+pub const PATIENCE: Duration = Duration::from_secs(30);
+
+pub struct World {
+    _root: tempfile::TempDir,
+    pub home: PathBuf,
+    pub project: PathBuf,
+    pub state: PathBuf,
+}
+
+impl World {
+    pub fn new() -> Self {
+        let root = tempfile::tempdir().unwrap();
+        let [home, project, state] =
+            ["home", "project", "state"].map(|name| root.path().canonicalize().unwrap().join(name));
+        fs::create_dir(&home).unwrap();
+        fs::create_dir(&project).unwrap();
+        World { _root: root, home, project, state }
+    }
+
+    /// Any program, in the project and with this world's home and state.
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("LANG", "C.UTF-8");
+        command.env("HOME", &self.home).env("TAILCUE_STATE_DIR", &self.state).current_dir(&self.project);
+        command.stdin(Stdio::null());
+        command
+    }
+
+    pub fn tailcue(&self, args: &[&str]) -> Command {
+        let mut command = self.command(env!("CARGO_BIN_EXE_tailcue"));
+        command.args(args);
+        command
+    }
+
+    pub fn output(&self, args: &[&str]) -> Output {
+        self.tailcue(args).output().unwrap()
+    }
+
+    /// The stdout of a call that must succeed.
+    pub fn stdout(&self, args: &[&str]) -> String {
+        let output = self.output(args);
+        assert!(output.status.success(), "{args:?}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// `tailcue run --format json`: its exit status and its objects.
+    pub fn run(&self, args: &[&str]) -> (i32, Vec<Value>) {
+        let output = self.output(&[&["run", "--format", "json"], args].concat());
+        let objects = str::from_utf8(&output.stdout).unwrap().lines().map(|line| serde_json::from_str(line).unwrap());
+        (output.status.code().unwrap(), objects.collect())
+    }
+
+    /// A server for which the host's prompt is the approval.
+    pub fn server(&self) -> Client {
+        Client::start(self.tailcue(&["mcp", "--approval", "host"]), "2025-11-25", serde_json::json!({}))
+    }
+
+    /// Appends to a file in the project, making it and its folders if need be.
+    pub fn append(&self, path: impl AsRef<std::path::Path>, text: &str) {
+        let path = self.project.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::OpenOptions::new().append(true).create(true).open(path).unwrap().write_all(text.as_bytes()).unwrap();
+    }
+
+    /// The process ids that a command has written to `pids` in the project.
+    pub fn pids(&self) -> Vec<u32> {
+        let text = fs::read_to_string(self.project.join("pids")).unwrap_or_default();
+        text.lines().map(|pid| pid.trim().parse().unwrap()).collect()
+    }
+}
+
+/// The texts of `run`'s line and digest events.
+pub fn texts(objects: &[Value]) -> Vec<&str> {
+    objects.iter().filter(|object| object["seq"].is_u64()).map(|object| object["text"].as_str().unwrap()).collect()
+}
+
+#[track_caller]
+pub fn eventually(what: &str, mut condition: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !condition() {
+        assert!(start.elapsed() < PATIENCE, "timed out waiting until {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// Signals a process that the test started; a negative id is a group.
+pub fn signal(name: &str, pid: impl ToString) -> bool {
+    let script = format!("kill -{name} -- {} 2>/dev/null", pid.to_string());
+    Command::new("bash").args(["-c", &script]).status().unwrap().success()
+}
+
+/// A zombie that nobody has reaped yet is not alive.
+pub fn is_alive(pid: u32) -> bool {
+    let zombie = fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| stat.contains(") Z "));
+    !zombie && signal("0", pid)
+}
+
+/// Whether a test that needs `program` can run. If not, it says so.
+pub fn has(program: &str) -> bool {
+    let found = Command::new("bash").args(["-c", "command -v \"$0\"", program]).output().unwrap().status.success();
+    if !found {
+        eprintln!("skipped: {program} is not installed");
+    }
+    found
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "no {part:?} in:\n{text}");
+    }
+}
