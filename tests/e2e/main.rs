@@ -3,6 +3,8 @@
 #![allow(clippy::unwrap_used)]
 
 mod approval;
+mod delivery;
+mod logs;
 mod mcp_contract;
 mod run;
 mod support;

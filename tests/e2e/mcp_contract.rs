@@ -139,8 +139,8 @@ fn a_flood_and_an_endless_line_leave_memory_flat() {
         let command = format!("{command} | head -c 200000000; echo; echo FATAL end; sleep 600");
         let (id, _) = client.watch(json!({"command": command, "tty": false}), "FATAL end");
         let status = std::fs::read_to_string(format!("/proc/{}/status", client.server.id())).unwrap();
-        let heap_kb =
-            regex::Regex::new(r"RssAnon:\s+(\d+)").unwrap().captures(&status).unwrap()[1].parse::<u32>().unwrap();
+        let heap = status.lines().find_map(|line| line.strip_prefix("RssAnon:")).unwrap();
+        let heap_kb: u32 = heap.trim_end_matches("kB").trim().parse().unwrap();
         assert!(heap_kb < 12_000, "{heap_kb} kB");
         assert_has(&client.stop(&id), &["cancelled"]);
     }

@@ -1,6 +1,8 @@
 //! What a monitor has printed before, and therefore whether a line is news.
 
+use crate::state::{Field, SETTLED};
 use crate::template::{FIELDS, Template};
+use crate::vocabulary::Vocabulary;
 use crate::{Row, Urgency};
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
@@ -9,12 +11,12 @@ use std::time::{Duration, Instant};
 const MAX_TEMPLATES: usize = 3500;
 /// A failure or a match that has been absent this long is news again.
 const FORGOTTEN_AFTER: Duration = Duration::from_secs(30);
+/// So is one that a whole burst has gone without, after this long: the build broke again.
+const RELAPSE_AFTER: Duration = Duration::from_secs(5);
 /// An unseen kind of line is news when none has come for this long.
 const CALM: Duration = Duration::from_secs(2);
 /// In a busy stream a calm must also span this many lines.
 const BUSY_CALM_LINES: u64 = 400;
-/// This many equal readings in a row make a state.
-const SETTLED: u8 = 3;
 
 /// How a line arrived.
 #[derive(Clone, Copy)]
@@ -29,6 +31,7 @@ pub(crate) struct Arrival {
 #[derive(Default)]
 pub(crate) struct History {
     templates: HashMap<u64, Seen>,
+    vocabulary: Vocabulary,
     /// When, and at which index, a template was last new.
     last_novelty: Option<(Instant, u64)>,
     /// The latest template, and how many lines in a row have had it.
@@ -40,6 +43,7 @@ pub(crate) struct History {
 struct Seen {
     count: u32,
     last: Instant,
+    last_burst: u64,
     wording: u64,
     shown_in_burst: Option<u64>,
     /// It has made up a settled run, as a state does.
@@ -47,20 +51,13 @@ struct Seen {
     fields: [Field; FIELDS],
 }
 
-/// One number in a template.
-#[derive(Clone, Copy, Default)]
-struct Field {
-    value: Option<u16>,
-    run: u8,
-    /// How often it has changed in ways that a state would not.
-    restlessness: u8,
-}
-
 impl History {
     /// Fills in what history knows about `row`, and says how urgent that makes it.
     pub(crate) fn observe(&mut self, row: &mut Row, arrival: Arrival) -> Urgency {
         let Arrival { now, busy, wanted } = arrival;
-        let template = Template::of(&row.text);
+        let mut new_words = 0;
+        let template = Template::of(&row.text, |word| new_words += u32::from(self.vocabulary.learn(word)));
+        let alike = self.vocabulary.is_usual(template.shape, new_words, self.burst) && !row.signs.is_failure();
         let (last_id, run) = self.run;
         let switched = last_id != template.id;
         self.run = (template.id, if switched { 1 } else { run.saturating_add(1) });
@@ -70,6 +67,7 @@ impl History {
         let seen = self.templates.entry(template.id).or_insert_with(|| Seen {
             count: 0,
             last: now,
+            last_burst: self.burst,
             wording: template.wording,
             shown_in_burst: None,
             was_state: false,
@@ -84,7 +82,10 @@ impl History {
         }
         let left_a_state = !busy && switched && run >= SETTLED;
         let mut urgency = Urgency::Routine;
-        if seen.count == 0 {
+        let absence = now - seen.last;
+        if seen.count == 0 && alike && !left_a_state {
+            urgency = if wanted && !busy { Urgency::Notable } else { Urgency::Routine };
+        } else if seen.count == 0 {
             let calm = self
                 .last_novelty
                 .replace((now, row.index))
@@ -97,14 +98,16 @@ impl History {
             }
         } else if left_a_state && seen.was_state {
             change = change.max(Urgency::Notable);
-        } else if sought && now - seen.last >= FORGOTTEN_AFTER {
+        } else if sought
+            && (absence >= FORGOTTEN_AFTER || (!busy && absence >= RELAPSE_AFTER && self.burst > seen.last_burst + 1))
+        {
             urgency = if busy { Urgency::Notable } else { top };
-        } else if sought && !busy && (seen.wording != template.wording || (switched && now - seen.last >= CALM)) {
+        } else if sought && !busy && (seen.wording != template.wording || (switched && absence >= CALM)) {
             urgency = Urgency::Notable;
         }
 
         seen.count = seen.count.saturating_add(1);
-        seen.last = now;
+        (seen.last, seen.last_burst) = (now, self.burst);
         seen.wording = template.wording;
         seen.was_state |= self.run.1 >= SETTLED;
         row.template = template.id;
@@ -112,7 +115,7 @@ impl History {
         row.news = change > Urgency::Routine;
         urgency = urgency.max(change);
         // A template too common to have been picked for a digest is still more of the same.
-        let known = seen.shown_in_burst.is_some_and(|burst| burst < self.burst) || (busy && seen.count > 2);
+        let known = alike || seen.shown_in_burst.is_some_and(|burst| burst < self.burst) || (busy && seen.count > 2);
         row.familiar = known && urgency == Urgency::Routine;
         urgency
     }
@@ -142,35 +145,4 @@ impl History {
             least = least.saturating_mul(2);
         }
     }
-}
-
-impl Field {
-    /// Takes a new reading, and says how much a change in it matters.
-    fn read(&mut self, value: Option<u16>, busy: bool) -> Urgency {
-        let (old, run) = (std::mem::replace(&mut self.value, value), self.run);
-        if old == value {
-            self.run = run.saturating_add(1);
-            return Urgency::Routine;
-        }
-        self.run = 1;
-        let (Some(old), Some(new)) = (old, value) else { return Urgency::Routine };
-        let statuses = is_status(old) && is_status(new) && old / 100 != new / 100;
-        let trusted = self.restlessness < 2;
-        if !statuses || run < SETTLED {
-            self.restlessness = self.restlessness.saturating_add(1);
-        } else if run == u8::MAX {
-            self.restlessness = 0;
-        }
-        match (statuses, busy) {
-            (true, false) if trusted || run >= SETTLED => Urgency::Immediate,
-            (true, true) if run >= 100 || (trusted && run >= SETTLED && new / 100 == 5) => Urgency::Alarming,
-            (false, false) if trusted && run >= SETTLED => Urgency::Notable,
-            _ => Urgency::Routine,
-        }
-    }
-}
-
-/// An HTTP status in common use, or the 000 that curl prints for no answer.
-fn is_status(number: u16) -> bool {
-    matches!(number, 0 | 200..=206 | 301..=308 | 400..=429 | 500..=504 | 520..=530)
 }

@@ -22,9 +22,11 @@ mod history;
 mod pattern;
 mod row;
 mod signs;
+mod state;
 mod stream;
 mod template;
 mod throttle;
+mod vocabulary;
 
 pub use block::Block;
 pub use clean::{Cleaner, MAX_KEPT_LINE_BYTES};

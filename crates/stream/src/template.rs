@@ -11,19 +11,25 @@ pub(crate) struct Template {
     pub(crate) id: u64,
     /// Equal for lines that differ only in clock times.
     pub(crate) wording: u64,
+    /// Equal for lines with words and variable tokens in the same places, whatever the words are.
+    pub(crate) shape: u64,
     /// The first variable tokens, where they are small whole numbers such as a status.
     pub(crate) fields: [Option<u16>; FIELDS],
 }
 
 impl Template {
-    pub(crate) fn of(line: &str) -> Self {
+    /// `on_word` gets a hash of each word.
+    pub(crate) fn of(line: &str, mut on_word: impl FnMut(u64)) -> Self {
         let line = line.trim_start().as_bytes();
         let line = &line[..line.len().min(READ_BYTES)];
-        let mut template = Template { id: 0, wording: 0, fields: [None; FIELDS] };
+        let mut template = Template { id: 0, wording: 0, shape: 0, fields: [None; FIELDS] };
         let mut fields = template.fields.iter_mut();
         for token in tokens(line) {
             let hash = token.iter().fold(0u64, |hash, &b| hash.wrapping_mul(131).wrapping_add(b.into()));
-            if !is_variable(token) {
+            let variable = is_variable(token);
+            template.shape = mix(template.shape, 1 + u64::from(variable));
+            if !variable {
+                on_word(mix(0, hash));
                 template.id = mix(template.id, hash);
             } else if is_time(token) {
                 continue;
@@ -88,18 +94,22 @@ fn small_number(token: &[u8]) -> Option<u16> {
 mod tests {
     use super::Template;
 
+    fn template(line: &str) -> Template {
+        Template::of(line, drop)
+    }
+
     #[test]
     fn times_and_ids_do_not_change_the_kind() {
-        let a = Template::of("2026-03-01T10:00:01.5Z req=9f3a-abcd-77 GET /users/17 200 已处理12个");
-        let b = Template::of("2026-03-02T11:10:09.25Z req=beef-01ab-c3 GET /users/4 503 已处理7个");
+        let a = template("2026-03-01T10:00:01.5Z req=9f3a-abcd-77 GET /users/17 200 已处理12个");
+        let b = template("2026-03-02T11:10:09.25Z req=beef-01ab-c3 GET /users/4 503 已处理7个");
         assert_eq!(a.id, b.id);
         assert_ne!(a.wording, b.wording);
         assert!(a.fields.contains(&Some(200)) && b.fields.contains(&Some(503)));
-        assert_ne!(a.id, Template::of("2026-03-01T10:00:01.5Z req=9f3a PUT /users/17 200 已处理12个").id);
+        assert_ne!(a.id, template("2026-03-01T10:00:01.5Z req=9f3a PUT /users/17 200 已处理12个").id);
     }
 
     #[test]
     fn a_later_time_is_the_same_wording() {
-        assert_eq!(Template::of("[10:00:01] retry 3").wording, Template::of("[10:00:02] retry 3").wording);
+        assert_eq!(template("[10:00:01] retry 3").wording, template("[10:00:02] retry 3").wording);
     }
 }

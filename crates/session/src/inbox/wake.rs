@@ -75,11 +75,12 @@ impl WakeClock {
 
     /// The pending events went to the agent, in a wake or riding along.
     pub(super) fn delivered(&mut self, now: Instant) {
-        if self.due().is_some_and(|due| due <= now) {
-            match self.earliest().map(|(_, urgency)| urgency) {
-                Some(Urgency::Notable | Urgency::Alarming) => self.ration.spend(now),
-                Some(Urgency::Routine) => self.backoff = (self.backoff * 2).min(LAST_BACKOFF),
-                _ => {}
+        if let Some((_, reason)) = self.earliest().filter(|(allowed, _)| *allowed <= now) {
+            if matches!(reason, Urgency::Notable | Urgency::Alarming) {
+                self.ration.spend(now);
+            }
+            if reason < Urgency::Immediate {
+                self.backoff = (self.backoff * 2).min(LAST_BACKOFF);
             }
         }
         self.pending_since = [None; 4];

@@ -3,9 +3,11 @@
 mod collector;
 mod rank;
 mod render;
+mod score;
 mod skim;
 
 pub(crate) use collector::Collector;
+pub(crate) use skim::Skimmer;
 
 use crate::{Body, Event, Row};
 
@@ -37,13 +39,13 @@ impl Digest {
         let mut budget = max_chars;
         // The ranking only estimates the cost of headers and marks; the text decides.
         loop {
-            let rows = rank::select(&candidates, budget);
+            let rows = rank::select(&candidates, extent.lines, budget);
             let text = render::text(extent, &rows, &candidates);
             let excess = text.chars().count().saturating_sub(max_chars);
             if excess == 0 || budget == 0 {
                 return Digest { extent, rows, text };
             }
-            budget = budget.saturating_sub(excess.max(budget / 50));
+            budget = budget.saturating_sub(excess.max(budget / 200));
         }
     }
 

@@ -10,7 +10,7 @@ const FATAL_KINDS: usize = 128;
 const LOOKS_PER_KIND: u8 = 2;
 
 #[derive(Default)]
-pub(super) struct Skimmer {
+pub(crate) struct Skimmer {
     lower: Vec<u8>,
     is_ascii: bool,
     /// Fingerprints, sorted, and how often each was looked at.
@@ -20,14 +20,14 @@ pub(super) struct Skimmer {
 impl Skimmer {
     /// Makes `text` the text to search. Searching lower-cased text is several times cheaper
     /// than searching without regard to case.
-    pub(super) fn load(&mut self, text: &str) {
+    pub(crate) fn load(&mut self, text: &str) {
         self.lower.clear();
         self.lower.extend(text.bytes().map(|b| b.to_ascii_lowercase()));
         self.is_ascii = text.is_ascii();
     }
 
     /// The start of the next line, at or after `from`, with failure wording of a kind not seen enough.
-    pub(super) fn next_failure(&mut self, mut from: usize) -> Option<usize> {
+    pub(crate) fn next_failure(&mut self, mut from: usize) -> Option<usize> {
         loop {
             let hit = self.stems()?.find(&self.lower, from)?;
             let (start, end) = (line_start(&self.lower, hit.start), line_end(&self.lower, hit.start));
@@ -44,7 +44,7 @@ impl Skimmer {
         }
     }
 
-    pub(super) fn forget_kinds(&mut self) {
+    pub(crate) fn forget_kinds(&mut self) {
         self.kinds.clear();
     }
 

@@ -1,6 +1,7 @@
 //! The stream's behaviour, on a simulated clock.
 #![allow(clippy::unwrap_used)]
 
+mod filters;
 mod lines;
 mod properties;
 mod reference;

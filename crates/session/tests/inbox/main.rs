@@ -1,0 +1,6 @@
+//! What an agent hears and when, from real streams on a simulated clock.
+#![allow(clippy::unwrap_used)]
+
+mod agent;
+mod pressure;
+mod wakes;

@@ -1,0 +1,75 @@
+//! The line that matters reaches the agent through a real server.
+
+use crate::support::{World, assert_has, eventually, task_id, texts};
+use serde_json::json;
+
+#[test]
+fn a_failure_in_a_burst_arrives_while_the_command_runs() {
+    let command = "seq 100; echo FATAL disk; seq 100; sleep 600";
+    let (_, heard) = World::new().server().watch(json!({"command": command}), "101: FATAL disk");
+    assert_has(&heard, &[" lines (6-"]);
+}
+
+#[test]
+fn a_tail_of_ten_lines_gives_all_ten() {
+    let world = World::new();
+    world.append("app.log", &(1..=10).map(|n| format!("entry {n}.\n")).collect::<String>());
+    let (_, heard) = world.server().watch(json!({"command": "tail -f app.log"}), "entry 10.");
+    assert!((1..=10).all(|n| heard.contains(&format!("entry {n}."))), "{heard}");
+}
+
+#[test]
+fn a_match_appended_behind_grep_arrives() {
+    let world = World::new();
+    world.append("app.log", "ERROR first\n");
+    let mut client = world.server();
+    client.watch(json!({"command": "tail -f app.log | grep ERROR"}), "ERROR first");
+    world.append("app.log", "fine\nERROR second\n");
+    client.hear(String::new(), "<result>ERROR second</result>");
+}
+
+#[test]
+fn each_poll_with_no_newline_is_an_event_or_only_the_first() {
+    let command = "for i in 1 2; do printf '{\"ok\":true}'; sleep 1.5; done";
+    let events = |flags: &[&str]| texts(&World::new().run(&[flags, &[command]].concat()).1).join(" ");
+    assert_eq!(events(&[]), "{\"ok\":true} {\"ok\":true}");
+    assert_eq!(events(&["--changes-only"]), "{\"ok\":true}");
+}
+
+#[test]
+fn throttled_lines_keep_a_monitor_from_idling() {
+    let command = "for i in {1..100}; do echo busy; sleep 0.02; done";
+    assert_eq!(World::new().run(&["--overflow", "drop", "--idle-timeout-ms", "1500", command]).0, 0);
+}
+
+#[test]
+fn a_progress_bar_is_one_event() {
+    let (_, objects) = World::new().run(&["for i in {1..5000}; do printf '\\033[2K\\r%d' $i; done; echo"]);
+    assert_eq!(texts(&objects), ["5000"]);
+}
+
+#[test]
+fn a_broken_loop_behind_a_filter_is_reported() {
+    let arguments = json!({"command": "while :; do nosuchcmd; sleep 1; done", "match": "never"});
+    World::new().server().watch(arguments, "nosuchcmd: command not found");
+}
+
+#[test]
+fn persistent_lifts_only_the_defaults() {
+    let world = World::new();
+    let reply = world.server().call("monitor", json!({"command": "true", "persistent": true, "max_events": 3}));
+    assert_has(&reply, &["max_events: 3\n", "idle_timeout: none\n"]);
+}
+
+#[test]
+fn pending_events_ride_on_any_result_once() {
+    let world = World::new();
+    let mut client = world.server();
+    let mut heard = client.monitor("echo rider-$((6*7)); sleep 600");
+    let id = task_id(&heard);
+    eventually("the event has ridden along", || {
+        heard += &client.call("task_list", json!({}));
+        heard.contains("rider-42")
+    });
+    assert!(!client.stop(&id).contains("rider-42"));
+}

@@ -1,0 +1,119 @@
+//! The log on disk: reading it, its caps, and losing it.
+
+use crate::support::{World, assert_has, eventually, task_id, texts};
+use serde_json::json;
+use std::fs;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+fn size(dir: &Path) -> u64 {
+    let entries = fs::read_dir(dir).into_iter().flatten().flatten();
+    entries
+        .map(|entry| if entry.path().is_dir() { size(&entry.path()) } else { entry.metadata().map_or(0, |m| m.len()) })
+        .sum()
+}
+
+fn run_for_id(world: &World, command: &str) -> String {
+    world.run(&[command]).1[0]["task_id"].as_str().unwrap().into()
+}
+
+#[test]
+fn any_line_can_be_read_by_its_number() {
+    let world = World::new();
+    let mut client = world.server();
+    let (id, _) = client.watch(json!({"command": "seq 2000000; printf '\\033[1m<last>'"}), "Exited");
+    let mut page = |mut arguments: serde_json::Value| {
+        arguments["task_id"] = id.clone().into();
+        let page = client.call("task_output", arguments);
+        assert!(page.chars().count() <= 8000);
+        page
+    };
+    assert_has(
+        &page(json!({"from_line": 1234567, "to_line": 1234568})),
+        &["<output>\n1234567: 1234567\n1234568: 1234568\n</output>"],
+    );
+    assert_has(&page(json!({})), &["2000000: 2000000\n2000001: &lt;last&gt;\n</output>", "Earlier: to_line="]);
+    assert_has(&page(json!({"to_line": 3})), &["<output>\n1: 1\n2: 2\n3: 3\n</output>"]);
+    assert_has(&page(json!({"grep": "^77777.$"})), &["<output>\n777770: 777770\n"]);
+    assert_has(&page(json!({"from_line": 3000000})), &["No such lines"]);
+    let first = page(json!({"from_line": 1}));
+    let next: u64 = first.rsplit("from_line=").next().unwrap().trim_end_matches('.').parse().unwrap();
+    assert_has(&first, &[&format!("\n{0}: {0}\n</output>", next - 1)]);
+
+    assert_eq!(world.stdout(&["logs", &id[4..9], "--lines", "999999-1000000"]), "999999: 999999\n1000000: 1000000\n");
+    assert_eq!(world.stdout(&["logs", &id, "--grep", "last"]), "2000001: <last>\n");
+}
+
+#[test]
+fn logs_shows_a_long_line_whole() {
+    let world = World::new();
+    let id = run_for_id(&world, "head -c 300000 /dev/zero | tr '\\0' x");
+    assert_eq!(world.stdout(&["logs", &id]), format!("1: {}\n", "x".repeat(300_000)));
+}
+
+#[test]
+fn a_full_log_keeps_its_head_and_tail_and_marks_the_gap() {
+    let world = World::new();
+    let id = run_for_id(&world, "echo first; yes restarting | head -n 9000000; echo last");
+    assert!((56 << 20..=64 << 20).contains(&size(&world.state)));
+    let found = world.stdout(&["logs", &id, "--grep", "^[fl]"]);
+    assert!(found.starts_with("1: first\n[gap: lines ") && found.ends_with("]\n9000002: last\n"), "{found}");
+}
+
+#[test]
+fn a_monitor_that_tails_its_own_log_is_bounded() {
+    let world = World::new();
+    let mut client = world.server();
+    let id = task_id(&client.monitor("echo seed; seq 500; tail -n +1 -f \"$TAILCUE_STATE_DIR\"/tasks/*/*.log"));
+    eventually("it has fed on itself", || size(&world.state) > 1 << 20);
+    assert_has(&client.stop(&id), &["cancelled"]);
+    assert!(size(&world.state) <= 64 << 20);
+}
+
+#[test]
+fn old_monitors_are_removed() {
+    let world = World::new();
+    let (old, recent) = (run_for_id(&world, "echo old"), run_for_id(&world, "echo recent"));
+    for file in fs::read_dir(world.state.join("tasks").join(&old)).unwrap() {
+        let file = fs::File::open(file.unwrap().path()).unwrap();
+        file.set_modified(SystemTime::now() - Duration::from_secs(8 * 24 * 3600)).unwrap();
+    }
+    run_for_id(&world, "true");
+    assert!(!world.output(&["logs", &old]).status.success());
+    assert_eq!(world.stdout(&["logs", &recent]), "1: recent\n");
+}
+
+#[test]
+fn a_deleted_state_folder_costs_only_the_log() {
+    let world = World::new();
+    let (code, objects) = world.run(&["echo before; rm -r \"$TAILCUE_STATE_DIR\"; sleep 1.1; echo after"]);
+    assert_eq!((code, texts(&objects)), (0, vec!["before", "after"]));
+    assert_has(&json!(objects).to_string(), &["\"notice\"", "deleted"]);
+    assert_has(&world.stdout(&["logs", objects[0]["task_id"].as_str().unwrap()]), &["[gap", "2: after"]);
+}
+
+#[test]
+fn a_state_folder_that_cannot_be_made_costs_only_the_log() {
+    let world = World::new();
+    fs::write(&world.state, "a file is in the way").unwrap();
+    let mut client = world.server();
+    let (id, heard) = client.watch(json!({"command": "echo hello"}), "Exited with code 0");
+    assert_has(&heard, &["hello", "[tailcue: the log in", "events are not affected"]);
+    assert_has(&client.try_call("task_output", json!({"task_id": id})).unwrap_err(), &["log cannot be read"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_costs_only_the_log() {
+    let world = World::new();
+    fs::create_dir(&world.state).unwrap();
+    let on_small_disk = |script: &str| {
+        let script = format!("mount -t tmpfs -o size=256k none \"$TAILCUE_STATE_DIR\" && {script}");
+        world.command("unshare").args(["-rm", "bash", "-c", &script, env!("CARGO_BIN_EXE_tailcue")]).output()
+    };
+    if !on_small_disk("true").is_ok_and(|output| output.status.success()) {
+        return eprintln!("skipped: cannot mount a small file system");
+    }
+    let output = on_small_disk("\"$0\" run 'seq 500000; echo FATAL at the end; exit 3'").unwrap();
+    assert_has(&String::from_utf8_lossy(&output.stdout), &["No space left", "FATAL at the end", "Exit code 3"]);
+}
