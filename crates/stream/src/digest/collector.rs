@@ -5,7 +5,7 @@
 //! the hits, their surroundings and the last lines are studied.
 
 use super::skim::Skimmer;
-use super::{Digest, Extent, MAX_DIGEST_CHARS, push_folding, rank};
+use super::{Digest, Extent, MAX_DIGEST_CHARS, push_folding, score};
 use crate::block::{Block, line_end, line_start};
 use crate::history::{Arrival, History};
 use crate::{Row, Urgency};
@@ -84,6 +84,7 @@ impl Collector {
         while !self.skimming && self.study_next(&mut block, end_index, history, arrival) {
             self.skimming = self.allowance == 0;
         }
+        self.count_repeats(&mut block, end_index);
         if block.filled() > 0 {
             self.skim(block, end_index, history, arrival);
         }
@@ -102,6 +103,24 @@ impl Collector {
         self.pool_bytes = 0;
         self.skimmer.forget_kinds();
         Some((Digest::new(extent, rows, MAX_DIGEST_CHARS), std::mem::take(&mut self.urgency)))
+    }
+
+    /// Takes the copies of the last candidate off the start of `block`, and counts them.
+    fn count_repeats(&mut self, block: &mut Block<'_>, end_index: u64) {
+        let (text, filled) = (block.text().as_bytes(), block.filled());
+        let Some(last) = self.rows.last_mut().filter(|last| last.next_index() == end_index - filled) else { return };
+        if !text.strip_prefix(last.text.as_bytes()).is_some_and(|rest| rest.starts_with(b"\n")) {
+            return;
+        }
+        let (line, rest) = text.split_at(last.text.len() + 1);
+        // Text that equals itself shifted by a line is that line throughout.
+        let copies = if text.starts_with(rest) {
+            text.len() / line.len()
+        } else {
+            text.chunks(line.len()).take_while(|chunk| *chunk == line).count()
+        };
+        last.repeats += copies as u64;
+        block.take_to(copies * line.len());
     }
 
     fn refill(&mut self, now: Instant) {
@@ -161,7 +180,7 @@ impl Collector {
 
     fn thin(&mut self, history: &History) {
         self.rows.iter_mut().for_each(|row| history.recount(row));
-        let mut scores = rank::scores(&self.rows);
+        let mut scores = score::scores(&self.rows);
         scores.iter_mut().rev().take(UNJUDGED_ROWS).for_each(|score| *score = f32::INFINITY);
         let mut order: Vec<usize> = (0..scores.len()).collect();
         order.sort_unstable_by(|&a, &b| scores[b].total_cmp(&scores[a]).then(b.cmp(&a)));

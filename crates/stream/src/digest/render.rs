@@ -1,6 +1,8 @@
 //! A digest's text.
 
 use super::Extent;
+use super::rank::covers;
+use super::score::kind;
 use crate::Row;
 use std::collections::HashMap;
 use std::fmt::Write;
@@ -9,18 +11,19 @@ use std::fmt::Write;
 pub(super) fn text(extent: Extent, rows: &[Row], candidates: &[Row]) -> String {
     let mut text = header(extent, rows);
     let mut similar = similar_left_out(rows, candidates);
+    let at_least = if covers(candidates, extent.lines) { "" } else { " or more" };
     let mut next = extent.first_index;
     for row in rows {
         // A lone last line needs no mark: the header has the count.
-        if !extent.hidden && rows.len() > 1 {
+        if !extent.hidden && (rows.len() > 1 || row.next_index() < extent.first_index + extent.lines) {
             gap(&mut text, row.index.saturating_sub(next));
         }
         let _ = write!(text, "\n{}: {}", row.line, row.text);
         if row.repeats > 0 {
             let _ = write!(text, " [x{}]", row.repeats + 1);
         }
-        if let Some(count) = similar.remove(&row.template).filter(|_| row.signs.is_failure()) {
-            let _ = write!(text, " [+{count} similar]");
+        if let Some(count) = similar.remove(&kind(row)) {
+            let _ = write!(text, " [+{count}{at_least} similar]");
         }
         next = row.next_index();
     }
@@ -32,7 +35,8 @@ pub(super) fn text(extent: Extent, rows: &[Row], candidates: &[Row]) -> String {
 
 fn header(extent: Extent, rows: &[Row]) -> String {
     let Extent { first_line, last_line, lines, .. } = extent;
-    let omitted = lines.saturating_sub(rows.len() as u64);
+    // A line folded into a count is accounted for, so the header agrees with the gap marks.
+    let omitted = lines.saturating_sub(rows.iter().map(|row| 1 + row.repeats).sum());
     let noun = if lines == 1 { "line" } else { "lines" };
     let span = format!("{lines} {noun} ({first_line}-{last_line})");
     match rows {
@@ -49,12 +53,12 @@ fn gap(text: &mut String, lines: u64) {
     }
 }
 
-/// For each template, how many failures of that kind were not chosen.
-fn similar_left_out(rows: &[Row], candidates: &[Row]) -> HashMap<u64, u64> {
+/// For each kind of failure, how many were not chosen.
+fn similar_left_out(rows: &[Row], candidates: &[Row]) -> HashMap<(u64, bool), u64> {
     let mut counts = HashMap::new();
     for row in candidates.iter().filter(|row| row.signs.is_failure()) {
         if rows.binary_search_by_key(&row.index, |chosen| chosen.index).is_err() {
-            *counts.entry(row.template).or_default() += 1 + row.repeats;
+            *counts.entry(kind(row)).or_default() += 1 + row.repeats;
         }
     }
     counts

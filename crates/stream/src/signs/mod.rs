@@ -1,0 +1,174 @@
+//! The general signs of a failure in one line: its wording and its shape.
+
+mod shape;
+mod stems;
+mod wording;
+
+pub(crate) use stems::*;
+
+/// How bad a line's wording is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Severity {
+    #[default]
+    None,
+    Warning,
+    /// Words that often explain a failure but do not announce one.
+    Trouble,
+    Failure,
+    Fatal,
+}
+
+/// What one line shows by itself.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Signs {
+    pub(crate) severity: Severity,
+    /// Its failure word is a verdict or a label, not a word in some prose.
+    pub(crate) stressed: bool,
+    /// The `+` or `-` that it starts with, as a side of a diff does.
+    pub(crate) diff: Option<u8>,
+    /// It names a file and a line.
+    pub(crate) location: bool,
+    /// It is indented, as the body of a message or a stack trace is.
+    pub(crate) indented: bool,
+    /// It points into source text, or heads a report.
+    pub(crate) pointer: bool,
+    /// It reports a test that passed or began, so its words are only a name.
+    pub(crate) passing: bool,
+    /// Equal for lines with the same first word and as many words, such as the entries of a list.
+    pub(crate) outline: u32,
+}
+
+impl Signs {
+    pub(crate) fn of(line: &str) -> Self {
+        let body = shape::after_timestamp(line);
+        let text = body.trim();
+        let passing = shape::is_passing(text);
+        let (severity, stressed) = match wording::severity(text) {
+            _ if passing => (Severity::None, false),
+            (severity, _) if severity < Severity::Failure && shape::is_failing(body) => (Severity::Failure, true),
+            worded => worded,
+        };
+        Signs {
+            severity,
+            stressed,
+            diff: shape::diff_side(text),
+            location: shape::has_location(text),
+            indented: shape::is_indented(body),
+            pointer: shape::is_pointer(text),
+            passing,
+            outline: shape::outline(text),
+        }
+    }
+
+    pub(crate) fn is_failure(&self) -> bool {
+        self.severity >= Severity::Failure
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Signs;
+
+    const FAILURES: &str = r#"TypeError: x
+FAILED
+3 failed
+level=error msg=x
+{"level":"error","msg":"x"}
+{"error":"no route"}
+build-error: x
+error[E0308]: mismatched types
+0 passed, 1 failed
+Errors: 0 Failures: 2
+ok=2 unreachable=0 failed=1
+worker 0 failed
+web exited with code 137
+exit status 2
+Error: null pointer
+error: 0 is not a port
+GET /x 503
+10.0.0.1 - - [01/Mar/2026:10:00:01 +0000] "GET /x HTTP/1.1" 502 17
+{"path":"/x","status":500}
+path=/x status=504
+E   assert 1 == 2
+npm ERR! code 1
+not ok 3 - adds
+  ✗ adds
+test adds ... FAILED
+test_adds...FAILED
+state=BUILD_FAILED
+java.lang.NullPointerException
+thread 'main' panicked at src/main.rs:1:1:
+CRITICAL disk
+Segmentation fault (core dumped)
+Syntaxfehler in Zeile 3
+Verbindung fehlgeschlagen
+连接失败
+ビルドエラー
+빌드 실패"#;
+
+    const HARMLESS: &str = r#"0 errors
+failed=0
+{"error":null,"id":3}
+{"error": "", "errors": []}
+Found 0 errors. Watching for file changes.
+0 Error(s)
+# fail 0
+Tests run: 4, Failures: 0, Errors: 0, Skipped: 0
+Failed: 0 Passed: 3
+test result: ok. 3 passed; 0 failed; 0 ignored
+100% tests passed, 0 tests failed out of 3
+finished without errors
+No errors found
+test error_handling ... ok
+test parse::error ... ok
+ok 3 - reports an error
+  ✓ fails on bad input
+--- PASS: TestError (0.00s)
+gcc -Werror -Wno-error=unused -c error.c
+Compiling thiserror v2.0.1
+Compiling quick-error v2.0.1
+Compiling error-chain v0.12.4
+use std::error::Error;
+GET /errors/list 200
+GET /x 200 503
+copied /x/y 512 bytes
+failover complete
+web exited with code 0
+exiting 3 workers
+2 xfailed
+critical path: 3s
+warning: unused variable: `error`
+keine Fehler
+fehlerfrei
+0 个错误
+没有错误
+失败: 0
+エラーなし
+오류 없음"#;
+
+    #[test]
+    fn failures_are_told_from_lines_that_only_share_their_words() {
+        let is_failure = |line: &&str| Signs::of(line).is_failure();
+        let missed = FAILURES.lines().filter(|line| !is_failure(line));
+        let wrong: Vec<_> = missed.chain(HARMLESS.lines().filter(is_failure)).collect();
+        assert!(wrong.is_empty(), "{wrong:#?}");
+    }
+
+    #[test]
+    fn locations_are_found_in_their_usual_forms() {
+        for line in ["a.c:3:1: x", "a.ts(2,7): x", "File \"a.py\", line 3", "in a.php on line 3", "A.java:[3,1]"] {
+            assert!(Signs::of(line).location, "{line}");
+        }
+        for line in ["12:30:05 up", "https://example.com:8080/", "pipeline 3"] {
+            assert!(!Signs::of(line).location, "{line}");
+        }
+    }
+
+    #[test]
+    fn indentation_shows_through_a_timestamp() {
+        for stamp in ["2026-03-01T10:00:01.5Z", "[10:00:01]", "2026-03-01 10:00:01,250"] {
+            assert!(Signs::of(&format!("{stamp}   at main")).indented, "{stamp}");
+            assert!(!Signs::of(&format!("{stamp} Started")).indented, "{stamp}");
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! What a line's layout and marks say, whatever its language.
+
+/// The line less a leading date and time and the one space after them.
+pub(super) fn after_timestamp(line: &str) -> &str {
+    let (mut rest, mut timed) = (line, false);
+    for _ in 0..2 {
+        let length = rest.bytes().take_while(|b| matches!(b, b'+'..=b':' | b'[' | b']' | b'T' | b'Z')).count();
+        let (stamp, after) = rest.split_at(length);
+        let Some(after) = after.strip_prefix(' ').filter(|_| length >= 8 && !timed) else { break };
+        timed = stamp.contains(':');
+        rest = after;
+    }
+    if timed { rest } else { line }
+}
+
+/// A test runner's mark for a test that passed or began.
+pub(super) fn is_passing(text: &str) -> bool {
+    ["✓", "✔", "√", "ok ", "PASS ", "--- PASS", "=== RUN", "# Subtest"].iter().any(|mark| text.starts_with(mark))
+        || [".. ok", "  OK", ".. OK"].iter().any(|mark| text.ends_with(mark))
+}
+
+/// A failure with no word for it: an `E` in the margin, or a server error's status.
+pub(super) fn is_failing(body: &str) -> bool {
+    let bytes = body.as_bytes();
+    body.starts_with("E   ")
+        || memchr::memchr_iter(b'5', bytes).any(|at| {
+            matches!(
+                bytes[at..],
+                [_, b'0'..=b'2', b'0'..=b'9'] | [_, b'0'..=b'2', b'0'..=b'9', b' ' | b',' | b'}' | b'"', ..]
+            ) && precedes_status(&body[..at])
+        })
+}
+
+fn precedes_status(before: &str) -> bool {
+    let key = before.trim_end_matches([' ', '=', ':', '"']);
+    if key.len() == before.len() {
+        return false;
+    }
+    let mut words = key.rsplit(' ').filter(|word| !matches!(*word, "" | "-" | "->"));
+    let last = words.next().unwrap_or_default();
+    let is_method = |word: &str| ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"].iter().any(|m| word.ends_with(m));
+    ["status", "Status", "status_code", "statusCode"].iter().any(|name| key.ends_with(name))
+        || last.starts_with("HTTP")
+        || (last.contains('/') && before.ends_with(' ') && words.next().map_or(last.starts_with('/'), is_method))
+}
+
+/// `name.ext:12`, `name.ext(12`, `name.ext:[12` or `line 12`.
+pub(super) fn has_location(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    (2..bytes.len()).any(|digit| {
+        if !bytes[digit].is_ascii_digit() {
+            return false;
+        }
+        match &bytes[..digit] {
+            [name @ .., b':', b'['] | [name @ .., b' ', b'('] | [name @ .., b':' | b'('] => {
+                let extension = name.iter().rev().take(7).take_while(|b| b.is_ascii_alphabetic()).count();
+                let is_host = || name.rsplit(|&b| b == b'/').nth(1).is_some_and(<[u8]>::is_empty);
+                extension > 0 && name[..name.len() - extension].ends_with(b".") && !is_host()
+            }
+            before => before.ends_with(b" line ") || before.ends_with(b" lines "),
+        }
+    })
+}
+
+/// Indented, perhaps after a tag such as `[info]`.
+pub(super) fn is_indented(body: &str) -> bool {
+    let tagged = body.strip_prefix('[').and_then(|rest| rest.split_once(']'));
+    let rest = tagged.map_or(body, |(_, rest)| rest.strip_prefix(' ').unwrap_or(rest));
+    rest.starts_with([' ', '\t'])
+}
+
+/// A leading `+` or `-`, perhaps after a line number.
+pub(super) fn diff_side(text: &str) -> Option<u8> {
+    match text.trim_start_matches(|c: char| c.is_ascii_digit()).as_bytes() {
+        [side @ (b'+' | b'-'), next, ..] if next != side && !next.is_ascii_digit() => Some(*side),
+        _ => None,
+    }
+}
+
+/// Carets under source text, a diff's or a numbered report's heading, or a linter's `12:5` under a file's name.
+pub(super) fn is_pointer(text: &str) -> bool {
+    let after_number = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    let column = after_number.strip_prefix(':').map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
+    text.trim_start_matches(['|', ' ', '~', '-']).starts_with('^')
+        || ["@@ ", "+++ ", "--> ", "___"].iter().any(|mark| text.starts_with(mark))
+        || (after_number.len() < text.len()
+            && (after_number.starts_with(") ") || column.is_some_and(|rest| rest.starts_with("  "))))
+}
+
+/// A hash of the first word's letters and the number of words.
+pub(super) fn outline(text: &str) -> u32 {
+    let bytes = text.as_bytes();
+    let words = bytes.iter().zip(bytes.iter().skip(1)).map(|(&a, &b)| u32::from((a == b' ') & (b != b' '))).sum();
+    let first = text.bytes().skip_while(|b| !b.is_ascii_alphabetic()).take_while(u8::is_ascii_alphabetic);
+    first.fold(words, |hash: u32, b| hash.wrapping_mul(131).wrapping_add(b.into()))
+}
