@@ -10,32 +10,31 @@ const FAILURE: f32 = 8.0;
 const MENTION: f32 = 3.0;
 const TROUBLE: f32 = 3.0;
 const WARNING: f32 = 1.0;
-const LOCATION: f32 = 2.5;
-const POINTER: f32 = 3.0;
-const DIFF: f32 = 6.0;
+const LOCATION: f32 = 4.5;
+const POINTER: f32 = 5.0;
+const DIFF: f32 = 3.5;
 const NEWS: f32 = 8.0;
-const RARITY: f32 = 1.5;
+const RARITY: f32 = 0.8;
 
 /// A template seen at most this often is rare.
 const RARE: u32 = 2;
 /// Rare lines stop standing out when more than this many share an outline.
 const LIST_LENGTH: f32 = 6.0;
 /// How fast weight falls with each earlier line of the same kind, and of the same outline.
-const KIND_DAMPING: f32 = 1.0;
+const KIND_DAMPING: f32 = 0.55;
 const OUTLINE_DAMPING: f32 = 0.1;
 /// The least share of its weight that the last line of a kind keeps.
 const LAST_OF_KIND: f32 = 0.7;
-/// The share of its weight that a common line keeps: a failure, another line with signs, and context.
+/// The share of its weight that a common line keeps: a failure, and any other.
 const COMMON_FAILURE: f32 = 0.7;
-const COMMON_SIGNS: f32 = 0.4;
-const COMMON_CONTEXT: f32 = 0.8;
+const COMMON_SIGNS: f32 = 0.6;
 
 /// The share of a line's weight that passes to the next line, and to the one before.
 const FADE_AFTER: f32 = 0.75;
 const FADE_BEFORE: f32 = 0.7;
 /// The same within a message's body or a stack trace.
-const FADE_AFTER_IN_BODY: f32 = 0.9;
-const FADE_BEFORE_IN_BODY: f32 = 0.8;
+const FADE_AFTER_IN_BODY: f32 = 0.95;
+const FADE_BEFORE_IN_BODY: f32 = 0.88;
 /// How much the weaker of two reasons to show a line adds to the stronger.
 const SECOND_REASON: f32 = 0.2;
 
@@ -43,7 +42,7 @@ const SECOND_REASON: f32 = 0.2;
 const END_WEIGHT: f32 = 10.0;
 const END_LINES: f32 = 6.0;
 /// The extra weight of signs at the very end, and over how many lines that halves.
-const LATE_WEIGHT: f32 = 2.0;
+const LATE_WEIGHT: f32 = 1.1;
 const LATE_LINES: f32 = 80.0;
 
 /// Lines of one kind say the same thing. A template alone does not tell status 200 from 503.
@@ -56,7 +55,7 @@ pub(super) fn scores(rows: &[Row]) -> Vec<f32> {
     let end = rows.last().map_or(0, Row::next_index);
     let from_end = |row: &Row| end.saturating_sub(row.next_index()) as f32;
     let rarities = rarities(rows);
-    let mut scores = with_context(rows, &own_weights(rows, &rarities), &rarities);
+    let mut scores = with_context(rows, &own_weights(rows, &rarities));
     for ((score, row), rarity) in scores.iter_mut().zip(rows).zip(rarities) {
         *score = (*score + RARITY * rarity) * (1.0 + LATE_WEIGHT / (1.0 + from_end(row) / LATE_LINES))
             + END_WEIGHT * share(0.3, rarity) / (1.0 + from_end(row) / END_LINES);
@@ -121,7 +120,7 @@ fn signs_weight(rows: &[Row], at: usize) -> f32 {
 }
 
 /// Passes weight on to the lines around: a message's body, the frames of a trace, the command that failed.
-fn with_context(rows: &[Row], weights: &[f32], rarities: &[f32]) -> Vec<f32> {
+fn with_context(rows: &[Row], weights: &[f32]) -> Vec<f32> {
     let fade = |at: usize, in_body: f32, outside: f32| match &rows[at].signs {
         signs if signs.passing => outside / 2.0,
         signs if signs.indented || signs.location || signs.pointer || signs.diff.is_some() => in_body,
@@ -137,7 +136,7 @@ fn with_context(rows: &[Row], weights: &[f32], rarities: &[f32]) -> Vec<f32> {
         before[at] = weights[at + 1].max(before[at + 1]) * fade(at, FADE_BEFORE_IN_BODY, FADE_BEFORE);
     }
     let score = |at: usize| {
-        let context = after[at].max(before[at]) * share(COMMON_CONTEXT, rarities[at]);
+        let context = after[at].max(before[at]);
         weights[at].max(context) + SECOND_REASON * (weights[at].min(context) + after[at].min(before[at]))
     };
     (0..rows.len()).map(score).collect()

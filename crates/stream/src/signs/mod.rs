@@ -135,6 +135,7 @@ copied /x/y 512 bytes
 failover complete
 web exited with code 0
 exiting 3 workers
+$ make || exit 1
 2 xfailed
 critical path: 3s
 warning: unused variable: `error`

@@ -75,7 +75,9 @@ fn announces(line: &str, lower: &str, stem: Range<usize>) -> bool {
 fn gives_failing_status(after: &str) -> bool {
     let mut words = after.split([' ', '_', ':', '=', '"', '(', ')', ',']).map(|word| word.trim_end_matches('.'));
     let status = words.find(|word| !matches!(*word, "" | "ed" | "with" | "code" | "status" | "value" | "non-zero"));
-    status.is_some_and(|status| status.parse::<i16>().is_ok_and(|status| status != 0))
+    // A bare "exit 1" is a script being echoed.
+    let is_command = after.strip_prefix(' ').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+    !is_command && status.is_some_and(|status| status.parse::<i16>().is_ok_and(|status| status != 0))
 }
 
 /// Capitals, a label, a count or a verdict, as against a word in passing in some prose.

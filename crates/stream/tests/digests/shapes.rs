@@ -71,7 +71,9 @@ fn a_failure_in_a_flood_keeps_its_line_number() {
 
 #[test]
 fn routine_lines_do_not_fill_a_digest() {
-    for output in [lines(200_000, request), lines(500, |n| format!("   Compiling {} v1.0.{n}", name(n)))] {
+    let compiled = lines(500, |n| format!("   Compiling {} v1.0.{n}", name(n)));
+    let located = lines(5000, |n| format!("10:00:01 server.go:41: served item {n}"));
+    for output in [lines(200_000, request), compiled, located] {
         let digest = digest_of(&output);
         assert!(digest.len() < 600 && digest.ends_with(output.lines().last().unwrap()), "{digest}");
     }
