@@ -1,0 +1,86 @@
+//! Shell builtins, and the programs of the same names.
+
+use super::options::HIDDEN_FLAG;
+use super::table::Flags::Switch;
+use super::table::Operands::{Nothing, Unparsed};
+use super::table::{Outcome, Program, harmless, listed, program, require, unlisted};
+use super::words::Reach;
+use super::{Arg, Usage};
+
+pub(super) const PROGRAMS: &[Program] = &[
+    harmless("true false : sleep", &[], Unparsed(|_, _| Ok(()))),
+    harmless("echo yes", &[], Unparsed(print_words)),
+    harmless("pwd", &[Switch("-L -P")], Nothing),
+    program("printf", &[], Unparsed(printf)),
+    program("test", &[], Unparsed(test)),
+    program("[", &[], Unparsed(bracket)),
+];
+
+/// Printing a glob lists the names that it matches.
+fn print_words(args: &[Arg], usage: &mut Usage) -> Outcome {
+    for glob in args.iter().filter(|arg| matches!(arg, Arg::Glob(_))) {
+        usage.report(glob, Reach::Names);
+    }
+    Ok(())
+}
+
+/// `-v` and `%n` assign to a variable, and bash evaluates the subscript in its name.
+fn printf(args: &[Arg], usage: &mut Usage) -> Outcome {
+    let (flags_ended, args) = match args {
+        [Arg::Literal(dashes), rest @ ..] if dashes == "--" => (true, rest),
+        _ => (false, args),
+    };
+    let Some((format, words)) = args.split_first() else {
+        return Ok(());
+    };
+    let mut format = format.spelled_out("a format")?;
+    if !flags_ended && format.starts_with('-') {
+        return Err(unlisted(format));
+    }
+    while let Some((_, directive)) = format.split_once('%') {
+        let conversion = directive.trim_start_matches(|c| "#'-+ 0123456789.*".contains(c));
+        format = match conversion.strip_prefix('(') {
+            Some(time) => {
+                time.split_once(")T").filter(|(inside, _)| !inside.contains(['(', ')'])).map(|(_, rest)| rest)
+            }
+            None => conversion.strip_prefix(|c| "%sbqcdiouxXeEfFgG".contains(c)),
+        }
+        .ok_or("has a format with a directive that may set a variable")?;
+    }
+    print_words(words, usage)
+}
+
+const FILE_TESTS: &str = "-a -b -c -d -e -f -g -h -k -p -r -s -u -w -x -G -L -N -O -S";
+const FILE_COMPARISONS: &str = "-nt -ot -ef";
+const COMPARISONS: &str = "= == != < > -eq -ne -lt -le -gt -ge";
+
+fn bracket(args: &[Arg], usage: &mut Usage) -> Outcome {
+    match args.split_last() {
+        Some((Arg::Literal(last), inside)) if last == "]" => test(inside, usage),
+        _ => Err("has no closing `]`".into()),
+    }
+}
+
+/// `-v NAME` and `-R NAME` evaluate a subscript in the name, which can run a command. So a word
+/// that is not known may stand only where the next word cannot be such a name.
+fn test(args: &[Arg], usage: &mut Usage) -> Outcome {
+    let is = |arg: Option<&Arg>, list| arg.and_then(Arg::as_literal).is_some_and(|word| listed(list, word));
+    let mut previous = None;
+    for (index, arg) in args.iter().enumerate() {
+        let next = args.get(index + 1);
+        if let Some(flag @ ("-v" | "-R")) = arg.as_literal() {
+            return Err(unlisted(flag));
+        }
+        if arg.may_hide_flag() && !arg.is_numeric() {
+            let harmless_next = next.is_none_or(|next| next.as_literal().is_some_and(|word| !word.contains('[')));
+            require(arg.is_one_word() && harmless_next, HIDDEN_FLAG)?;
+        }
+        let compared = is(previous, FILE_COMPARISONS) || is(next, FILE_COMPARISONS);
+        let tested = is(previous, FILE_TESTS) && !is(next, COMPARISONS);
+        if compared || tested {
+            usage.report(arg, Reach::Names);
+        }
+        previous = Some(arg);
+    }
+    Ok(())
+}

@@ -1,0 +1,42 @@
+//! The read-only table: which uses of which programs write nothing, run nothing, reach no
+//! arbitrary host and show no secret by themselves. Whatever the table does not list asks.
+//!
+//! # How to add a program
+//!
+//! 1. Read its manual, both the GNU and the BSD or macOS one. Leave out every flag that writes,
+//!    runs something, names a host, loads configuration, takes a list of files from a file, or
+//!    follows links while it recurses. Leave out a flag that takes a value in only one version.
+//! 2. Add a [`Program`] to the `PROGRAMS` of its family, with the [`Flags`](table::Flags) that
+//!    remain and what its [`Operands`](table::Operands) are:
+//!
+//!    ```text
+//!    program("sort", &[Switch("-n -r --reverse"), Value("-k --key")], Files)
+//!    ```
+//!
+//!    Use `harmless` in place of `program` only if no flag or operand at all, listed or not, can
+//!    write or run. Such a program may be given `*.log` or `$x`, which could turn into flags.
+//! 3. Add a use that passes and one that asks to `tests/cases.rs`.
+
+mod builtins;
+mod options;
+mod search;
+mod table;
+mod text;
+mod usage;
+mod words;
+
+use table::Program;
+pub(crate) use usage::{Arg, Read, Usage};
+
+const FAMILIES: &[&[Program]] = &[builtins::PROGRAMS, text::PROGRAMS, search::PROGRAMS];
+
+/// What `name` reads when it is given `args`, or in one sentence why the user has to be asked.
+pub(crate) fn judge(name: &str, args: &[Arg]) -> Result<Usage, String> {
+    let program = FAMILIES
+        .iter()
+        .find_map(|family| Program::find(family, name))
+        .ok_or_else(|| format!("`{name}` is not known to be read-only"))?;
+    let mut usage = Usage::default();
+    program.judge(args, &mut usage).map_err(|reason| format!("`{name}` {reason}"))?;
+    Ok(usage)
+}

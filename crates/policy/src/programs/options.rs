@@ -1,0 +1,197 @@
+//! The option parser that the table's programs share. It knows no abbreviations of long options.
+
+use std::slice::Iter;
+
+use super::table::{Flags, Operands, Outcome, Program, entry, is_number, listed, require, unlisted};
+use super::words::Reach;
+use super::{Arg, Usage};
+
+pub(super) const HIDDEN_FLAG: &str = "is given a glob or variable that could turn into a flag or a further argument";
+
+/// A program's arguments, taken apart.
+#[derive(Default)]
+pub(super) struct Call {
+    flags: Vec<(&'static str, Option<Arg>)>,
+    pub(super) operands: Vec<Arg>,
+    /// How many operands came before `--`, if that was given.
+    pub(super) before_dashes: Option<usize>,
+    /// A flag or `--` follows an operand. GNU programs take it as such, BSD ones as an operand.
+    pub(super) has_late_flag: bool,
+    /// The words that are flag values to a GNU program and operands to a BSD one.
+    late_values: Vec<Arg>,
+}
+
+impl Call {
+    /// Whether any of these flags was given.
+    pub(super) fn has(&self, names: &'static str) -> bool {
+        self.flags.iter().any(|(name, _)| listed(names, name))
+    }
+
+    /// The values given to these flags, in order.
+    pub(super) fn values(&self, names: &'static str) -> impl Iterator<Item = &Arg> {
+        self.flags.iter().filter(move |(name, _)| listed(names, name)).filter_map(|(_, value)| value.as_ref())
+    }
+
+    pub(super) fn operands_from(&self, first: usize) -> &[Arg] {
+        self.operands.get(first..).unwrap_or_default()
+    }
+
+    /// Reports the operands from index `first` on, and what only BSD programs take for operands.
+    pub(super) fn report_files(&self, first: usize, reach: Reach, usage: &mut Usage) {
+        usage.report_inputs(self.operands_from(first), reach);
+        usage.report_inputs(&self.late_values, reach);
+    }
+}
+
+/// Takes `args` apart and reports the paths among the flag values. For a program with
+/// subcommands, everything from the first operand on is left as operands.
+pub(super) fn parse(program: &Program, args: &[Arg], usage: &mut Usage) -> Result<Call, String> {
+    let mut parser = Parser { program, rest: args.iter(), call: Call::default(), usage };
+    while let Some(arg) = parser.rest.next() {
+        parser.word(arg)?;
+    }
+    Ok(parser.call)
+}
+
+fn look_up(flags: &'static [Flags], name: &str) -> Option<(&'static str, Flags)> {
+    flags.iter().find_map(|&kind| match kind {
+        Flags::Shared(shared) => look_up(shared, name),
+        Flags::Counts => name.strip_prefix('-').is_some_and(is_number).then_some(("-0", kind)),
+        Flags::Switch(names)
+        | Flags::Value(names)
+        | Flags::Optional(names)
+        | Flags::Pair(names)
+        | Flags::Path(names)
+        | Flags::Folder(names)
+        | Flags::Checked(names, _) => entry(names, name).map(|name| (name, kind)),
+    })
+}
+
+/// `-`, `-5` and `-1h` are ordinary values.
+fn looks_like_flag(text: &str) -> bool {
+    text.strip_prefix('-').is_some_and(|rest| rest.starts_with(|c: char| !c.is_ascii_digit()))
+}
+
+struct Parser<'a> {
+    program: &'a Program,
+    rest: Iter<'a, Arg>,
+    call: Call,
+    usage: &'a mut Usage,
+}
+
+impl Parser<'_> {
+    fn word(&mut self, arg: &Arg) -> Outcome {
+        let start = arg.known_start();
+        let flags_ended = self.call.before_dashes.is_some();
+        if flags_ended || !start.starts_with('-') || arg.as_literal() == Some("-") {
+            return self.operand(arg, flags_ended);
+        }
+        self.call.has_late_flag |= !self.call.operands.is_empty();
+        match arg.as_literal() {
+            Some("--") => {
+                self.call.before_dashes = Some(self.call.operands.len());
+                Ok(())
+            }
+            Some(long) if long.starts_with("--") => match long.split_once('=') {
+                Some((name, value)) => self.flag(name, Some(value)),
+                None => self.flag(long, None),
+            },
+            Some(cluster) => self.cluster(cluster),
+            None => self.flag_with_unknown_value(arg, &start),
+        }
+    }
+
+    fn operand(&mut self, arg: &Arg, flags_ended: bool) -> Outcome {
+        if !self.program.harmless {
+            require(flags_ended || !arg.may_hide_flag(), HIDDEN_FLAG)?;
+            self.distrust_flag_lookalike(arg)?;
+        }
+        self.call.operands.push(arg.clone());
+        if matches!(self.program.operands, Operands::Verbs(_)) {
+            require(!flags_ended, &unlisted("--"))?;
+            self.call.operands.extend(self.rest.by_ref().cloned());
+        }
+        Ok(())
+    }
+
+    /// Versions disagree on which flags take a value. A word that one of them would take for a
+    /// flag must not slip through as a value, or as an operand after `--`.
+    fn distrust_flag_lookalike(&self, arg: &Arg) -> Outcome {
+        let start = arg.known_start();
+        if looks_like_flag(&start) { Err(unlisted(&start)) } else { Ok(()) }
+    }
+
+    fn cluster(&mut self, cluster: &str) -> Outcome {
+        let mut letters = cluster.chars();
+        letters.next();
+        while let Some(letter) = letters.next() {
+            let name = format!("-{letter}");
+            if let (_, Flags::Switch(_) | Flags::Counts) = self.known(&name)? {
+                self.flag(&name, None)?;
+                continue;
+            }
+            return self.flag(&name, Some(letters.as_str()).filter(|rest| !rest.is_empty()));
+        }
+        Ok(())
+    }
+
+    fn known(&self, name: &str) -> Result<(&'static str, Flags), String> {
+        look_up(self.program.flags, name).ok_or_else(|| unlisted(name))
+    }
+
+    /// `--since="$t"`, `--include=*.log` or `-n$count`: whatever it becomes, it is the same flag.
+    fn flag_with_unknown_value(&mut self, arg: &Arg, start: &str) -> Outcome {
+        let name = match start.split_once('=') {
+            Some((name, _)) if name.starts_with("--") && !arg.may_split() => name,
+            None if arg.is_numeric() && !start.starts_with("--") => start,
+            _ => return Err(HIDDEN_FLAG.into()),
+        };
+        let Some((name, Flags::Value(_))) = look_up(self.program.flags, name) else {
+            return Err(HIDDEN_FLAG.into());
+        };
+        self.call.flags.push((name, Some(arg.clone())));
+        Ok(())
+    }
+
+    fn flag(&mut self, name: &str, attached: Option<&str>) -> Outcome {
+        let (name, kind) = self.known(name)?;
+        let attached = attached.map(|text| Arg::Literal(text.into()));
+        let value = match (kind, attached) {
+            (Flags::Switch(_) | Flags::Pair(_), Some(_)) => {
+                return Err(format!("is given a value that `{name}` does not take"));
+            }
+            (Flags::Switch(_) | Flags::Counts | Flags::Optional(_), attached) => attached,
+            (Flags::Pair(_), None) => {
+                self.next_value(name)?;
+                Some(self.next_value(name)?)
+            }
+            (_, None) => Some(self.next_value(name)?),
+            (_, attached) => attached,
+        };
+        match (kind, &value) {
+            (Flags::Path(_), Some(path)) => self.usage.report(path, Reach::Contents),
+            (Flags::Folder(_), Some(folder)) => {
+                self.usage.changes_to.push(folder.spelled_out("a folder")?.into());
+            }
+            (Flags::Checked(_, check), Some(value)) => check(value.spelled_out("a value")?)?,
+            _ => {}
+        }
+        self.call.flags.push((name, value));
+        Ok(())
+    }
+
+    fn next_value(&mut self, name: &str) -> Result<Arg, String> {
+        let value = self.rest.next().ok_or_else(|| format!("is given `{name}` without its value"))?;
+        if !self.program.harmless {
+            require(value.is_one_word(), HIDDEN_FLAG)?;
+            self.distrust_flag_lookalike(value)?;
+        } else if !value.is_one_word() {
+            // Its further words become operands.
+            self.usage.report(value, Reach::ContentsBelow);
+        }
+        if !self.call.operands.is_empty() && !value.is_numeric() {
+            self.call.late_values.push(value.clone());
+        }
+        Ok(value.clone())
+    }
+}
