@@ -71,7 +71,7 @@ fn test(args: &[Arg], usage: &mut Usage) -> Outcome {
         if let Some(flag @ ("-v" | "-R")) = arg.as_literal() {
             return Err(unlisted(flag));
         }
-        if arg.may_hide_flag() && !arg.is_numeric() {
+        if arg.may_hide_flag() {
             let harmless_next = next.is_none_or(|next| next.as_literal().is_some_and(|word| !word.contains('[')));
             require(arg.is_one_word() && harmless_next, HIDDEN_FLAG)?;
         }

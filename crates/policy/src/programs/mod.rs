@@ -15,12 +15,23 @@
 //!
 //!    Use `harmless` in place of `program` only if no flag or operand at all, listed or not, can
 //!    write or run. Such a program may be given `*.log` or `$x`, which could turn into flags.
-//! 3. Add a use that passes and one that asks to `tests/cases.rs`.
+//! 3. Add a use that passes and one that asks to the lists in `tests/`.
 
 mod builtins;
+mod containers;
+mod files;
+mod git;
+mod github;
+mod kubernetes;
 mod options;
+mod processes;
+mod scripts;
 mod search;
+mod services;
+mod system;
 mod table;
+#[cfg(test)]
+mod tests;
 mod text;
 mod usage;
 mod words;
@@ -28,7 +39,20 @@ mod words;
 use table::Program;
 pub(crate) use usage::{Arg, Read, Usage};
 
-const FAMILIES: &[&[Program]] = &[builtins::PROGRAMS, text::PROGRAMS, search::PROGRAMS];
+const FAMILIES: &[&[Program]] = &[
+    builtins::PROGRAMS,
+    text::PROGRAMS,
+    search::PROGRAMS,
+    scripts::PROGRAMS,
+    files::PROGRAMS,
+    system::PROGRAMS,
+    processes::PROGRAMS,
+    services::PROGRAMS,
+    git::PROGRAMS,
+    containers::PROGRAMS,
+    kubernetes::PROGRAMS,
+    github::PROGRAMS,
+];
 
 /// What `name` reads when it is given `args`, or in one sentence why the user has to be asked.
 pub(crate) fn judge(name: &str, args: &[Arg]) -> Result<Usage, String> {

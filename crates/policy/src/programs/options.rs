@@ -24,7 +24,11 @@ pub(super) struct Call {
 impl Call {
     /// Whether any of these flags was given.
     pub(super) fn has(&self, names: &'static str) -> bool {
-        self.flags.iter().any(|(name, _)| listed(names, name))
+        self.count(names) > 0
+    }
+
+    pub(super) fn count(&self, names: &'static str) -> usize {
+        self.flags.iter().filter(|(name, _)| listed(names, name)).count()
     }
 
     /// The values given to these flags, in order.
@@ -63,13 +67,15 @@ fn look_up(flags: &'static [Flags], name: &str) -> Option<(&'static str, Flags)>
         | Flags::Pair(names)
         | Flags::Path(names)
         | Flags::Folder(names)
-        | Flags::Checked(names, _) => entry(names, name).map(|name| (name, kind)),
+        | Flags::Checked(names, _)
+        | Flags::CheckedOptional(names, _)
+        | Flags::CheckedPath(names, _) => entry(names, name).map(|name| (name, kind)),
     })
 }
 
-/// `-`, `-5` and `-1h` are ordinary values.
+/// `-`, `-1h` and `-%cpu` are ordinary values.
 fn looks_like_flag(text: &str) -> bool {
-    text.strip_prefix('-').is_some_and(|rest| rest.starts_with(|c: char| !c.is_ascii_digit()))
+    text.strip_prefix('-').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '-'))
 }
 
 struct Parser<'a> {
@@ -160,7 +166,7 @@ impl Parser<'_> {
             (Flags::Switch(_) | Flags::Pair(_), Some(_)) => {
                 return Err(format!("is given a value that `{name}` does not take"));
             }
-            (Flags::Switch(_) | Flags::Counts | Flags::Optional(_), attached) => attached,
+            (Flags::Switch(_) | Flags::Counts | Flags::Optional(_) | Flags::CheckedOptional(..), attached) => attached,
             (Flags::Pair(_), None) => {
                 self.next_value(name)?;
                 Some(self.next_value(name)?)
@@ -173,7 +179,13 @@ impl Parser<'_> {
             (Flags::Folder(_), Some(folder)) => {
                 self.usage.changes_to.push(folder.spelled_out("a folder")?.into());
             }
-            (Flags::Checked(_, check), Some(value)) => check(value.spelled_out("a value")?)?,
+            (Flags::CheckedPath(_, check), Some(path)) => {
+                check(path.spelled_out("a file")?)?;
+                self.usage.report(path, Reach::Contents);
+            }
+            (Flags::Checked(_, check) | Flags::CheckedOptional(_, check), Some(value)) => {
+                check(value.spelled_out("a value")?)?
+            }
             _ => {}
         }
         self.call.flags.push((name, value));

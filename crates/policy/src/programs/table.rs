@@ -27,6 +27,10 @@ pub(super) enum Flags {
     Folder(&'static str),
     /// They take a value, which has to be literal and pass the check.
     Checked(&'static str, fn(&str) -> Outcome),
+    /// As `Checked`, for a value that is taken only if it is attached.
+    CheckedOptional(&'static str, fn(&str) -> Outcome),
+    /// As `Checked`, for a file that is read.
+    CheckedPath(&'static str, fn(&str) -> Outcome),
     /// A count may be written as a flag: `-5`.
     Counts,
     /// Flags that several entries share.

@@ -1,0 +1,71 @@
+//! The log, list and watch verbs of docker and podman, on the daemon that is already configured.
+
+use super::Usage;
+use super::options::Call;
+use super::table::Flags::{self, Checked, CheckedPath, Switch, Value};
+use super::table::Operands::{Custom, Nothing, Text, Verbs};
+use super::table::{Outcome, Program, program, require};
+
+#[rustfmt::skip]
+const LOGS: Program = program("logs", &[
+    Switch("-f -t --follow --timestamps --no-color --no-log-prefix"),
+    Value("-n --tail --since --until --index"),
+], Text);
+
+#[rustfmt::skip]
+const LIST: &[Flags] = &[
+    Switch("-a -l -q -s --all --digests --latest --no-trunc --quiet --services --size"),
+    Value("-f -n --filter --format --last --status"),
+];
+
+const PS: Program = program("ps", LIST, Text);
+const LS: Program = program("ls list", LIST, Text);
+const IMAGES: Program = program("images", LIST, Text);
+const EVENTS: Program = program("events", &[Switch("--json"), Value("-f --filter --format --since --until")], Text);
+const STATS: Program = program("stats", &[Switch("-a --all --no-stream --no-trunc"), Value("--format")], Text);
+const TOP: Program = program("top", &[], Custom(top));
+const PORT_OR_WAIT: Program = program("port wait", &[], Text);
+const INSPECT: Program = program("inspect", &[Checked("-f --format", state_only), Value("--type")], Custom(inspect));
+
+const COMPOSE_FLAGS: &[Flags] = &[CheckedPath("-f --file", local_file), Value("-p --project-name --profile --ansi")];
+const COMPOSE_VERBS: &[Program] = &[LOGS, PS, LS, IMAGES, EVENTS, STATS, TOP];
+
+#[rustfmt::skip]
+pub(super) const PROGRAMS: &[Program] = &[
+    program("docker podman", &[], Verbs(&[
+        LOGS, PS, IMAGES, EVENTS, STATS, TOP, PORT_OR_WAIT, INSPECT,
+        program("container", &[], Verbs(&[LOGS, PS, LS, STATS, TOP, PORT_OR_WAIT, INSPECT])),
+        program("image network volume", &[], Verbs(&[LS])),
+        program("service", &[], Verbs(&[LOGS, PS, LS])),
+        program("system", &[], Verbs(&[EVENTS, program("df", &[Switch("-v --verbose"), Value("--format")], Nothing)])),
+        program("compose", COMPOSE_FLAGS, Verbs(COMPOSE_VERBS)),
+    ])),
+    program("docker-compose", COMPOSE_FLAGS, Verbs(COMPOSE_VERBS)),
+];
+
+const SHOWS_ENVIRONMENT: &str = "shows the container's environment unless its `--format` is of `.State` alone";
+
+/// Compose also takes a git or OCI address, and fetches it.
+fn local_file(path: &str) -> Outcome {
+    require(!path.contains([':', '@']) && !path.starts_with("github.com/"), "may fetch its compose file")
+}
+
+fn top(call: &Call, _: &mut Usage) -> Outcome {
+    let one_name = call.operands.len() <= 1 && call.operands.iter().all(|name| name.is_one_word());
+    require(one_name, "passes further operands to `ps`, which can show the environment")
+}
+
+fn inspect(call: &Call, _: &mut Usage) -> Outcome {
+    require(call.has("-f --format"), SHOWS_ENVIRONMENT)
+}
+
+/// Each action of the template is one field of the state, such as `{{json .State.Health}}`.
+fn state_only(template: &str) -> Outcome {
+    let is_state = |text: &str| {
+        let Some((action, _)) = text.split_once("}}") else { return false };
+        let field = action.trim().trim_start_matches("json ");
+        let plain = field.chars().all(|c| c.is_ascii_alphanumeric() || c == '.');
+        plain && (field.starts_with(".State.") || matches!(field, ".State" | ".Name" | ".RestartCount"))
+    };
+    require(template.contains("{{") && template.split("{{").skip(1).all(is_state), SHOWS_ENVIRONMENT)
+}

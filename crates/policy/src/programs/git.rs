@@ -1,0 +1,155 @@
+//! The queries of git. What a repository's own configuration could run is dealt with elsewhere.
+
+use super::options::Call;
+use super::table::Flags::{self, Checked, CheckedOptional, Counts, Folder, Optional, Shared, Switch, Value};
+use super::table::Operands::{Custom, Nothing, Text, Verbs};
+use super::table::{NO_VERB, Outcome, Program, listed, program, require, unlisted};
+use super::words::Reach;
+use super::{Arg, Usage};
+
+/// The flags that make `log` show or search the contents of files.
+const PATCH: &str = "-p -u -U -G -S -W --patch --unified --word-diff --color-words --function-context --check";
+/// The flags that keep `diff` and `show` to names and counts.
+const SUMMARY: &str = "--stat --numstat --shortstat --name-only --name-status --compact-summary";
+
+#[rustfmt::skip]
+const DIFF: &[Flags] = &[
+    Switch("-b -p -R -s -u -w -W -z --patch --no-patch --numstat --shortstat --name-only --name-status
+            --compact-summary --summary --raw --check --exit-code --quiet --no-color --no-ext-diff
+            --no-textconv --no-renames --no-prefix --minimal --patience --histogram --function-context
+            --ignore-all-space --ignore-space-change --ignore-blank-lines"),
+    Value("-G -S --diff-filter"),
+    Optional("-M -U --stat --color --color-words --word-diff --unified --find-renames --abbrev --relative
+              --ignore-submodules"),
+];
+
+#[rustfmt::skip]
+const COMMITS: &[Flags] = &[
+    Switch("-E -F -i --all --oneline --graph --reverse --merges --no-merges --first-parent --left-right
+            --cherry-pick --abbrev-commit --no-decorate --topo-order --date-order --parents --relative-date
+            --invert-grep --all-match --regexp-ignore-case --no-color --no-show-signature"),
+    Value("--max-count --skip --since --after --until --before --author --committer --grep --date"),
+    CheckedOptional("--format --pretty", commit_format),
+    Optional("--decorate --branches --tags --remotes --color"),
+    Counts,
+];
+
+const LOG: &[Flags] = &[Shared(COMMITS), Shared(DIFF), Switch("--follow"), Value("-n")];
+
+#[rustfmt::skip]
+const REFS: &[Flags] = &[
+    Switch("-i --ignore-case --list --no-color --no-column"),
+    Value("--points-at"),
+    Checked("--format --sort", ref_fields),
+    Optional("--color --column --contains --no-contains --merged --no-merged"),
+];
+
+#[rustfmt::skip]
+pub(super) const PROGRAMS: &[Program] = &[
+    program("git", &[Switch("-P --no-pager --no-optional-locks"), Folder("-C")], Verbs(&[
+        program("status", &[
+            Switch("-b -s -z --branch --short --long --show-stash --ahead-behind --no-ahead-behind --no-renames"),
+            Optional("-u --porcelain --untracked-files --ignored --ignore-submodules"),
+        ], Custom(names)),
+        program("log", LOG, Custom(log)),
+        program("show", LOG, Custom(diff)),
+        program("diff", &[Shared(DIFF), Switch("--cached --staged --merge-base")], Custom(diff)),
+        program("rev-list", &[Shared(COMMITS), Switch("--count"), Value("-n")], Custom(log)),
+        program("shortlog", &[Shared(COMMITS), Switch("-e -n -s --email --numbered --summary")], Custom(log)),
+        program("reflog", &[Shared(COMMITS), Value("-n")], Verbs(&[
+            program("show", LOG, Custom(log)),
+            program(NO_VERB, &[], Nothing),
+        ])),
+        program("stash", &[], Verbs(&[program("list", LOG, Custom(log))])),
+        program("rev-parse", &[
+            Switch("-q --quiet --verify --symbolic-full-name --show-toplevel --show-prefix --git-dir
+                    --is-inside-work-tree"),
+            Optional("--short --abbrev-ref"),
+        ], Text),
+        program("merge-base", &[Switch("-a --all --is-ancestor")], Text),
+        program("ls-files", &[
+            Switch("-c -d -i -m -o -s -t -u -z --cached --deleted --directory --error-unmatch --exclude-standard
+                    --full-name --ignored --modified --others --stage --unmerged"),
+        ], Custom(names)),
+        program("blame", &[
+            Switch("-e -l -p -s -t -w --porcelain --line-porcelain --show-email"),
+            Value("-L --date"),
+        ], Custom(|call, usage| report_operands(call, Reach::Contents, usage))),
+        // `--dirty` is left out: it rewrites the index.
+        program("describe", &[
+            Switch("--all --always --contains --exact-match --first-parent --long --tags"),
+            Value("--exclude --match"),
+            Optional("--abbrev"),
+        ], Text),
+        program("branch", &[
+            Shared(REFS),
+            Switch("-a -r -v --all --remotes --show-current --verbose"),
+        ], Custom(|call, _| only_lists(call))),
+        program("tag", &[Shared(REFS), Switch("-l"), Optional("-n")], Custom(|call, _| only_lists(call))),
+    ])),
+];
+
+const CHECKS_SIGNATURES: &str = "has a format that may run a program to check signatures";
+
+fn ref_fields(fields: &str) -> Outcome {
+    require(!fields.contains("signature"), CHECKS_SIGNATURES)
+}
+
+/// Any other bare name is an alias, which the repository's configuration defines.
+fn commit_format(format: &str) -> Outcome {
+    let built_in = listed("oneline short medium full fuller reference email raw", format);
+    require(built_in || format.contains('%') || format.is_empty() || format == "format:", &unlisted(format))?;
+    let mut placeholders = format.split('%').skip(1);
+    require(!placeholders.any(|text| text.trim_start_matches(['+', '-', ' ']).starts_with('G')), CHECKS_SIGNATURES)
+}
+
+fn only_lists(call: &Call) -> Outcome {
+    let lists = call.has("-l --list --contains --no-contains --merged --no-merged --points-at");
+    require(lists || call.operands.is_empty(), "creates a branch or tag when it is given a name")
+}
+
+fn names(call: &Call, usage: &mut Usage) -> Outcome {
+    report(call, Reach::NamesBelow, usage)
+}
+
+fn log(call: &Call, usage: &mut Usage) -> Outcome {
+    report(call, if call.has(PATCH) { Reach::ContentsBelow } else { Reach::NamesBelow }, usage)
+}
+
+fn diff(call: &Call, usage: &mut Usage) -> Outcome {
+    // `show` prints a file's contents whatever the flags, if an operand names its blob.
+    let summary = call.has(SUMMARY) && !call.has(PATCH) && call.operands.is_empty();
+    report(call, if summary { Reach::NamesBelow } else { Reach::ContentsBelow }, usage)
+}
+
+fn report(call: &Call, reach: Reach, usage: &mut Usage) -> Outcome {
+    // Only after `--` is an operand sure to be a path that narrows the query.
+    let narrowed = call.before_dashes.is_some_and(|revisions| revisions < call.operands.len());
+    if !narrowed || call.has("--follow") {
+        usage.report_or_here(&[], reach);
+    }
+    report_operands(call, reach, usage)
+}
+
+/// An operand may be a revision, a path, a pattern that git expands itself, or `revision:path`.
+fn report_operands(call: &Call, reach: Reach, usage: &mut Usage) -> Outcome {
+    for operand in &call.operands {
+        let text = operand.known_start();
+        let has_magic =
+            text.starts_with(":(") || text.starts_with(":/") || text.starts_with(":!") || text.starts_with(":^");
+        require(!has_magic, &unlisted(&text))?;
+        usage.report(operand, reach);
+        if operand.as_literal().is_none() {
+            require(!text.contains(':'), "is given a `revision:path` that is not known until it runs")?;
+            continue;
+        }
+        for path in text.match_indices(':').filter_map(|(colon, _)| text.get(colon + 1..)) {
+            usage.report(&Arg::Literal(if path.is_empty() { "." } else { path }.into()), Reach::ContentsBelow);
+        }
+        if text.contains(['*', '?', '[', '\\']) {
+            usage.report(&Arg::Glob(text), reach);
+            usage.report_or_here(&[], reach);
+        }
+    }
+    Ok(())
+}
