@@ -16,6 +16,8 @@ pub struct Spec {
     pub tty: bool,
     /// Whether stdin is open and silent rather than at its end.
     pub keep_stdin: bool,
+    /// Whether writes are denied, where the system can: on Linux, by Landlock.
+    pub read_only: bool,
     /// Which processes end with the command.
     pub sweep: Sweep,
     /// A program that calls [`guardian_entry`](crate::guardian_entry). `None` means this one.
@@ -30,6 +32,7 @@ impl Spec {
             directory: directory.into(),
             tty: false,
             keep_stdin: false,
+            read_only: false,
             sweep: Sweep::default(),
             guardian: None,
         }

@@ -1,5 +1,6 @@
-//! What only Linux has: subreapers, `/proc`, and pipes that grow.
+//! What only Linux has: subreapers, `/proc`, Landlock, and pipes that grow.
 
+mod confine;
 mod procfs;
 
 use std::ffi::CStr;
@@ -10,7 +11,11 @@ use std::path::PathBuf;
 use rustix::process::{Signal, getpid, set_child_subreaper, set_parent_process_death_signal};
 use rustix::pty::{OpenptFlags, openpt};
 
+pub(super) use confine::deny_writes;
 pub(super) use procfs::{own_children, processes};
+
+/// Whether [`deny_writes`] can do anything on this system.
+pub(super) const CAN_DENY_WRITES: bool = true;
 
 /// This program, even after its file has been replaced or removed.
 pub(super) fn own_executable() -> PathBuf {

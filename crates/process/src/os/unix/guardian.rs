@@ -61,6 +61,8 @@ fn serve() -> io::Result<()> {
     let _ = Report::Started { shell: shell.pid }.send(&lifeline);
     let family = Family::new(shell.pid, order.sweep);
     let outcome = Guardian { lifeline: &lifeline, alarms, family, stop_asked: false }.run();
+    // The scratch folder goes before the owner hears that all is over.
+    drop(shell);
     Report::Ended(outcome).send(&lifeline)
 }
 

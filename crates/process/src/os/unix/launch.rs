@@ -65,6 +65,7 @@ fn order_for(spec: &Spec) -> Result<Order, SpawnError> {
         directory,
         script: spec.script.clone().into(),
         keep_stdin: spec.keep_stdin,
+        read_only: spec.read_only,
         sweep: spec.sweep,
     })
 }

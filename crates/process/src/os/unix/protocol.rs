@@ -21,6 +21,7 @@ pub(super) struct Order {
     pub directory: PathBuf,
     pub script: OsString,
     pub keep_stdin: bool,
+    pub read_only: bool,
     pub sweep: Sweep,
 }
 
@@ -31,7 +32,7 @@ impl Order {
             bytes.extend(i32::try_from(text.len()).map_err(io::Error::other)?.to_le_bytes());
             bytes.extend(text.as_bytes());
         }
-        for flag in [self.keep_stdin, self.sweep == Sweep::Group] {
+        for flag in [self.keep_stdin, self.read_only, self.sweep == Sweep::Group] {
             bytes.extend(i32::from(flag).to_le_bytes());
         }
         to.write_all(&bytes)
@@ -43,6 +44,7 @@ impl Order {
             directory: read_text(&mut from)?.into(),
             script: read_text(&mut from)?,
             keep_stdin: read_word(&mut from)? != 0,
+            read_only: read_word(&mut from)? != 0,
             sweep: if read_word(&mut from)? != 0 { Sweep::Group } else { Sweep::Tree },
         })
     }

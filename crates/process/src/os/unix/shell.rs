@@ -1,7 +1,9 @@
 //! Finds bash and starts it.
 
 use std::ffi::{OsStr, OsString};
+use std::fs::Permissions;
 use std::io::{self, PipeWriter};
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -14,6 +16,9 @@ use crate::os::sys;
 
 /// Carries the script, so that `pgrep -f` in a script does not find the script.
 const SCRIPT_VARIABLE: &str = "CUE_SCRIPT";
+
+/// Readers need somewhere for here-documents, the spill files of `sort`, and the caches of `gh` and `kubectl`.
+const SCRATCH_VARIABLES: [&str; 3] = ["TMPDIR", "XDG_CACHE_HOME", "KUBECACHEDIR"];
 
 /// The system's bash, else the first on `PATH` that the files in `directory` cannot supply.
 pub(super) fn find_bash(directory: &Path) -> Option<PathBuf> {
@@ -38,6 +43,8 @@ fn is_program(path: &Path) -> bool {
 pub(super) struct Shell {
     pub pid: Pid,
     _silent_stdin: Option<PipeWriter>,
+    /// The one folder that a read-only command may write to.
+    _scratch: Option<tempfile::TempDir>,
 }
 
 /// Starts bash with this process's stdout as its stdout and stderr.
@@ -68,13 +75,29 @@ pub(super) fn start(order: &Order) -> io::Result<Shell> {
             Ok(())
         });
     }
-    Ok(Shell { pid: Pid::from_child(&command.spawn()?), _silent_stdin: silent_stdin })
+    let confined = order.read_only && sys::CAN_DENY_WRITES;
+    let scratch = confined
+        .then(|| tempfile::Builder::new().prefix("tailcue-").permissions(Permissions::from_mode(0o700)).tempdir().ok())
+        .flatten();
+    let scratch_path = scratch.as_ref().map(|scratch| scratch.path());
+    command.envs(scratch_path.iter().flat_map(|path| SCRATCH_VARIABLES.map(|name| (name, path))));
+    let child = if confined {
+        // Only a thread of its own is confined, so that the guardian can still remove the scratch folder.
+        let spawn = || sys::deny_writes(scratch_path).and_then(|()| command.spawn());
+        std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().spawn_scoped(scope, spawn)?;
+            thread.join().unwrap_or_else(|_| Err(io::ErrorKind::Other.into()))
+        })?
+    } else {
+        command.spawn()?
+    };
+    Ok(Shell { pid: Pid::from_child(&child), _silent_stdin: silent_stdin, _scratch: scratch })
 }
 
 #[cfg(test)]
 mod tests {
     use std::fs;
-    use std::os::unix::fs::{PermissionsExt, symlink};
+    use std::os::unix::fs::symlink;
 
     use super::*;
 
