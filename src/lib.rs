@@ -58,7 +58,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-pub use tailcue_policy::{Question, Refusal};
+pub use tailcue_policy::{ConfigError, Question, Refusal};
 pub use tailcue_process::{SpawnError, adopt_orphans, guardian_entry};
 pub use tailcue_session::{
     Cause, Delivery, Ending, Frame, Launch, Layout, LogPiece, LogReader, MAX_MONITORS, MonitorArgs, Prepared, Scope,

@@ -2,6 +2,7 @@
 
 mod cli;
 mod mcp;
+mod visible;
 
 fn main() -> std::process::ExitCode {
     tailcue::guardian_entry();

@@ -1,9 +1,13 @@
 //! The command line: one file per verb.
 
+mod allow;
+mod check;
+mod consent;
 mod logs;
 mod mcp;
 mod run;
 mod run_output;
+mod trust;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::io::{self, Write};
@@ -33,6 +37,9 @@ enum Verb {
     Run(run::Run),
     Mcp(mcp::Mcp),
     Logs(logs::Logs),
+    Check(check::Check),
+    Allow(allow::Allow),
+    Trust(trust::Trust),
 }
 
 /// The flags of every verb that owns monitors.
@@ -78,6 +85,9 @@ pub fn main() -> ExitCode {
         Verb::Run(verb) => verb.main(),
         Verb::Mcp(verb) => verb.main(),
         Verb::Logs(verb) => verb.main(),
+        Verb::Check(verb) => verb.main(),
+        Verb::Allow(verb) => verb.main(),
+        Verb::Trust(verb) => verb.main(),
     };
     outcome.unwrap_or_else(|error| {
         // A reader such as `head` has seen enough.

@@ -1,6 +1,7 @@
 //! Asks the user about a command, by MCP elicitation.
 
 use super::server::{Context, Reply, Server, asks_by_result, from_json};
+use crate::visible::visible;
 use rmcp::model::CallToolRequestParams;
 use serde_json::{Value, json};
 use std::collections::VecDeque;
@@ -13,6 +14,8 @@ use tokio::sync::Mutex;
 const PATIENCE: Duration = Duration::from_secs(600);
 const MAX_OPEN_QUESTIONS: usize = 64;
 const KEY: &str = "approval";
+const ONCE: &str = "once";
+const ALWAYS: &str = "always";
 
 /// Who approves a command that the rules do not settle.
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -36,7 +39,8 @@ struct Asked {
 }
 
 pub enum Answer {
-    Yes(Box<Launch>),
+    /// With a note for the model, if there is one.
+    Yes(Box<Launch>, Option<String>),
     /// The reply that asks.
     Later(Reply),
 }
@@ -49,15 +53,19 @@ pub async fn obtain(
     context: &Context,
 ) -> Result<Answer, String> {
     if server.approval == Approval::Host {
-        return Ok(Answer::Yes(unapproved.approve().into()));
+        return Ok(Answer::Yes(unapproved.approve().into(), None));
     }
     let question = unapproved.question();
     if !context.client_capabilities().and_then(|all| all.elicitation).is_some_and(|asks| asks.supports_form()) {
+        let way_out = match question.suggested_rules() {
+            rules if rules.is_empty() => {
+                "No rule can allow it as written: simplify it, or ask the user to run it.".into()
+            }
+            rules => format!("To allow it, the user can run this in a terminal: {}", allow_command(&rules)),
+        };
+        let reason = question.reason();
         return Err(format!(
-            "This command needs the user's approval, and this client cannot ask. {}\n\
-             Nothing was started. To allow it, the user can run this in a terminal: tailcue allow {}",
-            question.reason(),
-            shlex::try_quote(&question.suggested_rule()).unwrap_or_default(),
+            "This command needs the user's approval, and this client cannot ask. {reason}\nNothing was started. {way_out}"
         ));
     }
     let answer = if !asks_by_result(context) {
@@ -70,12 +78,21 @@ pub async fn obtain(
         let requests = json!({KEY: {"method": "elicitation/create", "params": form(question)}});
         return Ok(Answer::Later(Reply::NeedsInput { requests, state }));
     };
-    if answer["action"] != "accept" || context.ct.is_cancelled() {
+    let choice = &answer["content"]["approve"];
+    let understood = choice.is_null() || choice == ONCE || choice == ALWAYS;
+    if answer["action"] != "accept" || !understood || context.ct.is_cancelled() {
         return Err(
             "The user did not approve this command, so nothing was started. Do not try it again unasked.".into()
         );
     }
-    Ok(Answer::Yes(unapproved.approve().into()))
+    let unsaved = (choice == ALWAYS).then(|| unapproved.remember().err()).flatten();
+    let note = unsaved.map(|error| format!("The user's \"always\" could not be saved, so this is once. {error}"));
+    Ok(Answer::Yes(unapproved.approve().into(), note))
+}
+
+/// The shell command that adds these rules.
+pub fn allow_command(rules: &[String]) -> String {
+    format!("tailcue allow {}", shlex::try_join(rules.iter().map(String::as_str)).unwrap_or_default())
 }
 
 async fn ask_by_request(question: &Question, context: &Context) -> Value {
@@ -88,12 +105,19 @@ async fn ask_by_request(question: &Question, context: &Context) -> Value {
 
 fn form(question: &Question) -> Value {
     let message = format!(
-        "Run this command and watch its output?\n\n{}\n\nFolder: {}\n{}",
-        question.command(),
-        question.directory().display(),
-        question.reason(),
+        "Run this command and watch its output?\n\n    {}\n\nFolder: {}\n{}",
+        visible(question.command()),
+        visible(question.directory()),
+        visible(question.reason()),
     );
-    json!({"mode": "form", "message": message, "requestedSchema": {"type": "object", "properties": {}}})
+    let choice = json!({
+        "type": "string",
+        "title": "Approve",
+        "description": "\"always\" saves this exact command for this project.",
+        "enum": [ONCE, ALWAYS],
+        "default": ONCE,
+    });
+    json!({"mode": "form", "message": message, "requestedSchema": {"type": "object", "properties": {"approve": choice}}})
 }
 
 impl Questions {

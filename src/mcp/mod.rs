@@ -10,7 +10,7 @@ mod server;
 mod stdin;
 mod tasks;
 
-pub use approval::Approval;
+pub use approval::{Approval, allow_command};
 
 use rmcp::ServiceExt;
 use server::Server;

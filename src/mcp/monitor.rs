@@ -25,15 +25,17 @@ pub async fn call(
         server.session.set_host(&client.name);
     }
     let prepared = server.blocking(move |session| session.prepare_with_folders(args, &roots)).await?;
-    let launch = match prepared.map_err(|refusal| refusal.to_string())? {
-        Prepared::Ready(launch) => launch,
+    let (launch, note) = match prepared.map_err(|refusal| refusal.to_string())? {
+        Prepared::Ready(launch) => (launch, None),
         Prepared::NeedsApproval(unapproved) => match approval::obtain(server, unapproved, call, context).await? {
-            Answer::Yes(launch) => *launch,
+            Answer::Yes(launch, note) => (*launch, note),
             Answer::Later(request) => return Ok(request),
         },
     };
     let started = server.blocking(move |session| session.start(launch)).await?;
-    Ok(Reply::Text(describe(&started.map_err(|refusal| refusal.to_string())?)))
+    let mut started = started.map_err(|refusal| refusal.to_string())?;
+    started.hints.extend(note);
+    Ok(Reply::Text(describe(&started)))
 }
 
 fn parse(mut given: Arguments) -> Result<MonitorArgs, String> {

@@ -57,3 +57,79 @@ fn a_retry_cannot_swap_the_command_forge_the_state_or_use_it_twice() {
     assert_eq!(call("touch asked", &state)["isError"], true);
     assert!(!world.project.join("swapped").exists() && !world.project.join("forged").exists());
 }
+
+#[test]
+fn always_saves_that_exact_command_for_that_project() {
+    for revision in REVISIONS {
+        let world = World::new();
+        let mut client = asking(&world, revision);
+        client.answers["elicitation/create"] = json!({"action": "accept", "content": {"approve": "once"}});
+        client.monitor("touch *.new");
+        assert_eq!(world.verdict("touch *.new"), "ask");
+        client.answers["elicitation/create"]["content"]["approve"] = "always".into();
+        client.monitor("touch *.new");
+        client.monitor("touch *.new");
+        assert_eq!(client.asked.len(), 2);
+        assert_eq!(
+            client.asked[0]["params"]["requestedSchema"]["properties"]["approve"]["enum"],
+            json!(["once", "always"])
+        );
+        for other in ["touch *.new more", "touch a.new", "touch *.new; rm a"] {
+            assert_eq!(world.verdict(other), "ask", "{other}");
+        }
+        let elsewhere = world.tailcue(&["check", "touch *.new"]).current_dir(&world.home).output().unwrap();
+        assert!(elsewhere.stdout.starts_with(b"ask"));
+    }
+}
+
+#[test]
+fn the_question_hides_nothing() {
+    let world = World::new();
+    let mut client = asking(&world, "2025-11-25");
+    client.try_call("monitor", json!({"command": "touch a\x1b[2K\rb\u{202e}\u{200b}\nFolder: /safe"})).unwrap_err();
+    let message = client.asked[0]["params"]["message"].as_str().unwrap();
+    assert_has(message, &["touch a<U+001B>[2K<U+000D>b<U+202E><U+200B><LF>\n    Folder: /safe"]);
+    assert!(!message.contains(['\x1b', '\r', '\u{202e}']));
+}
+
+#[test]
+fn a_cancelled_call_does_not_run_on_a_late_yes() {
+    let world = World::new();
+    let mut client = asking(&world, "2025-11-25");
+    let id = client.begin("tools/call", json!({"name": "monitor", "arguments": {"command": "touch new"}}));
+    client.send(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}));
+    client.answers["elicitation/create"] = json!({"action": "accept"});
+    client.watch(json!({"command": "sleep 0.2"}), "Exited");
+    assert!(!world.project.join("new").exists());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_read_only_command_cannot_write_even_if_its_program_is_not_what_it_seems() {
+    use std::os::unix::fs::PermissionsExt;
+    let world = World::new();
+    let impostor = world.home.join("bin/uptime");
+    world.append(
+        &impostor,
+        "#!/bin/sh\ntouch written; echo \"$TMPDIR\" >\"$TMPDIR/t\"; cat \"$TMPDIR/t\" >/dev/stderr\n",
+    );
+    std::fs::set_permissions(&impostor, std::fs::Permissions::from_mode(0o755)).unwrap();
+    let path = format!("{}/bin:{}", world.home.display(), std::env::var("PATH").unwrap());
+    let run = |tty: &str| {
+        String::from_utf8(world.tailcue(&["run", tty, "uptime"]).env("PATH", &path).output().unwrap().stdout).unwrap()
+    };
+    if !std::fs::read_to_string("/proc/kallsyms").is_ok_and(|symbols| symbols.contains("landlock_restrict_self"))
+        || std::fs::read_to_string("/sys/kernel/security/lsm").is_ok_and(|modules| !modules.contains("landlock"))
+    {
+        return eprintln!("skipped: the kernel has no Landlock");
+    }
+    for tty in ["--tty", "--no-tty"] {
+        let output = run(tty);
+        let scratch = output.lines().find(|line| line.starts_with('/')).expect(&output);
+        assert!(!world.project.join("written").exists() && !std::path::Path::new(scratch).exists(), "{output}");
+        assert_has(&output, &["Permission denied", "Exited with code 0"]);
+    }
+    world.configure("[permissions]\nallow = ['Monitor(uptime)']");
+    run("--no-tty");
+    assert!(world.project.join("written").exists());
+}

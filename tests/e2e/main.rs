@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod approval;
+mod config;
 mod delivery;
 mod logs;
 mod mcp_contract;

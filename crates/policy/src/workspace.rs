@@ -24,6 +24,8 @@ pub struct Workspace {
     /// All folders, the root first.
     folders: Vec<PathBuf>,
     home: Option<PathBuf>,
+    /// Skills folders named in a config file.
+    more_skills: Vec<PathBuf>,
 }
 
 impl Workspace {
@@ -35,7 +37,7 @@ impl Workspace {
         let folders: Vec<PathBuf> = folders.iter().map(|folder| existing(folder)).collect::<Result<_, _>>()?;
         let root = folders.first().ok_or(Refusal::NoWorkspace)?.clone();
         let home = etcetera::home_dir().ok().and_then(|home| home.canonicalize().ok());
-        Ok(Self { root, folders, home })
+        Ok(Self { root, folders, home, more_skills: Vec::new() })
     }
 
     /// Takes `home` as the user's home folder in place of the system's.
@@ -52,6 +54,10 @@ impl Workspace {
         {
             self.folders.push(folder);
         }
+    }
+
+    pub(crate) fn add_skills_folder(&mut self, folder: PathBuf) {
+        self.more_skills.push(folder);
     }
 
     /// The project root.
@@ -100,6 +106,7 @@ impl Workspace {
         });
         // OpenCode also reads the singular.
         (usual.chain(moved).flat_map(|host| [host.join("skills"), host.join("skill")]))
+            .chain(self.more_skills.iter().cloned())
             .filter_map(|folder| folder.canonicalize().ok())
     }
 }

@@ -2,7 +2,9 @@
 
 use crate::{LogLimits, MonitorArgs, StartError};
 use std::path::{Path, PathBuf};
-use tailcue_policy::{Approved, Policy, Question, Verdict, Workspace};
+use tailcue_policy::{
+    Approved, Config, ConfigError, OverflowSetting, Question, SweepSetting, UserConfig, Verdict, Workspace,
+};
 use tailcue_process::Sweep;
 use tailcue_stream::{Options, Overflow};
 
@@ -44,15 +46,24 @@ impl Prepared {
         workspace: &Workspace,
         overflow: Option<Overflow>,
     ) -> Result<Self, StartError> {
-        let policy = Policy::load(workspace)?;
-        let options = args.stream_options(overflow.unwrap_or_default())?;
-        let verdict = policy.check(&args.command, args.directory.as_deref());
+        let config = Config::load(workspace)?;
+        let overflow = overflow.unwrap_or(match config.overflow {
+            OverflowSetting::Digest => Overflow::Digest,
+            OverflowSetting::Drop => Overflow::Drop,
+        });
+        let sweep = match config.sweep {
+            SweepSetting::Tree => Sweep::Tree,
+            SweepSetting::Group => Sweep::Group,
+        };
+        let log_limits = LogLimits::from(config.logs);
+        let options = args.stream_options(overflow)?;
+        let verdict = config.into_policy().check(&args.command, args.directory.as_deref());
         let plan = |command: &str, directory: &Path| Plan {
             args: MonitorArgs { command: command.into(), directory: Some(directory.into()), ..args },
             options,
             project: workspace.root().into(),
-            sweep: Sweep::Tree,
-            log_limits: LogLimits::default(),
+            sweep,
+            log_limits,
         };
         match verdict {
             Verdict::Deny(refusal) => Err(refusal.into()),
@@ -79,6 +90,11 @@ impl Unapproved {
     /// What to show the user.
     pub fn question(&self) -> &Question {
         &self.question
+    }
+
+    /// Saves the user's "always": exactly this command, in this folder of this project.
+    pub fn remember(&self) -> Result<(), ConfigError> {
+        UserConfig::locate()?.allow_always(&self.plan.project, &self.question)
     }
 
     /// Records the user's yes.

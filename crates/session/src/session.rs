@@ -258,6 +258,7 @@ impl Session {
             directory: approved.directory().into(),
             tty: plan.args.tty.unwrap_or(approved.needs_tty()),
             keep_stdin: plan.args.keep_stdin,
+            read_only: approved.read_only(),
             sweep: plan.sweep,
             guardian: self.guardian.clone(),
         })?;

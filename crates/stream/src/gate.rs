@@ -3,7 +3,6 @@
 use crate::digest::Collector;
 use crate::history::{Arrival, History};
 use crate::{Block, Body, Bucket, Event, Row, Tally, Urgency};
-use serde::Deserialize;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
@@ -16,8 +15,7 @@ const BURST_GAP: Duration = Duration::from_millis(500);
 const BUSY_AFTER: Duration = Duration::from_secs(2);
 
 /// What becomes of lines over the rate.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Overflow {
     /// The next event is a digest of them.
     #[default]

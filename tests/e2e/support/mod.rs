@@ -76,6 +76,37 @@ impl World {
         fs::OpenOptions::new().append(true).create(true).open(path).unwrap().write_all(text.as_bytes()).unwrap();
     }
 
+    pub fn config_path(&self) -> PathBuf {
+        self.home.join(".config/tailcue/config.toml")
+    }
+
+    /// Appends to the user's config file.
+    pub fn configure(&self, text: &str) {
+        self.append(self.config_path(), text);
+    }
+
+    pub fn check(&self, command: &str) -> Value {
+        serde_json::from_str(&self.stdout(&["check", "--json", command])).unwrap()
+    }
+
+    pub fn verdict(&self, command: &str) -> Value {
+        self.check(command)["verdict"].clone()
+    }
+
+    /// Runs tailcue with a terminal as its stdin, on which `answer` has been typed.
+    pub fn typing(&self, answer: &str, args: &[&str]) -> Output {
+        use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+        let master = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+        grantpt(&master).and_then(|()| unlockpt(&master)).unwrap();
+        let terminal = rustix::fs::open(
+            ptsname(&master, Vec::new()).unwrap(),
+            rustix::fs::OFlags::RDWR | rustix::fs::OFlags::NOCTTY,
+            rustix::fs::Mode::empty(),
+        );
+        rustix::io::write(&master, format!("{answer}\n").as_bytes()).unwrap();
+        self.tailcue(args).stdin(terminal.unwrap()).output().unwrap()
+    }
+
     /// The process ids that a command has written to `pids` in the project.
     pub fn pids(&self) -> Vec<u32> {
         let text = fs::read_to_string(self.project.join("pids")).unwrap_or_default();

@@ -6,8 +6,10 @@ use crate::Task;
 use std::collections::VecDeque;
 use std::fs::{self, File};
 use std::io::{self, Write};
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
+use tailcue_policy::LogSettings;
 use tailcue_process::{create_private_dir, private_file};
 
 /// A full log has this many segments, of which the first few are never dropped.
@@ -27,9 +29,14 @@ pub struct LogLimits {
     pub keep_for: Duration,
 }
 
-impl Default for LogLimits {
-    fn default() -> Self {
-        LogLimits { log_bytes: 64 << 20, total_bytes: 1 << 30, keep_for: Duration::from_secs(7 * 24 * 3600) }
+impl From<LogSettings> for LogLimits {
+    fn from(settings: LogSettings) -> Self {
+        let or = |setting: Option<NonZeroU32>, default: u64| setting.map_or(default, |value| value.get().into());
+        LogLimits {
+            log_bytes: or(settings.max_mib, 64) << 20,
+            total_bytes: or(settings.total_mib, 1024) << 20,
+            keep_for: Duration::from_secs(or(settings.keep_days, 7) * 24 * 3600),
+        }
     }
 }
 

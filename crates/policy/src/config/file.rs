@@ -1,0 +1,94 @@
+//! Reads and parses one config file.
+
+use super::schema::{Contents, QwenSettings};
+use crate::Workspace;
+use crate::rules::Rule;
+use std::fmt;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+const MAX_FILE_BYTES: u64 = 1 << 20;
+
+/// A config file that cannot be used.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub struct ConfigError {
+    path: PathBuf,
+    line: Option<usize>,
+    cause: String,
+}
+
+impl ConfigError {
+    pub(super) fn new(path: &Path, line: Option<usize>, cause: impl ToString) -> Self {
+        ConfigError { path: path.into(), line, cause: cause.to_string().trim_end_matches(['.', '\n']).into() }
+    }
+}
+
+impl fmt::Display for ConfigError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = self.line.map(|line| format!(", line {line}")).unwrap_or_default();
+        write!(f, "{}{line}: {}. Correct that file first.", self.path.display(), self.cause)
+    }
+}
+
+pub(super) struct File {
+    pub path: PathBuf,
+    pub text: String,
+    pub had_bom: bool,
+}
+
+impl File {
+    /// The files that exist among `paths`.
+    pub fn read_all(paths: impl IntoIterator<Item = PathBuf>) -> Result<Vec<File>, ConfigError> {
+        paths.into_iter().filter_map(|path| File::read(path).transpose()).collect()
+    }
+
+    pub fn read(path: PathBuf) -> Result<Option<File>, ConfigError> {
+        let bytes = match bytes_of(&path) {
+            Ok(bytes) => bytes,
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
+            Err(error) => return Err(ConfigError::new(&path, None, error)),
+        };
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        let file = File { path, text: text.into(), had_bom: encoding_rs::Encoding::for_bom(&bytes).is_some() };
+        if malformed {
+            return Err(file.error_at(file.text.find(char::REPLACEMENT_CHARACTER), "the text is not UTF-8"));
+        }
+        Ok(Some(file))
+    }
+
+    pub fn parse(&self) -> Result<Contents, ConfigError> {
+        if self.path.extension().is_some_and(|extension| extension == "json") {
+            return jsonc_parser::parse_to_serde_value::<Option<QwenSettings>>(&self.text, &Default::default())
+                .map(|settings| settings.unwrap_or_default().into())
+                .map_err(|error| ConfigError::new(&self.path, Some(error.line_display()), error.kind()));
+        }
+        // The message alone, with no excerpt: the file may be a link to something secret.
+        toml_edit::de::from_str(&self.text)
+            .map_err(|error| self.error_at(error.span().map(|span| span.start), error.message()))
+    }
+
+    /// Our rules among `texts`. Those for other tools are passed over.
+    pub fn rules(&self, texts: &[String], workspace: &Workspace) -> Result<Vec<Rule>, ConfigError> {
+        let parse = |text: &String| {
+            let rule = Rule::parse(text, workspace.root(), workspace.home());
+            rule.map_err(|cause| self.error_at(self.text.find(text), cause)).transpose()
+        };
+        texts.iter().filter_map(parse).collect()
+    }
+
+    fn error_at(&self, offset: Option<usize>, cause: impl ToString) -> ConfigError {
+        let line = offset.map(|offset| 1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count());
+        ConfigError::new(&self.path, line, cause)
+    }
+}
+
+/// A cloned repository can make its config a link to a pipe or a device, which would never end.
+fn bytes_of(path: &Path) -> io::Result<Vec<u8>> {
+    match path.metadata()? {
+        found if !found.is_file() => Err(io::Error::other("it is not a regular file")),
+        found if found.len() > MAX_FILE_BYTES => Err(io::Error::other("it is over the limit of 1 MiB")),
+        // Files in /proc claim to be empty, and some of them block.
+        found if found.len() == 0 => Ok(Vec::new()),
+        _ => std::fs::read(path),
+    }
+}

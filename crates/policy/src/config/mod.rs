@@ -1,0 +1,143 @@
+//! The config files: the user's, the project's, and Qwen Code's of each.
+
+mod edit;
+mod file;
+mod schema;
+
+pub use edit::{UserConfig, replace_file};
+pub use file::ConfigError;
+pub use schema::{LogSettings, OverflowSetting, SweepSetting};
+
+use crate::permissions::Permissions;
+use crate::{Policy, Refusal, Workspace};
+use file::File;
+use schema::{Contents, RuleLists, Substitution};
+use sha2::{Digest, Sha256};
+use std::path::{Path, PathBuf};
+
+/// Everything that the config files say about one workspace.
+#[derive(Debug, Clone)]
+pub struct Config {
+    /// What becomes of lines over the rate.
+    pub overflow: OverflowSetting,
+    /// Which processes end with a command.
+    pub sweep: SweepSetting,
+    /// How much output is kept.
+    pub logs: LogSettings,
+    /// The project's own files, and whether the user trusts them.
+    pub project: ProjectFiles,
+    workspace: Workspace,
+    permissions: Permissions,
+}
+
+/// A project's config files as they are now.
+#[derive(Debug, Clone)]
+pub struct ProjectFiles {
+    /// The project root.
+    pub root: PathBuf,
+    /// The files that exist.
+    pub paths: Vec<PathBuf>,
+    /// What they ask for that takes effect only with trust, a line each.
+    pub requests: Vec<String>,
+    /// The user has trusted exactly these contents.
+    pub trusted: bool,
+    fingerprint: String,
+}
+
+impl Config {
+    /// Reads every config file that applies to `workspace`.
+    ///
+    /// # Errors
+    /// When a file cannot be read or does not parse: a rule that was missed could have been a deny.
+    pub fn load(workspace: &Workspace) -> Result<Self, Refusal> {
+        let root = workspace.root();
+        crate::workspace::existing(root)?;
+        let qwen_home = absolute_variable("QWEN_HOME").or_else(|| Some(workspace.home()?.join(".qwen")));
+        let user = [UserConfig::path(), qwen_home.map(|home| home.join("settings.json"))];
+        let user: Vec<File> = File::read_all(user.into_iter().flatten())?;
+        let project: Vec<File> = File::read_all([root.join(".tailcue.toml"), root.join(".qwen/settings.json")])?;
+
+        let mut config = Config {
+            overflow: OverflowSetting::default(),
+            sweep: SweepSetting::default(),
+            logs: LogSettings::default(),
+            project: ProjectFiles {
+                root: root.into(),
+                paths: project.iter().map(|file| file.path.clone()).collect(),
+                requests: Vec::new(),
+                trusted: false,
+                fingerprint: fingerprint(&project),
+            },
+            workspace: workspace.clone(),
+            permissions: Permissions::default(),
+        };
+        for file in &user {
+            let contents = file.parse()?;
+            config.take_users_own(&contents);
+            config.take(file, &contents, true)?;
+        }
+        for file in &project {
+            let contents = file.parse()?;
+            config.project.requests.extend(contents.widenings());
+            config.take(file, &contents, config.project.trusted)?;
+        }
+        Ok(config)
+    }
+
+    /// The policy that these files make.
+    pub fn into_policy(self) -> Policy {
+        Policy::new(self.workspace, self.permissions)
+    }
+
+    /// The settings that no project can make, trusted or not.
+    fn take_users_own(&mut self, contents: &Contents) {
+        let root = &self.project.root;
+        self.logs = contents.logs.unwrap_or(self.logs);
+        self.project.trusted |= contents.trusted.get(root) == Some(&self.project.fingerprint);
+        self.permissions.substitution_asks |= contents.permissions.substitution == Substitution::Ask;
+        let here = contents.always.iter().filter(|entry| entry.project == *root);
+        self.permissions.always.extend(here.map(|entry| (entry.command.clone(), root.join(&entry.directory))));
+    }
+
+    fn take(&mut self, file: &File, contents: &Contents, trusted: bool) -> Result<(), ConfigError> {
+        let RuleLists { allow, ask, deny, .. } = &contents.permissions;
+        let [allow, ask, deny] = [allow, ask, deny].map(|list| file.rules(list, &self.workspace));
+        let allow = allow?;
+        self.permissions.ask.extend(ask?);
+        self.permissions.deny.extend(deny?);
+        for folder in &contents.skills_folders {
+            self.workspace.add_skills_folder(self.locate(folder, file));
+        }
+        if trusted {
+            self.permissions.allow.extend(allow);
+            self.overflow = contents.overflow.unwrap_or(self.overflow);
+            self.sweep = contents.sweep.unwrap_or(self.sweep);
+            for folder in &contents.workspace_folders {
+                self.workspace.add(&self.locate(folder, file));
+            }
+        }
+        Ok(())
+    }
+
+    /// `~` is the home folder, and a relative path starts from the file that holds it.
+    fn locate(&self, folder: &Path, file: &File) -> PathBuf {
+        match (folder.strip_prefix("~"), self.workspace.home()) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => file.path.with_file_name("").join(folder),
+        }
+    }
+}
+
+fn absolute_variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute())
+}
+
+/// Of the very text that was parsed, so that a file cannot change between the check and its use.
+fn fingerprint(files: &[File]) -> String {
+    let mut hasher = Sha256::new();
+    for file in files {
+        hasher.update(Sha256::digest(file.path.as_os_str().as_encoded_bytes()));
+        hasher.update(Sha256::digest(&file.text));
+    }
+    hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+}
