@@ -15,13 +15,22 @@
 //! # Ok::<(), tailcue_policy::Refusal>(())
 //! ```
 
+mod config;
+mod expand;
+mod judge;
+mod links;
+mod pattern;
+mod permissions;
+mod rules;
 mod policy;
-mod read_only;
+mod programs;
 mod refusal;
 mod secrets;
 mod verdict;
 mod workspace;
 
+pub use config::{Config, ConfigError, LogSettings, OverflowSetting, ProjectFiles, SweepSetting, UserConfig, replace_file};
+pub use permissions::Permissions;
 pub use policy::{MAX_COMMAND_BYTES, Policy};
 pub use refusal::Refusal;
 pub use verdict::{Approved, Question, Verdict};

@@ -1,13 +1,16 @@
 //! The check itself: refusals first, then whether to ask.
 
-use crate::read_only::ReadOnlyCheck;
+use crate::judge::{Findings, Lift, judge};
 use crate::refusal::excerpt;
-use crate::{Approved, Question, Refusal, Verdict, Workspace};
+use crate::rules::Rule;
+use crate::{Approved, Permissions, Question, Refusal, Verdict, Workspace};
 use std::path::Path;
 use tailcue_shell::{Analysis, Plan, SearchPath};
 
 /// The longest command that is accepted.
 pub const MAX_COMMAND_BYTES: usize = 64 * 1024;
+
+const MAX_SUGGESTIONS: usize = 8;
 
 const BLANKS: [char; 4] = [' ', '\t', '\n', '\r'];
 
@@ -15,6 +18,7 @@ const BLANKS: [char; 4] = [' ', '\t', '\n', '\r'];
 #[derive(Debug, Clone)]
 pub struct Policy {
     workspace: Workspace,
+    permissions: Permissions,
     path: SearchPath,
 }
 
@@ -22,10 +26,14 @@ impl Policy {
     /// The policy for `workspace` as it is now.
     ///
     /// # Errors
-    /// When the project root is no longer a directory.
+    /// When the project root is no longer a directory, or a config file is unusable.
     pub fn load(workspace: &Workspace) -> Result<Self, Refusal> {
-        crate::workspace::existing(workspace.root())?;
-        Ok(Self { workspace: workspace.clone(), path: SearchPath::from_env() })
+        Ok(crate::Config::load(workspace)?.into_policy())
+    }
+
+    /// The policy with these rules and no config file.
+    pub fn new(workspace: Workspace, permissions: Permissions) -> Self {
+        Self { workspace, permissions, path: SearchPath::from_env() }
     }
 
     /// Looks programs up in `path` in place of this process's `PATH`.
@@ -40,23 +48,67 @@ impl Policy {
     }
 
     fn judge(&self, command: &str, directory: Option<&Path>) -> Result<Verdict, Refusal> {
-        let analysis = analyse(command)?;
+        let analysis = analyse(command, self.permissions.substitution_asks)?;
         let directory = self.workspace.directory(directory)?;
-        let check = ReadOnlyCheck { workspace: &self.workspace, path: &self.path, directory: &directory };
-        let doubt = check.command(&analysis).err();
-        let approved = Approved {
-            command: without_final_ampersand(&analysis),
-            plan: Plan::new(&analysis, &directory, &self.path),
-            directory,
-            read_only: doubt.is_none(),
-            reason: doubt.unwrap_or_else(|| "The command is read-only.".into()),
+        let command = without_final_ampersand(&analysis);
+        let mut findings = judge(&analysis, &directory, &self.workspace, &self.permissions, &self.path)?;
+        let plan = Plan::with_insertions(&analysis, &directory, &self.path, &findings.insertions);
+        if let Some(program) = plan.added_program.filter(|program| self.workspace.contains(Path::new(program))) {
+            findings.ask(Lift::Rule, format!("`{program}` is a program inside the workspace."));
+        }
+        if let Some(substitution) = substitution(&analysis) {
+            findings.ask(Lift::Never, format!("The command substitutes the output of `{substitution}`."));
+        }
+        let mut allow = self.permissions.allow.iter();
+        let exact = allow.find(|rule| rule.command().is_some_and(|pattern| pattern.is_exactly(&command)));
+        let is_saved = self.permissions.always.iter().any(|(own, folder)| *own == command && *folder == directory);
+        let by_rule = |rule: &str| format!("The rule `{rule}` allows it.");
+        let (reason, lift) = match (&findings.question, exact) {
+            (None, _) => (findings.rule.map_or_else(|| "The command is read-only.".into(), by_rule), None),
+            (Some((Lift::Rule, _)), Some(rule)) => (by_rule(rule.text()), None),
+            (Some((Lift::Rule | Lift::Always, _)), _) if is_saved => {
+                ("The user chose to always allow it.".into(), None)
+            }
+            (Some((lift, reason)), _) => (reason.clone(), Some(*lift)),
         };
-        Ok(if approved.read_only { Verdict::Allow(approved) } else { Verdict::Ask(Question { pending: approved }) })
+        let rules = if lift == Some(Lift::Rule) { self.suggest(&analysis, &directory, &findings) } else { Vec::new() };
+        let read_only = findings.question.is_none() && findings.rule.is_none();
+        let pending = Approved { command, directory, reason, plan, read_only };
+        Ok(match lift {
+            None => Verdict::Allow(pending),
+            Some(lift) => Verdict::Ask(Question { pending, lift, rules }),
+        })
+    }
+
+    /// One rule for each simple command that needs one, if together they lift the question.
+    /// Otherwise the rule that spells out the whole command.
+    fn suggest(&self, analysis: &Analysis, directory: &Path, findings: &Findings<'_>) -> Vec<String> {
+        let mut rules: Vec<String> = Vec::new();
+        for rule in findings.uncovered.iter().map(|command| format!("Monitor({command})")) {
+            if rules.len() <= MAX_SUGGESTIONS && !rules.contains(&rule) {
+                rules.push(rule);
+            }
+        }
+        let mut permissions = self.permissions.clone();
+        permissions.allow.extend(rules.iter().filter_map(|rule| Rule::parse(rule, directory, None).ok()?));
+        let is_enough = || {
+            let findings = judge(analysis, directory, &self.workspace, &permissions, &self.path);
+            findings.is_ok_and(|findings| findings.question.is_none())
+        };
+        if (1..=MAX_SUGGESTIONS).contains(&rules.len()) && is_enough() {
+            return rules;
+        }
+        vec![format!("Monitor({})", without_final_ampersand(analysis))]
     }
 }
 
+/// The first command or process substitution, as written.
+fn substitution(analysis: &Analysis) -> Option<String> {
+    analysis.all().iter().find_map(|text| Some(excerpt(text.text(&text.script().substitutions.first()?.span))))
+}
+
 /// Parses a command and applies the refusals that no approval lifts.
-fn analyse(command: &str) -> Result<Analysis, Refusal> {
+fn analyse(command: &str, substitution_asks: bool) -> Result<Analysis, Refusal> {
     if command.len() > MAX_COMMAND_BYTES {
         return Err(Refusal::TooLong(command.len()));
     } else if command.contains('\0') {
@@ -67,10 +119,8 @@ fn analyse(command: &str) -> Result<Analysis, Refusal> {
         return Err(Refusal::Empty);
     }
     let analysis = Analysis::new(trim(command))?;
-    for text in analysis.all() {
-        if let Some(substitution) = text.script().substitutions.first() {
-            return Err(Refusal::Substitution(excerpt(text.text(&substitution.span))));
-        }
+    if let Some(substitution) = substitution(&analysis).filter(|_| !substitution_asks) {
+        return Err(Refusal::Substitution(substitution));
     }
     if let Some((text, span)) = analysis.background() {
         return Err(Refusal::Background(text.text(&span).trim().to_owned()));

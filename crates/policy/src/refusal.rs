@@ -32,6 +32,20 @@ pub enum Refusal {
         "Command substitution is not allowed: {0}. Use a pipe, write the value out, or put the command in a script file and run that."
     )]
     Substitution(String),
+    /// A config file cannot be used.
+    #[error("Nothing can start while a config file is unusable. {0}")]
+    Config(#[from] crate::ConfigError),
+    /// A deny rule matches a part of the command.
+    #[error("`{subject}` is denied by the rule `{rule}`. Do without it, or ask the user to change the rule.")]
+    Denied {
+        /// The simple command or the path.
+        subject: String,
+        /// The rule as written.
+        rule: String,
+    },
+    /// The deny rules could not be applied to all of the command.
+    #[error("The command has too many parts or alternatives to check against the deny rules. Simplify or split it.")]
+    TooComplex,
     /// A workspace was given no folder.
     #[error("There is no workspace folder. Name one with --workspace.")]
     NoWorkspace,

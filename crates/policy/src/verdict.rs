@@ -1,6 +1,7 @@
 //! The outcome of a check.
 
 use crate::Refusal;
+use crate::judge::Lift;
 use std::path::{Path, PathBuf};
 use tailcue_shell::Plan;
 
@@ -66,6 +67,8 @@ impl Approved {
 #[derive(Debug)]
 pub struct Question {
     pub(crate) pending: Approved,
+    pub(crate) lift: Lift,
+    pub(crate) rules: Vec<String>,
 }
 
 impl Question {
@@ -84,9 +87,23 @@ impl Question {
         self.pending.reason()
     }
 
-    /// The rule that names this command.
+    /// One allow rule that lifts the question, if any can: see [`Question::suggested_rules`].
     pub fn suggested_rule(&self) -> String {
-        format!("Monitor({})", self.command())
+        match self.rules.as_slice() {
+            [rule] => rule.clone(),
+            _ => format!("Monitor({})", self.command()),
+        }
+    }
+
+    /// The allow rules that together lift the question. There are none when it comes from an ask
+    /// rule, a deny rule that might apply, or a substitution.
+    pub fn suggested_rules(&self) -> Vec<String> {
+        self.rules.clone()
+    }
+
+    /// Whether saving an "always" would keep this question from coming again.
+    pub fn can_be_saved(&self) -> bool {
+        self.lift != Lift::Never
     }
 
     /// Records a person's yes.

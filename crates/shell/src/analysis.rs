@@ -150,6 +150,11 @@ impl Analysis {
         })
     }
 
+    /// The texts in this text's own backticks.
+    pub fn backticks(&self) -> &[Self] {
+        &self.backticks
+    }
+
     /// This text and every text nested in it, at any depth.
     pub fn all(&self) -> Vec<&Self> {
         let inner = self.calls().filter_map(|call| Some(&call.nested?.analysis)).chain(&self.backticks);

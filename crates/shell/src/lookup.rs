@@ -25,6 +25,13 @@ impl SearchPath {
         }
         std::env::split_paths(&self.0).find_map(|folder| executable(directory.join(folder).join(name)))
     }
+
+    /// Whether a relative folder is searched before `name` is found in an absolute one.
+    pub fn has_relative_folder_before(&self, name: &str) -> bool {
+        let folders: Vec<PathBuf> = std::env::split_paths(&self.0).collect();
+        let relative = folders.iter().position(|folder| !folder.is_absolute());
+        relative.is_some_and(|at| folders.iter().take(at).all(|folder| executable(folder.join(name)).is_none()))
+    }
 }
 
 #[cfg(unix)]

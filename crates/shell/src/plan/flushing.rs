@@ -39,6 +39,7 @@ impl Planner<'_> {
                 if matches!(remedy, Remedy::GuardedStdbuf) {
                     edits.insert(first.span.start, ASAN_ASSIGNMENT.into());
                 }
+                self.added_program = Some(stdbuf);
                 edits.insert(program.span.start, format!("{stdbuf} -oL "));
             }
             (Remedy::Unknown, _) => self.needs_tty = true,

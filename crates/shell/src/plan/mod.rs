@@ -29,14 +29,34 @@ pub struct Plan {
     pub needs_tty: bool,
     /// One sentence for each delay that could not be prevented.
     pub hints: Vec<String>,
+    /// The program that the script runs and the command does not name.
+    pub added_program: Option<&'static str>,
+}
+
+/// Words that the script must gain, beyond those that make it flush.
+#[derive(Debug, Clone, Copy)]
+pub struct Insertion<'a> {
+    /// The command, or one of the shell strings in it.
+    pub text: &'a Analysis,
+    /// The offset in that text.
+    pub at: usize,
+    /// The words, with the blanks around them.
+    pub words: &'static str,
 }
 
 impl Plan {
     /// Plans a command that will start in `directory` with `path` as its `PATH`.
     pub fn new(analysis: &Analysis, directory: &Path, path: &SearchPath) -> Self {
+        Self::with_insertions(analysis, directory, path, &[])
+    }
+
+    /// Like [`Plan::new`], with `insertions` ahead of whatever else goes in at the same places.
+    pub fn with_insertions(analysis: &Analysis, directory: &Path, path: &SearchPath, insertions: &[Insertion]) -> Self {
         let functions = analysis.all().into_iter().flat_map(|text| &text.script().functions);
         let mut planner = Planner {
             path,
+            insertions,
+            added_program: None,
             directory: directory.to_owned(),
             functions: functions.map(|function| function.name.as_str()).collect(),
             stdbuf: ["/usr/bin/stdbuf", "/bin/stdbuf", "/run/current-system/sw/bin/stdbuf"]
@@ -48,7 +68,7 @@ impl Plan {
         };
         let script =
             planner.rewrite(analysis, Setting { last: true, piped: false, elevated: false, shares_shell: false });
-        Self { script, needs_tty: planner.needs_tty, hints: planner.hints }
+        Self { script, needs_tty: planner.needs_tty, hints: planner.hints, added_program: planner.added_program }
     }
 }
 
@@ -59,6 +79,8 @@ pub fn quote(text: &str) -> String {
 
 struct Planner<'a> {
     path: &'a SearchPath,
+    insertions: &'a [Insertion<'a>],
+    added_program: Option<&'static str>,
     /// Where the script is taken to be, after each literal `cd` so far.
     directory: PathBuf,
     functions: HashSet<&'a str>,
@@ -115,6 +137,9 @@ impl Planner<'_> {
             .map(|call| call.name().is_some_and(|name| programs::may_be_endless(&name, &literal_arguments(call))))
             .collect();
         let mut edits = Edits::default();
+        for insertion in self.insertions.iter().filter(|insertion| std::ptr::eq(insertion.text, analysis)) {
+            edits.insert(insertion.at, insertion.words.into());
+        }
         if let Some(span) = script.final_ampersand.clone().filter(|_| outer.last) {
             edits.0.push((span, " ".into()));
         }

@@ -1,0 +1,196 @@
+//! One simple command: is it read-only, and if not, does an allow rule cover it?
+
+use super::{Doubt, Judge, Outcome};
+use crate::expand::{Field, assigned_word, may_export, may_set};
+use crate::links::spellings;
+use crate::programs::{self, Usage};
+use crate::refusal::excerpt;
+use crate::rules::CommandPattern;
+use std::path::Path;
+use tailcue_shell::{Analysis, Call, is_builtin};
+
+const SYSTEM_FOLDERS: &[&str] = &["/bin", "/usr/bin", "/sbin", "/usr/sbin"];
+
+/// The table's reasons are clauses.
+fn sentence(reason: &str) -> String {
+    let reason: String = reason.chars().map(|c| if c.is_control() { ' ' } else { c }).take(300).collect();
+    format!("{}.", reason.trim_end_matches('.'))
+}
+
+fn look_up(name: &str, fields: &[Field]) -> Result<Usage, String> {
+    let args = |path_as_glob| fields.iter().map(|field| field.arg(path_as_glob)).collect::<Vec<_>>();
+    programs::judge(name, &args(true)).or_else(|_| programs::judge(name, &args(false))).map_err(|why| sentence(&why))
+}
+
+impl<'a> Judge<'a> {
+    /// `certain`: the command is sure to run, once, in the shell itself.
+    pub(super) fn command(&mut self, text: &'a Analysis, call: &Call<'a>, certain: bool) -> Outcome {
+        let command = call.command;
+        self.spend(20 + command.span.len() / 2)?;
+        self.restrict(text, call)?;
+        let mut around = self.assignments(text, call, None);
+        for redirect in &command.redirects {
+            around = around.or(self.redirect(text, redirect, None)?);
+        }
+        let mut doubt = None;
+        for word in command.assignments.iter().map(|assignment| &assignment.value).chain(&command.words) {
+            doubt = doubt.or(self.word(text, word));
+        }
+        let (opaque_wrapper, wrapper_doubt) = self.wrappers(text, call)?.unzip();
+        let strayed = self.strayed;
+        let doubt = wrapper_doubt.or(self.program(text, call, certain)?).or(doubt);
+        let Some(reason) = doubt.or(around) else {
+            if self.strayed && !strayed && self.covering_rule(text, call, None)?.is_ok() {
+                self.strayed = false;
+            }
+            return Ok(());
+        };
+        match self.covering_rule(text, call, opaque_wrapper)? {
+            Ok(rule) if strayed => {
+                self.doubt(Some(format!("`{rule}` does not hold after a `cd` out of the workspace.")));
+            }
+            Ok(rule) => {
+                self.strayed = false;
+                self.findings.rule.get_or_insert(rule);
+            }
+            Err(uncovered) => {
+                self.doubt(uncovered.or(Some(reason)));
+                self.findings.uncovered.push(text.text(&command.span));
+            }
+        }
+        Ok(())
+    }
+
+    /// The allow rule that covers the whole command, or else what a matching rule leaves out.
+    fn covering_rule(
+        &mut self,
+        text: &'a Analysis,
+        call: &Call<'a>,
+        opaque_wrapper: Option<usize>,
+    ) -> Outcome<Result<&'a str, Doubt>> {
+        let (words, source) = (&call.command.words, text.source());
+        let program = call.wrappers.last().map_or(0, |wrapper| wrapper.words.end);
+        // A rule may leave out harmless wrappers. If it starts at one, it must go on to name what that runs.
+        let key = opaque_wrapper.unwrap_or(program);
+        let starts = call.wrappers.iter().map(|wrapper| wrapper.words.start).filter(|start| *start < key).chain([key]);
+        let elevators = call.wrappers.iter().map(|wrapper| wrapper.words.start).chain([program]);
+        let elevators: Vec<_> = elevators.filter_map(|at| words.get(at)).filter(|word| is_elevator(word)).collect();
+        let mut left_out = None;
+        for rule in &self.permissions.allow {
+            let Some(pattern) = rule.command() else { continue };
+            self.spend(call.wrappers.len() * call.command.span.len() / 8)?;
+            let matches = starts.clone().any(|start| {
+                let spelled = if start == key { 0 } else { key - start + 1 };
+                pattern.covers(words.get(start..).unwrap_or_default(), source, spelled)
+            });
+            if !matches || !elevators.iter().all(|word| pattern.names_word(word, source)) {
+                continue;
+            }
+            let mut doubt = self.assignments(text, call, Some(pattern));
+            for redirect in &call.command.redirects {
+                doubt = doubt.or(self.redirect(text, redirect, Some(pattern))?);
+            }
+            if doubt.is_none() {
+                return Ok(Ok(rule.text()));
+            }
+            left_out = doubt;
+        }
+        Ok(Err(left_out))
+    }
+
+    fn assignments(&self, text: &Analysis, call: &Call<'_>, rule: Option<&CommandPattern>) -> Doubt {
+        let command = call.command;
+        let program = command.words.first().and_then(tailcue_shell::Word::literal);
+        let own = command.assignments.iter().map(|one| {
+            let value = one.value.literal();
+            let is_harmless = match program.as_deref() {
+                Some("read") if one.name == "IFS" => true,
+                _ if command.words.is_empty() => may_set(&one.name, value.as_deref()),
+                _ => may_export(&one.name, value.as_deref()),
+            };
+            let value = value.unwrap_or_else(|| text.text(&one.value.span).to_owned());
+            (one.name.clone(), format!("{}={value}", one.name), is_harmless && one.plain)
+        });
+        let setters = call.wrappers.iter().filter(|wrapper| matches!(wrapper.name, "env" | "sudo"));
+        let exported = if call.name().as_deref() == Some("export") { call.arguments() } else { &[] };
+        let words = setters.flat_map(|wrapper| command.words.get(wrapper.words.clone()).unwrap_or_default());
+        let passed = words.chain(exported).filter_map(|word| {
+            let whole = word.literal().unwrap_or_else(|| text.text(&word.span).to_owned());
+            let name = whole.split_once('=').filter(|_| !whole.starts_with('-'))?.0.to_owned();
+            let is_harmless = assigned_word(word).is_some_and(|(name, value)| may_export(name, value.as_deref()));
+            Some((name, whole, is_harmless))
+        });
+        let (name, ..) = own.chain(passed).find(|(name, whole, is_harmless)| {
+            !is_harmless && !rule.is_some_and(|rule| rule.names_assignment(name, whole))
+        })?;
+        Some(format!("Setting `{}` can change what a program does.", excerpt(&name)))
+    }
+
+    /// Judges the program behind the wrappers.
+    fn program(&mut self, text: &'a Analysis, call: &Call<'a>, certain: bool) -> Outcome<Doubt> {
+        let Some(program) = call.program() else { return Ok(None) };
+        let variants = self.variables.fields(text, call.arguments())?;
+        let (Some(word), Some(name)) = (program.literal(), call.name()) else {
+            variants.iter().try_for_each(|fields| self.opaque_arguments("", fields))?;
+            return Ok(Some(format!("Which program `{}` names is not known.", excerpt(text.text(&program.span)))));
+        };
+        let in_shell = call.wrappers.iter().all(|wrapper| matches!(wrapper.name, "command" | "builtin"));
+        if let Some(nested) = call.nested {
+            let doubt = self.shell(call, &word, nested)?;
+            self.text(&nested.analysis)?;
+            return Ok(doubt);
+        } else if in_shell && let Some(doubt) = self.builtin(call, &word, &variants, certain)? {
+            return Ok(doubt);
+        }
+        let mut doubt = None;
+        for fields in &variants {
+            let found = match look_up(&name, fields) {
+                Ok(usage) if name == "git" => self.git_query(text, call, fields, &usage)?,
+                Ok(usage) => self.usage(&name, fields, &usage)?,
+                Err(reason) => {
+                    self.opaque_arguments(&name, fields)?;
+                    Some(reason)
+                }
+            };
+            doubt = doubt.or(found);
+        }
+        Ok(if in_shell && is_builtin(&word) { doubt } else { self.origin(&word)?.or(doubt) })
+    }
+
+    /// The doubt that `word` names anything but the installed program.
+    pub(super) fn origin(&mut self, word: &str) -> Outcome<Doubt> {
+        let shown = excerpt(word);
+        let name = word.rsplit('/').next().unwrap_or(word);
+        if word.contains('/') {
+            self.named_path(word)?;
+        }
+        for directory in &self.directories {
+            self.spend(40)?;
+            let Some(file) = self.path.find(word, directory) else {
+                // A missing program fails to start, unless an earlier command has yet to put it there.
+                if word.contains('/') || self.path.has_relative_folder_before(name) {
+                    return Ok(Some(format!("`{shown}` is not an installed program.")));
+                }
+                continue;
+            };
+            // A link in the workspace can be pointed at any program.
+            if spellings(&file).iter().any(|place| self.workspace.contains(place)) {
+                return Ok(Some(format!("`{shown}` is a program inside the workspace.")));
+            } else if !word.contains('/') {
+                if self.path.has_relative_folder_before(name) {
+                    return Ok(Some(format!("`{shown}` is looked up in a relative folder on the PATH.")));
+                }
+            } else if !SYSTEM_FOLDERS.iter().any(|folder| Path::new(word).parent() == Some(Path::new(folder)))
+                && self.path.find(name, directory).as_deref() != Some(Path::new(word))
+            {
+                // Anyone can leave a program called `cat` in a folder such as /tmp.
+                return Ok(Some(format!("`{shown}` is not the `{}` on the PATH.", excerpt(name))));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn is_elevator(word: &tailcue_shell::Word) -> bool {
+    word.literal().is_some_and(|text| matches!(text.rsplit('/').next(), Some("sudo" | "doas" | "su" | "pkexec")))
+}

@@ -1,0 +1,183 @@
+//! The paths that a command names: `Read(…)` rules and secrets.
+
+use super::reach::Filter;
+use super::{Doubt, Judge, Lift, Outcome, Stop};
+use crate::Refusal;
+use crate::expand::Field;
+use crate::links::spellings;
+use crate::pattern::Token;
+use crate::programs::{Arg, Usage};
+use crate::refusal::excerpt;
+use crate::rules::{Rule, path_tokens};
+use crate::secrets::looks_secret;
+use std::path::{Path, PathBuf};
+
+/// Programs that may read the working directory without naming it.
+const SEARCHERS: &[&str] = &["grep", "egrep", "fgrep", "rg", "ag", "ack", "find", "fd", "tree", "du", "ls", "git"];
+
+/// The kernel opens no longer path.
+pub(super) const MAX_PATH: usize = 4096;
+
+/// How a path is looked at.
+#[derive(Clone, Copy)]
+pub(super) struct Access<'f> {
+    pub names_only: bool,
+    /// For a recursive read, which of the files below are opened.
+    pub below: Option<&'f Filter>,
+}
+
+impl Access<'_> {
+    pub const NAME: Self = Self { names_only: true, below: None };
+    pub const CONTENT: Self = Self { names_only: false, below: None };
+}
+
+impl Judge<'_> {
+    pub(super) fn has_read_rules(&self) -> bool {
+        self.permissions.deny.iter().chain(&self.permissions.ask).any(|rule| rule.path().is_some())
+    }
+
+    /// Applies the `Read` rules to what `path` stands for. Unless it is `named`, a deny rule only asks.
+    pub(super) fn read_rules(&mut self, path: &[Token], shown: &str, named: bool) -> Outcome {
+        let first = |rules: &[Rule]| {
+            let rule = rules.iter().find(|rule| rule.path().is_some_and(|pattern| pattern.overlaps(path)))?;
+            Some(rule.text().to_owned())
+        };
+        match first(&self.permissions.deny) {
+            Some(rule) if named => return Err(Stop::Refused(Refusal::Denied { subject: shown.into(), rule })),
+            Some(rule) => self.ask(Lift::Always, format!("`{shown}` could reach what the rule `{rule}` denies.")),
+            None => {}
+        }
+        if let Some(rule) = first(&self.permissions.ask) {
+            self.ask(Lift::Never, format!("The rule `{rule}` asks about `{shown}`."));
+        }
+        Ok(())
+    }
+
+    /// Judges what a read-only program reads.
+    pub(super) fn usage(&mut self, name: &str, fields: &[Field], usage: &Usage) -> Outcome<Doubt> {
+        let filter = Filter::new(name, fields);
+        let moved: PathBuf = usage.changes_to.iter().collect();
+        let outer = self.directories.clone();
+        self.directories = outer.iter().map(|directory| directory.join(&moved)).collect();
+        let mut doubt = if usage.changes_to.is_empty() { None } else { self.read_literal(".", Access::NAME)? };
+        for read in &usage.reads {
+            let access = Access { names_only: read.names_only, below: read.recursive.then_some(&filter) };
+            let found = match &read.path {
+                Arg::Literal(path) if path == "-" && !read.recursive => None,
+                Arg::Literal(path) => self.read_literal(path, access)?,
+                Arg::Glob(glob) => self.read_glob(glob, access)?,
+                unknown => {
+                    self.spend(fields.len())?;
+                    let sources: Vec<_> = fields.iter().filter(|field| field.arg(false) == *unknown).collect();
+                    let mut found = if sources.is_empty() { self.read_unknown(access)? } else { None };
+                    for field in sources {
+                        found = found.or(self.read_field(field, access)?);
+                    }
+                    found
+                }
+            };
+            doubt = doubt.or(found);
+        }
+        self.directories = outer;
+        // `echo *` lists a folder as well as `ls` does.
+        for field in fields.iter().filter(|_| usage.reads.is_empty()) {
+            doubt = doubt.or(self.listed_by_glob(field)?);
+        }
+        Ok(doubt)
+    }
+
+    pub(super) fn listed_by_glob(&mut self, field: &Field) -> Outcome<Doubt> {
+        match field.arg(false) {
+            Arg::Glob(glob) => self.read_glob(&glob, Access::NAME),
+            _ => Ok(None),
+        }
+    }
+
+    /// Applies the `Read` rules to the arguments of a program that may do anything with them.
+    pub(super) fn opaque_arguments(&mut self, name: &str, fields: &[Field]) -> Outcome {
+        if !self.has_read_rules() {
+            return Ok(());
+        }
+        let everything = Filter::default();
+        let access = Access { names_only: true, below: Some(&everything) };
+        if SEARCHERS.contains(&name) {
+            self.read_literal(".", access)?;
+        }
+        for field in fields {
+            let Some(text) = field.literal() else {
+                self.read_field(field, access)?;
+                continue;
+            };
+            // The path may follow an option or a prefix: `-fx`, `--file=x`, `@x`, `HEAD:x`, `file://x`.
+            let values = text.match_indices(['=', '@', ':']).take(8).filter_map(|(at, _)| text.get(at + 1..));
+            let attached = text.get(2..).filter(|_| text.starts_with('-'));
+            for path in [text.as_str()].into_iter().chain(values).chain(attached).filter(|path| !path.is_empty()) {
+                self.named_path(path)?;
+                if self.directories.iter().any(|directory| directory.join(path).is_dir()) {
+                    self.read_literal(path, access)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Applies the `Read` rules to a word, if it looks like a path or there is such a file.
+    pub(super) fn named_path(&mut self, word: &str) -> Outcome {
+        let exists = |directory: &PathBuf| directory.join(word).symlink_metadata().is_ok();
+        if self.has_read_rules() && (word.contains(['/', '.']) || self.directories.iter().any(exists)) {
+            self.read_literal(word, Access::NAME)?;
+        }
+        self.spend(10)
+    }
+
+    pub(super) fn read_field(&mut self, field: &Field, access: Access<'_>) -> Outcome<Doubt> {
+        match (field.literal(), field.glob()) {
+            (Some(path), _) => self.read_literal(&path, access),
+            (_, Some(glob)) => self.read_glob(&glob, access),
+            _ => self.read_unknown(access),
+        }
+    }
+
+    pub(super) fn read_unknown(&mut self, access: Access<'_>) -> Outcome<Doubt> {
+        self.read_rules(&[Token::Anything], "a path that is not known until it runs", false)?;
+        let is_harmless = access.names_only && access.below.is_none();
+        Ok((!is_harmless).then(|| "Which file is read is not known until the command runs.".into()))
+    }
+
+    fn read_literal(&mut self, path: &str, access: Access<'_>) -> Outcome<Doubt> {
+        let mut doubt = if self.lost && !path.starts_with('/') { self.read_unknown(access)? } else { None };
+        for directory in self.directories.clone() {
+            doubt = doubt.or(self.read_path(&directory.join(path), &excerpt(path), access, true)?);
+        }
+        Ok(doubt)
+    }
+
+    /// Judges one absolute path. It is `named` unless a glob led to it.
+    pub(super) fn read_path(&mut self, path: &Path, shown: &str, access: Access<'_>, named: bool) -> Outcome<Doubt> {
+        if path == Path::new("/dev/null") || path == Path::new("/dev/stdin") && access.below.is_none() {
+            return Ok(None);
+        } else if path.as_os_str().len() > MAX_PATH {
+            return Err(Stop::TooComplex);
+        }
+        if named {
+            self.spend(10 + 4 * path.components().count())?;
+        }
+        let spellings = spellings(path);
+        if self.has_read_rules() {
+            for spelling in &spellings {
+                self.read_rules(&path_tokens(spelling), shown, named)?;
+            }
+        }
+        let is_secret = spellings.iter().any(|spelling| looks_secret(spelling, access.names_only, self.workspace));
+        let doubt = is_secret.then(|| match path.starts_with("/dev/tcp") || path.starts_with("/dev/udp") {
+            true => format!("`{shown}` opens a network connection."),
+            false => format!("`{shown}` may hold secrets."),
+        });
+        match (access.below, spellings.last()) {
+            (Some(filter), Some(real)) if !real.is_file() => {
+                Ok(doubt.or(self.read_below(&spellings, shown, access.names_only, filter)?))
+            }
+            _ => Ok(doubt),
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! Keeps an allowed git query from running programs that a repository names, and from taking locks.
+//!
+//! Settings with a fixed name are overridden in the launch script. Those whose names the
+//! repository chooses cannot be, so a repository that has them makes the query ask.
+
+use super::{Doubt, Judge, Outcome};
+use crate::expand::Field;
+use crate::programs::Usage;
+use crate::refusal::excerpt;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use tailcue_shell::{Analysis, Call, Insertion, Word};
+
+const ENVIRONMENT: &str = "GIT_OPTIONAL_LOCKS=0 GIT_NO_LAZY_FETCH=1 GIT_ALLOW_PROTOCOL=none ";
+
+const OVERRIDES: &str = " --no-pager -c core.fsmonitor= -c core.hooksPath=/dev/null -c safe.bareRepository=explicit \
+    -c diff.autoRefreshIndex=false -c diff.submodule=short -c status.submoduleSummary=false -c submodule.recurse=false \
+    -c log.showSignature=false -c log.diffMerges=separate -c gpg.program=/dev/null -c gpg.x509.program=/dev/null \
+    -c gpg.ssh.program=/dev/null";
+
+/// Queries that never compare the contents of files.
+const PLAIN_VERBS: &str = "branch tag rev-parse rev-list describe ls-files ls-tree for-each-ref show-ref remote \
+    merge-base name-rev count-objects symbolic-ref worktree version";
+
+/// Options that would undo the overrides, or that run a program or refresh the index regardless.
+const UNSAFE_OPTIONS: &str = "--ext-diff --textconv --submodule --ignore-submodules --no-ignore-submodules \
+    --recurse-submodules --show-signature --remerge-diff --diff-merges --alternate-refs --dirty --broken --filters";
+
+/// Without a refresh of the index these would report files that were only touched.
+const STAT_DEPENDENT: &[&str] = &["--name-only", "--name-status", "--raw", "--quiet", "--exit-code"];
+
+const MAX_CONFIG_BYTES: u64 = 1 << 20;
+
+/// What keeps `verb` from running external diff programs or looking inside submodules.
+fn guard(verb: &str) -> &'static str {
+    match verb {
+        "diff" => " --no-ext-diff --no-textconv --ignore-submodules=dirty",
+        "log" | "show" | "whatchanged" => " --no-ext-diff --no-textconv",
+        "status" => " --ignore-submodules=dirty",
+        "blame" => " --no-textconv",
+        _ => "",
+    }
+}
+
+/// The verb's index, if only options that leave the repository's place alone stand before it.
+fn verb_index(arguments: &[Word]) -> Option<usize> {
+    let mut index = 0;
+    loop {
+        index += match arguments.get(index)?.literal()?.as_str() {
+            "-C" if arguments.get(index + 1)?.literal().is_some() => 2,
+            "-P" | "--no-pager" | "--no-optional-locks" | "--literal-pathspecs" => 1,
+            word if word.starts_with('-') && word != "--version" => return None,
+            _ => return Some(index),
+        };
+    }
+}
+
+/// The text of a small regular file, or empty if there is none.
+fn small_file(path: &Path) -> Option<String> {
+    match path.metadata() {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Some(String::new()),
+        Ok(metadata) if metadata.is_file() && metadata.len() <= MAX_CONFIG_BYTES => {
+            let mut bytes = Vec::new();
+            std::fs::File::open(path).ok()?.take(MAX_CONFIG_BYTES).read_to_end(&mut bytes).ok()?;
+            Some(String::from_utf8_lossy(&bytes).into_owned())
+        }
+        _ => None,
+    }
+}
+
+/// The lower-cased config of each repository that git may pick in `directory`. `None` if one
+/// cannot be read, or is bare: a project can carry a bare repository among its own files.
+fn repository_config(directory: &Path) -> Option<String> {
+    let mut config = String::new();
+    for folder in directory.canonicalize().ok()?.ancestors() {
+        let mut git = folder.join(".git");
+        if git.is_file() {
+            git = folder.join(small_file(&git)?.strip_prefix("gitdir: ")?.trim_end_matches(['\n', '\r']));
+            git.is_dir().then_some(())?;
+        }
+        if git.is_dir() {
+            let common = git.join(small_file(&git.join("commondir"))?.trim_end_matches(['\n', '\r']));
+            common.is_dir().then_some(())?;
+            for file in [common.join("config"), git.join("config.worktree")] {
+                config += &small_file(&file)?.to_lowercase();
+                config.push('\n');
+            }
+        }
+        // Git passes over a `.git` that it finds invalid, so the search does not stop at the first.
+        if folder.join("HEAD").symlink_metadata().is_ok()
+            && ["refs", "commondir"].iter().any(|name| folder.join(name).exists())
+        {
+            return None;
+        }
+    }
+    Some(config)
+}
+
+/// A setting that the launch script cannot switch off.
+fn hazard(config: &str, may_convert: bool) -> Option<&'static str> {
+    let has_key = |key: &str| {
+        config
+            .match_indices(key)
+            .filter_map(|(at, _)| config.get(at + key.len()..))
+            .any(|rest| rest.trim_start().starts_with('='))
+    };
+    let hazards = [
+        (config.contains("[filter"), "defines a filter"),
+        (config.contains("[include"), "includes other files"),
+        (config.contains("[hook"), "defines a hook"),
+        (config.contains("[lfs") && (has_key("clean") || has_key("smudge") || has_key("path")), "extends Git LFS"),
+        (has_key("worktree"), "moves the working tree"),
+        (may_convert && ["textconv", "command", "external"].into_iter().any(has_key), "names a diff program"),
+    ];
+    hazards.into_iter().find(|(present, _)| *present).map(|(_, what)| what)
+}
+
+impl<'a> Judge<'a> {
+    /// Judges a use of git that the table takes for a query.
+    pub(super) fn git_query(
+        &mut self,
+        text: &'a Analysis,
+        call: &Call<'a>,
+        fields: &[Field],
+        usage: &Usage,
+    ) -> Outcome<Doubt> {
+        let doubt = self.usage("git", fields, usage)?;
+        let arguments = call.arguments();
+        let verb = verb_index(arguments).and_then(|index| arguments.get(index));
+        let (Some(first), Some(program), Some(verb)) = (call.command.words.first(), call.program(), verb) else {
+            return Ok(Some("`git` is not known to be read-only with these options.".into()));
+        };
+        let name = verb.literal().unwrap_or_default();
+        let words: Vec<String> = fields.iter().filter_map(Field::literal).collect();
+        if let Some(doubt) = doubt.or_else(|| unsafe_option(&name, &words)) {
+            return Ok(Some(doubt));
+        }
+        let is_verbose = name == "status"
+            && words.iter().any(|word| {
+                word.starts_with("--v") || !word.starts_with("--") && word.starts_with('-') && word.contains('v')
+            });
+        let may_convert =
+            is_verbose || guard(&name).is_empty() && !PLAIN_VERBS.split_ascii_whitespace().any(|plain| plain == name);
+        let is_moved =
+            ["GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE"].iter().any(|name| std::env::var_os(name).is_some());
+        let moved: PathBuf = usage.changes_to.iter().collect();
+        for directory in self.directories.iter().map(|directory| directory.join(&moved)).filter(|path| path.is_dir()) {
+            let config = repository_config(&directory).filter(|_| !is_moved && !self.lost);
+            self.spend(200 + config.as_ref().map_or(0, |config| config.len() / 64))?;
+            let Some(config) = config else {
+                return Ok(Some(
+                    "The repository is bare or its config cannot be checked, and git may run programs that it names."
+                        .into(),
+                ));
+            };
+            if let Some(hazard) = hazard(&config, may_convert) {
+                return Ok(Some(format!("The repository's config {hazard}, so git may do more than read.")));
+            }
+        }
+        for (at, words) in
+            [(first.span.start, ENVIRONMENT), (program.span.end, OVERRIDES), (verb.span.end, guard(&name))]
+        {
+            let known = self.findings.insertions.iter().any(|one| std::ptr::eq(one.text, text) && one.at == at);
+            if !known {
+                self.findings.insertions.push(Insertion { text, at, words });
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn unsafe_option(verb: &str, words: &[String]) -> Doubt {
+    let is_stored = words
+        .iter()
+        .any(|word| word == "--cached" || word == "--staged" || word.contains("..") && !word.contains("../"));
+    let word = words.iter().find(|word| {
+        let option = word.split('=').next().unwrap_or_default();
+        UNSAFE_OPTIONS.split_ascii_whitespace().any(|own| own == option)
+            || word.contains("%G")
+            || word.contains("signature") && word.contains(['%', '='])
+            || verb == "diff" && !is_stored && STAT_DEPENDENT.contains(&option)
+    })?;
+    Some(format!("With `{}` git may run other programs or rewrite its index.", excerpt(word)))
+}

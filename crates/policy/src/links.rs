@@ -1,0 +1,70 @@
+//! Follows symlinks the way the kernel will, including those that lead nowhere yet.
+
+use std::path::{Component, Path, PathBuf};
+
+/// The kernel's own limit.
+const MAX_LINKS: usize = 40;
+
+/// Each name that the absolute `path` goes by on the way through its symlinks. The real one is last.
+///
+/// Links in `/proc` are left alone: they lead elsewhere for the command than for this process.
+pub(crate) fn spellings(path: &Path) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        if !path.components().any(|component| component == Component::ParentDir) {
+            found.push(path.components().collect());
+        }
+        match follow_first_link(&path) {
+            Step::Again(next) => path = next,
+            Step::Real(real) => {
+                path = real;
+                break;
+            }
+        }
+    }
+    if found.last() != Some(&path) {
+        found.push(path);
+    }
+    found
+}
+
+enum Step {
+    Again(PathBuf),
+    Real(PathBuf),
+}
+
+fn follow_first_link(path: &Path) -> Step {
+    let mut real = PathBuf::new();
+    let mut components = path.components();
+    while let Some(component) = components.next() {
+        if component == Component::ParentDir {
+            real.pop();
+            continue;
+        }
+        real.push(component);
+        if real == Path::new("/proc") {
+            real.extend(components);
+            break;
+        } else if let Ok(target) = real.read_link() {
+            real.pop();
+            real.push(target);
+            real.extend(components);
+            return Step::Again(real);
+        }
+    }
+    Step::Real(real)
+}
+
+/// `path` with each `..` taking away the name before it, as `cd` reads it.
+pub(crate) fn lexical(path: &Path) -> PathBuf {
+    let mut result = PathBuf::new();
+    for component in path.components() {
+        if component == Component::ParentDir {
+            result.pop();
+        } else {
+            result.push(component);
+        }
+    }
+    result
+}

@@ -1,0 +1,142 @@
+//! The command in a `Monitor(…)` rule.
+
+use crate::pattern::{Token, exact, overlap};
+use tailcue_shell::{Part, RedirectKind, Word, parse};
+
+/// What follows a prefix of whole words.
+const MORE_WORDS: [Token; 3] = [Token::Optional, Token::Gap, Token::Anything];
+
+/// A pattern for simple commands, or for the exact text of anything else.
+#[derive(Debug, Clone)]
+pub(crate) struct CommandPattern {
+    text: String,
+    /// `None` unless the rule is one simple command.
+    simple: Option<Simple>,
+}
+
+#[derive(Debug, Clone, Default)]
+struct Simple {
+    words: Vec<Vec<Token>>,
+    /// Any further words match.
+    open: bool,
+    assignments: Vec<Vec<Token>>,
+    /// The targets of its redirections, and whether each is written.
+    redirects: Vec<(bool, Vec<Token>)>,
+}
+
+fn starred(text: &str) -> impl Iterator<Item = Token> {
+    text.chars().map(|c| if c == '*' { Token::Anything } else { Token::Char(c) })
+}
+
+/// A word with its quoting removed and its expansions as written.
+fn written(word: &Word, source: &str) -> String {
+    let text = |part: &Part| match part {
+        Part::Literal(text) | Part::Quoted(text) => Some(text.clone()),
+        Part::Glob(c) | Part::Brace(c) => Some(c.to_string()),
+        Part::Tilde(user) => Some(format!("~{user}")),
+        _ => None,
+    };
+    let plain: Option<String> = word.parts.iter().map(text).collect();
+    plain.unwrap_or_else(|| source.get(word.span.clone()).unwrap_or_default().to_owned())
+}
+
+/// A command's word as an allow rule sees it.
+fn subject(word: &Word, source: &str) -> Vec<Token> {
+    exact(&written(word, source)).collect()
+}
+
+impl Simple {
+    fn new(text: &str) -> Option<Self> {
+        let stem = text.strip_suffix(":*").or_else(|| text.strip_suffix(" *"));
+        let open = stem.is_some() || !text.contains('*');
+        let text = stem.unwrap_or(text).trim_end();
+        if text.is_empty() {
+            return Some(Self { open, ..Self::default() });
+        }
+        let script = parse(text).ok()?;
+        let [command] = script.commands.as_slice() else { return None };
+        let tokens = |word: &Word| starred(&written(word, text)).collect::<Vec<_>>();
+        let assignments = command.assignments.iter();
+        (script.last_command.is_some() && !command.words.is_empty()).then(|| Self {
+            words: command.words.iter().map(tokens).collect(),
+            open,
+            assignments: assignments
+                .map(|one| exact(&format!("{}=", one.name)).chain(tokens(&one.value)).collect())
+                .collect(),
+            redirects: command
+                .redirects
+                .iter()
+                .map(|one| (one.kind == RedirectKind::Write, tokens(&one.target)))
+                .collect(),
+        })
+    }
+
+    fn tokens(&self, by_base_name: bool) -> Vec<Token> {
+        let Some((name, arguments)) = self.words.split_first() else {
+            return vec![Token::Anything];
+        };
+        let is_plain = by_base_name && !name.contains(&Token::Anything);
+        let base = name.rsplit(|token| is_plain && *token == Token::Char('/')).next();
+        let mut tokens = base.unwrap_or(name).to_vec();
+        tokens.extend(arguments.iter().flat_map(|word| [Token::Gap].into_iter().chain(word.iter().cloned())));
+        tokens.extend(MORE_WORDS.into_iter().filter(|_| self.open));
+        tokens
+    }
+}
+
+impl CommandPattern {
+    pub(super) fn new(text: &str) -> Self {
+        Self { text: text.to_owned(), simple: Simple::new(text) }
+    }
+
+    /// Whether the rule spells out this whole command.
+    pub(crate) fn is_exactly(&self, command: &str) -> bool {
+        self.text == command
+    }
+
+    /// Whether a rule that is no simple command matches this text.
+    pub(crate) fn matches_text(&self, text: &str) -> bool {
+        self.simple.is_none() && {
+            let rest = [Token::Optional, Token::Char(' '), Token::Anything];
+            overlap(&starred(&self.text).chain(rest).collect::<Vec<_>>(), &exact(text).collect::<Vec<_>>())
+        }
+    }
+
+    /// Whether the rule matches some command that `words` stands for, whatever the program's folder.
+    pub(crate) fn overlaps(&self, words: &[Token]) -> bool {
+        self.simple
+            .as_ref()
+            .is_some_and(|simple| [false, true].iter().any(|base| overlap(&simple.tokens(*base), words)))
+    }
+
+    /// Whether the rule matches from any word of `words` on.
+    pub(crate) fn overlaps_tail(&self, words: &[Token]) -> bool {
+        let skip = vec![Token::Optional, Token::Anything, Token::Gap];
+        self.simple.as_ref().is_some_and(|simple| overlap(&[skip, simple.tokens(true)].concat(), words))
+    }
+
+    /// Whether the rule allows `words`. It must spell out at least `spelled` of them.
+    pub(crate) fn covers(&self, words: &[Word], source: &str, spelled: usize) -> bool {
+        self.simple.as_ref().is_some_and(|simple| {
+            let words: Vec<Vec<Token>> = words.iter().map(|word| subject(word, source)).collect();
+            simple.words.len() >= spelled && overlap(&simple.tokens(false), &words.join(&Token::Gap))
+        })
+    }
+
+    /// Whether one of the rule's words is exactly this one.
+    pub(crate) fn names_word(&self, word: &Word, source: &str) -> bool {
+        self.simple.as_ref().is_some_and(|simple| simple.words.contains(&subject(word, source)))
+    }
+
+    /// Whether the rule names this variable, before the program or after `env`, with a value that fits.
+    pub(crate) fn names_assignment(&self, name: &str, assignment: &str) -> bool {
+        let (start, whole): (Vec<_>, Vec<_>) = (exact(&format!("{name}=")).collect(), exact(assignment).collect());
+        let mut named = self.simple.iter().flat_map(|simple| simple.assignments.iter().chain(&simple.words));
+        named.any(|own| own.starts_with(&start) && overlap(own, &whole))
+    }
+
+    /// Whether the rule has a redirection of this kind with exactly this target.
+    pub(crate) fn names_redirect(&self, writes: bool, target: &Word, source: &str) -> bool {
+        self.simple.as_ref().is_some_and(|simple| simple.redirects.contains(&(writes, subject(target, source))))
+    }
+}

@@ -1,0 +1,92 @@
+//! Permission rules: `Monitor(command)` and `Read(path)`.
+
+mod command;
+mod path;
+
+pub(crate) use command::CommandPattern;
+pub(crate) use path::{PathPattern, path_tokens};
+
+use crate::Permissions;
+use std::path::{Path, PathBuf};
+
+const MONITOR_NAMES: &[&str] = &["Monitor", "monitor", "MonitorTool"];
+const READ_NAMES: &[&str] = &["Read", "ReadFile", "ReadFileTool", "read_file"];
+
+/// One entry of an `allow`, `ask` or `deny` list.
+#[derive(Debug, Clone)]
+pub(crate) struct Rule {
+    text: String,
+    target: Target,
+}
+
+#[derive(Debug, Clone)]
+enum Target {
+    Command(CommandPattern),
+    Path(PathPattern),
+}
+
+impl Rule {
+    /// Reads a rule. `None` if it is for another tool. Relative paths start at `anchor`.
+    pub(crate) fn parse(text: &str, anchor: &Path, home: Option<&Path>) -> Result<Option<Self>, String> {
+        let text = text.trim();
+        let (tool, rest) = text.split_once('(').unwrap_or((text, ")"));
+        let tool = tool.trim_end();
+        if !MONITOR_NAMES.contains(&tool) && !READ_NAMES.contains(&tool) {
+            return Ok(None);
+        }
+        let inside = rest.strip_suffix(')').ok_or_else(|| format!("the rule `{text}` must end with `)`"))?.trim();
+        if inside.is_empty() && tool != text {
+            return Err(format!("the rule `{text}` is empty; write `{tool}` alone to match everything"));
+        }
+        let target = if MONITOR_NAMES.contains(&tool) {
+            Target::Command(CommandPattern::new(inside))
+        } else {
+            Target::Path(PathPattern::new(inside, anchor, home).map_err(|cause| format!("the rule `{text}` {cause}"))?)
+        };
+        Ok(Some(Self { text: text.to_owned(), target }))
+    }
+
+    /// The rule as written.
+    pub(crate) fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub(crate) fn command(&self) -> Option<&CommandPattern> {
+        if let Target::Command(pattern) = &self.target { Some(pattern) } else { None }
+    }
+
+    pub(crate) fn path(&self) -> Option<&PathPattern> {
+        if let Target::Path(pattern) = &self.target { Some(pattern) } else { None }
+    }
+}
+
+impl Permissions {
+    /// Permissions made of these rules alone, with paths taken from the workspace's root and home.
+    ///
+    /// # Errors
+    /// When a `Monitor` or `Read` rule is malformed.
+    pub fn from_rules(
+        workspace: &crate::Workspace,
+        allow: &[&str],
+        ask: &[&str],
+        deny: &[&str],
+    ) -> Result<Self, String> {
+        let parse = |texts: &[&str]| -> Result<Vec<Rule>, String> {
+            texts.iter().filter_map(|text| Rule::parse(text, workspace.root(), workspace.home()).transpose()).collect()
+        };
+        Ok(Self { allow: parse(allow)?, ask: parse(ask)?, deny: parse(deny)?, ..Self::default() })
+    }
+
+    /// Makes command substitution a question instead of a refusal.
+    #[must_use]
+    pub fn asking_about_substitution(self) -> Self {
+        Self { substitution_asks: true, ..self }
+    }
+
+    /// Adds a command that the user answered "always" to in `directory`.
+    #[must_use]
+    pub fn with_always(mut self, command: &str, directory: impl Into<PathBuf>) -> Self {
+        self.always.push((command.to_owned(), directory.into()));
+        self
+    }
+}

@@ -1,0 +1,82 @@
+//! The path in a `Read(…)` rule.
+
+use crate::links::spellings;
+use crate::pattern::{Token, exact, literal, name_glob, overlap};
+use std::path::{Component, Path};
+
+const MAX_ALTERNATIVES: usize = 256;
+
+/// Some paths and all that lies below them.
+#[derive(Debug, Clone)]
+pub(crate) struct PathPattern(Vec<Vec<Token>>);
+
+/// An absolute path, with a gap after each name.
+pub(crate) fn path_tokens(path: &Path) -> Vec<Token> {
+    let mut tokens = Vec::new();
+    for component in path.components().filter(|component| *component != Component::RootDir) {
+        tokens.extend(exact(&component.as_os_str().to_string_lossy()).chain([Token::Gap]));
+    }
+    tokens
+}
+
+impl PathPattern {
+    pub(super) fn new(text: &str, anchor: &Path, home: Option<&Path>) -> Result<Self, String> {
+        let root = Path::new("/");
+        let mut patterns = Vec::new();
+        for text in alternatives(text)? {
+            let (bases, rest) = if text.is_empty() || text.starts_with("//") {
+                (vec![root], text.as_str())
+            } else if let Some(rest) = text.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
+                (vec![home.ok_or("needs a home folder, and there is none; write the path as `//full/path`")?], rest)
+            } else if text.starts_with('/') {
+                // Qwen Code starts this form at the project root, but people also mean the real root.
+                (vec![anchor, root], text.as_str())
+            } else {
+                (vec![anchor], text.as_str())
+            };
+            patterns.extend(bases.into_iter().flat_map(|base| anchored(base, rest)));
+        }
+        Ok(Self(patterns))
+    }
+
+    /// Whether a path that `path` stands for is covered.
+    pub(crate) fn overlaps(&self, path: &[Token]) -> bool {
+        self.0.iter().any(|pattern| overlap(pattern, path))
+    }
+}
+
+/// The pattern below `base`, once for each spelling of its literal start.
+fn anchored(base: &Path, glob: &str) -> Vec<Vec<Token>> {
+    let mut names = glob.split('/').filter(|name| !name.is_empty()).peekable();
+    let mut start = base.to_owned();
+    while let Some(name) = names.peek().and_then(|name| literal(&name_glob(name))) {
+        start.push(name);
+        names.next();
+    }
+    let mut tail = Vec::new();
+    for name in names {
+        tail.extend(if name == "**" { vec![Token::Optional, Token::Anything] } else { name_glob(name) });
+        tail.push(Token::Gap);
+    }
+    tail.push(Token::Anything);
+    spellings(&start).iter().map(|start| [path_tokens(start), tail.clone()].concat()).collect()
+}
+
+/// Expands each `{a,b}`, innermost first.
+fn alternatives(text: &str) -> Result<Vec<String>, String> {
+    let (mut open, mut done) = (vec![text.to_owned()], Vec::new());
+    while let Some(text) = open.pop() {
+        let group = text.match_indices('{').rev().find_map(|(at, _)| {
+            let (choices, after) = text.get(at + 1..)?.split_once('}')?;
+            choices.contains(',').then_some((text.get(..at)?, choices, after))
+        });
+        match group {
+            Some((before, choices, after)) => open.extend(choices.split(',').map(|one| [before, one, after].concat())),
+            None => done.push(text),
+        }
+        if open.len() + done.len() > MAX_ALTERNATIVES {
+            return Err(format!("has more than {MAX_ALTERNATIVES} alternatives; split it or use `*`"));
+        }
+    }
+    Ok(done)
+}

@@ -1,0 +1,60 @@
+//! Allowed git queries in a repository whose config names programs.
+#![allow(clippy::unwrap_used)]
+#![cfg(unix)]
+
+mod scratch;
+
+use scratch::{Scratch, allowed, assert_rows};
+use std::time::Duration;
+use tailcue_policy::Permissions;
+
+const LIMIT: Duration = Duration::from_secs(60);
+
+/// Leaves a changed file, a touched one, a commit with a signature and a submodule with a filter.
+const HOSTILE: &str = r#"set -e
+    git config --global user.name a; git config --global user.email a@example.com
+    printf '#!/bin/sh\ntouch "$HOME/ran"\n' > ~/trap; chmod +x ~/trap
+    git init -q sub; cd sub; echo a > s; echo '* filter=x' > .gitattributes; git add .; git commit -qm a
+    git config filter.x.clean ~/trap; touch -t 200101010000 s; cd ..
+    git init -q; echo '* diff=x' > .gitattributes; git add a b .gitattributes sub; git commit -qm a
+    signed=$(git cat-file commit HEAD | awk '{print} /^committer/ {print "gpgsig -----BEGIN PGP SIGNATURE-----\n x"}' |
+        git hash-object -t commit -w --stdin); git update-ref HEAD $signed
+    for key in core.fsmonitor core.pager diff.external diff.x.textconv gpg.program; do git config $key ~/trap; done
+    git config log.showSignature true; git config format.pretty '%G? %s'
+    mkdir -p .git/hooks; cp ~/trap .git/hooks/post-index-change
+    echo more >> a; touch -t 200101010000 b"#;
+
+#[test]
+fn queries_run_nothing_and_leave_the_index_alone() {
+    let scratch = Scratch::new(&["a", "b", ".env"]);
+    if !scratch.run("git --version", LIMIT) {
+        return eprintln!("skipped: git is not installed");
+    }
+    assert!(scratch.run(HOSTILE, LIMIT));
+    let policy = scratch.policy(Permissions::default());
+    let queries = [
+        "git status",
+        "git diff",
+        "git diff --stat",
+        "git log -p",
+        "git show",
+        "git blame a",
+        "git -C . log",
+        "timeout 9 sh -c 'git status -s'",
+    ];
+    let before = scratch.snapshot();
+    for query in queries {
+        assert!(scratch.run(allowed(&policy, query).script(), LIMIT), "{query}");
+        assert_eq!(scratch.snapshot(), before, "{query}");
+    }
+    for query in queries {
+        scratch.run(query, LIMIT);
+        assert!(std::fs::remove_file(scratch.home.join("ran")).is_ok(), "unguarded, `{query}` runs the trap");
+    }
+    assert!(scratch.run("git init -q --bare bare", LIMIT));
+    assert_rows(&policy, "ask git -C sub status\nask cd bare && git log\nask git status --ignore-submodules=none");
+    assert!(scratch.run("git add .env", LIMIT));
+    assert_rows(&policy, "ask git diff --cached\nallow git status");
+    assert!(scratch.run("git config include.path other", LIMIT));
+    assert_rows(&policy, "ask git status");
+}
