@@ -53,7 +53,10 @@ fn queries_run_nothing_and_leave_the_index_alone() {
     }
     assert!(scratch.run("git init -q --bare bare", LIMIT));
     assert_rows(&policy, "ask git -C sub status\nask cd bare && git log\nask git status --ignore-submodules=none");
-    assert!(scratch.run("git add .env", LIMIT));
+    assert!(scratch.run("git add .env; mkdir below", LIMIT));
+    assert_rows(&policy, "ask cd below && git diff --cached\nallow cd below && git status");
+    let guarded = scratch.policy(scratch.rules(&[], &[], &["Read(./b)"]));
+    assert_rows(&guarded, "deny git -C below show HEAD:b\nask git -C below log -p");
     assert_rows(&policy, "ask git diff --cached\nallow git status");
     assert!(scratch.run("git config include.path other", LIMIT));
     assert_rows(&policy, "ask git status");

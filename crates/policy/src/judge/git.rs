@@ -3,9 +3,12 @@
 //! Settings with a fixed name are overridden in the launch script. Those whose names the
 //! repository chooses cannot be, so a repository that has them makes the query ask.
 
+use super::files::Access;
+use super::git_index::repository_root;
+use super::reach::Filter;
 use super::{Doubt, Judge, Outcome};
 use crate::expand::Field;
-use crate::programs::Usage;
+use crate::programs::{Arg, Usage};
 use crate::refusal::excerpt;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -116,6 +119,24 @@ fn hazard(config: &str, may_convert: bool) -> Option<&'static str> {
 }
 
 impl<'a> Judge<'a> {
+    /// In a subfolder, a query with no path covers the whole tree, and `revision:path` starts at its top.
+    fn reads_from_root(&mut self, words: &[String], usage: &Usage) -> Outcome<Doubt> {
+        let (filter, moved) = (Filter::new("git", &[]), usage.changes_to.iter().collect::<PathBuf>());
+        let mut doubt = None;
+        for directory in self.directories.clone().iter().filter_map(|own| own.join(&moved).canonicalize().ok()) {
+            let Some(root) = repository_root(&directory).filter(|root| *root != directory) else { continue };
+            for read in &usage.reads {
+                let Arg::Literal(path) = &read.path else { continue };
+                if path == "." || words.iter().any(|word| word.ends_with(&format!(":{path}"))) {
+                    let access = Access { names_only: read.names_only, below: read.recursive.then_some(&filter) };
+                    let (path, shown) = (root.join(path), excerpt(&root.join(path).to_string_lossy()));
+                    doubt = doubt.or(self.read_path(&path, &shown, access, true)?.filter(|_| !read.names_only));
+                }
+            }
+        }
+        Ok(doubt)
+    }
+
     /// Judges a use of git that the table takes for a query.
     pub(super) fn git_query(
         &mut self,
@@ -132,6 +153,7 @@ impl<'a> Judge<'a> {
         };
         let name = verb.literal().unwrap_or_default();
         let words: Vec<String> = fields.iter().filter_map(Field::literal).collect();
+        let doubt = doubt.or(self.reads_from_root(&words, usage)?);
         if let Some(doubt) = doubt.or_else(|| unsafe_option(&name, &words)) {
             return Ok(Some(doubt));
         }

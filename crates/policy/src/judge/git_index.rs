@@ -18,15 +18,23 @@ impl<'a> Index<'a> {
     }
 
     pub(super) fn may_hold(&self, file: &Path) -> bool {
-        let Some(root) = self.folder.ancestors().find(|folder| folder.join(".git").exists()) else { return true };
+        let Some(root) = repository_root(self.folder) else { return true };
         let text = self.text.get_or_init(|| read(&root.join(".git")));
         let path = file.strip_prefix(root).ok().and_then(Path::to_str).filter(|path| path.is_ascii());
         text.as_ref().zip(path).is_none_or(|(text, path)| text.contains(&format!("{}\0", path.replace('\\', "/"))))
     }
 }
 
+/// The top of the working tree around a folder that has no symlinks in its path.
+pub(super) fn repository_root(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| folder.join(".git").exists())
+}
+
 fn read(git: &Path) -> Option<String> {
     let index = git.join("index");
+    if git.is_dir() && !index.exists() {
+        return Some(String::new());
+    }
     index.metadata().ok().filter(|metadata| metadata.is_file() && metadata.len() <= MAX_BYTES)?;
     let bytes = std::fs::read(index).ok()?;
     // Version 4 shortens paths, and a split index keeps most of them in another file.

@@ -43,7 +43,7 @@ fn lines(words: &[Vec<Token>]) -> [Vec<Token>; 2] {
     [whole.get(folder..).unwrap_or_default().to_vec(), whole]
 }
 
-fn first<'r>(rules: &'r [Rule], matches: impl Fn(&CommandPattern) -> bool) -> Option<&'r Rule> {
+fn first(rules: &[Rule], matches: impl Fn(&CommandPattern) -> bool) -> Option<&Rule> {
     rules.iter().find(|rule| rule.command().is_some_and(&matches))
 }
 
