@@ -2,6 +2,8 @@
 
 mod cli;
 mod mcp;
+mod table;
+mod top;
 mod visible;
 
 fn main() -> std::process::ExitCode {

@@ -39,7 +39,7 @@ impl Logs {
         let store = Store::from_env();
         let id = store.resolve(&self.id)?;
         let query = LogQuery { lines: self.lines.unwrap_or(1..=u64::MAX), grep: self.grep };
-        let mut log = store.log(id, Some(*query.lines.start()))?.with_whole_lines();
+        let mut log = store.log(id, *query.lines.start())?.with_whole_lines();
         let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
         loop {
             // Asked before reading, so that nothing written before the ending is missed.

@@ -2,11 +2,15 @@
 
 mod allow;
 mod check;
+mod completions;
 mod consent;
 mod logs;
 mod mcp;
 mod run;
 mod run_output;
+mod stop;
+mod tasks;
+mod top;
 mod trust;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -30,16 +34,23 @@ struct Cli {
 
 const EXAMPLES: &str = "\
 Examples:
-  tailcue run 'cargo test'            see a command as an agent would";
+  tailcue run 'cargo test'            see a command as an agent would
+  tailcue top                         watch what your agents are watching
+  tailcue logs 3fa2 --grep panic      search one monitor's output
+  tailcue check 'npm run dev'         would an agent have to ask?";
 
 #[derive(Subcommand)]
 enum Verb {
     Run(run::Run),
     Mcp(mcp::Mcp),
+    Tasks(tasks::Tasks),
+    Top(top::Top),
     Logs(logs::Logs),
+    Stop(stop::Stop),
     Check(check::Check),
     Allow(allow::Allow),
     Trust(trust::Trust),
+    Completions(completions::Completions),
 }
 
 /// The flags of every verb that owns monitors.
@@ -84,7 +95,12 @@ pub fn main() -> ExitCode {
     let outcome = match cli.verb {
         Verb::Run(verb) => verb.main(),
         Verb::Mcp(verb) => verb.main(),
+        Verb::Tasks(verb) => verb.main(),
+        Verb::Top(verb) => verb.main(),
         Verb::Logs(verb) => verb.main(),
+        Verb::Stop(verb) => verb.main(),
+        Verb::Completions(verb) => verb.main(),
+
         Verb::Check(verb) => verb.main(),
         Verb::Allow(verb) => verb.main(),
         Verb::Trust(verb) => verb.main(),

@@ -123,6 +123,7 @@ impl Run {
             if let Update::Ended(task) = update
                 && let Some(ending) = task.ending
             {
+                session.close();
                 return match printed {
                     Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
                         Err(format!("cannot write to stdout: {error}").into())

@@ -111,17 +111,12 @@ fn as_text(update: &Update) -> String {
         Update::Event(Event { body: Body::Digest(digest), .. }) => digest_text(digest),
         Update::Notice(text) => painted(&format!("[tailcue: {text}]"), AnsiColor::Yellow.on_default()),
         Update::Ended(task) => {
-            let colour = match task.status() {
-                Status::Completed => AnsiColor::Green,
-                Status::Failed => AnsiColor::Red,
-                Status::Running | Status::Cancelled => AnsiColor::Yellow,
-            };
             let result = task.ending.map(|ending| ending.cause.to_string()).unwrap_or_default();
             let mut details = task.counts();
             if task.tally.omitted + task.tally.filtered > 0 {
                 details += &format!("; all of it: tailcue logs {}", task.task_id);
             }
-            let verdict = painted(&format!("{}: {result}", task.status()), colour.on_default().bold());
+            let verdict = painted(&format!("{}: {result}", task.status()), status_style(task.status()).bold());
             format!("{verdict} {}", painted(&format!("({details})"), ASIDE))
         }
     }
@@ -138,6 +133,15 @@ fn digest_text(digest: &Digest) -> String {
         }
     });
     lines.collect::<Vec<_>>().join("\n")
+}
+
+pub fn status_style(status: Status) -> Style {
+    match status {
+        Status::Running => AnsiColor::Cyan.on_default(),
+        Status::Completed => AnsiColor::Green.on_default(),
+        Status::Failed => FAILURE,
+        Status::Cancelled => AnsiColor::Yellow.on_default(),
+    }
 }
 
 fn style_of(row: &Row) -> Style {

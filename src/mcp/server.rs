@@ -49,14 +49,20 @@ impl Server {
         tokio::task::spawn_blocking(move || work(&session)).await.map_err(|error| format!("tailcue failed: {error}"))
     }
 
-    fn with_pending(&self, mut text: String, context: &Context) -> Vec<ContentBlock> {
+    /// Takes what is pending. The reply to a cancelled request is thrown away, so that takes nothing.
+    pub async fn take(&self, max_chars: usize, context: &Context) -> Option<String> {
+        let cancelled = context.ct.clone();
+        let layout = Layout { max_chars, ..Layout::default() };
+        let take = move |session: &Session| (!cancelled.is_cancelled()).then(|| session.take(&Scope::All, layout))?;
+        self.blocking(take).await.ok().flatten().map(|delivery| delivery.text)
+    }
+
+    async fn with_pending(&self, mut text: String, context: &Context) -> Vec<ContentBlock> {
         let max_chars = DELIVERY_CHARS.saturating_sub(text.chars().count() + 2);
-        // The reply to a cancelled request is thrown away, and the events would go with it.
         if max_chars >= LEAST_RIDE_CHARS
-            && !context.ct.is_cancelled()
-            && let Some(delivery) = self.session.take(&Scope::All, Layout { max_chars, ..Layout::default() })
+            && let Some(pending) = self.take(max_chars, context).await
         {
-            text.extend(["\n\n", &delivery.text]);
+            text.extend(["\n\n", &pending]);
         }
         vec![ContentBlock::text(text)]
     }
@@ -98,12 +104,12 @@ impl ServerHandler for Server {
             other => return Err(ErrorData::invalid_params(format!("There is no tool named {other:?}."), None)),
         };
         Ok(match reply {
-            Ok(Reply::Text(text)) => CallToolResult::success(self.with_pending(text, &context)).into(),
+            Ok(Reply::Text(text)) => CallToolResult::success(self.with_pending(text, &context).await).into(),
             Ok(Reply::Events(text)) => CallToolResult::success(vec![ContentBlock::text(text)]).into(),
             Ok(Reply::NeedsInput { requests, state }) => {
                 InputRequiredResult::new(Some(from_json(requests)?), Some(state)).into()
             }
-            Err(refusal) => CallToolResult::error(self.with_pending(refusal, &context)).into(),
+            Err(refusal) => CallToolResult::error(self.with_pending(refusal, &context).await).into(),
         })
     }
 

@@ -6,7 +6,8 @@ use super::server::{Context, Reply, Server};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
-use tailcue::{Frame, Layout, Scope, Session, Task, UnknownTask, Woken};
+use tailcue::{Frame, Scope, Session, Task, UnknownTask, Woken};
+use tailcue_session::DELIVERY_CHARS;
 
 /// Enough for a full pool and its recent past, within the size of a delivery.
 const LISTED: usize = 28;
@@ -60,8 +61,8 @@ pub async fn wait(server: &Server, mut arguments: Arguments, context: &Context) 
             }
             woken = server.blocking(move |session| session.wait_unless(&waited, Some(left), &flag)) => woken?,
         };
-        if let Some(delivery) = server.session.take(&Scope::All, Layout::default()) {
-            return Ok(Reply::Events(delivery.text));
+        if let Some(pending) = server.take(DELIVERY_CHARS, context).await {
+            return Ok(Reply::Events(pending));
         }
         let text = match (woken, &scope) {
             // Another route got there first.

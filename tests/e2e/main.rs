@@ -7,6 +7,8 @@ mod config;
 mod delivery;
 mod logs;
 mod mcp_contract;
+mod people;
 mod run;
 mod support;
 mod sweeping;
+mod top;

@@ -29,12 +29,14 @@
 mod environment;
 mod error;
 mod os;
+mod socket;
 mod types;
 
 use std::io;
 use std::time::Duration;
 
 pub use error::SpawnError;
+pub use socket::{Connection, Listener};
 pub use types::{Activity, Exit, Outcome, Spec, Sweep};
 
 /// Becomes the guardian and never returns if this process was started as one; else returns at once.

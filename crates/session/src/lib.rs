@@ -9,6 +9,7 @@
 #![forbid(unsafe_code)]
 
 mod args;
+mod control;
 mod error;
 mod inbox;
 mod launch;
@@ -19,10 +20,11 @@ mod store;
 mod task;
 
 pub use args::{DEFAULT_IDLE_TIMEOUT_MS, DEFAULT_MAX_EVENTS, MAX_IDLE_TIMEOUT_MS, MAX_MAX_EVENTS, MonitorArgs};
+pub use control::{Owner, Request, Response, read_message, write_message};
 pub use error::{StartError, UnknownTask};
 pub use inbox::{Activity, DELIVERY_CHARS, Delivery, Frame, Inbox, Layout, Notification, PREAMBLE, Scope};
 pub use launch::{Launch, Prepared, Unapproved};
 pub use pump::Update;
 pub use session::{MAX_MONITORS, Session, SessionOptions, Started, Woken};
-pub use store::{LogLimits, LogLine, LogPiece, LogQuery, LogReader, Store};
+pub use store::{KeptLine, LogLimits, LogLine, LogPiece, LogQuery, LogReader, Store};
 pub use task::{Cause, Ending, Status, Task, TaskId};

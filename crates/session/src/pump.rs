@@ -8,7 +8,7 @@ use std::sync::mpsc::SyncSender;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 use tailcue_process::{Activity, Child, Exit, Outcome, Stopper};
-use tailcue_stream::{Close, Event, Stream};
+use tailcue_stream::{Close, Event, Row, Stream};
 
 const READ_BYTES: usize = 128 << 10;
 
@@ -75,7 +75,9 @@ impl Pump {
         }
         self.shared.table().update_tally(self.task.task_id, &stream);
         while let Some(event) = stream.poll() {
+            let lines: Vec<u64> = event.rows().iter().map(Row::line).collect();
             self.send(Update::Event(event));
+            self.shared.store.mark_given(self.task.task_id, &lines);
         }
         result
     }

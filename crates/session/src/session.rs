@@ -1,5 +1,6 @@
 //! The pool of monitors, and what a caller can ask of it.
 
+use crate::control::Control;
 use crate::pump::Pump;
 use crate::shared::{Running, Shared, Table, lock};
 use crate::task::{label, now_ms};
@@ -18,8 +19,6 @@ use tailcue_stream::{Overflow, Stream};
 pub const MAX_MONITORS: usize = 16;
 /// A reader may lag by this many updates before the command is made to wait.
 const UPDATES_BUFFERED: usize = 64;
-/// A stop takes 200 ms at most, unless a process cannot be killed or a reader blocks the pump.
-const STOP_PATIENCE: Duration = Duration::from_secs(10);
 
 /// How a session is set up.
 #[derive(Clone, Debug, Default)]
@@ -64,6 +63,9 @@ pub struct Session {
     workspace: Workspace,
     overflow: Option<Overflow>,
     host: Mutex<String>,
+    /// The name of this session's socket.
+    name: String,
+    control: Mutex<Option<Control>>,
     guardian: Option<PathBuf>,
 }
 
@@ -76,6 +78,8 @@ impl Session {
             workspace: Workspace::new(folders)?,
             overflow: options.overflow,
             host: Mutex::new(label(&options.host)),
+            name: format!("{}-{:08x}", std::process::id(), getrandom::u32().unwrap_or_default()),
+            control: Mutex::default(),
             guardian: options.guardian,
         })
     }
@@ -83,6 +87,16 @@ impl Session {
     /// Names the host of the monitors that start from now on.
     pub fn set_host(&self, host: &str) {
         *lock(&self.host) = label(host);
+    }
+
+    /// Makes sure that this session answers on its socket, as every start does. Without a socket
+    /// other terminals cannot stop its monitors, and nothing else is lost.
+    pub fn listen(&self) {
+        let mut control = lock(&self.control);
+        if !control.as_ref().is_some_and(Control::is_reachable) && !self.shared.table().closed {
+            *control = None;
+            *control = Control::start(self.store(), &self.name, Arc::downgrade(&self.shared)).ok();
+        }
     }
 
     /// Where the logs and records are.
@@ -126,7 +140,7 @@ impl Session {
     pub fn task(&self, id: &str) -> Result<Task, UnknownTask> {
         let known = TaskId::parse(id).and_then(|id| {
             let remembered = self.shared.table().tasks().find(|task| task.task_id == id).cloned();
-            let ours = |task: &Task| task.owner_pid == std::process::id() && task.ending.is_some();
+            let ours = |task: &Task| task.owner == self.name;
             remembered.or_else(|| self.shared.store.task(id).filter(ours))
         });
         known.ok_or_else(|| UnknownTask::Missing(label(id)))
@@ -134,19 +148,16 @@ impl Session {
 
     /// Stops a monitor, and returns when its processes are gone. A finished one is left as it is.
     pub fn stop(&self, id: &str) -> Result<Task, UnknownTask> {
-        self.stop_as(id, Cause::Stopped)
-    }
-
-    pub(crate) fn stop_as(&self, id: &str, cause: Cause) -> Result<Task, UnknownTask> {
         let task_id = self.task(id)?.task_id;
-        self.stop_where(cause, |task| task.task_id == task_id);
+        self.shared.stop_where(Cause::Stopped, |task| task.task_id == task_id);
         self.task(id)
     }
 
     /// Stops every monitor, and refuses further starts.
     pub fn close(&self) {
         self.shared.table().closed = true;
-        self.stop_where(Cause::OwnerExited, |_| true);
+        self.shared.stop_where(Cause::OwnerExited, |_| true);
+        *lock(&self.control) = None;
     }
 
     /// Blocks until something in `scope` is worth a wake, nothing in it runs, or `timeout` passes.
@@ -195,16 +206,9 @@ impl Session {
             stream.hurry(now);
             self.shared.post(id, &mut stream, false, now);
         }
-        self.shared.table().inbox.take(scope, layout, Instant::now())
-    }
-
-    fn stop_where(&self, cause: Cause, chosen: impl Fn(&Task) -> bool) {
-        let deadline = Instant::now() + STOP_PATIENCE;
-        let mut table = self.shared.table();
-        table.running.iter_mut().filter(|running| chosen(&running.task)).for_each(|running| running.stop(cause));
-        while table.running.iter().any(|running| chosen(&running.task)) && Instant::now() < deadline {
-            table = self.shared.sleep(table, Some(deadline));
-        }
+        let delivery = self.shared.table().inbox.take(scope, layout, Instant::now())?;
+        delivery.lines.iter().for_each(|(id, lines)| self.store().mark_given(*id, lines));
+        Some(delivery)
     }
 
     fn start_for(&self, launch: Launch, reader: Option<SyncSender<Update>>) -> Result<Started, StartError> {
@@ -213,6 +217,7 @@ impl Session {
             has_room(&table)?;
             table.starting += 1;
         }
+        self.listen();
         let spawned = self.spawn(&launch, reader);
         let mut table = self.shared.table();
         table.starting -= 1;
@@ -247,6 +252,7 @@ impl Session {
             project: plan.project.clone(),
             host: lock(&self.host).clone(),
             owner_pid: std::process::id(),
+            owner: self.name.clone(),
             max_events: plan.options.max_events,
             idle_timeout_ms: plan.options.idle_timeout.map(|timeout| timeout.as_millis() as u64),
             started_ms: now_ms(),

@@ -5,12 +5,14 @@
 use crate::{Activity, Cause, Inbox, MonitorArgs, Store, Task, TaskId};
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use tailcue_process::Stopper;
 use tailcue_stream::Stream;
 
 /// How many finished monitors a session remembers. The store keeps the rest.
 const FINISHED_KEPT: usize = 100;
+/// A stop takes 200 ms at most, unless a process cannot be killed or a reader blocks the pump.
+const STOP_PATIENCE: Duration = Duration::from_secs(10);
 
 pub(crate) struct Shared {
     table: Mutex<Table>,
@@ -61,6 +63,16 @@ impl Shared {
         match deadline.map(|at| at.saturating_duration_since(Instant::now())) {
             Some(timeout) => self.changed.wait_timeout(table, timeout).unwrap_or_else(PoisonError::into_inner).0,
             None => self.changed.wait(table).unwrap_or_else(PoisonError::into_inner),
+        }
+    }
+
+    /// Stops the chosen monitors, and waits until they have ended.
+    pub(crate) fn stop_where(&self, cause: Cause, chosen: impl Fn(&Task) -> bool) {
+        let deadline = Instant::now() + STOP_PATIENCE;
+        let mut table = self.table();
+        table.running.iter_mut().filter(|running| chosen(&running.task)).for_each(|running| running.stop(cause));
+        while table.running.iter().any(|running| chosen(&running.task)) && Instant::now() < deadline {
+            table = self.sleep(table, Some(deadline));
         }
     }
 

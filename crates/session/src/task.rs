@@ -142,13 +142,17 @@ pub struct Task {
     /// One printable line of at most 80 characters.
     pub description: String,
     /// Where the command runs.
+    #[serde(serialize_with = "as_text")]
     pub directory: PathBuf,
     /// The project root.
+    #[serde(serialize_with = "as_text")]
     pub project: PathBuf,
     /// The agent host or program that started it.
     pub host: String,
     /// The process that owns it.
     pub owner_pid: u32,
+    /// The name of that process's socket.
+    pub owner: String,
     /// The limit in force, if any.
     pub max_events: Option<u64>,
     /// The limit in force, if any.
@@ -186,6 +190,11 @@ impl Task {
         ];
         parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
     }
+}
+
+/// JSON cannot hold a path that is not Unicode, and these paths are only for show.
+fn as_text<S: serde::Serializer>(path: &std::path::Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
 }
 
 pub(crate) fn now_ms() -> u64 {

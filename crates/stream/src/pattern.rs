@@ -21,6 +21,11 @@ impl Pattern {
         regex.map(Pattern).map_err(|_| PatternError("the regex is too large to compile".into()))
     }
 
+    /// Finds `text` itself, in any case.
+    pub fn ignoring_case(text: &str) -> Result<Self, PatternError> {
+        Pattern::new(&format!("(?i){}", regex_syntax::escape(text)))
+    }
+
     /// Splits `block` into runs of lines that all match or all do not, and says which.
     pub fn runs<'a>(&self, mut block: Block<'a>) -> impl Iterator<Item = (Block<'a>, bool)> {
         let text = block.text();

@@ -1,8 +1,10 @@
 //! A scratch home and project, and ways to look at processes.
 
 mod client;
+mod tmux;
 
 pub use client::{Client, task_id};
+pub use tmux::Tmux;
 
 use serde_json::Value;
 use std::fs;
@@ -83,6 +85,10 @@ impl World {
     /// Appends to the user's config file.
     pub fn configure(&self, text: &str) {
         self.append(self.config_path(), text);
+    }
+
+    pub fn tasks(&self) -> Vec<Value> {
+        serde_json::from_str(&self.stdout(&["tasks", "--json"])).unwrap()
     }
 
     pub fn check(&self, command: &str) -> Value {

@@ -12,6 +12,6 @@ use linux as sys;
 mod unix;
 #[cfg(unix)]
 pub(crate) use unix::{
-    Child, Stopper, adopt_orphans, create_private_dir, guardian_entry, on_termination, private_file, signal_name,
-    spawn, wait_for_stdout_closed,
+    Child, Connection, Listener, Stopper, adopt_orphans, connect, create_private_dir, guardian_entry, on_termination,
+    private_file, set_patience, signal_name, spawn, wait_for_stdout_closed,
 };

@@ -4,22 +4,28 @@
 //! tasks/<id>/record.json           the monitor, as of its start or its end
 //! tasks/<id>/running               locked by the owner for as long as the monitor runs
 //! tasks/<id>/<offset>-<line>.log   a segment of the raw output
+//! tasks/<id>/given                 the numbers of the lines that the agent was given
+//! sockets/<name>                   where a session answers
 //! ```
 
+mod marks;
 mod prune;
 mod query;
 mod reader;
 mod record;
 mod segment;
+mod tail;
 mod writer;
 
 pub use query::{LogLine, LogQuery};
 pub use reader::{LogPiece, LogReader};
+pub use tail::KeptLine;
 pub use writer::LogLimits;
 pub(crate) use writer::TaskWriter;
 
 use crate::{Task, TaskId, UnknownTask};
 use etcetera::BaseStrategy;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 /// The records and logs of all of a user's monitors.
@@ -72,9 +78,38 @@ impl Store {
         record::read(&self.task_dir(id))
     }
 
-    /// Opens a monitor's log at or before `from_line`; with `None`, some way before its end.
-    pub fn log(&self, id: TaskId, from_line: Option<u64>) -> std::io::Result<LogReader> {
+    /// Opens a monitor's log at or before `from_line`.
+    pub fn log(&self, id: TaskId, from_line: u64) -> std::io::Result<LogReader> {
         LogReader::open(self.task_dir(id), from_line)
+    }
+
+    /// The numbers of a monitor's lines that its agent was given.
+    pub fn given_lines(&self, id: TaskId) -> HashSet<u64> {
+        marks::read(&self.task_dir(id))
+    }
+
+    /// A number that changes when a monitor's log or marks do.
+    pub fn revision(&self, id: TaskId) -> u128 {
+        let files = std::fs::read_dir(self.task_dir(id)).into_iter().flatten().flatten();
+        files.map(|file| stamp(&file.path())).sum()
+    }
+
+    /// A number that changes when a monitor is added or removed.
+    pub fn list_revision(&self) -> u128 {
+        stamp(&self.tasks_dir())
+    }
+
+    /// The marks are a courtesy to people, so a failure to save them passes in silence.
+    pub(crate) fn mark_given(&self, id: TaskId, lines: &[u64]) {
+        let _ = marks::add(&self.task_dir(id), lines);
+    }
+
+    pub(crate) fn sockets_dir(&self) -> PathBuf {
+        self.root.join("sockets")
+    }
+
+    pub(crate) fn socket(&self, name: &str) -> PathBuf {
+        self.sockets_dir().join(name)
     }
 
     /// Starts a monitor's record and log. Failure costs only those, and leaves a notice.
@@ -89,4 +124,11 @@ impl Store {
     fn task_dir(&self, id: TaskId) -> PathBuf {
         self.tasks_dir().join(id.to_string())
     }
+}
+
+/// A file's time of change plus its size. Appends within one tick of the clock move only the size.
+fn stamp(path: &Path) -> u128 {
+    let Ok(found) = path.metadata() else { return 0 };
+    let changed = found.modified().ok().and_then(|at| at.duration_since(std::time::UNIX_EPOCH).ok());
+    changed.unwrap_or_default().as_nanos() + u128::from(found.len())
 }

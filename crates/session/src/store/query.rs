@@ -51,7 +51,7 @@ impl LogQuery {
     ) -> Result<(), E> {
         self.read_finished(log, &mut sink)?;
         let mut result = Ok(());
-        log.finish(|piece| result = self.pick(piece, &mut sink));
+        log.finish(|piece| result = self.pick(piece, usize::MAX, &mut sink));
         result
     }
 
@@ -66,7 +66,7 @@ impl LogQuery {
             let mut result = Ok(());
             more = log.advance(|piece| {
                 if result.is_ok() {
-                    result = self.pick(piece, &mut sink);
+                    result = self.pick(piece, usize::MAX, &mut sink);
                 }
             })?;
             result?;
@@ -74,16 +74,27 @@ impl LogQuery {
         Ok(())
     }
 
-    fn pick<E>(&self, piece: LogPiece<'_>, sink: &mut impl FnMut(LogLine<'_>) -> Result<(), E>) -> Result<(), E> {
+    /// Gives `sink` the wanted lines of `piece`. It may skip any that are not among the `last` few.
+    pub(super) fn pick<'a, E>(
+        &self,
+        piece: LogPiece<'a>,
+        last: usize,
+        sink: &mut impl FnMut(LogLine<'a>) -> Result<(), E>,
+    ) -> Result<(), E> {
         let overlaps = |first, last| first <= *self.lines.end() && last >= *self.lines.start();
         let block = match piece {
             LogPiece::Gap { first, last } if overlaps(first, last) => return sink(LogLine::Gap { first, last }),
             LogPiece::Lines(block) if overlaps(block.first_line(), block.next_line() - 1) => block,
             _ => return Ok(()),
         };
-        let mut give = |block: Block<'_>| {
-            let mut wanted = block.lines().filter(|(number, _)| self.lines.contains(number));
-            wanted.try_for_each(|(number, text)| sink(LogLine::Text { number, text }))
+        let mut give = |block: Block<'a>| {
+            let wanted = |line: &(u64, &str)| self.lines.contains(&line.0);
+            let mut give = |(number, text)| sink(LogLine::Text { number, text });
+            if last == usize::MAX {
+                return block.lines().filter(wanted).try_for_each(give);
+            }
+            let lines: Vec<_> = block.lines_backwards().filter(wanted).take(last).collect();
+            lines.into_iter().rev().try_for_each(&mut give)
         };
         match &self.grep {
             Some(grep) => grep.runs(block).filter(|run| run.1).try_for_each(|run| give(run.0)),

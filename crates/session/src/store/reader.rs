@@ -34,13 +34,10 @@ pub struct LogReader {
 }
 
 impl LogReader {
-    pub(super) fn open(dir: PathBuf, from_line: Option<u64>) -> io::Result<Self> {
+    pub(super) fn open(dir: PathBuf, from_line: u64) -> io::Result<Self> {
         let segments = Segment::list(&dir)?;
-        // A segment may begin in the middle of its first line, and the last one may be nearly empty.
-        let start = match from_line {
-            Some(line) => segments.iter().rfind(|segment| segment.line < line),
-            None => segments.iter().rev().nth(1),
-        };
+        // A segment may begin in the middle of its first line.
+        let start = segments.iter().rfind(|segment| segment.line < from_line);
         let start = start.copied().unwrap_or(Segment { offset: 0, line: 1 });
         Ok(LogReader {
             dir,

@@ -20,9 +20,7 @@ struct Record {
 
 /// Replaces the record in one step, so that no reader sees half of it.
 pub(super) fn write(dir: &Path, task: &Task) -> io::Result<()> {
-    // JSON cannot hold a path that is not Unicode, and these are only for show.
-    let shown = |path: &Path| path.to_string_lossy().into_owned().into();
-    let task = Task { directory: shown(&task.directory), project: shown(&task.project), ..task.clone() };
+    let task = task.clone();
     let draft = dir.join("record.new");
     private_file().truncate(true).open(&draft)?.write_all(&serde_json::to_vec(&Record { v: VERSION, task })?)?;
     fs::rename(draft, dir.join(RECORD))

@@ -106,6 +106,7 @@ fn task(n: usize) -> Task {
         project: "/".into(),
         host: "test".into(),
         owner_pid: 0,
+        owner: String::new(),
         max_events: None,
         idle_timeout_ms: None,
         started_ms: 0,

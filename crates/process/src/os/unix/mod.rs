@@ -13,6 +13,7 @@ mod private;
 mod protocol;
 mod shell;
 mod signals;
+mod socket;
 mod tree;
 mod wait;
 
@@ -22,5 +23,6 @@ pub(crate) use guardian::guardian_entry;
 pub(crate) use launch::spawn;
 pub(crate) use private::{create_private_dir, private_file};
 pub(crate) use signals::{on_termination, signal_name};
+pub(crate) use socket::{Connection, Listener, connect, set_patience};
 pub(super) use tree::Process;
 pub(crate) use wait::wait_for_stdout_closed;

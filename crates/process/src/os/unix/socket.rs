@@ -1,0 +1,52 @@
+//! Local sockets, private because their folder is.
+
+use std::fs::{self, Permissions};
+use std::io;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::Path;
+use std::time::Duration;
+
+/// A socket's address holds 108 bytes on Linux and 104 on macOS.
+const LONGEST_ADDRESS: usize = 100;
+
+#[derive(Debug)]
+pub(crate) struct Listener(UnixListener);
+
+pub(crate) type Connection = UnixStream;
+
+impl Listener {
+    pub fn bind(path: &Path) -> io::Result<Self> {
+        let listener = by_short_path(path, |path| UnixListener::bind(path))?;
+        fs::set_permissions(path, Permissions::from_mode(0o600))?;
+        Ok(Listener(listener))
+    }
+
+    pub fn accept(&self) -> io::Result<Connection> {
+        Ok(self.0.accept()?.0)
+    }
+
+    pub fn interrupt(&self) {
+        let _ = rustix::net::shutdown(&self.0, rustix::net::Shutdown::Both);
+    }
+}
+
+pub(crate) fn connect(path: &Path) -> io::Result<Connection> {
+    by_short_path(path, |path| UnixStream::connect(path))
+}
+
+pub(crate) fn set_patience(connection: &Connection, limit: Option<Duration>) -> io::Result<()> {
+    connection.set_read_timeout(limit)?;
+    connection.set_write_timeout(limit)
+}
+
+/// Reaches a folder whose path is too long through a link that lasts only for the call.
+fn by_short_path<T>(path: &Path, open: impl Fn(&Path) -> io::Result<T>) -> io::Result<T> {
+    match (path.parent(), path.file_name()) {
+        (Some(folder), Some(name)) if path.as_os_str().len() > LONGEST_ADDRESS => {
+            let link = tempfile::Builder::new().prefix("tailcue-").make_in("/tmp", |link| symlink(folder, link))?;
+            open(&link.path().join(name))
+        }
+        _ => open(path),
+    }
+}

@@ -1,0 +1,104 @@
+//! The other end: finds the sessions of this user, and asks them.
+
+use super::{Request, Response, read_message, write_message};
+use crate::{Store, Task, TaskId};
+use std::collections::HashMap;
+use std::io::{self, BufReader, ErrorKind};
+use std::path::PathBuf;
+use std::time::Duration;
+use tailcue_process::Connection;
+
+/// A suspended owner delays a listing by this much. Its records then stand in.
+const LIST_PATIENCE: Duration = Duration::from_millis(300);
+/// Longer than the owner itself waits for a stop.
+const STOP_PATIENCE: Duration = Duration::from_secs(12);
+/// A socket refuses connections for an instant between being made and being listened on.
+const STALE_AFTER: Duration = Duration::from_secs(2);
+
+/// A process that owns monitors, or did.
+#[derive(Clone, Debug)]
+pub struct Owner {
+    path: PathBuf,
+}
+
+impl Owner {
+    /// Every session that has left a socket in `store`.
+    pub fn all(store: &Store) -> Vec<Owner> {
+        let entries = std::fs::read_dir(store.sockets_dir()).into_iter().flatten().flatten();
+        entries.map(|entry| Owner { path: entry.path() }).collect()
+    }
+
+    /// Connects. The socket of a process that has died is removed.
+    pub fn connect(&self) -> io::Result<Connection> {
+        Connection::open(&self.path).inspect_err(|error| {
+            let age = || self.path.metadata().ok()?.modified().ok()?.elapsed().ok();
+            if error.kind() == ErrorKind::ConnectionRefused && age().is_none_or(|age| age > STALE_AFTER) {
+                let _ = std::fs::remove_file(&self.path);
+            }
+        })
+    }
+
+    fn ask(&self, request: &Request, patience: Duration) -> io::Result<Vec<Task>> {
+        let connection = self.connect()?;
+        connection.set_patience(Some(patience))?;
+        write_message(&connection, request)?;
+        match read_message(&mut BufReader::new(&connection))? {
+            Response::Tasks { tasks } => Ok(tasks),
+            Response::Error { message } => Err(io::Error::other(message)),
+        }
+    }
+}
+
+impl Store {
+    /// The running monitors of every session that answers, with their counts up to date.
+    pub fn live_tasks(&self) -> Vec<Task> {
+        Owner::all(self).iter().flat_map(|owner| owner.ask(&Request::List, LIST_PATIENCE)).flatten().collect()
+    }
+
+    /// Every monitor of this user: the running ones, then the finished, each newest first.
+    pub fn all_tasks(&self) -> Vec<Task> {
+        self.all_tasks_given(Vec::new())
+    }
+
+    /// Like [`Store::all_tasks`], but does not read again the records of those in `earlier` that had ended.
+    pub fn all_tasks_given(&self, earlier: Vec<Task>) -> Vec<Task> {
+        let mut ended: HashMap<TaskId, Task> =
+            earlier.into_iter().filter(|task| task.ending.is_some()).map(|task| (task.task_id, task)).collect();
+        let mut tasks = self.live_tasks();
+        let mut recorded = self.ids();
+        recorded.retain(|id| tasks.iter().all(|live| live.task_id != *id));
+        tasks.extend(recorded.into_iter().filter_map(|id| ended.remove(&id).or_else(|| self.task(id))));
+        sort(&mut tasks);
+        tasks
+    }
+
+    /// Brings the running ones among `tasks` up to date, and keeps the order of [`Store::all_tasks`].
+    pub fn update_running(&self, tasks: &mut Vec<Task>) {
+        let mut live = self.live_tasks();
+        for task in tasks.iter_mut().filter(|task| task.ending.is_none()) {
+            let answered = live.iter().position(|live| live.task_id == task.task_id).map(|at| live.swap_remove(at));
+            if let Some(now) = answered.or_else(|| self.task(task.task_id)) {
+                *task = now;
+            }
+        }
+        live.retain(|live| tasks.iter().all(|task| task.task_id != live.task_id));
+        tasks.append(&mut live);
+        sort(tasks);
+    }
+
+    /// Stops another process's monitor on a person's behalf, and returns it once its processes are gone.
+    pub fn stop(&self, task: &Task) -> io::Result<Task> {
+        let owner = Owner { path: self.socket(&task.owner) };
+        let stopped = owner.ask(&Request::Stop { task_id: task.task_id }, STOP_PATIENCE);
+        // `tailcue run` exits with its monitor, and may do so before it has answered.
+        let recorded = || self.task(task.task_id).filter(|task| task.ending.is_some());
+        match stopped {
+            Ok(mut tasks) => tasks.pop().or_else(recorded).ok_or_else(|| ErrorKind::NotFound.into()),
+            Err(error) => recorded().ok_or(error),
+        }
+    }
+}
+
+fn sort(tasks: &mut [Task]) {
+    tasks.sort_by_key(|task| (task.ending.is_some(), std::cmp::Reverse(task.started_ms), task.task_id));
+}

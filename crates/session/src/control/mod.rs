@@ -1,0 +1,12 @@
+//! The socket on which a session answers other processes of the same user.
+//!
+//! It can list, stop and hand over events. It can never start or approve anything, because an
+//! agent has a shell and the same user id.
+
+mod client;
+mod protocol;
+mod server;
+
+pub use client::Owner;
+pub use protocol::{Request, Response, read_message, write_message};
+pub(crate) use server::Control;

@@ -1,0 +1,72 @@
+//! What travels over the socket: one JSON object a line, each with the version in `v`.
+
+use crate::{Task, TaskId};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use std::io::{self, BufRead, ErrorKind, Read, Write};
+
+const VERSION: u32 = 1;
+/// Sixteen commands of 64 KiB fit, even with every character escaped.
+const MAX_MESSAGE_BYTES: u64 = 8 << 20;
+
+/// What another process asks of a session.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "op", rename_all = "snake_case")]
+pub enum Request {
+    /// Its running monitors.
+    List,
+    /// A person stops a monitor.
+    Stop {
+        /// Which.
+        task_id: TaskId,
+    },
+}
+
+/// A session's answer.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "is", rename_all = "snake_case")]
+pub enum Response {
+    /// The monitors that were asked about, as they now are.
+    Tasks {
+        /// They.
+        tasks: Vec<Task>,
+    },
+    /// The request was not carried out.
+    Error {
+        /// Why.
+        message: String,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    v: u32,
+    #[serde(flatten)]
+    message: T,
+}
+
+/// Sends one message, in one write.
+pub fn write_message(mut to: impl Write, message: &impl Serialize) -> io::Result<()> {
+    let mut line = serde_json::to_vec(&Versioned { v: VERSION, message })?;
+    line.push(b'\n');
+    to.write_all(&line)
+}
+
+/// Reads one message. One that is too long, malformed or of another version is `InvalidData`.
+pub fn read_message<T: DeserializeOwned>(from: &mut impl BufRead) -> io::Result<T> {
+    let invalid = |message: String| io::Error::new(ErrorKind::InvalidData, message);
+    let mut line = Vec::new();
+    if from.take(MAX_MESSAGE_BYTES).read_until(b'\n', &mut line)? == 0 {
+        return Err(ErrorKind::UnexpectedEof.into());
+    }
+    #[derive(Deserialize)]
+    struct Version {
+        v: u32,
+    }
+    match serde_json::from_slice::<Version>(&line).map_err(|error| invalid(error.to_string()))?.v {
+        VERSION => serde_json::from_slice::<Versioned<T>>(&line)
+            .map(|read| read.message)
+            .map_err(|error| invalid(error.to_string())),
+        other => Err(invalid(format!("the other side speaks version {other} and this tailcue speaks {VERSION}"))),
+    }
+}

@@ -1,0 +1,74 @@
+//! The session's end of the socket.
+
+use super::{Request, Response, read_message, write_message};
+use crate::shared::Shared;
+use crate::{Cause, Store};
+use std::io::{self, BufReader};
+use std::path::PathBuf;
+use std::sync::{Arc, Weak};
+use std::thread;
+use std::time::Duration;
+use tailcue_process::{Connection, Listener, create_private_dir};
+
+/// A client that says nothing holds its thread for this long.
+const PATIENCE: Duration = Duration::from_secs(5);
+const MAX_CLIENTS: usize = 64;
+/// With no descriptor to spare, `accept` fails at once for as long as a client waits.
+const RETRY: Duration = Duration::from_millis(100);
+
+/// A socket that is being listened on, until this is dropped.
+pub(crate) struct Control {
+    path: PathBuf,
+    listener: Arc<Listener>,
+}
+
+impl Control {
+    pub(crate) fn start(store: &Store, name: &str, shared: Weak<Shared>) -> io::Result<Self> {
+        create_private_dir(&store.sockets_dir())?;
+        let path = store.socket(name);
+        let control = Control { listener: Arc::new(Listener::bind(&path)?), path };
+        let listener = Arc::clone(&control.listener);
+        thread::Builder::new().name("control".into()).spawn(move || accept_all(&listener, &shared))?;
+        Ok(control)
+    }
+
+    /// False once someone has deleted the state folder.
+    pub(crate) fn is_reachable(&self) -> bool {
+        self.path.exists()
+    }
+}
+
+impl Drop for Control {
+    fn drop(&mut self) {
+        let _ = std::fs::remove_file(&self.path);
+        self.listener.interrupt();
+    }
+}
+
+fn accept_all(listener: &Arc<Listener>, shared: &Weak<Shared>) {
+    let clients = Arc::new(());
+    // The other reference is the `Control`'s.
+    while Arc::strong_count(listener) > 1 {
+        match (listener.accept(), shared.upgrade()) {
+            (Ok(connection), Some(shared)) if Arc::strong_count(&clients) <= MAX_CLIENTS => {
+                let place = Arc::clone(&clients);
+                let _ = thread::Builder::new().spawn(move || (answer(&connection, &shared), place));
+            }
+            (Ok(_), _) => {}
+            (Err(_), _) => thread::sleep(RETRY),
+        }
+    }
+}
+
+fn answer(connection: &Connection, shared: &Shared) -> io::Result<()> {
+    connection.set_patience(Some(PATIENCE))?;
+    let response = match read_message(&mut BufReader::new(connection)) {
+        Ok(Request::List) => Response::Tasks { tasks: shared.table().running.iter().map(|m| m.task.clone()).collect() },
+        Ok(Request::Stop { task_id }) => {
+            shared.stop_where(Cause::StoppedByUser, |task| task.task_id == task_id);
+            Response::Tasks { tasks: shared.table().tasks().filter(|task| task.task_id == task_id).cloned().collect() }
+        }
+        Err(error) => Response::Error { message: error.to_string() },
+    };
+    write_message(connection, &response)
+}
