@@ -21,15 +21,17 @@ mod judge;
 mod links;
 mod pattern;
 mod permissions;
-mod rules;
 mod policy;
 mod programs;
 mod refusal;
+mod rules;
 mod secrets;
 mod verdict;
 mod workspace;
 
-pub use config::{Config, ConfigError, LogSettings, OverflowSetting, ProjectFiles, SweepSetting, UserConfig, replace_file};
+pub use config::{
+    Config, ConfigError, LogSettings, OverflowSetting, ProjectFiles, SweepSetting, UserConfig, replace_file,
+};
 pub use permissions::Permissions;
 pub use policy::{MAX_COMMAND_BYTES, Policy};
 pub use refusal::Refusal;

@@ -40,8 +40,10 @@ impl<'a> Judge<'a> {
         let strayed = self.strayed;
         let doubt = wrapper_doubt.or(self.program(text, call, certain)?).or(doubt);
         let Some(reason) = doubt.or(around) else {
-            if self.strayed && !strayed && self.covering_rule(text, call, None)?.is_ok() {
+            // A command that a rule covers is not allowed only because it is read-only.
+            if !strayed && let Ok(rule) = self.covering_rule(text, call, None)? {
                 self.strayed = false;
+                self.findings.rule.get_or_insert(rule);
             }
             return Ok(());
         };

@@ -41,7 +41,7 @@ pub(crate) enum Lift {
 #[derive(Default)]
 pub(crate) struct Findings<'a> {
     pub question: Option<(Lift, String)>,
-    /// The first allow rule that was needed.
+    /// The first allow rule that covers a command.
     pub rule: Option<&'a str>,
     /// The simple commands that no rule covers.
     pub uncovered: Vec<&'a str>,

@@ -12,6 +12,7 @@ pub(super) const PROGRAMS: &[Program] = &[
     harmless("echo yes", &[], Unparsed(print_words)),
     harmless("pwd", &[Switch("-L -P")], Nothing),
     program("printf", &[], Unparsed(printf)),
+    program("kill", &[], Unparsed(probe)),
     program("test", &[], Unparsed(test)),
     program("[", &[], Unparsed(bracket)),
 ];
@@ -22,6 +23,13 @@ fn print_words(args: &[Arg], usage: &mut Usage) -> Outcome {
         usage.report(glob, Reach::Names);
     }
     Ok(())
+}
+
+/// `kill -0 PID…` sends nothing. Bash reads further options until the first process id.
+fn probe(args: &[Arg], _: &mut Usage) -> Outcome {
+    let is_id = |arg: &Arg| arg.as_literal().is_some_and(|id| !id.is_empty() && id.bytes().all(|b| b.is_ascii_digit()));
+    let is_probe = matches!(args, [flag, ids @ ..] if flag.as_literal() == Some("-0") && ids.iter().all(is_id));
+    require(is_probe, "may send a signal")
 }
 
 /// `-v` and `%n` assign to a variable, and bash evaluates the subscript in its name.

@@ -1,4 +1,6 @@
-//! The log, list and watch verbs of docker and podman, on the daemon that is already configured.
+//! The log, list and watch verbs of docker, on the daemon that is already configured.
+//!
+//! podman is left out: with no daemon, even its queries write locks and its database.
 
 use super::Usage;
 use super::options::Call;
@@ -32,7 +34,7 @@ const COMPOSE_VERBS: &[Program] = &[LOGS, PS, LS, IMAGES, EVENTS, STATS, TOP];
 
 #[rustfmt::skip]
 pub(super) const PROGRAMS: &[Program] = &[
-    program("docker podman", &[], Verbs(&[
+    program("docker", &[], Verbs(&[
         LOGS, PS, IMAGES, EVENTS, STATS, TOP, PORT_OR_WAIT, INSPECT,
         program("container", &[], Verbs(&[LOGS, PS, LS, STATS, TOP, PORT_OR_WAIT, INSPECT])),
         program("image network volume", &[], Verbs(&[LS])),
