@@ -1,6 +1,7 @@
 //! The `tailcue` command.
 
 mod cli;
+mod hosts;
 mod mcp;
 mod table;
 mod top;

@@ -1,9 +1,10 @@
 //! `tailcue mcp`
 
 use super::{Outcome, SessionFlags};
+use crate::hosts::{Host, lineage};
 use crate::mcp::{Approval, serve};
 use std::process::ExitCode;
-use tailcue::Session;
+use tailcue::{Session, SessionOptions};
 
 /// Serve the monitor tools over MCP on stdio, for one agent session
 #[derive(clap::Args)]
@@ -13,12 +14,16 @@ pub struct Mcp {
     /// Who approves a command that is not read-only
     #[arg(long, default_value = "ask")]
     approval: Approval,
+    /// The host whose hooks `tailcue install` has set up
+    #[arg(long)]
+    host: Option<Host>,
 }
 
 impl Mcp {
     pub fn main(self) -> Outcome {
         tailcue::adopt_orphans();
-        serve(Session::new(self.session.options("mcp"))?, self.approval)?;
+        let group = self.host.and_then(|_| lineage::host_pid());
+        serve(Session::new(SessionOptions { group, ..self.session.options("mcp") })?, self.approval, self.host)?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -4,6 +4,9 @@ mod allow;
 mod check;
 mod completions;
 mod consent;
+mod doctor;
+mod hook;
+mod install;
 mod logs;
 mod mcp;
 mod run;
@@ -34,6 +37,7 @@ struct Cli {
 
 const EXAMPLES: &str = "\
 Examples:
+  tailcue install claude              connect an agent host
   tailcue run 'cargo test'            see a command as an agent would
   tailcue top                         watch what your agents are watching
   tailcue logs 3fa2 --grep panic      search one monitor's output
@@ -50,6 +54,10 @@ enum Verb {
     Check(check::Check),
     Allow(allow::Allow),
     Trust(trust::Trust),
+    Install(install::Install),
+    Uninstall(install::Uninstall),
+    Doctor(doctor::Doctor),
+    Hook(hook::Hook),
     Completions(completions::Completions),
 }
 
@@ -97,7 +105,12 @@ pub fn main() -> ExitCode {
         Verb::Mcp(verb) => verb.main(),
         Verb::Tasks(verb) => verb.main(),
         Verb::Top(verb) => verb.main(),
+        Verb::Install(verb) => verb.main(),
+        Verb::Uninstall(verb) => verb.main(),
+        Verb::Doctor(verb) => verb.main(),
+        Verb::Hook(verb) => verb.main(),
         Verb::Logs(verb) => verb.main(),
+
         Verb::Stop(verb) => verb.main(),
         Verb::Completions(verb) => verb.main(),
 

@@ -85,7 +85,8 @@ pub async fn obtain(
             "The user did not approve this command, so nothing was started. Do not try it again unasked.".into()
         );
     }
-    let unsaved = (choice == ALWAYS).then(|| unapproved.remember().err()).flatten();
+    let unsaved =
+        (choice == ALWAYS && unapproved.question().can_be_saved()).then(|| unapproved.remember().err()).flatten();
     let note = unsaved.map(|error| format!("The user's \"always\" could not be saved, so this is once. {error}"));
     Ok(Answer::Yes(unapproved.approve().into(), note))
 }
@@ -114,7 +115,7 @@ fn form(question: &Question) -> Value {
         "type": "string",
         "title": "Approve",
         "description": "\"always\" saves this exact command for this project.",
-        "enum": [ONCE, ALWAYS],
+        "enum": if question.can_be_saved() { &[ONCE, ALWAYS][..] } else { &[ONCE] },
         "default": ONCE,
     });
     json!({"mode": "form", "message": message, "requestedSchema": {"type": "object", "properties": {"approve": choice}}})

@@ -9,8 +9,8 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    pub fn new(given: Option<Map<String, Value>>) -> Self {
-        Arguments { given: given.unwrap_or_default(), known: Vec::new() }
+    pub fn new(given: Map<String, Value>) -> Self {
+        Arguments { given, known: Vec::new() }
     }
 
     pub fn text(&mut self, name: &'static str) -> Result<Option<String>, String> {

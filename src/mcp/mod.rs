@@ -6,12 +6,14 @@ mod catalog;
 mod monitor;
 mod output;
 mod roots;
+mod sent;
 mod server;
 mod stdin;
 mod tasks;
 
 pub use approval::{Approval, allow_command};
 
+use crate::hosts::Host;
 use rmcp::ServiceExt;
 use server::Server;
 use std::sync::Arc;
@@ -23,7 +25,7 @@ use tokio::sync::Notify;
 const LAST_REPLIES: Duration = Duration::from_secs(1);
 
 /// Serves until stdin ends or a signal comes, then stops every monitor.
-pub fn serve(session: Session, approval: Approval) -> std::io::Result<()> {
+pub fn serve(session: Session, approval: Approval, installed: Option<Host>) -> std::io::Result<()> {
     let session = Arc::new(session);
     let (signalled, input_ended) = (Arc::new(Notify::new()), Arc::new(Notify::new()));
     let on_signal = Arc::clone(&signalled);
@@ -34,7 +36,7 @@ pub fn serve(session: Session, approval: Approval) -> std::io::Result<()> {
         let (input, output) = rmcp::transport::io::stdio_pipes();
         let transport = (stdin::Watched::new(input, Arc::clone(&input_ended)), output);
         let serving = async {
-            if let Ok(service) = Server::new(Arc::clone(&session), approval).serve(transport).await {
+            if let Ok(service) = Server::new(Arc::clone(&session), approval, installed).serve(transport).await {
                 let _ = service.waiting().await;
             }
         };

@@ -3,6 +3,7 @@
 use super::approval::{self, Answer};
 use super::arguments::Arguments;
 use super::server::{Context, Reply, Server};
+use crate::hosts::{Adapter, BY_WAITING, Caller};
 use rmcp::model::CallToolRequestParams;
 use tailcue::{MonitorArgs, Prepared, Started};
 use tailcue_session::{MAX_IDLE_TIMEOUT_MS, MAX_MAX_EVENTS};
@@ -14,6 +15,7 @@ pub async fn call(
     server: &Server,
     arguments: Arguments,
     call: &CallToolRequestParams,
+    caller: &Caller,
     context: &Context,
 ) -> Result<Reply, String> {
     let args = parse(arguments)?;
@@ -21,9 +23,6 @@ pub async fn call(
         Ok(roots) => roots,
         Err(request) => return Ok(request),
     };
-    if let Some(client) = context.client_info() {
-        server.session.set_host(&client.name);
-    }
     let prepared = server.blocking(move |session| session.prepare_with_folders(args, &roots)).await?;
     let (launch, note) = match prepared.map_err(|refusal| refusal.to_string())? {
         Prepared::Ready(launch) => (launch, None),
@@ -32,10 +31,11 @@ pub async fn call(
             Answer::Later(request) => return Ok(request),
         },
     };
+    let launch = launch.for_agent(&caller.agent).inside(caller.sandbox.clone());
     let started = server.blocking(move |session| session.start(launch)).await?;
     let mut started = started.map_err(|refusal| refusal.to_string())?;
     started.hints.extend(note);
-    Ok(Reply::Text(describe(&started)))
+    Ok(Reply::Text(describe(&started, server.adapter(context).map_or(BY_WAITING, Adapter::arrival))))
 }
 
 fn parse(mut given: Arguments) -> Result<MonitorArgs, String> {
@@ -59,14 +59,14 @@ fn parse(mut given: Arguments) -> Result<MonitorArgs, String> {
     Ok(MonitorArgs { command: command?, ..args })
 }
 
-fn describe(Started { task, twin, hints }: &Started) -> String {
+fn describe(Started { task, twin, hints }: &Started, arrival: &str) -> String {
     let mut lines = vec![
         "Monitor started.".to_owned(),
         format!("id: {}", task.task_id),
         format!("command: {}", tailcue_stream::cut(&task.command, ECHOED_COMMAND_CHARS)),
         format!("max_events: {}", task.max_events.map_or("none".into(), |events| events.to_string())),
         format!("idle_timeout: {}", task.idle_timeout_ms.map_or("none".into(), |ms| format!("{ms}ms"))),
-        "Events: nothing here can wake you, so call task_wait when you are ready for them.".to_owned(),
+        format!("Events: {arrival}"),
     ];
     lines.extend(
         twin.map(|twin| format!("Note: {twin} already runs the same command. Stop one if you did not mean both.")),

@@ -3,6 +3,7 @@
 use super::arguments::Arguments;
 use super::catalog::{DEFAULT_WAIT_MS, MAX_WAIT_MS};
 use super::server::{Context, Reply, Server};
+use crate::hosts::Caller;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
@@ -41,12 +42,26 @@ pub fn list(session: &Session) -> String {
     lines.join("\n")
 }
 
-pub async fn wait(server: &Server, mut arguments: Arguments, context: &Context) -> Result<Reply, String> {
+pub async fn wait(
+    server: &Server,
+    mut arguments: Arguments,
+    caller: &Caller,
+    context: &Context,
+) -> Result<Reply, String> {
     let id = arguments.text("task_id")?;
     let timeout = arguments.number("timeout_ms", 0, MAX_WAIT_MS)?.unwrap_or(DEFAULT_WAIT_MS);
     arguments.finish()?;
     let task = id.map(|id| server.session.task(&id)).transpose().map_err(unknown)?;
-    let scope = task.map_or(Scope::All, |task| Scope::Task(task.task_id));
+    if let Some(task) =
+        task.as_ref().filter(|task| server.session.agent_of(task.task_id).is_some_and(|agent| agent != caller.agent))
+    {
+        return Err(format!(
+            "{} belongs to another agent, who gets its events. task_output reads its log.",
+            task.task_id
+        ));
+    }
+    let scope = task.map_or_else(|| Scope::Agent(caller.agent.clone()), |task| Scope::Task(task.task_id));
+    let _attention = server.session.attend();
     let deadline = Instant::now() + Duration::from_millis(timeout);
     let cancelled = Arc::new(AtomicBool::new(false));
     loop {
@@ -61,7 +76,7 @@ pub async fn wait(server: &Server, mut arguments: Arguments, context: &Context) 
             }
             woken = server.blocking(move |session| session.wait_unless(&waited, Some(left), &flag)) => woken?,
         };
-        if let Some(pending) = server.take(DELIVERY_CHARS, context).await {
+        if let Some(pending) = server.take(DELIVERY_CHARS, caller, context).await {
             return Ok(Reply::Events(pending));
         }
         let text = match (woken, &scope) {

@@ -126,3 +126,8 @@ pub fn private_file() -> std::fs::OpenOptions {
 pub fn create_private_dir(path: &std::path::Path) -> io::Result<()> {
     os::create_private_dir(path)
 }
+
+/// Whether this process has a controlling terminal that a program reads key by key, as a full-screen UI does.
+pub fn terminal_shows_ui() -> bool {
+    os::terminal_shows_ui()
+}

@@ -20,6 +20,9 @@ pub struct Spec {
     pub read_only: bool,
     /// Which processes end with the command.
     pub sweep: Sweep,
+    /// A program and its arguments that bash is run through, such as a sandbox. It takes the place of
+    /// `read_only`, under which a sandbox could not set itself up.
+    pub wrapper: Vec<std::ffi::OsString>,
     /// A program that calls [`guardian_entry`](crate::guardian_entry). `None` means this one.
     pub guardian: Option<PathBuf>,
 }
@@ -34,6 +37,7 @@ impl Spec {
             keep_stdin: false,
             read_only: false,
             sweep: Sweep::default(),
+            wrapper: Vec::new(),
             guardian: None,
         }
     }

@@ -1,6 +1,7 @@
 //! The one road from arguments to a command that may run.
 
 use crate::{LogLimits, MonitorArgs, StartError};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use tailcue_policy::{
     Approved, Config, ConfigError, OverflowSetting, Question, SweepSetting, UserConfig, Verdict, Workspace,
@@ -38,6 +39,8 @@ pub(crate) struct Plan {
     pub(crate) project: PathBuf,
     pub(crate) sweep: Sweep,
     pub(crate) log_limits: LogLimits,
+    pub(crate) agent: String,
+    pub(crate) sandbox: Vec<OsString>,
 }
 
 impl Prepared {
@@ -64,6 +67,8 @@ impl Prepared {
             project: workspace.root().into(),
             sweep,
             log_limits,
+            agent: String::new(),
+            sandbox: Vec::new(),
         };
         match verdict {
             Verdict::Deny(refusal) => Err(refusal.into()),
@@ -83,6 +88,22 @@ impl Prepared {
             Prepared::Ready(launch) => launch,
             Prepared::NeedsApproval(unapproved) => unapproved.approve(),
         }
+    }
+}
+
+impl Launch {
+    /// Sends its events to [`Scope::Agent`](crate::Scope::Agent) of this name, where several agents share a session.
+    #[must_use]
+    pub fn for_agent(mut self, agent: impl Into<String>) -> Self {
+        self.plan.agent = agent.into();
+        self
+    }
+
+    /// Runs bash through this program and arguments, such as a host's sandbox.
+    #[must_use]
+    pub fn inside(mut self, sandbox: Vec<OsString>) -> Self {
+        self.plan.sandbox = sandbox;
+        self
     }
 }
 

@@ -40,6 +40,8 @@ impl Pump {
         let (mut deadline, mut line) = (lock(&self.stream).deadline(), 1);
         let outcome = loop {
             if let Some(notice) = self.writer.take_notice() {
+                // If the state folder was deleted, the socket went with it.
+                self.shared.listen();
                 self.notice(notice);
             }
             let timeout = deadline.map(|at| at.saturating_duration_since(Instant::now()));

@@ -1,16 +1,14 @@
 //! The pool of monitors, and what a caller can ask of it.
 
-use crate::control::Control;
 use crate::pump::Pump;
 use crate::shared::{Running, Shared, Table, lock};
 use crate::task::{label, now_ms};
-use crate::{Cause, Delivery, Launch, Layout, MonitorArgs, Prepared, Scope, StartError, Store, Task, TaskId};
+use crate::{Cause, Collector, Launch, MonitorArgs, Prepared, StartError, Store, Task, TaskId};
 use crate::{UnknownTask, Update};
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, SyncSender};
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Mutex, Weak};
+use std::time::Instant;
 use tailcue_policy::Workspace;
 use tailcue_process::Spec;
 use tailcue_stream::{Overflow, Stream};
@@ -33,6 +31,8 @@ pub struct SessionOptions {
     pub store: Option<Store>,
     /// A `tailcue` binary to run as the guardian, for a program that does not call `guardian_entry`.
     pub guardian: Option<PathBuf>,
+    /// A number by which hooks find this session's socket, such as their host's process id.
+    pub group: Option<u32>,
 }
 
 /// A monitor that has just started.
@@ -46,26 +46,12 @@ pub struct Started {
     pub hints: Vec<String>,
 }
 
-/// Why [`Session::wait`] returned.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Woken {
-    /// Something is worth a wake.
-    Due,
-    /// No monitor in the scope is running.
-    NothingRuns,
-    /// Time is up, or the wait was cancelled.
-    TimedOut,
-}
-
 /// Up to 16 monitors and their inbox. Dropping it stops them.
 pub struct Session {
-    shared: Arc<Shared>,
+    pub(crate) shared: Arc<Shared>,
     workspace: Workspace,
     overflow: Option<Overflow>,
     host: Mutex<String>,
-    /// The name of this session's socket.
-    name: String,
-    control: Mutex<Option<Control>>,
     guardian: Option<PathBuf>,
 }
 
@@ -73,13 +59,13 @@ impl Session {
     /// Opens a session. Nothing is written until a monitor starts.
     pub fn new(options: SessionOptions) -> Result<Self, StartError> {
         let folders = if options.workspace.is_empty() { vec![PathBuf::from(".")] } else { options.workspace };
+        let group = options.group.map(|group| format!(".{group}")).unwrap_or_default();
+        let name = format!("{}-{:08x}{group}", std::process::id(), getrandom::u32().unwrap_or_default());
         Ok(Session {
-            shared: Arc::new(Shared::new(options.store.unwrap_or_else(Store::from_env))),
+            shared: Arc::new(Shared::new(options.store.unwrap_or_else(Store::from_env), name)),
             workspace: Workspace::new(folders)?,
             overflow: options.overflow,
             host: Mutex::new(label(&options.host)),
-            name: format!("{}-{:08x}", std::process::id(), getrandom::u32().unwrap_or_default()),
-            control: Mutex::default(),
             guardian: options.guardian,
         })
     }
@@ -89,14 +75,10 @@ impl Session {
         *lock(&self.host) = label(host);
     }
 
-    /// Makes sure that this session answers on its socket, as every start does. Without a socket
-    /// other terminals cannot stop its monitors, and nothing else is lost.
-    pub fn listen(&self) {
-        let mut control = lock(&self.control);
-        if !control.as_ref().is_some_and(Control::is_reachable) && !self.shared.table().closed {
-            *control = None;
-            *control = Control::start(self.store(), &self.name, Arc::downgrade(&self.shared)).ok();
-        }
+    /// Lets `collector` answer hooks on this session's socket, which is opened now and not at the first start.
+    pub fn listen_for_hooks(&self, collector: Weak<dyn Collector>) {
+        let _ = self.shared.collector.set(collector);
+        self.shared.listen();
     }
 
     /// Where the logs and records are.
@@ -140,7 +122,7 @@ impl Session {
     pub fn task(&self, id: &str) -> Result<Task, UnknownTask> {
         let known = TaskId::parse(id).and_then(|id| {
             let remembered = self.shared.table().tasks().find(|task| task.task_id == id).cloned();
-            let ours = |task: &Task| task.owner == self.name;
+            let ours = |task: &Task| task.owner == self.shared.name;
             remembered.or_else(|| self.shared.store.task(id).filter(ours))
         });
         known.ok_or_else(|| UnknownTask::Missing(label(id)))
@@ -157,58 +139,7 @@ impl Session {
     pub fn close(&self) {
         self.shared.table().closed = true;
         self.shared.stop_where(Cause::OwnerExited, |_| true);
-        *lock(&self.control) = None;
-    }
-
-    /// Blocks until something in `scope` is worth a wake, nothing in it runs, or `timeout` passes.
-    /// It takes nothing from the inbox.
-    pub fn wait(&self, scope: &Scope, timeout: Option<Duration>) -> Woken {
-        self.wait_unless(scope, timeout, &AtomicBool::new(false))
-    }
-
-    /// Like [`Session::wait`], but [`Session::cancel`] on the same flag ends it early.
-    pub fn wait_unless(&self, scope: &Scope, timeout: Option<Duration>, cancelled: &AtomicBool) -> Woken {
-        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        let mut table = self.shared.table();
-        loop {
-            let (now, due) = (Instant::now(), table.inbox.next_wake(scope));
-            if due.is_some_and(|due| due <= now) {
-                return Woken::Due;
-            }
-            if due.is_none() && !table.inbox.has_running(scope) {
-                return Woken::NothingRuns;
-            }
-            if deadline.is_some_and(|deadline| deadline <= now) || cancelled.load(Ordering::Relaxed) {
-                return Woken::TimedOut;
-            }
-            table = self.shared.sleep(table, due.into_iter().chain(deadline).min());
-        }
-    }
-
-    /// Ends the waits that were given this flag.
-    pub fn cancel(&self, cancelled: &AtomicBool) {
-        // Under the lock, so that a waiter cannot check the flag and then miss the signal.
-        let _table = self.shared.table();
-        cancelled.store(true, Ordering::Relaxed);
-        self.shared.notify();
-    }
-
-    /// Takes what is pending in `scope`, as much as fits `layout`. Each event is taken once.
-    pub fn take(&self, scope: &Scope, layout: Layout) -> Option<Delivery> {
-        let streams: Vec<_> = {
-            let table = self.shared.table();
-            let waiting = table.running.iter().filter(|m| table.inbox.has_digest_waiting(m.task.task_id, scope));
-            waiting.map(|running| (running.task.task_id, Arc::clone(&running.stream))).collect()
-        };
-        for (id, stream) in streams {
-            let mut stream = lock(&stream);
-            let now = Instant::now();
-            stream.hurry(now);
-            self.shared.post(id, &mut stream, false, now);
-        }
-        let delivery = self.shared.table().inbox.take(scope, layout, Instant::now())?;
-        delivery.lines.iter().for_each(|(id, lines)| self.store().mark_given(*id, lines));
-        Some(delivery)
+        self.shared.listen();
     }
 
     fn start_for(&self, launch: Launch, reader: Option<SyncSender<Update>>) -> Result<Started, StartError> {
@@ -217,7 +148,7 @@ impl Session {
             has_room(&table)?;
             table.starting += 1;
         }
-        self.listen();
+        self.shared.listen();
         let spawned = self.spawn(&launch, reader);
         let mut table = self.shared.table();
         table.starting -= 1;
@@ -233,7 +164,7 @@ impl Session {
         }
         table.running.push(running);
         if to_inbox {
-            table.inbox.open(&task, Instant::now());
+            table.inbox.open(&task, launch.plan.agent, Instant::now());
         }
         Ok(Started { task, twin, hints: launch.approved.hints().to_vec() })
     }
@@ -252,7 +183,7 @@ impl Session {
             project: plan.project.clone(),
             host: lock(&self.host).clone(),
             owner_pid: std::process::id(),
-            owner: self.name.clone(),
+            owner: self.shared.name.clone(),
             max_events: plan.options.max_events,
             idle_timeout_ms: plan.options.idle_timeout.map(|timeout| timeout.as_millis() as u64),
             started_ms: now_ms(),
@@ -265,6 +196,7 @@ impl Session {
             tty: plan.args.tty.unwrap_or(approved.needs_tty()),
             keep_stdin: plan.args.keep_stdin,
             read_only: approved.read_only(),
+            wrapper: plan.sandbox.clone(),
             sweep: plan.sweep,
             guardian: self.guardian.clone(),
         })?;

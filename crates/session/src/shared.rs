@@ -2,9 +2,11 @@
 //!
 //! Lock order: a monitor's stream, then the table.
 
-use crate::{Activity, Cause, Inbox, MonitorArgs, Store, Task, TaskId};
+use crate::control::Control;
+use crate::{Activity, Cause, Collector, Delivery, Inbox, MonitorArgs, Store, Task, TaskId};
 use std::collections::VecDeque;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use std::time::{Duration, Instant};
 use tailcue_process::Stopper;
 use tailcue_stream::Stream;
@@ -19,6 +21,10 @@ pub(crate) struct Shared {
     /// Signalled when a monitor ends or a wake comes nearer.
     changed: Condvar,
     pub(crate) store: Store,
+    /// The name of the session's socket.
+    pub(crate) name: String,
+    control: Mutex<Option<Control>>,
+    pub(crate) collector: OnceLock<Weak<dyn Collector>>,
 }
 
 #[derive(Default)]
@@ -28,6 +34,8 @@ pub(crate) struct Table {
     /// Places in the pool held by starts under way.
     pub(crate) starting: usize,
     pub(crate) closed: bool,
+    /// How many tool calls are waiting for events.
+    pub(crate) attending: usize,
     pub(crate) inbox: Inbox,
 }
 
@@ -46,8 +54,15 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Shared {
-    pub(crate) fn new(store: Store) -> Self {
-        Shared { table: Mutex::default(), changed: Condvar::new(), store }
+    pub(crate) fn new(store: Store, name: String) -> Self {
+        Shared {
+            table: Mutex::default(),
+            changed: Condvar::new(),
+            store,
+            name,
+            control: Mutex::default(),
+            collector: OnceLock::new(),
+        }
     }
 
     pub(crate) fn table(&self) -> MutexGuard<'_, Table> {
@@ -56,6 +71,30 @@ impl Shared {
 
     pub(crate) fn notify(&self) {
         self.changed.notify_all();
+    }
+
+    /// Makes sure of the socket, or that there is none once the session has closed. Without one,
+    /// other processes cannot reach the session, and nothing else is lost.
+    pub(crate) fn listen(self: &Arc<Self>) {
+        let mut control = lock(&self.control);
+        let closed = self.table().closed;
+        if closed || !control.as_ref().is_some_and(Control::is_reachable) {
+            // The old one goes first, since dropping it removes the path.
+            *control = None;
+            *control = (!closed).then(|| Control::start(&self.store, &self.name, Arc::downgrade(self)).ok()).flatten();
+        }
+    }
+
+    pub(crate) fn cancel(&self, cancelled: &AtomicBool) {
+        // Under the lock, so that a waiter cannot check the flag and then miss the signal.
+        let _table = self.table();
+        cancelled.store(true, Ordering::Relaxed);
+        self.notify();
+    }
+
+    pub(crate) fn put_back(&self, delivery: Delivery) {
+        self.table().inbox.put_back(delivery, Instant::now());
+        self.notify();
     }
 
     /// Sleeps until notified, or until `deadline`.

@@ -13,5 +13,5 @@ mod unix;
 #[cfg(unix)]
 pub(crate) use unix::{
     Child, Connection, Listener, Stopper, adopt_orphans, connect, create_private_dir, guardian_entry, on_termination,
-    private_file, set_patience, signal_name, spawn, wait_for_stdout_closed,
+    private_file, set_patience, signal_name, spawn, terminal_shows_ui, wait_for_stdout_closed,
 };

@@ -2,8 +2,9 @@
 
 use super::{Request, Response, read_message, write_message};
 use crate::{Store, Task, TaskId};
+use serde_json::Value;
 use std::collections::HashMap;
-use std::io::{self, BufReader, ErrorKind};
+use std::io::{self, BufReader, ErrorKind, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 use tailcue_process::Connection;
@@ -28,8 +29,22 @@ impl Owner {
         entries.map(|entry| Owner { path: entry.path() }).collect()
     }
 
+    /// Whether its session was opened with this [`group`](crate::SessionOptions::group).
+    pub fn is_in_group(&self, group: &str) -> bool {
+        self.path.extension().is_some_and(|own| own == group)
+    }
+
+    /// Gives it a hook's input, and waits for the reply. `None` if the hook is another session's.
+    pub fn collect(&self, input: &Value) -> io::Result<Option<Value>> {
+        let connection = self.connect()?;
+        write_message(&connection, &Request::Collect { input: input.clone() })?;
+        let Response::Collected { reply } = read_message(&mut BufReader::new(&connection))? else { return Ok(None) };
+        let _ = (&connection).write_all(b"\n");
+        Ok(Some(reply))
+    }
+
     /// Connects. The socket of a process that has died is removed.
-    pub fn connect(&self) -> io::Result<Connection> {
+    fn connect(&self) -> io::Result<Connection> {
         Connection::open(&self.path).inspect_err(|error| {
             let age = || self.path.metadata().ok()?.modified().ok()?.elapsed().ok();
             if error.kind() == ErrorKind::ConnectionRefused && age().is_none_or(|age| age > STALE_AFTER) {
@@ -45,6 +60,7 @@ impl Owner {
         match read_message(&mut BufReader::new(&connection))? {
             Response::Tasks { tasks } => Ok(tasks),
             Response::Error { message } => Err(io::Error::other(message)),
+            Response::Collected { .. } | Response::NotMine => Err(ErrorKind::InvalidData.into()),
         }
     }
 }

@@ -4,9 +4,11 @@
 //! agent has a shell and the same user id.
 
 mod client;
+mod collect;
 mod protocol;
 mod server;
 
 pub use client::Owner;
+pub use collect::{Collected, Collector};
 pub use protocol::{Request, Response, read_message, write_message};
 pub(crate) use server::Control;

@@ -20,6 +20,11 @@ pub enum Request {
         /// Which.
         task_id: TaskId,
     },
+    /// A host's hook asks for what is pending. It confirms the answer with one byte.
+    Collect {
+        /// What the host gave the hook.
+        input: serde_json::Value,
+    },
 }
 
 /// A session's answer.
@@ -31,6 +36,13 @@ pub enum Response {
         /// They.
         tasks: Vec<Task>,
     },
+    /// The answer to a hook.
+    Collected {
+        /// What to give the host.
+        reply: serde_json::Value,
+    },
+    /// The hook belongs to another session.
+    NotMine,
     /// The request was not carried out.
     Error {
         /// Why.

@@ -3,8 +3,9 @@
 use super::{Request, Response, read_message, write_message};
 use crate::shared::Shared;
 use crate::{Cause, Store};
-use std::io::{self, BufReader};
+use std::io::{self, BufReader, Read};
 use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::Duration;
@@ -68,7 +69,33 @@ fn answer(connection: &Connection, shared: &Shared) -> io::Result<()> {
             shared.stop_where(Cause::StoppedByUser, |task| task.task_id == task_id);
             Response::Tasks { tasks: shared.table().tasks().filter(|task| task.task_id == task_id).cloned().collect() }
         }
+        Ok(Request::Collect { input }) => return collect(connection, shared, &input),
         Err(error) => Response::Error { message: error.to_string() },
     };
     write_message(connection, &response)
+}
+
+fn collect(mut connection: &Connection, shared: &Shared, input: &serde_json::Value) -> io::Result<()> {
+    let Some(collector) = shared.collector.get().and_then(Weak::upgrade) else {
+        return write_message(connection, &Response::NotMine);
+    };
+    connection.set_patience(None)?;
+    let (gone, writer) = (AtomicBool::new(false), connection);
+    thread::scope(|scope| {
+        // The same read sees the hook being killed while it waits, and its confirmation afterwards.
+        let confirmed = thread::Builder::new().spawn_scoped(scope, || {
+            let confirmed = connection.read_exact(&mut [0]).is_ok();
+            shared.cancel(&gone);
+            confirmed
+        })?;
+        let (response, delivery) = match collector.collect(input, &gone) {
+            Some(collected) => (Response::Collected { reply: collected.reply }, collected.delivery),
+            None => (Response::NotMine, None),
+        };
+        let sent = write_message(writer, &response);
+        if let Some(delivery) = delivery.filter(|_| !confirmed.join().unwrap_or(false)) {
+            shared.put_back(delivery);
+        }
+        sent
+    })
 }

@@ -12,6 +12,7 @@ const BACKLOG_EVENTS: usize = 400;
 
 pub(super) struct Queue {
     pub(super) task: Task,
+    pub(super) agent: String,
     pub(super) clock: WakeClock,
     events: Vec<Event>,
     /// The number of the oldest pending event. Merged events carry that of their newest.
@@ -30,8 +31,16 @@ pub(super) struct Rendered {
 }
 
 impl Queue {
-    pub(super) fn new(task: Task, now: Instant) -> Self {
-        Queue { task, clock: WakeClock::new(now), events: Vec::new(), first_seq: 1, notices: Vec::new(), dropped: 0 }
+    pub(super) fn new(task: Task, agent: String, now: Instant) -> Self {
+        Queue {
+            task,
+            agent,
+            clock: WakeClock::new(now),
+            events: Vec::new(),
+            first_seq: 1,
+            notices: Vec::new(),
+            dropped: 0,
+        }
     }
 
     pub(super) fn push(&mut self, event: Event, now: Instant) {

@@ -20,7 +20,7 @@ impl Agent {
         let now = Instant::now();
         let mut inbox = Inbox::default();
         let monitors: Vec<_> = (0..count).map(|n| (task(n), Stream::new(options.clone(), now))).collect();
-        monitors.iter().for_each(|(task, _)| inbox.open(task, now));
+        monitors.iter().for_each(|(task, _)| inbox.open(task, String::new(), now));
         Agent { wakes: Vec::new(), away: false, layout: Layout::default(), monitors, inbox, start: now, now }
     }
 

@@ -65,7 +65,8 @@ fn order_for(spec: &Spec) -> Result<Order, SpawnError> {
         directory,
         script: spec.script.clone().into(),
         keep_stdin: spec.keep_stdin,
-        read_only: spec.read_only,
+        wrapper: spec.wrapper.clone(),
+        read_only: spec.read_only && spec.wrapper.is_empty(),
         sweep: spec.sweep,
     })
 }

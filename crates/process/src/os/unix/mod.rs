@@ -14,6 +14,7 @@ mod protocol;
 mod shell;
 mod signals;
 mod socket;
+mod terminal;
 mod tree;
 mod wait;
 
@@ -24,5 +25,6 @@ pub(crate) use launch::spawn;
 pub(crate) use private::{create_private_dir, private_file};
 pub(crate) use signals::{on_termination, signal_name};
 pub(crate) use socket::{Connection, Listener, connect, set_patience};
+pub(crate) use terminal::terminal_shows_ui;
 pub(super) use tree::Process;
 pub(crate) use wait::wait_for_stdout_closed;

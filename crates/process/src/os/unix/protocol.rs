@@ -20,6 +20,7 @@ pub(super) struct Order {
     pub bash: PathBuf,
     pub directory: PathBuf,
     pub script: OsString,
+    pub wrapper: Vec<OsString>,
     pub keep_stdin: bool,
     pub read_only: bool,
     pub sweep: Sweep,
@@ -27,8 +28,9 @@ pub(super) struct Order {
 
 impl Order {
     pub fn send(&self, mut to: impl Write) -> io::Result<()> {
-        let mut bytes = Vec::new();
-        for text in [self.bash.as_os_str(), self.directory.as_os_str(), &self.script] {
+        let mut bytes = Vec::from(i32::try_from(self.wrapper.len()).map_err(io::Error::other)?.to_le_bytes());
+        let wrapper = self.wrapper.iter().map(OsString::as_os_str);
+        for text in wrapper.chain([self.bash.as_os_str(), self.directory.as_os_str(), &self.script]) {
             bytes.extend(i32::try_from(text.len()).map_err(io::Error::other)?.to_le_bytes());
             bytes.extend(text.as_bytes());
         }
@@ -40,6 +42,7 @@ impl Order {
 
     pub fn receive(mut from: impl Read) -> io::Result<Self> {
         Ok(Self {
+            wrapper: (0..read_word(&mut from)?).map(|_| read_text(&mut from)).collect::<io::Result<_>>()?,
             bash: read_text(&mut from)?.into(),
             directory: read_text(&mut from)?.into(),
             script: read_text(&mut from)?,

@@ -59,9 +59,12 @@ pub(super) fn start(order: &Order) -> io::Result<Shell> {
     } else {
         (Stdio::null(), None)
     };
-    let mut command = Command::new(&order.bash);
+    let mut command = Command::new(order.wrapper.first().map_or(order.bash.as_os_str(), OsString::as_os_str));
+    match order.wrapper.split_first() {
+        Some((_, arguments)) => command.args(arguments).arg(&order.bash),
+        None => command.arg0("bash"),
+    };
     command
-        .arg0("bash")
         .args(["--noprofile", "--norc", "-c", &format!("eval \"${SCRIPT_VARIABLE}\"")])
         .env(SCRIPT_VARIABLE, script)
         .current_dir(&order.directory)

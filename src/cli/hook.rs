@@ -1,0 +1,23 @@
+//! `tailcue hook`
+
+use super::Outcome;
+use crate::hosts::{HookReply, Host};
+use std::io::{self, Write};
+
+/// What a host's hooks run: reads the host's JSON on stdin and prints the reply
+#[derive(clap::Args)]
+#[command(hide = true)]
+pub struct Hook {
+    host: Host,
+}
+
+impl Hook {
+    /// Never fails: to a host, a failing hook can mean "block".
+    pub fn main(self) -> Outcome {
+        let input = io::read_to_string(io::stdin()).ok().and_then(|text| serde_json::from_str(&text).ok());
+        let HookReply { stdout, stderr, status } =
+            input.map(|input| self.host.integration().hook(input)).unwrap_or_default();
+        let _ = io::stdout().write_all(stdout.as_bytes()).and(io::stderr().write_all(stderr.as_bytes()));
+        Ok(status.into())
+    }
+}

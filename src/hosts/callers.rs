@@ -1,0 +1,38 @@
+//! Tells a subagent's tool call from its parent's, where both come down one MCP connection.
+//!
+//! The call does not say who made it, but the hook that fires just before it does.
+
+use super::{Call, hook};
+use serde_json::Value;
+use std::collections::VecDeque;
+use std::sync::{Mutex, PoisonError};
+
+/// A call that the user declined never arrives, so old notes must give way.
+const MOST_EXPECTED: usize = 32;
+
+#[derive(Default)]
+pub struct Callers(Mutex<VecDeque<Expected>>);
+
+struct Expected {
+    tool: String,
+    arguments: Value,
+    agent: String,
+}
+
+impl Callers {
+    /// Takes the input of the hook that precedes a tool call.
+    pub fn expect(&self, input: &Value) {
+        let tool = input["tool_name"].as_str().unwrap_or_default().into();
+        let mut expected = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        expected.truncate(MOST_EXPECTED - 1);
+        expected.push_front(Expected { tool, arguments: input["tool_input"].clone(), agent: hook::agent(input) });
+    }
+
+    /// The agent that made `call`. Without a note of it, the main one.
+    pub fn claim(&self, call: &Call<'_>) -> String {
+        let mut expected = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let same =
+            |note: &Expected| note.tool.ends_with(call.tool) && note.arguments.as_object() == Some(call.arguments);
+        expected.iter().position(same).and_then(|at| expected.remove(at)).map(|note| note.agent).unwrap_or_default()
+    }
+}

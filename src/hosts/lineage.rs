@@ -1,0 +1,36 @@
+//! The host's process, as seen from a hook or a server that it started.
+
+use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+
+const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "fish", "ksh", "cmd", "pwsh", "powershell"];
+const MOST_SHELLS: usize = 6;
+
+fn with_process<T>(pid: Pid, detail: ProcessRefreshKind, read: impl FnOnce(&Process) -> T) -> Option<T> {
+    let mut system = System::new();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, detail.without_tasks());
+    system.process(pid).map(read)
+}
+
+/// The nearest ancestor that is not a shell. A hook and a server with the same one belong together,
+/// which neither a working directory nor a session id can show.
+pub fn host_pid() -> Option<u32> {
+    let describe = |process: &Process| {
+        let name = process.name().to_string_lossy().to_lowercase();
+        (SHELLS.contains(&name.trim_end_matches(".exe")), process.parent())
+    };
+    let mut pid = with_process(sysinfo::get_current_pid().ok()?, ProcessRefreshKind::nothing(), Process::parent)??;
+    for _ in 0..MOST_SHELLS {
+        match with_process(pid, ProcessRefreshKind::nothing(), describe)? {
+            (true, Some(parent)) => pid = parent,
+            _ => break,
+        }
+    }
+    Some(pid.as_u32())
+}
+
+/// The host's command line.
+pub fn host_arguments() -> Vec<String> {
+    let read = |process: &Process| process.cmd().iter().map(|word| word.to_string_lossy().into_owned()).collect();
+    let detail = ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always);
+    host_pid().and_then(|pid| with_process(Pid::from_u32(pid), detail, read)).unwrap_or_default()
+}

@@ -1,0 +1,97 @@
+//! The agent hosts. Each has a folder with the same two jobs: its set-up, and a thin adapter
+//! that carries deliveries from the session's one inbox to the model.
+
+mod callers;
+mod hold;
+mod hook;
+pub mod lineage;
+mod qwen;
+pub mod setup;
+
+pub use hook::HookReply;
+
+use serde_json::{Map, Value};
+use setup::{Finding, Site, Step};
+use std::ffi::OsString;
+use std::sync::Arc;
+use tailcue::Session;
+use tailcue_session::Collector;
+
+/// The tools that start nothing, and so need no approval.
+const TASK_TOOLS: [&str; 4] = ["task_wait", "task_list", "task_output", "task_stop"];
+
+/// What a model is told where nothing can wake it.
+pub const BY_WAITING: &str = "nothing here can wake you, so call task_wait when you are ready for them.";
+const BY_PUSH: &str = "they reach you by themselves, while you work or after you end your turn. Do not poll or sleep.";
+const WHILE_WORKING: &str = "they reach you by themselves while you work. With nothing else to do, call task_wait.";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Host {
+    /// Qwen Code
+    Qwen,
+}
+
+impl Host {
+    pub fn integration(self) -> &'static dyn Integration {
+        match self {
+            Host::Qwen => &qwen::Qwen,
+        }
+    }
+
+    /// Its name on the command line, which is also that of its program.
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    /// The host that introduces itself to an MCP server by this name.
+    pub fn of_client(name: &str) -> Option<Host> {
+        <Host as clap::ValueEnum>::value_variants().iter().copied().find(|host| name.starts_with(&host.name()))
+    }
+}
+
+/// All that tailcue knows about one host.
+pub trait Integration: Sync {
+    /// What connects tailcue to the host. Each step must be safe to repeat.
+    fn install(&self, site: &Site) -> Vec<Step>;
+
+    /// The host's own commands that disconnect it. Files and settings are undone for it.
+    fn uninstall(&self, site: &Site) -> Vec<Step>;
+
+    /// What `doctor` says beyond whether the host is there and the files are current.
+    fn examine(&self, site: &Site) -> Vec<Finding>;
+
+    /// The server's side. Without `installed` only the MCP server is configured, so no hook will call.
+    fn adapter(&self, session: Arc<Session>, installed: bool) -> Arc<dyn Adapter>;
+
+    /// What `tailcue hook` does with the host's input.
+    fn hook(&self, input: Value) -> HookReply {
+        hook::forward(&input).into()
+    }
+}
+
+/// A host's part in a running server. As a [`Collector`] it answers that host's hooks.
+pub trait Adapter: Collector {
+    /// How events will arrive, for the reply to `monitor`.
+    fn arrival(&self) -> &'static str;
+
+    /// Hears of each tool call, and says who made it. An `Err` refuses the call.
+    fn caller(&self, call: &mut Call<'_>) -> Result<Caller, String>;
+}
+
+/// A tool call as the host sent it.
+pub struct Call<'a> {
+    pub tool: &'a str,
+    /// An adapter removes any argument that its own plugin added.
+    pub arguments: &'a mut Map<String, Value>,
+    #[allow(dead_code)]
+    pub meta: &'a Map<String, Value>,
+}
+
+/// Who made a call.
+#[derive(Clone, Debug, Default)]
+pub struct Caller {
+    /// Which of the agents that share this server. Empty for the main one.
+    pub agent: String,
+    /// The program and arguments that run a command inside the host's sandbox.
+    pub sandbox: Vec<OsString>,
+}

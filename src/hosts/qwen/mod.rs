@@ -1,0 +1,119 @@
+//! Qwen Code: a hook while the agent works, the session's inbox socket when it is idle, and a
+//! waiting `Stop` hook when it is headless.
+
+mod adapter;
+mod inbox;
+
+use super::setup::{Finding, Site, Step, command_hook};
+use super::{Adapter, HookReply, Integration, TASK_TOOLS, hook};
+use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use tailcue::Session;
+
+const TOOL_PREFIX: &str = "mcp__tailcue__";
+
+pub struct Qwen;
+
+fn home(site: &Site) -> PathBuf {
+    site.variable_or_home("QWEN_HOME", ".qwen")
+}
+
+fn is_registered(site: &Site) -> bool {
+    home(site).join("extensions/tailcue").exists()
+}
+
+impl Integration for Qwen {
+    fn install(&self, site: &Site) -> Vec<Step> {
+        let run = site.hook_command();
+        let ours = format!("^{TOOL_PREFIX}");
+        let manifest = json!({
+            "name": "tailcue",
+            "version": env!("CARGO_PKG_VERSION"),
+            // Qwen Code cannot ask for us, but it prompts for every MCP call that our hook does not vouch for.
+            "mcpServers": {"tailcue": {
+                "command": site.program,
+                "args": ["mcp", "--host", "qwen", "--approval", "host"],
+                "alwaysLoadTools": true,
+            }},
+        });
+        let hooks = json!({"hooks": {
+            "PermissionRequest": command_hook(&run, Some(&ours), 10),
+            "PreToolUse": command_hook(&run, Some(&ours), 10),
+            "PostToolBatch": command_hook(&run, None, 10),
+            "UserPromptSubmit": command_hook(&run, None, 10),
+            "Notification": command_hook(&run, None, 10),
+            "SubagentStop": command_hook(&run, None, 10),
+            "Stop": command_hook(&run, None, 58),
+        }});
+        let folder = site.folder.to_string_lossy();
+        let mut steps = vec![
+            Step::json_file(site.folder.join("qwen-extension.json"), &manifest),
+            Step::json_file(site.folder.join("hooks/hooks.json"), &hooks),
+        ];
+        // Qwen Code keeps a copy of the folder, and refuses to install over one.
+        if !is_registered(site) || steps.iter().any(|step| !step.is_done()) {
+            steps.extend(self.uninstall(site));
+            steps.push(Step::run(&["qwen", "extensions", "install", &folder, "--consent"]));
+        }
+        // A headless run refuses what it would prompt for, without asking our hook.
+        let allow = |tool| {
+            Step::add_to_list(
+                home(site).join("settings.json"),
+                &["permissions", "allow"],
+                &format!("{TOOL_PREFIX}{tool}"),
+            )
+        };
+        steps.extend(TASK_TOOLS.map(allow));
+        steps.push(Step::tell(format!(
+            "A headless run cannot prompt. To let it start monitors, add: --allowed-tools {TOOL_PREFIX}monitor"
+        )));
+        steps.push(match site.replace_builtin {
+            true => Step::add_to_list(home(site).join("settings.json"), &["tools", "disabled"], "monitor"),
+            false => {
+                Step::tell("Qwen Code's own monitor tool stays on. To turn it off, repeat with --replace-builtin.")
+            }
+        });
+        steps
+    }
+
+    fn uninstall(&self, site: &Site) -> Vec<Step> {
+        is_registered(site).then(|| Step::run(&["qwen", "extensions", "uninstall", "tailcue"])).into_iter().collect()
+    }
+
+    fn examine(&self, site: &Site) -> Vec<Finding> {
+        let settings = site.read_json(&home(site).join("settings.json"));
+        let inbound = &settings["agents"]["crossSessionInbound"];
+        vec![
+            Finding::check(is_registered(site), "the extension is installed", "run: tailcue install qwen"),
+            Finding::check(
+                settings["disableAllHooks"] != true,
+                "events arrive while the agent works",
+                "remove disableAllHooks from Qwen Code's settings.json",
+            ),
+            Finding::check(
+                inbound != "hold" && inbound != "refuse" && settings["agents"]["crossSessionMessaging"] != false,
+                "events wake an idle agent",
+                "remove agents.crossSessionInbound and agents.crossSessionMessaging from Qwen Code's settings.json",
+            ),
+        ]
+    }
+
+    fn adapter(&self, session: Arc<Session>, installed: bool) -> Arc<dyn Adapter> {
+        adapter::QwenAdapter::start(session, installed)
+    }
+
+    fn hook(&self, input: Value) -> HookReply {
+        if hook::event(&input) != "PermissionRequest" {
+            return hook::forward(&input).into();
+        }
+        // Decided here and not by the server, whose socket can approve nothing.
+        let tool = input["tool_name"].as_str().and_then(|name| name.strip_prefix(TOOL_PREFIX));
+        let vouched = tool
+            .zip(input["cwd"].as_str())
+            .is_some_and(|(tool, project)| hook::needs_no_approval(tool, &input["tool_input"], Path::new(project)));
+        let allow =
+            json!({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}});
+        vouched.then_some(allow).into()
+    }
+}

@@ -1,0 +1,96 @@
+//! Changes one value in a user's JSON settings, keeping comments, layout and all the rest.
+
+use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use serde_json::Value;
+use std::io::ErrorKind;
+use std::path::Path;
+
+pub struct Document {
+    root: CstRootNode,
+    bom: &'static str,
+}
+
+impl Document {
+    /// A missing file reads as an empty one.
+    pub fn read(path: &Path) -> Result<Self, String> {
+        let fail = |error: &dyn std::fmt::Display| format!("{}: {error}. Correct that file first.", path.display());
+        let text = match std::fs::read_to_string(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+            text => text.map_err(|error| fail(&error))?,
+        };
+        let (bom, text) = text.strip_prefix('\u{feff}').map_or(("", &*text), |text| ("\u{feff}", text));
+        Ok(Document { root: CstRootNode::parse(text, &Default::default()).map_err(|error| fail(&error))?, bom })
+    }
+
+    pub fn value(&self) -> Value {
+        self.root.to_serde_value().unwrap_or_default()
+    }
+
+    pub fn get(&self, keys: &[String]) -> Option<Value> {
+        keys.iter().try_fold(self.value(), |mut value, key| value.get_mut(key).map(Value::take))
+    }
+
+    pub fn lists(&self, keys: &[String], item: &str) -> bool {
+        self.get(keys).is_some_and(|list| list.as_array().is_some_and(|list| list.iter().any(|known| known == item)))
+    }
+
+    /// The text with this value set, or with `None` removed.
+    pub fn with_value(self, keys: &[String], value: Option<&Value>) -> Result<String, String> {
+        let (parent, key) = self.parent_of(keys)?;
+        match (parent.get(key), value) {
+            (Some(property), Some(value)) => property.set_value(input(value)),
+            (None, Some(value)) => drop(parent.append(key, input(value))),
+            (Some(property), None) => property.remove(),
+            (None, None) => {}
+        }
+        self.without_empty(keys)
+    }
+
+    /// The text with `item` in the list, or not in it.
+    pub fn with_item(self, keys: &[String], item: &str, present: bool) -> Result<String, String> {
+        let (parent, key) = self.parent_of(keys)?;
+        let list = parent.array_value_or_create(key).ok_or_else(|| format!("{} is not a list", keys.join(".")))?;
+        list.elements()
+            .into_iter()
+            .filter(|known| known.to_serde_value().is_some_and(|known| known == item))
+            .for_each(|known| known.remove());
+        if present {
+            list.append(item.into());
+        }
+        self.without_empty(keys)
+    }
+
+    fn parent_of<'a>(&self, keys: &'a [String]) -> Result<(CstObject, &'a str), String> {
+        let wrong = || format!("{} is not in an object", keys.join("."));
+        let (key, parents) = keys.split_last().ok_or_else(wrong)?;
+        let root = self.root.object_value_or_create().ok_or_else(wrong)?;
+        Ok((parents.iter().try_fold(root, |object, key| object.object_value_or_create(key)).ok_or_else(wrong)?, key))
+    }
+
+    /// Drops the containers on the way to `keys` that a removal has left with nothing in them, not even a comment.
+    fn without_empty(self, keys: &[String]) -> Result<String, String> {
+        for depth in (1..=keys.len()).rev() {
+            let (parent, key) = self.parent_of(&keys[..depth])?;
+            let is_empty = |text: String| text.chars().all(|c| c.is_whitespace() || "{}[]".contains(c));
+            if let Some(property) =
+                parent.get(key).filter(|property| property.value().is_some_and(|value| is_empty(value.to_string())))
+            {
+                property.remove();
+            }
+        }
+        Ok(format!("{}{}", self.bom, self.root))
+    }
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(flag) => CstInputValue::Bool(*flag),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(fields) => {
+            CstInputValue::Object(fields.iter().map(|(key, value)| (key.clone(), input(value))).collect())
+        }
+    }
+}
