@@ -1,0 +1,58 @@
+//! How to drive each host.
+
+mod qwen;
+
+use super::rig::{Rig, Terminal};
+use crate::model::Move;
+use anyhow::Result;
+use serde_json::Value;
+use std::time::Duration;
+
+pub const ALL: &[&dyn Driver] = &[&qwen::Qwen];
+
+pub type Scenario = (&'static str, fn(&Rig) -> Result<()>);
+
+/// The words and keys of a host's UI.
+pub struct Manners {
+    /// On screen while it asks for approval.
+    pub asks: &'static str,
+    pub approve: &'static [&'static str],
+    pub decline: &'static [&'static str],
+    pub clear: &'static str,
+    pub quit: &'static str,
+    /// How soon an idle agent must be woken.
+    pub wake_within: Duration,
+    /// How long to wait between two idle wakes.
+    pub wake_spacing: Duration,
+    /// How long monitors may outlive the UI.
+    pub lingers: Duration,
+}
+
+pub trait Driver: Sync {
+    /// The host's program, and its name to `tailcue install`.
+    fn name(&self) -> &'static str;
+    /// Its npm package, with the version.
+    fn package(&self) -> &'static str;
+    fn manners(&self) -> Manners;
+    /// What points it at the scripted model, with a dummy key.
+    fn environment(&self, rig: &Rig) -> Vec<(&'static str, String)>;
+    /// Writes the settings of a user who has run it before, with telemetry and updates off.
+    fn configure(&self, rig: &Rig) -> Result<()>;
+    /// The user's own settings file, which an install must keep and an uninstall restore.
+    fn settings_file(&self) -> String;
+    /// Runs `tailcue install`, and does any step that it leaves to the user.
+    fn connect(&self, rig: &Rig) -> Result<()> {
+        rig.tailcue(&["install", self.name()]).map(drop)
+    }
+    fn await_ready(&self, terminal: &Terminal<'_>) -> Result<()>;
+    /// The command line of a run with no UI.
+    fn headless<'a>(&self, prompt: &'a str) -> Vec<&'a str>;
+    /// A call to one of tailcue's tools.
+    fn call(&self, tool: &str, arguments: Value) -> Move;
+    /// A call to a tool of the host's own that needs no approval. Each `step` gives another.
+    fn chore(&self, step: u32) -> Move;
+    /// Scenarios beyond the common ones.
+    fn own_scenarios(&self) -> &'static [Scenario] {
+        &[]
+    }
+}

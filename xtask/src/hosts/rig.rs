@@ -1,0 +1,166 @@
+//! What a scenario has to work with: a fresh home and project, the model, and terminals.
+
+use super::drivers::Driver;
+use crate::model::{Model, Move, Request};
+use crate::project::wait_for;
+use anyhow::{Result, ensure};
+use serde_json::Value;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+/// Both are in the sandbox's own /tmp.
+pub const HOME: &str = "/tmp/home";
+pub const PROJECT: &str = "/tmp/project";
+
+pub struct Rig {
+    pub driver: &'static dyn Driver,
+    pub model: Model,
+    pub tailcue: PathBuf,
+}
+
+/// A host's UI in a tmux session of this name.
+pub struct Terminal<'a>(&'a Rig, &'static str);
+
+impl Rig {
+    /// The host is set up for the scripted model, and knows nothing of tailcue yet.
+    pub fn new(driver: &'static dyn Driver, tailcue: PathBuf) -> Result<Self> {
+        [HOME, PROJECT].iter().try_for_each(fs::create_dir_all)?;
+        let rig = Rig { driver, model: Model::start()?, tailcue };
+        driver.configure(&rig)?;
+        Ok(rig)
+    }
+
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command
+            .envs([("HOME", HOME), ("TERM", "xterm-256color"), ("SHELL", "/bin/bash")])
+            .envs(self.driver.environment(self));
+        command.current_dir(PROJECT).stdin(Stdio::null());
+        command
+    }
+
+    /// Runs a program to its end, and returns what it printed.
+    pub fn run(&self, seconds: u32, words: &[&str]) -> Result<String> {
+        let output = self.command("timeout").args(["-k", "5", &seconds.to_string()]).args(words).output()?;
+        let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        ensure!(output.status.success(), "{words:?}: {}\n{text}", output.status);
+        Ok(text)
+    }
+
+    pub fn tailcue(&self, arguments: &[&str]) -> Result<String> {
+        self.run(120, &[&[&*self.tailcue.to_string_lossy()], arguments].concat())
+    }
+
+    /// A relative path is in the project.
+    pub fn write(&self, path: impl AsRef<Path>, text: impl ToString) -> Result<()> {
+        let path = Path::new(PROJECT).join(path);
+        fs::create_dir_all(path.with_file_name(""))?;
+        Ok(fs::write(path, text.to_string())?)
+    }
+
+    /// Adds a line to a file in the project, and says when.
+    pub fn append(&self, name: &str, line: &str) -> Result<Instant> {
+        fs::File::options()
+            .append(true)
+            .open(Path::new(PROJECT).join(name))?
+            .write_all(format!("{line}\n").as_bytes())?;
+        Ok(Instant::now())
+    }
+
+    pub fn exists(&self, name: &str) -> bool {
+        Path::new(PROJECT).join(name).exists()
+    }
+
+    /// The move that starts a monitor on a new, empty log.
+    pub fn tail(&self, name: &str) -> Result<Move> {
+        self.write(name, "")?;
+        Ok(self.driver.call("monitor", serde_json::json!({"command": format!("tail -f {name}")})))
+    }
+
+    pub fn running_monitors(&self) -> Result<usize> {
+        let tasks: Vec<Value> = serde_json::from_str(&self.tailcue(&["tasks", "--json"])?)?;
+        Ok(tasks.iter().filter(|task| task["status"] == "running").count())
+    }
+
+    pub fn hear(&self, text: &str, seconds: u64) -> Result<Request> {
+        wait_for(&format!("the model to be sent {text:?}"), seconds, || self.model.first_with(text))
+    }
+
+    /// Waits until the plans are used up and the host has stopped asking.
+    pub fn settle(&self) -> Result<()> {
+        let quiet = || self.model.last().is_ok_and(|last| last.at.elapsed() > Duration::from_secs(3));
+        wait_for("the turn to end", 90, || (self.model.moves_left() == 0 && quiet()).then_some(()))
+    }
+
+    /// Starts the host's UI, and waits until it takes input.
+    pub fn open(&self, name: &'static str, flags: &[&str]) -> Result<Terminal<'_>> {
+        let host = shlex::try_join([self.driver.name()].iter().chain(flags).copied())?;
+        self.tmux(&[
+            "new-session",
+            "-d",
+            "-s",
+            name,
+            "-x",
+            "150",
+            "-y",
+            "50",
+            &format!("{host}; echo HOST-EXITED; read"),
+        ]);
+        let terminal = Terminal(self, name);
+        self.driver.await_ready(&terminal)?;
+        Ok(terminal)
+    }
+
+    /// Every terminal's screen, to go with a failure.
+    pub fn screens(&self) -> String {
+        let names = self.tmux(&["list-sessions", "-F", "#S"]);
+        let screens = names.lines().map(|name| self.tmux(&["capture-pane", "-p", "-t", name])).collect::<String>();
+        screens
+            .lines()
+            .filter(|line| line.chars().any(char::is_alphanumeric))
+            .map(|line| format!("\n | {}", line.trim_end()))
+            .collect()
+    }
+
+    fn tmux(&self, arguments: &[&str]) -> String {
+        let output = self.command("tmux").args(["-u", "-f", "/dev/null", "-S", "/tmp/tmux"]).args(arguments).output();
+        output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default()
+    }
+}
+
+impl Terminal<'_> {
+    pub fn screen(&self) -> String {
+        self.0.tmux(&["capture-pane", "-p", "-t", self.1])
+    }
+
+    /// Waits for `text`, and returns the screen.
+    pub fn shows(&self, text: &str) -> Result<String> {
+        wait_for(&format!("{text:?} on screen"), 90, || Some(self.screen()).filter(|screen| screen.contains(text)))
+    }
+
+    /// Keys by their tmux names. A UI takes keys that come too fast for a paste.
+    pub fn press(&self, keys: &[&str]) {
+        for key in keys {
+            sleep(Duration::from_millis(700));
+            self.0.tmux(&["send-keys", "-t", self.1, key]);
+        }
+    }
+
+    pub fn enter(&self, text: &str) -> Result<()> {
+        self.0.tmux(&["send-keys", "-t", self.1, "-l", text]);
+        self.shows(text)?;
+        self.press(&["Enter"]);
+        Ok(())
+    }
+
+    /// Sends `prompt`, which must be unique, and has the model answer it with `moves`.
+    pub fn turn(&self, prompt: &str, moves: impl IntoIterator<Item = Move>) -> Result<()> {
+        self.0.model.plan(prompt, moves);
+        self.enter(prompt)?;
+        self.0.hear(prompt, 60).map(drop)
+    }
+}

@@ -1,0 +1,231 @@
+//! What must hold in every host.
+
+use super::drivers::Scenario;
+use super::rig::Rig;
+use crate::model::Move;
+use crate::project::{run, wait_for};
+use crate::sandbox::processes;
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+use std::process::Command;
+use std::thread::sleep;
+
+pub const COMMON: &[Scenario] = &[
+    ("setup", setup),
+    ("working", working),
+    ("idle", idle),
+    ("headless", headless),
+    ("endless", endless),
+    ("sessions", sessions),
+    ("approval", approval),
+    ("quit", |rig| leaving(rig, false)),
+    ("kill", |rig| leaving(rig, true)),
+];
+
+/// Install is safe to repeat, and uninstall undoes it.
+fn setup(rig: &Rig) -> Result<()> {
+    let host = rig.driver.name();
+    let settings = || std::fs::read_to_string(rig.driver.settings_file());
+    // A host may reorder its own file, and leave an empty table where its commands removed our entry.
+    let words = |text: &str| {
+        text.split(|c: char| !c.is_alphanumeric()).map(str::to_owned).collect::<std::collections::BTreeSet<_>>()
+    };
+    let before = settings()?;
+    let install = ["install", host, "--replace-builtin", "--experimental"];
+    ensure!(rig.tailcue(&[&install[..], &["--dry-run"]].concat())?.contains("would write") && settings()? == before);
+    ensure!(rig.tailcue(&["doctor", host])?.contains("NO   tailcue is connected"), "a dry run installed something");
+    rig.tailcue(&install)?;
+    ensure!(words(&settings()?).is_superset(&words(&before)), "a setting was lost:\n{}", settings()?);
+    ensure!(rig.tailcue(&install)?.contains("Nothing to change"), "a second install changed something");
+    rig.driver.connect(rig)?;
+    let report = rig.tailcue(&["doctor", host])?;
+    ensure!(!report.contains("NO "), "{report}");
+    rig.tailcue(&["uninstall", host])?;
+    let (kept, left) = (words(&before), words(&settings()?));
+    ensure!(left.is_superset(&kept), "a setting was lost:\n{}", settings()?);
+    ensure!(
+        !["tailcue", "monitor", "Monitor", "modelSteering"].iter().any(|ours| left.contains(*ours)),
+        "left behind:\n{}",
+        settings()?
+    );
+    rig.run(120, &rig.driver.headless("after uninstalling"))?;
+    ensure!(!rig.model.last()?.text.contains("task_wait"), "the tools are still offered");
+    Ok(())
+}
+
+/// A failure written while the agent works is in its next request, once.
+fn working(rig: &Rig) -> Result<()> {
+    rig.driver.connect(rig)?;
+    let chore = |step| rig.driver.chore(step);
+    let terminal = rig.open("a", &[])?;
+    terminal.turn(
+        "watch the log",
+        [rig.tail("a.log")?, chore(1).after(3500), chore(2).after(500), chore(3), Move::done()],
+    )?;
+    let asked =
+        wait_for("the model to think", 60, || (rig.model.moves_left() == 3).then(|| rig.model.requests().len()))?;
+    rig.append("a.log", "ERROR <b> while-working")?;
+    rig.settle()?;
+    ensure!(rig.model.requests()[asked].text.contains("while-working"), "it is not in the next request");
+    let times = rig.model.last()?.text.matches("while-working").count();
+    ensure!(times == 1, "it is in the conversation {times} times");
+    Ok(())
+}
+
+/// A failure wakes an idle agent, also after its context is cleared.
+fn idle(rig: &Rig) -> Result<()> {
+    rig.driver.connect(rig)?;
+    let manners = rig.driver.manners();
+    let terminal = rig.open("a", &[])?;
+    terminal.turn("watch the log", [rig.tail("a.log")?])?;
+    wakes(rig, "a.log", "ERROR first-while-idle")?;
+    sleep(manners.wake_spacing);
+    wakes(rig, "a.log", "FATAL second-while-idle")?;
+    rig.settle()?;
+    terminal.enter(manners.clear)?;
+    sleep(manners.wake_spacing.max(std::time::Duration::from_secs(3)));
+    wakes(rig, "a.log", "panic: after-clearing")
+}
+
+/// Lets the agent go idle, appends `line`, and checks how soon the model is sent it.
+pub fn wakes(rig: &Rig, log: &str, line: &str) -> Result<()> {
+    rig.settle()?;
+    let written = rig.append(log, line)?;
+    let delay = rig.hear(line, 20)?.at - written;
+    println!("       woken after {} ms", delay.as_millis());
+    ensure!(delay <= rig.driver.manners().wake_within, "that is too slow");
+    Ok(())
+}
+
+/// A run with no UI hears of the ending before it exits.
+fn headless(rig: &Rig) -> Result<()> {
+    rig.driver.connect(rig)?;
+    let command = "for i in 1 2 3 4; do echo step $i; sleep 2; done; exit 3";
+    rig.model.plan("", [rig.driver.call("monitor", json!({"command": command}))]);
+    rig.run(120, &rig.driver.headless("watch it"))?;
+    rig.hear("Exit code 3", 0).map(drop)
+}
+
+/// A monitor that never ends does not hold such a run for ever, nor outlive it.
+fn endless(rig: &Rig) -> Result<()> {
+    rig.driver.connect(rig)?;
+    rig.model.plan("", [rig.tail("a.log")?]);
+    rig.run(150, &rig.driver.headless("watch it"))?;
+    rig.hear("id: mon_", 0)?;
+    nothing_is_left(rig)
+}
+
+/// Two sessions in one folder each get only their own events.
+fn sessions(rig: &Rig) -> Result<()> {
+    rig.driver.connect(rig)?;
+    let names = [("a", "watch for the first"), ("b", "watch for the second")];
+    for (name, prompt) in names {
+        rig.open(name, &[])?.turn(prompt, [rig.tail(name)?])?;
+        rig.settle()?;
+    }
+    for (name, _) in names {
+        rig.append(name, &format!("ERROR only-for-{name}"))?;
+    }
+    for (name, prompt) in names {
+        let marker = format!("only-for-{name}");
+        rig.hear(&marker, 20)?;
+        rig.settle()?;
+        let strays = rig
+            .model
+            .requests()
+            .into_iter()
+            .filter(|request| request.text.contains(&marker) && !request.text.contains(prompt));
+        ensure!(strays.count() == 0, "{marker} reached the other session");
+    }
+    Ok(())
+}
+
+/// What only reads is never asked about; what may write is, exactly once.
+fn approval(rig: &Rig) -> Result<()> {
+    rig.driver.connect(rig)?;
+    let (manners, call) = (rig.driver.manners(), |tool, arguments| rig.driver.call(tool, arguments));
+    let terminal = rig.open("a", &[])?;
+    let unknown = json!({"task_id": "mon_0000000000000000"});
+    let reads = [
+        rig.tail("a.log")?,
+        call("task_list", json!({})),
+        call("task_wait", json!({"timeout_ms": 100})),
+        call("task_output", unknown),
+    ];
+    terminal.turn("only look", reads.into_iter().chain([Move::done()]))?;
+    rig.settle().context("something that only reads was asked about")?;
+    ensure!(rig.running_monitors()? == 1);
+
+    for (name, keys) in [("declined", manners.decline), ("approved", manners.approve)] {
+        let command = format!("touch {name}");
+        terminal.turn(&format!("this will be {name}"), [call("monitor", json!({"command": command}))])?;
+        ensure!(terminal.shows(manners.asks)?.contains(&command), "the prompt does not show the command");
+        ensure!(!rig.exists(name), "it ran before the answer");
+        terminal.press(keys);
+        sleep(std::time::Duration::from_secs(4));
+        ensure!(!terminal.screen().contains(manners.asks), "it asks twice");
+        ensure!(rig.exists(name) == (name == "approved"), "{command} was {name}");
+    }
+    Ok(())
+}
+
+/// Quitting or killing the host leaves no process.
+fn leaving(rig: &Rig, by_force: bool) -> Result<()> {
+    rig.driver.connect(rig)?;
+    let terminal = rig.open("a", &[])?;
+    terminal.turn("watch the log", [rig.tail("a.log")?])?;
+    rig.settle()?;
+    ensure!(rig.running_monitors()? == 1);
+    if by_force {
+        // All of these are the host's: the sandbox has its own process ids.
+        let is_host = |words: &str| {
+            words.contains(rig.driver.name())
+                && !["tailcue", "xtask", "HOST-EXITED"].iter().any(|other| is_program(words, other))
+        };
+        let pids: Vec<String> =
+            processes().into_iter().filter(|(_, words)| is_host(words)).map(|(pid, _)| pid.to_string()).collect();
+        run(Command::new("bash").args(["-c", "kill -KILL \"$@\"; true", "kill"]).args(pids))?;
+    } else {
+        terminal.enter(rig.driver.manners().quit)?;
+    }
+    terminal.shows("HOST-EXITED")?;
+    nothing_is_left(rig)
+}
+
+fn is_program(words: &str, name: &str) -> bool {
+    words.split(' ').any(|word| word.trim_end_matches(';').rsplit('/').next() == Some(name))
+}
+
+fn nothing_is_left(rig: &Rig) -> Result<()> {
+    let ours = || {
+        let is_ours = |words: &str| {
+            ["tailcue", "cue-guardian", "tail"].iter().any(|name| is_program(words, name))
+                && !is_program(words, "xtask")
+        };
+        processes().into_iter().filter(|(_, words)| is_ours(words)).collect::<Vec<_>>()
+    };
+    wait_for("our processes to end", rig.driver.manners().lingers.as_secs(), || ours().is_empty().then_some(()))
+        .with_context(|| format!("{:?}", ours()))
+}
+
+/// A subagent takes none of its parent's events, by a hook or on a tool's result.
+/// `delegate` starts it, and `finish` is its last move.
+pub fn subagent(rig: &Rig, delegate: Move, finish: Move) -> Result<()> {
+    rig.driver.connect(rig)?;
+    let inner = [rig.driver.chore(1).after(3000), rig.driver.call("task_list", json!({})), rig.driver.chore(2), finish];
+    let terminal = rig.open("a", &[])?;
+    terminal.turn("watch and delegate", [rig.tail("a.log")?, delegate.after(500)])?;
+    wait_for("the delegation", 60, || (rig.model.moves_left() == 0).then_some(()))?;
+    rig.model.plan("a job", inner);
+    wait_for("the subagent to think", 60, || (rig.model.moves_left() == 3).then_some(()))?;
+    rig.append("a.log", "ERROR for-the-parent")?;
+    rig.hear("for-the-parent", 60)?;
+    rig.settle()?;
+    let strays = rig
+        .model
+        .requests()
+        .into_iter()
+        .filter(|request| request.text.contains("for-the-parent") && !request.text.contains("watch and delegate"));
+    ensure!(strays.count() == 0, "the subagent took it");
+    Ok(())
+}

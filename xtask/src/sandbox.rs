@@ -1,0 +1,48 @@
+//! Runs a part of xtask with no network but loopback, an empty environment, and its own /tmp and
+//! process ids. A host under test can then reach nothing of the user's, and nothing outlives it.
+
+use crate::project::{root, run, tools};
+use anyhow::{Result, ensure};
+use std::path::Path;
+use std::process::Command;
+
+/// Makes `$0` the new /tmp, keeps `$1` and `$2` in sight if they lie under the old one, and runs the rest.
+/// bash stays as process 1, to reap orphans.
+const PRIVATE_TMP: &str = r#"
+for kept in "$1" "$2"; do
+  case $kept in /tmp/*) mkdir -p "$0/${kept#/tmp/}" && mount --bind "$kept" "$0/${kept#/tmp/}" ;; esac
+done
+shift 2; mount --rbind "$0" /tmp && cd /tmp && "$@"; exit"#;
+
+/// The command that runs xtask again, isolated, with these arguments. `scratch` becomes its /tmp.
+pub fn isolated(scratch: &Path, path: &str, arguments: &[&str]) -> Result<Command> {
+    if scratch.exists() {
+        std::fs::remove_dir_all(scratch)?;
+    }
+    std::fs::create_dir_all(scratch)?;
+    let is_root = Command::new("id").arg("-u").output()?.stdout == b"0\n";
+    let mut command = Command::new("unshare");
+    command.args((!is_root).then_some("--map-root-user"));
+    command.args(["--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]);
+    command.args(["bash", "-c", PRIVATE_TMP]).args([scratch, &root(), &tools()]);
+    command.arg(std::env::current_exe()?).args(arguments);
+    command.env_clear().env("PATH", format!("{path}:/usr/sbin:/sbin")).env("LANG", "C.UTF-8");
+    Ok(command)
+}
+
+/// The first thing that the isolated run does.
+pub fn enter() -> Result<()> {
+    let up = Command::new("ip").args(["-o", "link", "show", "up"]).output()?;
+    ensure!(up.status.success() && up.stdout.is_empty(), "this is not a fresh network namespace");
+    run(Command::new("ip").args(["link", "set", "lo", "up"]))
+}
+
+/// The id and command line of every live process in the sandbox.
+pub fn processes() -> Vec<(u32, String)> {
+    let read = |entry: std::fs::DirEntry| {
+        let pid = entry.file_name().to_str()?.parse().ok()?;
+        let words = String::from_utf8_lossy(&std::fs::read(entry.path().join("cmdline")).ok()?).replace('\0', " ");
+        (!words.is_empty()).then_some((pid, words))
+    };
+    std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect()
+}
