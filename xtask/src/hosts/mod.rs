@@ -27,9 +27,7 @@ impl Hosts {
     pub fn main(self) -> Result<()> {
         let chosen = |names: &[String], name: &str| names.is_empty() || names.iter().any(|chosen| chosen == name);
         let drivers = drivers::ALL.iter().filter(|driver| chosen(&self.hosts, driver.name()));
-        let runs = drivers.flat_map(|&driver| {
-            scenarios::COMMON.iter().chain(driver.own_scenarios()).map(move |scenario| (driver, scenario))
-        });
+        let runs = drivers.flat_map(|&driver| scenarios::of(driver).map(move |scenario| (driver, scenario)));
         let runs: Vec<_> = runs.filter(|(_, (name, _))| chosen(&self.scenarios, name)).collect();
         let (driver, (_, scenario)) = runs.first().context("no such host or scenario")?;
         if let Some(tailcue) = self.isolated {

@@ -1,6 +1,6 @@
 //! What must hold in every host.
 
-use super::drivers::Scenario;
+use super::drivers::{Driver, Scenario};
 use super::rig::Rig;
 use crate::model::Move;
 use crate::project::{run, wait_for};
@@ -10,7 +10,7 @@ use serde_json::json;
 use std::process::Command;
 use std::thread::sleep;
 
-pub const COMMON: &[Scenario] = &[
+const COMMON: &[Scenario] = &[
     ("setup", setup),
     ("working", working),
     ("idle", idle),
@@ -22,8 +22,14 @@ pub const COMMON: &[Scenario] = &[
     ("kill", |rig| leaving(rig, true)),
 ];
 
+/// A host's scenarios. One of its own takes the place of a common one of the same name.
+pub fn of(driver: &dyn Driver) -> impl Iterator<Item = &'static Scenario> {
+    let own = driver.own_scenarios();
+    COMMON.iter().filter(|common| own.iter().all(|own| own.0 != common.0)).chain(own)
+}
+
 /// Install is safe to repeat, and uninstall undoes it.
-fn setup(rig: &Rig) -> Result<()> {
+pub fn setup(rig: &Rig) -> Result<()> {
     let host = rig.driver.name();
     let settings = || std::fs::read_to_string(rig.driver.settings_file());
     // A host may reorder its own file, and leave an empty table where its commands removed our entry.
@@ -54,7 +60,7 @@ fn setup(rig: &Rig) -> Result<()> {
 }
 
 /// A failure written while the agent works is in its next request, once.
-fn working(rig: &Rig) -> Result<()> {
+pub fn working(rig: &Rig) -> Result<()> {
     rig.driver.connect(rig)?;
     let chore = |step| rig.driver.chore(step);
     let terminal = rig.open("a", &[])?;
@@ -73,7 +79,7 @@ fn working(rig: &Rig) -> Result<()> {
 }
 
 /// A failure wakes an idle agent, also after its context is cleared.
-fn idle(rig: &Rig) -> Result<()> {
+pub fn idle(rig: &Rig) -> Result<()> {
     rig.driver.connect(rig)?;
     let manners = rig.driver.manners();
     let terminal = rig.open("a", &[])?;
@@ -98,7 +104,7 @@ pub fn wakes(rig: &Rig, log: &str, line: &str) -> Result<()> {
 }
 
 /// A run with no UI hears of the ending before it exits.
-fn headless(rig: &Rig) -> Result<()> {
+pub fn headless(rig: &Rig) -> Result<()> {
     rig.driver.connect(rig)?;
     let command = "for i in 1 2 3 4; do echo step $i; sleep 2; done; exit 3";
     rig.model.plan("", [rig.driver.call("monitor", json!({"command": command}))]);
@@ -107,7 +113,7 @@ fn headless(rig: &Rig) -> Result<()> {
 }
 
 /// A monitor that never ends does not hold such a run for ever, nor outlive it.
-fn endless(rig: &Rig) -> Result<()> {
+pub fn endless(rig: &Rig) -> Result<()> {
     rig.driver.connect(rig)?;
     rig.model.plan("", [rig.tail("a.log")?]);
     rig.run(150, &rig.driver.headless("watch it"))?;
@@ -116,7 +122,7 @@ fn endless(rig: &Rig) -> Result<()> {
 }
 
 /// Two sessions in one folder each get only their own events.
-fn sessions(rig: &Rig) -> Result<()> {
+pub fn sessions(rig: &Rig) -> Result<()> {
     rig.driver.connect(rig)?;
     let names = [("a", "watch for the first"), ("b", "watch for the second")];
     for (name, prompt) in names {
@@ -141,7 +147,7 @@ fn sessions(rig: &Rig) -> Result<()> {
 }
 
 /// What only reads is never asked about; what may write is, exactly once.
-fn approval(rig: &Rig) -> Result<()> {
+pub fn approval(rig: &Rig) -> Result<()> {
     rig.driver.connect(rig)?;
     let (manners, call) = (rig.driver.manners(), |tool, arguments| rig.driver.call(tool, arguments));
     let terminal = rig.open("a", &[])?;
@@ -170,7 +176,7 @@ fn approval(rig: &Rig) -> Result<()> {
 }
 
 /// Quitting or killing the host leaves no process.
-fn leaving(rig: &Rig, by_force: bool) -> Result<()> {
+pub fn leaving(rig: &Rig, by_force: bool) -> Result<()> {
     rig.driver.connect(rig)?;
     let terminal = rig.open("a", &[])?;
     terminal.turn("watch the log", [rig.tail("a.log")?])?;
@@ -192,11 +198,11 @@ fn leaving(rig: &Rig, by_force: bool) -> Result<()> {
     nothing_is_left(rig)
 }
 
-fn is_program(words: &str, name: &str) -> bool {
+pub fn is_program(words: &str, name: &str) -> bool {
     words.split(' ').any(|word| word.trim_end_matches(';').rsplit('/').next() == Some(name))
 }
 
-fn nothing_is_left(rig: &Rig) -> Result<()> {
+pub fn nothing_is_left(rig: &Rig) -> Result<()> {
     let ours = || {
         let is_ours = |words: &str| {
             ["tailcue", "cue-guardian", "tail"].iter().any(|name| is_program(words, name))
