@@ -38,11 +38,12 @@ impl Check {
     pub fn main(self) -> Outcome {
         let command = shell_string(&self.command)?;
         let policy = Workspace::new(self.workspace).and_then(|workspace| Policy::load(&workspace));
-        let (verdict, reason, rules) = match policy.map(|policy| policy.check(&command, self.directory.as_deref())) {
-            Ok(Verdict::Allow(approved)) => ("allow", approved.reason().to_owned(), Vec::new()),
-            Ok(Verdict::Ask(question)) => ("ask", question.reason().to_owned(), question.suggested_rules()),
-            Ok(Verdict::Deny(refusal)) | Err(refusal) => ("deny", refusal.to_string(), Vec::new()),
-        };
+        let (verdict, reason, rules) =
+            match policy.map(|policy| tailcue_session::verdict(&policy, &command, self.directory.as_deref())) {
+                Ok(Verdict::Allow(approved)) => ("allow", approved.reason().to_owned(), Vec::new()),
+                Ok(Verdict::Ask(question)) => ("ask", question.reason().to_owned(), question.suggested_rules()),
+                Ok(Verdict::Deny(refusal)) | Err(refusal) => ("deny", refusal.to_string(), Vec::new()),
+            };
         let mut out = std::io::stdout();
         if self.json {
             writeln!(out, "{}", json!({"verdict": verdict, "reason": reason, "rules": rules}))?;

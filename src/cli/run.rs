@@ -140,6 +140,16 @@ impl Run {
 pub(super) fn shell_string(words: &[String]) -> Result<String, shlex::QuoteError> {
     match words {
         [command] => Ok(command.clone()),
+        _ if tailcue_process::shell() == tailcue_process::Shell::Cmd => {
+            let quoted = |word: &String| {
+                if word.is_empty() || word.contains([' ', '&', '|', '<', '>', '^']) {
+                    format!("\"{word}\"")
+                } else {
+                    word.clone()
+                }
+            };
+            Ok(words.iter().map(quoted).collect::<Vec<_>>().join(" "))
+        }
         _ => shlex::try_join(words.iter().map(String::as_str)),
     }
 }

@@ -69,7 +69,9 @@ pub fn needs_no_approval(tool: &str, arguments: &Value, project: &Path) -> bool 
     }
     let directory = arguments["directory"].as_str().filter(|directory| !directory.is_empty()).map(Path::new);
     let policy = Workspace::new(vec![project.into()]).and_then(|workspace| Policy::load(&workspace));
-    let verdict =
-        policy.ok().zip(arguments["command"].as_str()).map(|(policy, command)| policy.check(command, directory));
+    let verdict = policy
+        .ok()
+        .zip(arguments["command"].as_str())
+        .map(|(policy, command)| tailcue_session::verdict(&policy, command, directory));
     matches!(verdict, Some(Verdict::Allow(_)))
 }

@@ -1,6 +1,6 @@
 //! Config files, and the verbs that change them.
 
-use crate::support::{World, assert_has, eventually, is_alive, signal};
+use crate::support::{World, assert_has};
 use serde_json::json;
 use std::fs;
 
@@ -132,6 +132,7 @@ fn settings_take_effect() {
 #[test]
 #[cfg(target_os = "linux")]
 fn sweep_group_spares_a_daemon() {
+    use crate::support::{eventually, is_alive, signal};
     let world = World::new();
     world.configure("sweep = 'group'");
     world.run(&["setsid -f bash -c 'echo $$ >pids; exec sleep 600'; until [ -s pids ]; do sleep 0.02; done"]);

@@ -1,14 +1,26 @@
 //! The real binary, with real commands and a real MCP conversation.
-#![cfg(unix)]
+#![cfg_attr(windows, allow(dead_code, unused_imports))]
 #![allow(clippy::unwrap_used)]
 
+#[cfg(unix)]
 mod approval;
+#[cfg(unix)]
 mod config;
+#[cfg(unix)]
 mod delivery;
+#[cfg(unix)]
+mod faults;
+#[cfg(unix)]
 mod logs;
+#[cfg(unix)]
 mod mcp_contract;
+#[cfg(unix)]
 mod people;
+#[cfg(unix)]
 mod run;
 mod support;
 mod sweeping;
+#[cfg(unix)]
 mod top;
+#[cfg(windows)]
+mod windows;

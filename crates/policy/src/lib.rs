@@ -15,6 +15,7 @@
 //! # Ok::<(), tailcue_policy::Refusal>(())
 //! ```
 
+mod cmd;
 mod config;
 mod expand;
 mod judge;

@@ -23,10 +23,16 @@ pub(crate) fn spellings(path: &Path) -> Vec<PathBuf> {
             }
         }
     }
-    if found.last() != Some(&path) {
-        found.push(path);
-    }
+    // Where names ignore case, or have short forms, only the system knows the real one.
+    let real = if cfg!(target_os = "linux") { None } else { path.canonicalize().ok() };
+    found.extend([path].into_iter().chain(real));
+    found.dedup();
     found
+}
+
+/// Whether bash reads `path` otherwise than the system does. Git Bash has a root of its own, with `/c` for `C:`.
+pub(crate) fn is_foreign(path: &str) -> bool {
+    cfg!(windows) && path.starts_with('/')
 }
 
 enum Step {

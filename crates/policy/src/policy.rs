@@ -17,8 +17,8 @@ const BLANKS: [char; 4] = [' ', '\t', '\n', '\r'];
 /// Judges commands for one workspace.
 #[derive(Debug, Clone)]
 pub struct Policy {
-    workspace: Workspace,
-    permissions: Permissions,
+    pub(crate) workspace: Workspace,
+    pub(crate) permissions: Permissions,
     path: SearchPath,
 }
 
@@ -59,9 +59,7 @@ impl Policy {
         if let Some(substitution) = substitution(&analysis) {
             findings.ask(Lift::Never, format!("The command substitutes the output of `{substitution}`."));
         }
-        let mut allow = self.permissions.allow.iter();
-        let exact = allow.find(|rule| rule.command().is_some_and(|pattern| pattern.is_exactly(&command)));
-        let is_saved = self.permissions.always.iter().any(|(own, folder)| *own == command && *folder == directory);
+        let (exact, is_saved) = (self.exact_rule(&command), self.is_saved(&command, &directory));
         let by_rule = |rule: &str| format!("The rule `{rule}` allows it.");
         let (reason, lift) = match (&findings.question, exact) {
             (None, _) => (findings.rule.map_or_else(|| "The command is read-only.".into(), by_rule), None),
@@ -78,6 +76,19 @@ impl Policy {
             None => Verdict::Allow(pending),
             Some(lift) => Verdict::Ask(Question { pending, lift, rules }),
         })
+    }
+
+    /// The allow rule that spells out the whole command.
+    pub(crate) fn exact_rule(&self, command: &str) -> Option<&Rule> {
+        self.permissions.allow.iter().find(|rule| rule.command().is_some_and(|pattern| pattern.is_exactly(command)))
+    }
+
+    /// Whether the user has answered "always" to it.
+    pub(crate) fn is_saved(&self, command: &str, directory: &Path) -> bool {
+        self.permissions
+            .always
+            .iter()
+            .any(|(own, folder)| own == command && dunce::simplified(folder) == dunce::simplified(directory))
     }
 
     /// One rule for each simple command that needs one, if together they lift the question.
@@ -107,8 +118,8 @@ fn substitution(analysis: &Analysis) -> Option<String> {
     analysis.all().iter().find_map(|text| Some(excerpt(text.text(&text.script().substitutions.first()?.span))))
 }
 
-/// Parses a command and applies the refusals that no approval lifts.
-fn analyse(command: &str, substitution_asks: bool) -> Result<Analysis, Refusal> {
+/// The refusals that hold under any shell.
+pub(crate) fn check_form(command: &str) -> Result<(), Refusal> {
     if command.len() > MAX_COMMAND_BYTES {
         return Err(Refusal::TooLong(command.len()));
     } else if command.contains('\0') {
@@ -118,6 +129,12 @@ fn analyse(command: &str, substitution_asks: bool) -> Result<Analysis, Refusal> 
     } else if command.lines().map(str::trim).all(|line| line.is_empty() || line.starts_with('#')) {
         return Err(Refusal::Empty);
     }
+    Ok(())
+}
+
+/// Parses a command and applies the refusals that no approval lifts.
+fn analyse(command: &str, substitution_asks: bool) -> Result<Analysis, Refusal> {
+    check_form(command)?;
     let analysis = Analysis::new(trim(command))?;
     if let Some(substitution) = substitution(&analysis).filter(|_| !substitution_asks) {
         return Err(Refusal::Substitution(substitution));

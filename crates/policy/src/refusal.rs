@@ -32,6 +32,11 @@ pub enum Refusal {
         "Command substitution is not allowed: {0}. Use a pipe, write the value out, or put the command in a script file and run that."
     )]
     Substitution(String),
+    /// The command has several lines, and `cmd` will run it.
+    #[error(
+        "Without Git Bash the command runs under cmd, which takes one line. Join the lines with &&, or install Git for Windows."
+    )]
+    CmdLines,
     /// A config file cannot be used.
     #[error("Nothing can start while a config file is unusable. {0}")]
     Config(#[from] crate::ConfigError),

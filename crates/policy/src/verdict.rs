@@ -34,7 +34,8 @@ impl Approved {
 
     /// Where it starts, with symlinks resolved.
     pub fn directory(&self) -> &Path {
-        &self.directory
+        // Windows resolves to a `\\?\` path, which cmd cannot start in.
+        dunce::simplified(&self.directory)
     }
 
     /// Why it may run.

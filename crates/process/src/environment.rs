@@ -1,8 +1,7 @@
 //! The environment that a command inherits.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
-use std::process::Command;
 
 /// These keep output plain and prompt, and keep pagers from opening.
 const SET: [(&str, &str); 9] = [
@@ -23,12 +22,23 @@ const REMOVED: [&str; 6] = ["BASH_ENV", "ENV", "SHELLOPTS", "BASHOPTS", "CDPATH"
 /// Exported functions, and the tokens with which a command could speak to the agent's host.
 const REMOVED_PREFIXES: [&str; 3] = ["BASH_FUNC_", "QWEN_CODE_MESSAGING_", "CLAUDE_CODE_MESSAGING_"];
 
-/// Gives `command` the environment for a script that runs in `directory`.
-pub(crate) fn apply(command: &mut Command, directory: &Path) {
-    for (name, _) in std::env::vars_os().filter(|(name, _)| is_removed(name)) {
-        command.env_remove(name);
-    }
-    command.envs(SET).env("PWD", directory);
+/// Carries the script to bash, so that `pgrep -f` in a script does not find the script.
+pub(crate) const SCRIPT_VARIABLE: &str = "CUE_SCRIPT";
+
+/// What bash is given after `-c`.
+pub(crate) fn eval_script() -> String {
+    format!("eval \"${SCRIPT_VARIABLE}\"")
+}
+
+/// The value of [`SCRIPT_VARIABLE`]. The prefix shares the script's first line, so bash's messages keep their line numbers.
+pub(crate) fn carried_script(script: &OsStr) -> OsString {
+    [format!("unset {SCRIPT_VARIABLE};").as_ref(), script].join(OsStr::new(" "))
+}
+
+/// The environment for a script that runs in `directory`. A later entry overrides an earlier one.
+pub(crate) fn variables(directory: &Path) -> impl Iterator<Item = (OsString, OsString)> {
+    let set = SET.map(|(name, value)| (name.into(), value.into()));
+    std::env::vars_os().filter(|(name, _)| !is_removed(name)).chain(set).chain([("PWD".into(), directory.into())])
 }
 
 fn is_removed(name: &OsStr) -> bool {

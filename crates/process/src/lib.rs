@@ -7,7 +7,8 @@
 //! lives in a *guardian*: a second run of the same binary, in a session of its own, that starts
 //! bash and adopts every orphan below it. The two share a socket, the *lifeline*. When the command
 //! exits or the lifeline closes, the guardian *sweeps* what is left, reports and exits. If the
-//! guardian is killed, the owner sweeps in its place; see [`adopt_orphans`].
+//! guardian is killed, the owner sweeps in its place; see [`adopt_orphans`]. On Windows a Job Object
+//! does all of that, and there is no guardian.
 //!
 //! ```no_run
 //! use tailcue_process::{Activity, Spec, guardian_entry, spawn};
@@ -37,7 +38,7 @@ use std::time::Duration;
 
 pub use error::SpawnError;
 pub use socket::{Connection, Listener};
-pub use types::{Activity, Exit, Outcome, Spec, Sweep};
+pub use types::{Activity, Exit, Outcome, Shell, Spec, Sweep};
 
 /// Becomes the guardian and never returns if this process was started as one; else returns at once.
 ///
@@ -54,6 +55,11 @@ pub fn guardian_entry() {
 /// find only the processes in the dead guardian's session and their descendants.
 pub fn adopt_orphans() {
     os::adopt_orphans();
+}
+
+/// The shell that [`spawn`] uses. It is the same for as long as this process runs.
+pub fn shell() -> Shell {
+    os::shell()
 }
 
 /// Starts the command, and returns once bash is running.
@@ -85,6 +91,7 @@ impl Child {
     }
 
     /// The process id of the guardian.
+    #[cfg(unix)]
     pub fn guardian_id(&self) -> u32 {
         self.0.guardian_id()
     }

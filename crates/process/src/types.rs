@@ -5,14 +5,14 @@ use std::path::PathBuf;
 /// A command and the world it runs in.
 #[derive(Debug, Clone)]
 pub struct Spec {
-    /// Bash source. It appears in no process's arguments.
+    /// Source for the [`shell`](crate::shell). Under bash it appears in no process's arguments.
     ///
     /// Bash waits for the last program rather than becoming it, and turns its death by signal
     /// into exit code 128+n. Put `exec` before a lone program to get [`Exit::Signal`].
     pub script: String,
     /// The working directory.
     pub directory: PathBuf,
-    /// Whether stdout and stderr are one raw pseudo-terminal rather than one pipe.
+    /// Whether stdout and stderr are one raw pseudo-terminal rather than one pipe. Windows always uses a pipe.
     pub tty: bool,
     /// Whether stdin is open and silent rather than at its end.
     pub keep_stdin: bool,
@@ -41,6 +41,15 @@ impl Spec {
             guardian: None,
         }
     }
+}
+
+/// The language that a script is run in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Shell {
+    /// Bash 3.2 or later; on Windows, Git Bash.
+    Bash,
+    /// Windows' `cmd`, where Git Bash is not installed.
+    Cmd,
 }
 
 /// Which processes end with the command.

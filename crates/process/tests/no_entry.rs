@@ -1,4 +1,5 @@
 //! A program that never called `guardian_entry` must not run itself again.
+#![cfg(unix)]
 
 use tailcue_process::{SpawnError, Spec, spawn};
 

@@ -4,9 +4,9 @@ use crate::{LogLimits, MonitorArgs, StartError};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use tailcue_policy::{
-    Approved, Config, ConfigError, OverflowSetting, Question, SweepSetting, UserConfig, Verdict, Workspace,
+    Approved, Config, ConfigError, OverflowSetting, Policy, Question, SweepSetting, UserConfig, Verdict, Workspace,
 };
-use tailcue_process::Sweep;
+use tailcue_process::{Shell, Sweep};
 use tailcue_stream::{Options, Overflow};
 
 /// Arguments that were checked and not refused.
@@ -43,6 +43,14 @@ pub(crate) struct Plan {
     pub(crate) sandbox: Vec<OsString>,
 }
 
+/// The verdict on a command, for the shell that would run it here.
+pub fn verdict(policy: &Policy, command: &str, directory: Option<&Path>) -> Verdict {
+    match tailcue_process::shell() {
+        Shell::Bash => policy.check(command, directory),
+        Shell::Cmd => policy.check_for_cmd(command, directory),
+    }
+}
+
 impl Prepared {
     pub(crate) fn new(
         args: MonitorArgs,
@@ -60,7 +68,7 @@ impl Prepared {
         };
         let log_limits = LogLimits::from(config.logs);
         let options = args.stream_options(overflow)?;
-        let verdict = config.into_policy().check(&args.command, args.directory.as_deref());
+        let verdict = verdict(&config.into_policy(), &args.command, args.directory.as_deref());
         let plan = |command: &str, directory: &Path| Plan {
             args: MonitorArgs { command: command.into(), directory: Some(directory.into()), ..args },
             options,

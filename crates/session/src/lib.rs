@@ -24,7 +24,7 @@ pub use args::{DEFAULT_IDLE_TIMEOUT_MS, DEFAULT_MAX_EVENTS, MAX_IDLE_TIMEOUT_MS,
 pub use control::{Collected, Collector, Owner, Request, Response, read_message, write_message};
 pub use error::{StartError, UnknownTask};
 pub use inbox::{Activity, DELIVERY_CHARS, Delivery, Frame, Inbox, Layout, Notification, PREAMBLE, Scope};
-pub use launch::{Launch, Prepared, Unapproved};
+pub use launch::{Launch, Prepared, Unapproved, verdict};
 pub use listening::{Attention, Woken};
 pub use pump::Update;
 pub use session::{MAX_MONITORS, Session, SessionOptions, Started};

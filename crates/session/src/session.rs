@@ -10,7 +10,7 @@ use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Instant;
 use tailcue_policy::Workspace;
-use tailcue_process::Spec;
+use tailcue_process::{SpawnError, Spec};
 use tailcue_stream::{Overflow, Stream};
 
 /// The most monitors that run in one session.
@@ -149,7 +149,8 @@ impl Session {
             table.starting += 1;
         }
         self.shared.listen();
-        let spawned = self.spawn(&launch, reader);
+        let mut hints = launch.approved.hints().to_vec();
+        let spawned = self.spawn(&launch, reader, &mut hints);
         let mut table = self.shared.table();
         table.starting -= 1;
         let pump = spawned?;
@@ -166,13 +167,14 @@ impl Session {
         if to_inbox {
             table.inbox.open(&task, launch.plan.agent, Instant::now());
         }
-        Ok(Started { task, twin, hints: launch.approved.hints().to_vec() })
+        Ok(Started { task, twin, hints })
     }
 
     fn spawn(
         &self,
         Launch { plan, approved }: &Launch,
         reader: Option<SyncSender<Update>>,
+        hints: &mut Vec<String>,
     ) -> Result<Pump, StartError> {
         let description = plan.args.description.as_deref().map(label).filter(|label| !label.is_empty());
         let task = Task {
@@ -190,7 +192,7 @@ impl Session {
             tally: Default::default(),
             ending: None,
         };
-        let (child, stopper) = tailcue_process::spawn(&Spec {
+        let spec = Spec {
             script: approved.script().into(),
             directory: approved.directory().into(),
             tty: plan.args.tty.unwrap_or(approved.needs_tty()),
@@ -199,7 +201,17 @@ impl Session {
             wrapper: plan.sandbox.clone(),
             sweep: plan.sweep,
             guardian: self.guardian.clone(),
-        })?;
+        };
+        let (child, stopper) = match tailcue_process::spawn(&spec) {
+            // The pty was only our choice, and late output is better than none.
+            Err(SpawnError::NoPty(cause)) if plan.args.tty.is_none() => {
+                hints.push(format!(
+                    "No pseudo-terminal is free ({cause}), so this runs on a pipe and output may be late."
+                ));
+                tailcue_process::spawn(&Spec { tty: false, ..spec })?
+            }
+            spawned => spawned?,
+        };
         Ok(Pump {
             shared: Arc::clone(&self.shared),
             stream: Arc::new(Mutex::new(Stream::new(plan.options.clone(), Instant::now()))),

@@ -43,6 +43,7 @@ fn finds_every_program() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs bash on the PATH")]
 fn rejects_what_bash_rejects() {
     for source in [
         "a |",
@@ -76,6 +77,7 @@ fn rejects_what_bash_rejects() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs bash on the PATH")]
 fn never_misses_a_substitution_that_bash_runs() {
     let payloads = ["$(R)", "`R`", "<(R)", "$\\\n(R)", "$((R) )", "\"$\"(R)", "$\\(R)", "$'\\x24(R)'"];
     let layers = [

@@ -3,7 +3,6 @@
 use super::PATIENCE;
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader, Write};
-use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Instant;
@@ -23,7 +22,9 @@ pub struct Client {
 
 impl Client {
     pub fn start(mut command: Command, revision: &str, capabilities: Value) -> Self {
-        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0).spawn().unwrap();
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (sender, messages) = channel();
         let lines = BufReader::new(server.stdout.take().unwrap()).lines().map_while(Result::ok);
         std::thread::spawn(move || {

@@ -26,8 +26,8 @@ pub struct World {
 impl World {
     pub fn new() -> Self {
         let root = tempfile::tempdir().unwrap();
-        let [home, project, state] =
-            ["home", "project", "state"].map(|name| root.path().canonicalize().unwrap().join(name));
+        let real = if cfg!(unix) { root.path().canonicalize().unwrap() } else { root.path().into() };
+        let [home, project, state] = ["home", "project", "state"].map(|name| real.join(name));
         fs::create_dir(&home).unwrap();
         fs::create_dir(&project).unwrap();
         World { _root: root, home, project, state }
@@ -36,7 +36,11 @@ impl World {
     /// Any program, in the project and with this world's home and state.
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("LANG", "C.UTF-8");
+        // Windows programs need more of the environment than this to start.
+        if cfg!(unix) {
+            command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("LANG", "C.UTF-8");
+        }
+        command.env("XDG_CONFIG_HOME", self.home.join(".config")).env("QWEN_HOME", self.home.join(".qwen"));
         command.env("HOME", &self.home).env("TAILCUE_STATE_DIR", &self.state).current_dir(&self.project);
         command.stdin(Stdio::null());
         command
@@ -100,6 +104,7 @@ impl World {
     }
 
     /// Runs tailcue with a terminal as its stdin, on which `answer` has been typed.
+    #[cfg(unix)]
     pub fn typing(&self, answer: &str, args: &[&str]) -> Output {
         use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
         let master = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
@@ -111,6 +116,20 @@ impl World {
         );
         rustix::io::write(&master, format!("{answer}\n").as_bytes()).unwrap();
         self.tailcue(args).stdin(terminal.unwrap()).output().unwrap()
+    }
+
+    /// Runs `script` with mounts of its own, in which `$0` is tailcue. `None` where that is not possible.
+    pub fn with_own_mounts(&self, mounts: &str, script: &str) -> Option<String> {
+        let run = |script: &str| {
+            self.command("unshare")
+                .args(["-rm", "bash", "-c", &format!("{mounts} && {script}"), env!("CARGO_BIN_EXE_tailcue")])
+                .output()
+        };
+        if !run("true").is_ok_and(|output| output.status.success()) {
+            eprintln!("skipped: cannot mount");
+            return None;
+        }
+        run(script).ok().map(|output| String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into())
     }
 
     /// The process ids that a command has written to `pids` in the project.

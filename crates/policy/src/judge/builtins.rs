@@ -4,7 +4,7 @@ use super::files::Access;
 use super::wrappers::are_plain_options;
 use super::{Doubt, Judge, Outcome};
 use crate::expand::{Field, certain_commands, may_export, may_set, read_names};
-use crate::links::{lexical, spellings};
+use crate::links::{is_foreign, lexical, spellings};
 use crate::refusal::excerpt;
 use std::path::{Path, PathBuf};
 use tailcue_shell::{Analysis, Call, Word};
@@ -23,7 +23,9 @@ fn destinations(directory: &Path, target: &str) -> Vec<PathBuf> {
 /// Whether `cd target` looks nowhere but in the current folder.
 fn is_direct(target: &str) -> bool {
     let is_anchored = matches!(target.split('/').next(), Some("" | "." | ".."));
-    !target.starts_with('-') && (is_anchored || std::env::var_os("CDPATH").is_none_or(|path| path.is_empty()))
+    !target.starts_with('-')
+        && !is_foreign(target)
+        && (is_anchored || std::env::var_os("CDPATH").is_none_or(|path| path.is_empty()))
 }
 
 impl Judge<'_> {

@@ -4,7 +4,7 @@ use super::reach::Filter;
 use super::{Doubt, Judge, Lift, Outcome, Stop};
 use crate::Refusal;
 use crate::expand::Field;
-use crate::links::spellings;
+use crate::links::{is_foreign, spellings};
 use crate::pattern::Token;
 use crate::programs::{Arg, Usage};
 use crate::refusal::excerpt;
@@ -145,6 +145,9 @@ impl Judge<'_> {
     }
 
     fn read_literal(&mut self, path: &str, access: Access<'_>) -> Outcome<Doubt> {
+        if is_foreign(path) {
+            return if path == "/dev/null" { Ok(None) } else { self.read_unknown(access) };
+        }
         let mut doubt = if self.lost && !path.starts_with('/') { self.read_unknown(access)? } else { None };
         for directory in self.directories.clone() {
             doubt = doubt.or(self.read_path(&directory.join(path), &excerpt(path), access, true)?);

@@ -4,7 +4,7 @@ use super::files::{Access, MAX_PATH};
 use super::git_index::Index;
 use super::{Doubt, Judge, Lift, Outcome, Stop};
 use crate::expand::Field;
-use crate::links::spellings;
+use crate::links::{is_foreign, spellings};
 use crate::pattern::{Token, exact, literal, name_glob, overlap};
 use crate::refusal::excerpt;
 use crate::rules::path_tokens;
@@ -70,6 +70,9 @@ fn shell_glob(name: &str) -> Vec<Token> {
 
 impl Judge<'_> {
     pub(super) fn read_glob(&mut self, glob: &str, access: Access<'_>) -> Outcome<Doubt> {
+        if is_foreign(glob) || (cfg!(windows) && glob.contains([':', '\\'])) {
+            return self.read_unknown(access);
+        }
         let shown = excerpt(glob);
         let names: Vec<Vec<Token>> = glob.split('/').filter(|name| !name.is_empty()).map(shell_glob).collect();
         if glob.len() > MAX_PATH || names.iter().any(|name| name.len() > MAX_NAME_GLOB) {

@@ -1,17 +1,29 @@
 //! Chooses the platform once. `unix` holds what Unix systems share, and takes the rest from `sys`.
 
-#[cfg(not(target_os = "linux"))]
-compile_error!("tailcue-process supports only Linux");
+#[cfg(not(any(target_os = "linux", target_os = "macos", windows)))]
+compile_error!("tailcue-process supports Linux, macOS and Windows");
 
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(target_os = "linux")]
 use linux as sys;
 
+#[cfg(target_os = "macos")]
+mod macos;
+#[cfg(target_os = "macos")]
+use macos as sys;
+
 #[cfg(unix)]
 mod unix;
 #[cfg(unix)]
-pub(crate) use unix::{
+use unix as platform;
+
+#[cfg(windows)]
+mod windows;
+#[cfg(windows)]
+use windows as platform;
+
+pub(crate) use platform::{
     Child, Connection, Listener, Stopper, adopt_orphans, connect, create_private_dir, guardian_entry, on_termination,
-    private_file, set_patience, signal_name, spawn, terminal_shows_ui, wait_for_stdout_closed,
+    private_file, set_patience, shell, signal_name, spawn, terminal_shows_ui, wait_for_stdout_closed,
 };

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 /// Lists a module's test functions for the runner.
+#[cfg(target_os = "linux")]
 macro_rules! trials {
     ($($test:ident),* $(,)?) => {
         pub fn trials() -> Vec<libtest_mimic::Trial> {
@@ -13,12 +14,22 @@ macro_rules! trials {
     };
 }
 
+#[cfg(target_os = "linux")]
 mod ending;
+#[cfg(target_os = "linux")]
 mod owner;
+#[cfg(target_os = "linux")]
 mod support;
+#[cfg(target_os = "linux")]
 mod sweeping;
+#[cfg(target_os = "linux")]
 mod world;
 
+/// These tests read `/proc`. The end-to-end tests cover the other systems.
+#[cfg(not(target_os = "linux"))]
+fn main() {}
+
+#[cfg(target_os = "linux")]
 fn main() {
     tailcue_process::guardian_entry();
     owner::entry();

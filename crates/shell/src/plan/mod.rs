@@ -45,6 +45,11 @@ pub struct Insertion<'a> {
 }
 
 impl Plan {
+    /// Runs a command as it stands, for a shell that is not bash.
+    pub fn verbatim(command: &str) -> Self {
+        Self { script: command.into(), needs_tty: false, hints: Vec::new(), added_program: None }
+    }
+
     /// Plans a command that will start in `directory` with `path` as its `PATH`.
     pub fn new(analysis: &Analysis, directory: &Path, path: &SearchPath) -> Self {
         Self::with_insertions(analysis, directory, path, &[])

@@ -11,6 +11,8 @@ const FLUSH_FLAGS: &[(&str, &str)] = &[
     ("gsed", "-u"),
     #[cfg(target_os = "macos")]
     ("tr", "-u"),
+    #[cfg(windows)]
+    ("sed", "-u"),
 ];
 
 /// Whether `stdbuf` works. macOS keeps it from loading into system programs.

@@ -48,7 +48,9 @@ fn reads(line: &str) -> Result<String, String> {
 
 #[test]
 fn read_only_uses_pass() {
-    let asked: Vec<_> = uses(PASSES).filter_map(|line| Some((line, judge_line(line).err()?))).collect();
+    // Which flags of `ps` show the environment is known only for Linux and macOS.
+    let known = uses(PASSES).filter(|line| cfg!(unix) || !line.starts_with("ps "));
+    let asked: Vec<_> = known.filter_map(|line| Some((line, judge_line(line).err()?))).collect();
     assert!(asked.is_empty(), "{asked:#?}");
 }
 

@@ -14,6 +14,9 @@ use rustix::pty::{OpenptFlags, openpt};
 pub(super) use confine::deny_writes;
 pub(super) use procfs::{own_children, processes};
 
+/// Whether [`become_subreaper`] can do anything on this system.
+pub(super) const HAS_SUBREAPER: bool = true;
+
 /// Whether [`deny_writes`] can do anything on this system.
 pub(super) const CAN_DENY_WRITES: bool = true;
 

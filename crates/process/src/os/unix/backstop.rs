@@ -64,7 +64,7 @@ impl Guardian {
     pub fn spawn(command: &mut Command, sweep: Sweep) -> io::Result<Self> {
         // Held across the spawn, or another thread's sweep could take the newcomer for an orphan.
         let mut registry = registry();
-        if registry.may_adopt && !registry.adopting && sweep == Sweep::Tree {
+        if sys::HAS_SUBREAPER && registry.may_adopt && !registry.adopting && sweep == Sweep::Tree {
             sys::become_subreaper()?;
             registry.adopting = true;
             if has_children() {

@@ -30,7 +30,9 @@ impl Family {
 
     /// Whether nothing is left to sweep, as of the last [`reap`](Self::reap).
     pub fn is_gone(&self) -> bool {
-        self.childless || (self.sweep == Sweep::Group && self.group_gone)
+        // Without a subreaper, orphans are not our children, and have to be looked for.
+        let all_gone = self.childless && (sys::HAS_SUBREAPER || tree::count_alive(&self.members()) == 0);
+        all_gone || (self.sweep == Sweep::Group && self.group_gone)
     }
 
     /// Collects every child that has exited.
@@ -96,7 +98,9 @@ impl Family {
 
     fn members(&self) -> Vec<Process> {
         let guardian = getpid();
-        let mut members = tree::below(sys::processes(), |process| process.parent == guardian);
+        let mut members = tree::below(sys::processes(), |process| {
+            process.pid != guardian && (process.parent == guardian || process.session == Some(guardian))
+        });
         if self.sweep == Sweep::Group {
             members.retain(|member| member.group == Some(self.shell) || member.pid == self.shell);
         }

@@ -120,8 +120,10 @@ impl Guardian<'_> {
         while !done(self) && deadline.is_none_or(|deadline| Instant::now() < deadline) {
             // These two stay readable once they are, so they are watched only until then.
             let [lifeline, stop] = [self.lifeline, &self.alarms.stop].map(|fd| (!self.stop_asked).then(|| fd.as_fd()));
+            // No signal tells of the death of an orphan that is not our child.
+            let look_again = deadline.filter(|_| !sys::HAS_SUBREAPER).map(|_| Instant::now() + ROUND);
             let [child_changed, lifeline_closed, signalled] =
-                wait::readable([Some(self.alarms.child.as_fd()), lifeline, stop], deadline);
+                wait::readable([Some(self.alarms.child.as_fd()), lifeline, stop], look_again.or(deadline));
             if child_changed {
                 let _ = self.alarms.child.read(&mut [0; 512]);
             }

@@ -89,7 +89,7 @@ fn start_guardian(program: &Path, order: &Order, lifeline: UnixStream, output: O
         .stdin(OwnedFd::from(lifeline))
         .stdout(output)
         .stderr(Stdio::null());
-    environment::apply(&mut command, &order.directory);
+    command.env_clear().envs(environment::variables(&order.directory));
     Guardian::spawn(&mut command, order.sweep)
 }
 

@@ -28,3 +28,7 @@ pub(crate) use socket::{Connection, Listener, connect, set_patience};
 pub(crate) use terminal::terminal_shows_ui;
 pub(super) use tree::Process;
 pub(crate) use wait::wait_for_stdout_closed;
+
+pub(crate) fn shell() -> crate::Shell {
+    crate::Shell::Bash
+}

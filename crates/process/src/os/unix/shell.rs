@@ -12,10 +12,8 @@ use rustix::fs::{Access, access};
 use rustix::process::Pid;
 
 use super::protocol::Order;
+use crate::environment;
 use crate::os::sys;
-
-/// Carries the script, so that `pgrep -f` in a script does not find the script.
-const SCRIPT_VARIABLE: &str = "CUE_SCRIPT";
 
 /// Readers need somewhere for here-documents, the spill files of `sort`, and the caches of `gh` and `kubectl`.
 const SCRATCH_VARIABLES: [&str; 3] = ["TMPDIR", "XDG_CACHE_HOME", "KUBECACHEDIR"];
@@ -50,9 +48,6 @@ pub(super) struct Shell {
 /// Starts bash with this process's stdout as its stdout and stderr.
 #[allow(unsafe_code)]
 pub(super) fn start(order: &Order) -> io::Result<Shell> {
-    // The prefix shares the script's first line, so bash's messages keep their line numbers.
-    let mut script = OsString::from(format!("unset {SCRIPT_VARIABLE}; "));
-    script.push(&order.script);
     let (stdin, silent_stdin) = if order.keep_stdin {
         let (reader, writer) = io::pipe()?;
         (reader.into(), Some(writer))
@@ -65,8 +60,8 @@ pub(super) fn start(order: &Order) -> io::Result<Shell> {
         None => command.arg0("bash"),
     };
     command
-        .args(["--noprofile", "--norc", "-c", &format!("eval \"${SCRIPT_VARIABLE}\"")])
-        .env(SCRIPT_VARIABLE, script)
+        .args(["--noprofile", "--norc", "-c", &environment::eval_script()])
+        .env(environment::SCRIPT_VARIABLE, environment::carried_script(&order.script))
         .current_dir(&order.directory)
         .stdin(stdin)
         .stderr(io::stdout())

@@ -1,0 +1,93 @@
+//! macOS has no subreaper and no `/proc`. A command's processes are found by their session and
+//! their parents, in the table that libproc gives.
+
+use std::ffi::CStr;
+use std::io;
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, OwnedFd};
+use std::path::{Path, PathBuf};
+
+use rustix::io::{FdFlags, fcntl_setfd};
+use rustix::process::Pid;
+use rustix::pty::{OpenptFlags, openpt};
+
+use super::unix::Process;
+
+pub(super) const HAS_SUBREAPER: bool = false;
+pub(super) const CAN_DENY_WRITES: bool = false;
+
+/// If the file has been replaced, this is the new one. The guardian's marker carries the protocol's version.
+pub(super) fn own_executable() -> PathBuf {
+    std::env::current_exe().unwrap_or_default()
+}
+
+pub(super) fn become_subreaper() -> io::Result<()> {
+    Ok(())
+}
+
+pub(super) fn prepare_guardian(_: &CStr) {}
+
+pub(super) fn enlarge_pipe(_: impl AsFd) {}
+
+pub(super) fn deny_writes(_: Option<&Path>) -> io::Result<()> {
+    Ok(())
+}
+
+pub(super) fn open_pty_master() -> io::Result<OwnedFd> {
+    let master = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY)?;
+    fcntl_setfd(&master, FdFlags::CLOEXEC)?;
+    Ok(master)
+}
+
+/// Gives every signal its default action. It may be called between fork and exec.
+#[allow(unsafe_code)]
+pub(super) fn reset_signal_actions() {
+    for signal in 1..=libc::SIGUSR2 {
+        // SAFETY: `signal` is async-signal-safe, and SIG_DFL installs no code of ours.
+        unsafe { libc::signal(signal, libc::SIG_DFL) };
+    }
+}
+
+/// Names of the signals that other systems lack.
+pub(super) fn signal_name(n: i32) -> Option<&'static str> {
+    (n == libc::SIGEMT).then_some("SIGEMT")
+}
+
+/// There is no quicker way than [`processes`].
+pub(super) fn own_children() -> Vec<Pid> {
+    Vec::new()
+}
+
+/// Every live process that this user may look at.
+#[allow(unsafe_code)]
+pub(super) fn processes() -> Vec<Process> {
+    // SAFETY: with a null buffer the call only counts.
+    let count = unsafe { libc::proc_listallpids(std::ptr::null_mut(), 0) };
+    let mut pids = vec![0; usize::try_from(count).unwrap_or(0) * 2];
+    let bytes = i32::try_from(size_of_val(pids.as_slice())).unwrap_or(0);
+    // SAFETY: the buffer is `bytes` long.
+    let count = unsafe { libc::proc_listallpids(pids.as_mut_ptr().cast(), bytes) };
+    pids.truncate(usize::try_from(count).unwrap_or(0));
+    pids.into_iter().filter_map(read_process).collect()
+}
+
+#[allow(unsafe_code)]
+fn read_process(pid: libc::pid_t) -> Option<Process> {
+    let mut info = MaybeUninit::<libc::proc_bsdinfo>::uninit();
+    let size = i32::try_from(size_of_val(&info)).ok()?;
+    // SAFETY: the buffer is `size` long, and is read only once the call says that it filled all of it.
+    let info = unsafe {
+        let filled = libc::proc_pidinfo(pid, libc::PROC_PIDTBSDINFO, 0, info.as_mut_ptr().cast(), size);
+        (filled == size).then(|| info.assume_init())?
+    };
+    // SAFETY: the call takes no pointer.
+    let session = unsafe { libc::getsid(pid) };
+    let id = |raw: i32| Pid::from_raw(raw.max(0));
+    Some(Process {
+        pid: id(pid)?,
+        parent: id(info.pbi_ppid.cast_signed())?,
+        group: id(info.pbi_pgid.cast_signed()),
+        session: id(session),
+        alive: info.pbi_status != libc::SZOMB,
+    })
+}
