@@ -107,13 +107,9 @@ fn a_state_folder_that_cannot_be_made_costs_only_the_log() {
 fn a_full_disk_costs_only_the_log() {
     let world = World::new();
     fs::create_dir(&world.state).unwrap();
-    let on_small_disk = |script: &str| {
-        let script = format!("mount -t tmpfs -o size=256k none \"$TAILCUE_STATE_DIR\" && {script}");
-        world.command("unshare").args(["-rm", "bash", "-c", &script, env!("CARGO_BIN_EXE_tailcue")]).output()
-    };
-    if !on_small_disk("true").is_ok_and(|output| output.status.success()) {
-        return eprintln!("skipped: cannot mount a small file system");
+    let small_disk = "mount -t tmpfs -o size=256k none \"$TAILCUE_STATE_DIR\"";
+    let script = "\"$0\" run 'seq 500000; echo FATAL at the end; exit 3'; \"$0\" tasks --json";
+    if let Some(said) = world.with_own_mounts(small_disk, script) {
+        assert_has(&said, &["No space left", "FATAL at the end", "failed: Exit code 3", "\"result\":\"Exit code 3\""]);
     }
-    let output = on_small_disk("\"$0\" run 'seq 500000; echo FATAL at the end; exit 3'").unwrap();
-    assert_has(&String::from_utf8_lossy(&output.stdout), &["No space left", "FATAL at the end", "Exit code 3"]);
 }
