@@ -37,7 +37,7 @@ impl Rig {
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command
-            .envs([("HOME", HOME), ("TERM", "xterm-256color"), ("SHELL", "/bin/bash")])
+            .envs([("HOME", HOME), ("TERM", "xterm-256color"), ("SHELL", "/bin/bash"), ("PWD", PROJECT)])
             .envs(self.driver.environment(self));
         command.current_dir(PROJECT).stdin(Stdio::null());
         command

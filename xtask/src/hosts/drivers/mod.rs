@@ -2,6 +2,8 @@
 
 mod qwen;
 
+pub use qwen::Qwen;
+
 use super::rig::{Rig, Terminal};
 use crate::model::Move;
 use anyhow::Result;

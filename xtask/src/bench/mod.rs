@@ -1,0 +1,133 @@
+//! `cargo xtask bench`: tailcue, the floor and Qwen Code's own monitor, in one run.
+
+mod delays;
+mod floods;
+mod qwen;
+mod shapes;
+
+use crate::project;
+use anyhow::Result;
+use floods::{Flood, Reader};
+use shapes::{SHAPES, Shape};
+use std::path::PathBuf;
+use std::process::Command;
+
+/// Measure CPU, memory and delays, and print them as Markdown tables
+#[derive(clap::Args)]
+pub struct Bench {
+    /// Only these parts
+    parts: Vec<Part>,
+    /// Only the shapes whose names hold this
+    #[arg(long, default_value = "")]
+    shape: String,
+    /// The log to pour through Qwen Code. Given only to the isolated run.
+    #[arg(long, hide = true)]
+    isolated: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Part {
+    /// A log flood through tailcue, the floor and Qwen Code
+    Headline,
+    /// Other kinds of output, through each interface and at two sizes
+    Shapes,
+    /// Latency, start-up and idle cost
+    Delays,
+}
+
+/// What a measurement needs.
+struct Lab {
+    tailcue: PathBuf,
+    /// The library's example program.
+    example: PathBuf,
+    folder: PathBuf,
+}
+
+impl Bench {
+    pub fn main(self) -> Result<()> {
+        if let Some(log) = &self.isolated {
+            return qwen::isolated(log);
+        }
+        let tailcue = project::build("release")?;
+        project::run(Command::new("cargo").args([
+            "build",
+            "--quiet",
+            "--release",
+            "--package",
+            "tailcue",
+            "--example",
+            "watch",
+        ]))?;
+        let folder = tempfile::tempdir_in(project::root().join("target"))?;
+        let lab = Lab { example: tailcue.with_file_name("examples/watch"), tailcue, folder: folder.path().into() };
+        let wanted = |part| self.parts.is_empty() || self.parts.contains(&part);
+        if wanted(Part::Headline) {
+            headline(&lab)?;
+        }
+        if wanted(Part::Shapes) {
+            wide(&lab, SHAPES.iter().filter(|shape| shape.name.contains(&self.shape)))?;
+        }
+        if wanted(Part::Delays) {
+            delays::report(&lab)?;
+        }
+        Ok(())
+    }
+}
+
+fn headline(lab: &Lab) -> Result<()> {
+    let file = SHAPES[0].write(&lab.folder)?;
+    let qwen = qwen::measure(&file)?;
+    println!(
+        "\n| Reader | CPU s per GB | Qwen Code's ÷ this | This ÷ the floor | Peak RSS, MB |\n| --- | --: | --: | --: | --: |"
+    );
+    println!("| Qwen Code 0.24.4 | {:.2} | 1 | | {} |", qwen.cpu_per_gb, qwen.peak_kb / 1000);
+    for (tty, way, copies) in [(false, "pipe", 10), (true, "pty", 3)] {
+        let flood = Flood { shape: &SHAPES[0], file: &file, copies, tty };
+        // The readers take turns, so that a noisy spell falls on all of them.
+        let readers = [Reader::Floor, Reader::Mcp, Reader::Run];
+        let rounds = (0..5)
+            .map(|_| readers.iter().map(|reader| flood.through(*reader, lab)).collect())
+            .collect::<Result<Vec<Vec<_>>>>()?;
+        let cpu = |column: usize| median(rounds.iter().map(|round| round[column].cpu_per_gb).collect());
+        for (column, name) in ["the floor", "`tailcue mcp`", "`tailcue run`"].iter().enumerate() {
+            let peak_kb = rounds.iter().map(|round| round[column].peak_kb).max().unwrap_or(0);
+            let (own, floor) = (cpu(column), cpu(0));
+            println!(
+                "| {name}, {way} | {own:.2} | {:.1} | {:.2} | {:.1} |",
+                qwen.cpu_per_gb / own,
+                own / floor,
+                peak_kb as f64 / 1000.0
+            );
+        }
+    }
+    Ok(())
+}
+
+fn wide<'a>(lab: &Lab, shapes: impl Iterator<Item = &'a Shape>) -> Result<()> {
+    println!(
+        "\nCPU seconds per GB, at 100 MB / at 1 GB.\n\n| Output | Floor | `run` | `mcp` | Library | Peak RSS, MB |\n| --- | --: | --: | --: | --: | --: |"
+    );
+    for shape in shapes {
+        let file = shape.write(&lab.folder)?;
+        let (mut row, mut peak_kb) = (format!("| {} |", shape.name), 0);
+        for reader in [Reader::Floor, Reader::Run, Reader::Mcp, Reader::Library] {
+            // The example takes a command and no other argument.
+            if reader == Reader::Library && !shape.patterns.is_empty() {
+                row += " |";
+                continue;
+            }
+            let [small, large] =
+                [1, 10].map(|copies| Flood { shape, file: &file, copies, tty: false }.through(reader, lab));
+            let (small, large) = (small?, large?);
+            row += &format!(" {:.1} / {:.2} |", small.cpu_per_gb, large.cpu_per_gb);
+            peak_kb = peak_kb.max(large.peak_kb);
+        }
+        println!("{row} {:.1} |", peak_kb as f64 / 1000.0);
+    }
+    Ok(())
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values.get(values.len() / 2).copied().unwrap_or(f64::NAN)
+}
