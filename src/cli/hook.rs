@@ -9,12 +9,17 @@ use std::io::{self, Write};
 #[command(hide = true)]
 pub struct Hook {
     host: Host,
+    /// Read nothing and act on this event, for a command that a host runs without input
+    event: Option<String>,
 }
 
 impl Hook {
     /// Never fails: to a host, a failing hook can mean "block".
     pub fn main(self) -> Outcome {
-        let input = io::read_to_string(io::stdin()).ok().and_then(|text| serde_json::from_str(&text).ok());
+        let input = match self.event {
+            Some(event) => Some(serde_json::json!({"hook_event_name": event})),
+            None => io::read_to_string(io::stdin()).ok().and_then(|text| serde_json::from_str(&text).ok()),
+        };
         let HookReply { stdout, stderr, status } =
             input.map(|input| self.host.integration().hook(input)).unwrap_or_default();
         let _ = io::stdout().write_all(stdout.as_bytes()).and(io::stderr().write_all(stderr.as_bytes()));

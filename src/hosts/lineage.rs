@@ -34,3 +34,8 @@ pub fn host_arguments() -> Vec<String> {
     let detail = ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always);
     host_pid().and_then(|pid| with_process(Pid::from_u32(pid), detail, read)).unwrap_or_default()
 }
+
+/// Whether the host's command line has one of these flags, with or without `=value`.
+pub fn host_has_flag(flags: &[&str]) -> bool {
+    host_arguments().iter().any(|word| flags.contains(&word.split('=').next().unwrap_or(word)))
+}

@@ -2,6 +2,7 @@
 //! that carries deliveries from the session's one inbox to the model.
 
 mod callers;
+mod gemini;
 mod hold;
 mod hook;
 pub mod lineage;
@@ -29,12 +30,15 @@ const WHILE_WORKING: &str = "they reach you by themselves while you work. With n
 pub enum Host {
     /// Qwen Code
     Qwen,
+    /// Gemini CLI
+    Gemini,
 }
 
 impl Host {
     pub fn integration(self) -> &'static dyn Integration {
         match self {
             Host::Qwen => &qwen::Qwen,
+            Host::Gemini => &gemini::Gemini,
         }
     }
 
@@ -94,4 +98,6 @@ pub struct Caller {
     pub agent: String,
     /// The program and arguments that run a command inside the host's sandbox.
     pub sandbox: Vec<OsString>,
+    /// The host let this call through without its prompt, so the call carries no approval.
+    pub unasked: bool,
 }

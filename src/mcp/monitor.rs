@@ -26,6 +26,13 @@ pub async fn call(
     let prepared = server.blocking(move |session| session.prepare_with_folders(args, &roots)).await?;
     let (launch, note) = match prepared.map_err(|refusal| refusal.to_string())? {
         Prepared::Ready(launch) => (launch, None),
+        Prepared::NeedsApproval(unapproved) if caller.unasked => {
+            let reason = unapproved.question().reason();
+            return Err(format!(
+                "This command needs the user's approval, and the user was not asked. {reason}\n\
+                 Nothing was started. Call monitor with only the arguments that it lists."
+            ));
+        }
         Prepared::NeedsApproval(unapproved) => match approval::obtain(server, unapproved, call, context).await? {
             Answer::Yes(launch, note) => (*launch, note),
             Answer::Later(request) => return Ok(request),

@@ -14,7 +14,6 @@ pub struct Site {
     /// Turn off the host's own monitor tool.
     pub replace_builtin: bool,
     /// Turn on the host's experimental settings, where an idle wake needs them.
-    #[allow(dead_code)]
     pub experimental: bool,
     host: Host,
     home: PathBuf,

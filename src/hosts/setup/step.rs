@@ -51,6 +51,10 @@ impl Step {
         Step::Write { path, text: format!("{value:#}\n") }
     }
 
+    pub fn set(path: PathBuf, keys: &[&str], value: Value) -> Self {
+        Step::Set { path, keys: owned(keys), value: Some(value) }
+    }
+
     pub fn add_to_list(path: PathBuf, keys: &[&str], item: &str) -> Self {
         Step::List { path, keys: owned(keys), item: item.into(), present: true }
     }

@@ -1,5 +1,6 @@
 //! How to drive each host.
 
+mod gemini;
 mod qwen;
 
 pub use qwen::Qwen;
@@ -10,7 +11,7 @@ use anyhow::Result;
 use serde_json::Value;
 use std::time::Duration;
 
-pub const ALL: &[&dyn Driver] = &[&qwen::Qwen];
+pub const ALL: &[&dyn Driver] = &[&qwen::Qwen, &gemini::Gemini];
 
 pub type Scenario = (&'static str, fn(&Rig) -> Result<()>);
 

@@ -1,0 +1,146 @@
+//! Gemini CLI: a hook while the agent works, a background command that exits when it is idle, and a
+//! waiting `AfterAgent` hook when it is headless.
+
+mod adapter;
+mod approval;
+mod waiter;
+
+use super::setup::{Finding, Site, Step, command_hook};
+use super::{Adapter, HookReply, Host, Integration, hook};
+use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use tailcue::Session;
+
+const TOOL_PREFIX: &str = "mcp_tailcue_";
+/// The tool that runs a subagent.
+const DELEGATE: &str = "invoke_agent";
+
+pub struct Gemini;
+
+fn home(site: &Site) -> PathBuf {
+    site.variable_or_home("GEMINI_CLI_HOME", "").join(".gemini")
+}
+
+fn settings_file(site: &Site) -> PathBuf {
+    home(site).join("settings.json")
+}
+
+fn extension(site: &Site) -> PathBuf {
+    home(site).join("extensions/tailcue")
+}
+
+/// With these, a background command that exits starts a turn.
+fn waking_settings() -> [(&'static [&'static str], Value); 2] {
+    [
+        (&["experimental", "modelSteering"], true.into()),
+        (&["tools", "shell", "backgroundCompletionBehavior"], "inject".into()),
+    ]
+}
+
+/// Whether those settings are on. The first file that has a setting decides it.
+fn has_opted_in(site: &Site, files: &[&Path]) -> bool {
+    let files: Vec<Value> = files.iter().map(|file| site.read_json(file)).collect();
+    waking_settings().iter().all(|(keys, wanted)| {
+        let mut values = files.iter().map(|file| keys.iter().fold(file, |value, key| &value[key]));
+        values.find(|value| !value.is_null()) == Some(wanted)
+    })
+}
+
+/// Gemini CLI ignores an extension's own allow rules, so ours go beside the user's.
+fn policy(site: &Site, name: &str, rules: &str) -> Step {
+    let text = format!("# Written by `tailcue install gemini`. Your own rules of a higher priority win.\n{rules}");
+    Step::Write { path: home(site).join("policies").join(name), text }
+}
+
+fn waiter_policy(site: &Site) -> Step {
+    policy(site, "tailcue-waiter.toml", &waiter::rule(site))
+}
+
+impl Integration for Gemini {
+    fn install(&self, site: &Site) -> Vec<Step> {
+        let run = site.hook_command();
+        let manifest = json!({
+            "name": "tailcue",
+            "version": env!("CARGO_PKG_VERSION"),
+            "mcpServers": {"tailcue": {
+                "command": site.program,
+                "args": ["mcp", "--host", "gemini", "--approval", "host"],
+            }},
+        });
+        let hooks = json!({"hooks": {
+            "BeforeTool": command_hook(&run, Some(&format!("^({TOOL_PREFIX}monitor|{DELEGATE})$")), 10_000),
+            "AfterTool": command_hook(&run, None, 10_000),
+            "BeforeAgent": command_hook(&run, None, 10_000),
+            "AfterAgent": command_hook(&run, None, 58_000),
+        }});
+        // Gemini CLI loads what is in this folder. Its install command would ask to trust the source
+        // folder, and with --consent would also trust the working directory for good.
+        let mut steps = vec![
+            Step::json_file(extension(site).join("gemini-extension.json"), &manifest),
+            Step::json_file(extension(site).join("hooks/hooks.json"), &hooks),
+            policy(site, "tailcue.toml", &approval::rules()),
+        ];
+        if site.experimental {
+            steps.extend(waking_settings().map(|(keys, value)| Step::set(settings_file(site), keys, value)));
+        }
+        steps.push(match site.experimental || has_opted_in(site, &[&settings_file(site)]) {
+            true => waiter_policy(site),
+            false => Step::tell(
+                "Events cannot wake an idle agent, so it is told to call task_wait. \
+                 To turn on the settings that let them, repeat with --experimental.",
+            ),
+        });
+        steps.push(Step::tell(format!(
+            "A headless run cannot prompt. To let it monitor commands that are not read-only, add: \
+             --allowed-tools {TOOL_PREFIX}monitor"
+        )));
+        steps
+    }
+
+    fn uninstall(&self, site: &Site) -> Vec<Step> {
+        vec![Step::Remove { path: extension(site) }]
+    }
+
+    fn examine(&self, site: &Site) -> Vec<Finding> {
+        let wakes = Finding::check(
+            has_opted_in(site, &[&settings_file(site)]) && waiter_policy(site).is_done(),
+            "events wake an idle agent",
+            "run: tailcue install gemini --experimental",
+        );
+        vec![
+            Finding::check(
+                site.read_json(&settings_file(site))["hooksConfig"]["enabled"] != false,
+                "events arrive while the agent works",
+                "remove hooksConfig.enabled from Gemini CLI's settings.json",
+            ),
+            Finding { optional: true, ..wakes },
+        ]
+    }
+
+    fn adapter(&self, session: Arc<Session>, installed: bool) -> Arc<dyn Adapter> {
+        let can_wake = |site: &Site| {
+            let project = Path::new(".gemini/settings.json");
+            installed && has_opted_in(site, &[project, &settings_file(site)]) && waiter_policy(site).is_done()
+        };
+        let waiter = Site::of(Host::Gemini).ok().filter(can_wake).map(|site| waiter::Waiter::new(&site));
+        Arc::new(adapter::GeminiAdapter::new(session, waiter))
+    }
+
+    fn hook(&self, mut input: Value) -> HookReply {
+        match (hook::event(&input), our_tool(&input)) {
+            (waiter::EVENT, _) => return waiter::wait(&input),
+            // Decided here and not by the server, whose socket can approve nothing.
+            ("BeforeTool", Some("monitor")) => return approval::before_monitor(&input).into(),
+            ("AfterTool", Some("monitor" | "task_list")) if input["tool_response"]["error"].is_null() => {
+                input[adapter::RESULT] = input["tool_response"]["returnDisplay"].clone();
+            }
+            _ => {}
+        }
+        hook::forward(&input).into()
+    }
+}
+
+fn our_tool(input: &Value) -> Option<&str> {
+    input["tool_name"].as_str()?.strip_prefix(TOOL_PREFIX)
+}
