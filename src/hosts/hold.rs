@@ -33,6 +33,11 @@ impl Hold {
         collected
     }
 
+    /// Takes back the last turn, where the model turns out not to have been finishing.
+    pub fn refund(&self) {
+        self.0.store(self.0.load(Relaxed).saturating_sub(1), Relaxed);
+    }
+
     /// Waits for a reason to give the model another turn. The reply is its text, or null to let the run end.
     pub fn next_turn(&self, session: &Session, scope: &Scope, layout: Layout, gone: &AtomicBool) -> Collected {
         let turn = self.0.fetch_add(1, Relaxed) + 1;

@@ -6,6 +6,7 @@ mod gemini;
 mod hold;
 mod hook;
 pub mod lineage;
+mod opencode;
 mod qwen;
 pub mod setup;
 
@@ -30,6 +31,8 @@ const WHILE_WORKING: &str = "they reach you by themselves while you work. With n
 pub enum Host {
     /// Qwen Code
     Qwen,
+    /// OpenCode
+    Opencode,
     /// Gemini CLI
     Gemini,
 }
@@ -38,6 +41,7 @@ impl Host {
     pub fn integration(self) -> &'static dyn Integration {
         match self {
             Host::Qwen => &qwen::Qwen,
+            Host::Opencode => &opencode::Opencode,
             Host::Gemini => &gemini::Gemini,
         }
     }

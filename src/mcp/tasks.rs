@@ -61,7 +61,7 @@ pub async fn wait(
         ));
     }
     let scope = task.map_or_else(|| Scope::Agent(caller.agent.clone()), |task| Scope::Task(task.task_id));
-    let _attention = server.session.attend();
+    let _attention = server.session.attend(&caller.agent);
     let deadline = Instant::now() + Duration::from_millis(timeout);
     let cancelled = Arc::new(AtomicBool::new(false));
     loop {

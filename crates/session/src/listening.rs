@@ -17,12 +17,15 @@ pub enum Woken {
     TimedOut,
 }
 
-/// While one exists, [`Session::wait_to_push`] leaves events to its holder.
-pub struct Attention<'a>(&'a Session);
+/// While one exists, [`Session::wait_to_push`] leaves one agent's events to its holder.
+pub struct Attention<'a>(&'a Session, &'a str);
 
 impl Drop for Attention<'_> {
     fn drop(&mut self) {
-        self.0.shared.table().attending -= 1;
+        let mut table = self.0.shared.table();
+        if let Some(at) = table.attending.iter().position(|agent| agent == self.1) {
+            table.attending.swap_remove(at);
+        }
         self.0.shared.notify();
     }
 }
@@ -49,14 +52,31 @@ impl Session {
     /// For a route that pushes: blocks until a wake is due and no tool call is waiting for it,
     /// also while nothing runs. Returns `false` if it was cancelled first.
     pub fn wait_to_push(&self, scope: &Scope, cancelled: &AtomicBool) -> bool {
-        let due = |table: &Table| (table.inbox.next_wake(scope).filter(|_| table.attending == 0), true);
-        self.wait_until(None, cancelled, due) == Woken::Due
+        self.wait_until(None, cancelled, |table| (next_push(table, scope), true)) == Woken::Due
     }
 
-    /// Says that a tool call is waiting for events. A push would reach the model only after that call.
-    pub fn attend(&self) -> Attention<'_> {
-        self.shared.table().attending += 1;
-        Attention(self)
+    /// Like [`Session::wait_to_push`] for all the agents that are `reachable`, and says whose wake is due.
+    /// `reachable` must not use the session. Call [`Session::look_again`] when its answer changes.
+    pub fn wait_to_push_any(&self, reachable: impl Fn(&str) -> bool, cancelled: &AtomicBool) -> Option<String> {
+        let mut first = None;
+        let woken = self.wait_until(None, cancelled, |table| {
+            let due = |agent: &str| Some((next_push(table, &Scope::Agent(agent.into()))?, agent.to_owned()));
+            first = table.inbox.agents().filter(|agent| reachable(agent)).filter_map(due).min();
+            (first.as_ref().map(|(due, _)| *due), true)
+        });
+        first.filter(|_| woken == Woken::Due).map(|(_, agent)| agent)
+    }
+
+    /// Makes every wait check its conditions.
+    pub fn look_again(&self) {
+        let _table = self.shared.table();
+        self.shared.notify();
+    }
+
+    /// Says that a tool call is waiting for `agent`'s events. A push would reach it only after that call.
+    pub fn attend<'a>(&'a self, agent: &'a str) -> Attention<'a> {
+        self.shared.table().attending.push(agent.into());
+        Attention(self, agent)
     }
 
     /// Ends the waits that were given this flag.
@@ -103,7 +123,7 @@ impl Session {
         &self,
         timeout: Option<Duration>,
         cancelled: &AtomicBool,
-        look: impl Fn(&Table) -> (Option<Instant>, bool),
+        mut look: impl FnMut(&Table) -> (Option<Instant>, bool),
     ) -> Woken {
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let mut table = self.shared.table();
@@ -121,4 +141,13 @@ impl Session {
             table = self.shared.sleep(table, due.into_iter().chain(deadline).min());
         }
     }
+}
+
+/// When a wake is due in `scope`, unless a tool call is waiting for it.
+fn next_push(table: &Table, scope: &Scope) -> Option<Instant> {
+    let attended = match scope {
+        Scope::Agent(agent) => table.attending.contains(agent),
+        Scope::All | Scope::Task(_) => !table.attending.is_empty(),
+    };
+    table.inbox.next_wake(scope).filter(|_| !attended)
 }

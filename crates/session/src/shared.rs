@@ -34,8 +34,8 @@ pub(crate) struct Table {
     /// Places in the pool held by starts under way.
     pub(crate) starting: usize,
     pub(crate) closed: bool,
-    /// How many tool calls are waiting for events.
-    pub(crate) attending: usize,
+    /// The agent of each tool call that is waiting for events.
+    pub(crate) attending: Vec<String>,
     pub(crate) inbox: Inbox,
 }
 

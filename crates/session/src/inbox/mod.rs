@@ -179,6 +179,12 @@ impl Inbox {
             .for_each(|agent| *agent = to.into());
     }
 
+    /// Every agent that has a monitor or a repeat, some more than once.
+    pub(crate) fn agents(&self) -> impl Iterator<Item = &str> {
+        let repeats = self.repeats.iter().map(|repeat| &*repeat.delivery.agent);
+        self.queues.iter().map(|queue| &*queue.agent).chain(repeats)
+    }
+
     pub(crate) fn agent_of(&self, id: TaskId) -> Option<String> {
         self.within(&Scope::Task(id)).next().map(|queue| queue.agent.clone())
     }

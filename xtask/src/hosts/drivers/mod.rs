@@ -1,6 +1,7 @@
 //! How to drive each host.
 
 mod gemini;
+mod opencode;
 mod qwen;
 
 pub use qwen::Qwen;
@@ -11,7 +12,7 @@ use anyhow::Result;
 use serde_json::Value;
 use std::time::Duration;
 
-pub const ALL: &[&dyn Driver] = &[&qwen::Qwen, &gemini::Gemini];
+pub const ALL: &[&dyn Driver] = &[&qwen::Qwen, &opencode::Opencode, &gemini::Gemini];
 
 pub type Scenario = (&'static str, fn(&Rig) -> Result<()>);
 
