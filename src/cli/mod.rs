@@ -9,6 +9,7 @@ mod hook;
 mod install;
 mod logs;
 mod mcp;
+mod relay;
 mod run;
 mod run_output;
 mod stop;
@@ -58,6 +59,7 @@ enum Verb {
     Uninstall(install::Uninstall),
     Doctor(doctor::Doctor),
     Hook(hook::Hook),
+    Relay(relay::Relay),
     Completions(completions::Completions),
 }
 
@@ -109,6 +111,7 @@ pub fn main() -> ExitCode {
         Verb::Uninstall(verb) => verb.main(),
         Verb::Doctor(verb) => verb.main(),
         Verb::Hook(verb) => verb.main(),
+        Verb::Relay(verb) => verb.main(),
         Verb::Logs(verb) => verb.main(),
 
         Verb::Stop(verb) => verb.main(),

@@ -14,6 +14,7 @@ const MOST_EXPECTED: usize = 32;
 pub struct Callers(Mutex<VecDeque<Expected>>);
 
 struct Expected {
+    id: Value,
     tool: String,
     arguments: Value,
     agent: String,
@@ -25,7 +26,14 @@ impl Callers {
         let tool = input["tool_name"].as_str().unwrap_or_default().into();
         let mut expected = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         expected.truncate(MOST_EXPECTED - 1);
-        expected.push_front(Expected { tool, arguments: input["tool_input"].clone(), agent: hook::agent(input) });
+        let id = input["tool_use_id"].clone();
+        expected.push_front(Expected { id, tool, arguments: input["tool_input"].clone(), agent: hook::agent(input) });
+    }
+
+    /// The agent that made the call with this id. The note stays, since a call that asks the user comes twice.
+    pub fn by_id(&self, id: &str) -> Option<String> {
+        let expected = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        expected.iter().find(|note| note.id == id).map(|note| note.agent.clone())
     }
 
     /// The agent that made `call`. Without a note of it, the main one.

@@ -67,11 +67,12 @@ pub fn needs_no_approval(tool: &str, arguments: &Value, project: &Path) -> bool 
     if tool != "monitor" {
         return super::TASK_TOOLS.contains(&tool);
     }
+    matches!(verdict(arguments, project), Some(Verdict::Allow(_)))
+}
+
+/// What tailcue's own rules say of a call to `monitor`. `None` if the call or the rules cannot be read.
+pub fn verdict(arguments: &Value, project: &Path) -> Option<Verdict> {
     let directory = arguments["directory"].as_str().filter(|directory| !directory.is_empty()).map(Path::new);
     let policy = Workspace::new(vec![project.into()]).and_then(|workspace| Policy::load(&workspace));
-    let verdict = policy
-        .ok()
-        .zip(arguments["command"].as_str())
-        .map(|(policy, command)| tailcue_session::verdict(&policy, command, directory));
-    matches!(verdict, Some(Verdict::Allow(_)))
+    Some(tailcue_session::verdict(&policy.ok()?, arguments["command"].as_str()?, directory))
 }

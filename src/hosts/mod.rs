@@ -2,6 +2,7 @@
 //! that carries deliveries from the session's one inbox to the model.
 
 mod callers;
+mod claude;
 mod gemini;
 mod hold;
 mod hook;
@@ -10,6 +11,7 @@ mod opencode;
 mod qwen;
 pub mod setup;
 
+pub use claude::relay;
 pub use hook::HookReply;
 
 use serde_json::{Map, Value};
@@ -31,6 +33,8 @@ const WHILE_WORKING: &str = "they reach you by themselves while you work. With n
 pub enum Host {
     /// Qwen Code
     Qwen,
+    /// Claude Code
+    Claude,
     /// OpenCode
     Opencode,
     /// Gemini CLI
@@ -41,6 +45,7 @@ impl Host {
     pub fn integration(self) -> &'static dyn Integration {
         match self {
             Host::Qwen => &qwen::Qwen,
+            Host::Claude => &claude::Claude,
             Host::Opencode => &opencode::Opencode,
             Host::Gemini => &gemini::Gemini,
         }
@@ -82,6 +87,11 @@ pub trait Adapter: Collector {
     /// How events will arrive, for the reply to `monitor`.
     fn arrival(&self) -> &'static str;
 
+    /// Whether the host has no user to put a question to, though it says that it can ask.
+    fn is_unattended(&self) -> bool {
+        false
+    }
+
     /// Hears of each tool call, and says who made it. An `Err` refuses the call.
     fn caller(&self, call: &mut Call<'_>) -> Result<Caller, String>;
 }
@@ -91,7 +101,6 @@ pub struct Call<'a> {
     pub tool: &'a str,
     /// An adapter removes any argument that its own plugin added.
     pub arguments: &'a mut Map<String, Value>,
-    #[allow(dead_code)]
     pub meta: &'a Map<String, Value>,
 }
 

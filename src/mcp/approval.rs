@@ -56,7 +56,9 @@ pub async fn obtain(
         return Ok(Answer::Yes(unapproved.approve().into(), None));
     }
     let question = unapproved.question();
-    if !context.client_capabilities().and_then(|all| all.elicitation).is_some_and(|asks| asks.supports_form()) {
+    let has_forms =
+        context.client_capabilities().and_then(|all| all.elicitation).is_some_and(|asks| asks.supports_form());
+    if !has_forms || server.adapter(context).is_some_and(|adapter| adapter.is_unattended()) {
         let way_out = match question.suggested_rules() {
             rules if rules.is_empty() => {
                 "No rule can allow it as written: simplify it, or ask the user to run it.".into()

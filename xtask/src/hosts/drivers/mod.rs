@@ -1,5 +1,6 @@
 //! How to drive each host.
 
+mod claude;
 mod gemini;
 mod opencode;
 mod qwen;
@@ -12,7 +13,7 @@ use anyhow::Result;
 use serde_json::Value;
 use std::time::Duration;
 
-pub const ALL: &[&dyn Driver] = &[&qwen::Qwen, &opencode::Opencode, &gemini::Gemini];
+pub const ALL: &[&dyn Driver] = &[&qwen::Qwen, &claude::Claude, &opencode::Opencode, &gemini::Gemini];
 
 pub type Scenario = (&'static str, fn(&Rig) -> Result<()>);
 

@@ -1,0 +1,21 @@
+//! `tailcue relay`
+
+use super::Outcome;
+use crate::hosts::relay::{self, Route};
+use std::process::ExitCode;
+
+/// What Claude Code runs in the background: waits for this session's events and prints them
+#[derive(clap::Args)]
+#[command(hide = true)]
+pub struct Relay {
+    route: Route,
+}
+
+impl Relay {
+    pub fn main(self) -> Outcome {
+        Ok(match self.route {
+            Route::Stream => relay::stream().map(|()| ExitCode::SUCCESS)?,
+            Route::Rewake => relay::rewake(),
+        })
+    }
+}

@@ -1,0 +1,152 @@
+//! Claude Code: a hook while the agent works, a plugin monitor when it is idle, an `asyncRewake`
+//! hook where plugin monitors do not start, and a waiting `Stop` hook when it is headless.
+
+mod adapter;
+mod batches;
+pub mod relay;
+mod waker;
+
+use super::setup::{Finding, Site, Step, command_hook};
+use super::{Adapter, HookReply, Integration, TASK_TOOLS, hook};
+use serde_json::{Value, json};
+use std::path::PathBuf;
+use std::sync::Arc;
+use tailcue::Session;
+use tailcue_policy::Verdict;
+
+/// The plugin's name, then its marketplace's.
+const PLUGIN: &str = "tailcue@tailcue";
+const TOOL_PREFIX: &str = "mcp__plugin_tailcue_tailcue__";
+/// A waiter is not replaced while it lives. Three weeks still fit a JavaScript timer.
+const WAITER_SECONDS: u32 = 21 * 24 * 3600;
+
+pub struct Claude;
+
+fn home(site: &Site) -> PathBuf {
+    site.variable_or_home("CLAUDE_CONFIG_DIR", ".claude")
+}
+
+fn settings_file(site: &Site) -> PathBuf {
+    home(site).join("settings.json")
+}
+
+fn knows_marketplace(site: &Site) -> bool {
+    !site.read_json(&home(site).join("plugins/known_marketplaces.json"))["tailcue"].is_null()
+}
+
+fn has_plugin(site: &Site) -> bool {
+    !site.read_json(&home(site).join("plugins/installed_plugins.json"))["plugins"][PLUGIN].is_null()
+}
+
+fn is_enabled(site: &Site) -> bool {
+    has_plugin(site) && site.read_json(&settings_file(site))["enabledPlugins"][PLUGIN] == true
+}
+
+/// Claude Code lets all five through, since the server asks about a command itself and refuses if it cannot.
+fn allow_rules(site: &Site) -> impl Iterator<Item = Step> {
+    let allow =
+        |tool| Step::add_to_list(settings_file(site), &["permissions", "allow"], &format!("{TOOL_PREFIX}{tool}"));
+    std::iter::once("monitor").chain(TASK_TOOLS).map(allow)
+}
+
+/// A marketplace that holds one plugin.
+fn files(site: &Site) -> Vec<Step> {
+    let relay = |route| shlex::try_join([&*site.program, "relay", route]).unwrap_or_default();
+    let run = site.hook_command();
+    let waiter = json!({"type": "command", "command": relay("rewake"), "asyncRewake": true, "timeout": WAITER_SECONDS});
+    let with_waiter = |timeout| json!([command_hook(&run, None, timeout)[0], {"hooks": [waiter]}]);
+    let hooks = json!({"hooks": {
+        "SessionStart": [{"hooks": [waiter]}],
+        "Notification": [{"matcher": "idle_prompt", "hooks": [waiter]}],
+        "UserPromptSubmit": with_waiter(10),
+        "PreToolUse": command_hook(&run, Some(&format!("^{TOOL_PREFIX}.*")), 10),
+        "PostToolBatch": command_hook(&run, None, 10),
+        "SubagentStop": command_hook(&run, None, 10),
+        "Stop": with_waiter(58),
+    }});
+    let marketplace = json!({"name": "tailcue", "owner": {"name": "tailcue"}, "plugins": [{"name": "tailcue", "source": "./plugin"}]});
+    let manifest =
+        json!({"name": "tailcue", "version": env!("CARGO_PKG_VERSION"), "description": env!("CARGO_PKG_DESCRIPTION")});
+    let server = json!({"command": site.program, "args": ["mcp", "--host", "claude", "--approval", "ask"]});
+    let monitors = json!([{"name": "events", "description": "tailcue events", "command": relay("stream")}]);
+    let files = [
+        (".claude-plugin/marketplace.json", marketplace),
+        ("plugin/.claude-plugin/plugin.json", manifest),
+        ("plugin/.mcp.json", json!({"mcpServers": {"tailcue": server}})),
+        ("plugin/hooks/hooks.json", hooks),
+        ("plugin/monitors/monitors.json", monitors),
+    ];
+    files.iter().map(|(path, content)| Step::json_file(site.folder.join(path), content)).collect()
+}
+
+/// Whether this is a call, in plan mode, to start something that is not known to only read.
+/// In that mode Claude Code prompts for every monitor, whatever a rule or a hook allows, so the server's
+/// question would be the second.
+fn breaks_plan_mode(input: &Value) -> bool {
+    let only_reads = || {
+        let project = std::env::var_os("CLAUDE_PROJECT_DIR").map_or_else(|| ".".into(), PathBuf::from);
+        matches!(hook::verdict(&input["tool_input"], &project), Some(Verdict::Allow(command)) if command.read_only())
+    };
+    hook::event(input) == "PreToolUse"
+        && input["permission_mode"] == "plan"
+        && input["tool_name"] == format!("{TOOL_PREFIX}monitor")
+        && !only_reads()
+}
+
+impl Integration for Claude {
+    fn install(&self, site: &Site) -> Vec<Step> {
+        let mut steps = files(site);
+        // Claude Code keeps a copy of the plugin, and does not renew it while the version is the same.
+        if !is_enabled(site) || !knows_marketplace(site) || steps.iter().any(|step| !step.is_done()) {
+            steps.extend(self.uninstall(site));
+            steps.push(Step::run(&["claude", "plugin", "marketplace", "add", &site.folder.to_string_lossy()]));
+            steps.push(Step::run(&["claude", "plugin", "install", PLUGIN]));
+        }
+        steps.extend(allow_rules(site));
+        steps.push(Step::tell("Nobody can be asked under `claude -p`. Allow its commands first with: tailcue allow"));
+        steps.push(match site.replace_builtin {
+            true => Step::add_to_list(settings_file(site), &["permissions", "deny"], "Monitor"),
+            false => {
+                Step::tell("Claude Code's own Monitor tool stays on. To turn it off, repeat with --replace-builtin.")
+            }
+        });
+        steps
+    }
+
+    fn uninstall(&self, site: &Site) -> Vec<Step> {
+        let plugin = has_plugin(site).then(|| Step::run(&["claude", "plugin", "uninstall", PLUGIN]));
+        let marketplace =
+            knows_marketplace(site).then(|| Step::run(&["claude", "plugin", "marketplace", "remove", "tailcue"]));
+        plugin.into_iter().chain(marketplace).collect()
+    }
+
+    fn examine(&self, site: &Site) -> Vec<Finding> {
+        let install = "run: tailcue install claude";
+        let unprompted = allow_rules(site).all(|rule| rule.is_done());
+        vec![
+            Finding::check(is_enabled(site), "the plugin is installed and enabled", install),
+            Finding::check(
+                site.read_json(&settings_file(site))["disableAllHooks"] != true,
+                "events arrive by themselves",
+                "remove disableAllHooks from Claude Code's settings.json",
+            ),
+            Finding { optional: true, ..Finding::check(unprompted, "a command gets one prompt at most", install) },
+        ]
+    }
+
+    fn adapter(&self, session: Arc<Session>, _installed: bool) -> Arc<dyn Adapter> {
+        Arc::new(adapter::ClaudeAdapter::new(session))
+    }
+
+    fn hook(&self, input: Value) -> HookReply {
+        if !breaks_plan_mode(&input) {
+            return hook::forward(&input).into();
+        }
+        let denial = json!({"hookSpecificOutput": {
+            "hookEventName": "PreToolUse",
+            "permissionDecision": "deny",
+            "permissionDecisionReason": "In plan mode, monitor runs only commands that tailcue knows to be read-only.",
+        }});
+        Some(denial).into()
+    }
+}

@@ -1,0 +1,57 @@
+//! The two processes through which Claude Code can be woken. Each ends when the server does.
+
+use super::batches::SPACING;
+use crate::hosts::{hook, lineage};
+use serde_json::{Value, json};
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+/// Claude Code starts the stream and the server in either order.
+const SERVER_PATIENCE: Duration = Duration::from_secs(60);
+const RETRY: Duration = Duration::from_millis(200);
+/// The exit status with which an `asyncRewake` hook starts a turn.
+const WAKE: u8 = 2;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
+pub enum Route {
+    /// A plugin monitor, which prints events for as long as the session lasts
+    Stream,
+    /// An asyncRewake hook, which prints one delivery and exits
+    Rewake,
+}
+
+/// Null if the server has no use for this process, and `None` if there is no server.
+fn next(route: Route) -> Option<Value> {
+    hook::forward(&json!({"relay": route}))
+}
+
+pub fn stream() -> io::Result<()> {
+    let (start, host) = (Instant::now(), lineage::host_pid());
+    // A question that is answered at once tells a server that has yet to start from one that goes.
+    while hook::forward(&json!({"relay": "ping"})).is_none()
+        && start.elapsed() < SERVER_PATIENCE
+        && lineage::host_pid() == host
+    {
+        sleep(RETRY);
+    }
+    while let Some(Value::Array(batches)) = next(Route::Stream) {
+        for (at, batch) in batches.iter().filter_map(Value::as_str).enumerate() {
+            if at > 0 {
+                sleep(SPACING);
+            }
+            io::stdout().write_all(batch.as_bytes())?;
+        }
+    }
+    Ok(())
+}
+
+pub fn rewake() -> ExitCode {
+    // Claude Code counts a hook as failed if its input cannot be written.
+    let _ = io::copy(&mut io::stdin(), &mut io::sink());
+    match next(Route::Rewake) {
+        Some(Value::String(text)) if io::stderr().write_all(text.as_bytes()).is_ok() => WAKE.into(),
+        _ => ExitCode::SUCCESS,
+    }
+}
