@@ -95,8 +95,7 @@ impl QwenAdapter {
 
     /// A waiting hook would freeze a UI, or an editor that drives Qwen Code.
     fn is_headless(&self) -> bool {
-        let arguments = lineage::host_arguments();
-        let has = |flags: &[&str]| arguments.iter().any(|word| flags.contains(&word.split('=').next().unwrap_or(word)));
+        let has = lineage::host_has_flag;
         has(&["-p", "--prompt"])
             || (self.inbox.is_none()
                 && !has(&["--acp", "--experimental-acp", "serve", "--input-format"])
