@@ -29,10 +29,16 @@ impl From<Option<Value>> for HookReply {
 
 /// Asks the servers that this hook's host started. `None` if no server took it up.
 pub fn forward(input: &Value) -> Option<Value> {
-    let owners = Owner::all(&Store::from_env());
-    let group = (!owners.is_empty()).then(lineage::host_pid)??.to_string();
+    replies(input).next()
+}
+
+/// The reply of each such server that takes it up. A server is asked only when its reply is wanted.
+pub fn replies(input: &Value) -> impl Iterator<Item = Value> {
+    let mut owners = Owner::all(&Store::from_env());
+    let group = (!owners.is_empty()).then(lineage::host_pid).flatten().map(|pid| pid.to_string());
+    owners.retain(|owner| group.as_ref().is_some_and(|group| owner.is_in_group(group)));
     let input = slimmed(input);
-    owners.iter().filter(|owner| owner.is_in_group(&group)).find_map(|owner| owner.collect(&input).ok().flatten())
+    owners.into_iter().filter_map(move |owner| owner.collect(&input).ok().flatten())
 }
 
 /// A tool's whole response can be megabytes, and no adapter reads it.

@@ -3,6 +3,7 @@
 
 mod callers;
 mod claude;
+mod codex;
 mod gemini;
 mod hold;
 mod hook;
@@ -33,6 +34,8 @@ const WHILE_WORKING: &str = "they reach you by themselves while you work. With n
 pub enum Host {
     /// Qwen Code
     Qwen,
+    /// Codex
+    Codex,
     /// Claude Code
     Claude,
     /// OpenCode
@@ -45,6 +48,7 @@ impl Host {
     pub fn integration(self) -> &'static dyn Integration {
         match self {
             Host::Qwen => &qwen::Qwen,
+            Host::Codex => &codex::Codex,
             Host::Claude => &claude::Claude,
             Host::Opencode => &opencode::Opencode,
             Host::Gemini => &gemini::Gemini,

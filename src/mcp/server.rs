@@ -116,9 +116,21 @@ pub fn from_json<T: DeserializeOwned>(value: Value) -> Result<T, ErrorData> {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_prompts().build())
+        let mut capabilities = ServerCapabilities::builder().enable_tools().enable_prompts().build();
+        // Codex then describes its sandbox in each call. Every client is told, since none is known yet.
+        capabilities.experimental = Some([("codex/sandbox-state-meta".into(), JsonObject::new())].into());
+        ServerConfig::new(capabilities)
             .with_server_info(Implementation::new("tailcue", env!("CARGO_PKG_VERSION")))
             .with_instructions(catalog::INSTRUCTIONS)
+    }
+
+    /// Codex shares one server among all its threads if it speaks revision 2026-07-28. Refused this, it falls
+    /// back to an older one and starts a server for each, whose monitors then end with their thread.
+    async fn discover(&self, context: Context) -> Result<DiscoverResult, ErrorData> {
+        if context.client_info().and_then(|client| Host::of_client(&client.name)) == Some(Host::Codex) {
+            return Err(ErrorData::method_not_found::<DiscoverRequestMethod>());
+        }
+        Ok(DiscoverResult::from_server_info(self.supported_protocol_versions().into_owned(), self.get_info()))
     }
 
     async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Context) -> Result<ListToolsResult, ErrorData> {

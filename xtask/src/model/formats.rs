@@ -90,14 +90,16 @@ fn anthropic(id: &str, model: &Value, call: Call<'_>, text: &str) -> Vec<Value> 
     ]
 }
 
-/// Arguments that are a string make a custom tool call, whose input is free text.
+/// Arguments that are a string make a custom tool call, whose input is free text. A name may be `namespace.tool`.
 fn responses(id: &str, call: Call<'_>, text: &str) -> Vec<Value> {
     let item = match call {
         Some((name, Value::String(input))) => {
             json!({"type": "custom_tool_call", "call_id": id, "name": name, "input": input})
         }
         Some((name, arguments)) => {
-            json!({"type": "function_call", "call_id": id, "name": name, "arguments": arguments.to_string()})
+            let (namespace, name) = name.split_once('.').map_or((None, name), |(space, name)| (Some(space), name));
+            let arguments = arguments.to_string();
+            json!({"type": "function_call", "call_id": id, "namespace": namespace, "name": name, "arguments": arguments})
         }
         None => {
             json!({"type": "message", "role": "assistant", "id": id, "content": [{"type": "output_text", "text": text}]})

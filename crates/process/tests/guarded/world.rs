@@ -18,6 +18,7 @@ trials![
     ignored_signals_are_not_inherited,
     no_descriptor_leaks_into_the_command,
     the_script_is_in_no_argv,
+    a_wrapper_may_clear_the_environment_and_change_folder,
     a_long_script_runs_and_keeps_its_line_numbers,
     refusals_name_their_cause,
     descriptors_are_released_and_their_lack_is_named,
@@ -96,6 +97,21 @@ fn no_descriptor_leaks_into_the_command() {
     let plain = Command::new("bash").args(["-c", script]).output().unwrap().stdout;
     for tty in [false, true] {
         assert_eq!(output_of(script, tty).as_bytes(), plain);
+    }
+}
+
+fn a_wrapper_may_clear_the_environment_and_change_folder() {
+    let folder = tempfile::tempdir().unwrap();
+    let directory = folder.path().canonicalize().unwrap().join("it's $here");
+    fs::create_dir(&directory).unwrap();
+    let padding = "é".repeat(40_000);
+    let script = format!("pwd; [ -p /dev/stdin ] && echo pipe; read -t 0 || echo silent # {padding}\necho end $LINENO");
+    for (keep_stdin, stdin) in [(false, ""), (true, "pipe\nsilent\n")] {
+        let mut run = Run::with(&script, |spec| {
+            spec.wrapper = ["/bin/sh", "-c", "cd / && exec env -i \"$@\"", "sh"].map(Into::into).into();
+            (spec.directory, spec.keep_stdin) = (directory.clone(), keep_stdin);
+        });
+        run.read_until(&format!("{}\n{stdin}end 2\n", directory.display()));
     }
 }
 

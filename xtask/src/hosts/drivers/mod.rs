@@ -1,6 +1,7 @@
 //! How to drive each host.
 
 mod claude;
+mod codex;
 mod gemini;
 mod opencode;
 mod qwen;
@@ -13,7 +14,7 @@ use anyhow::Result;
 use serde_json::Value;
 use std::time::Duration;
 
-pub const ALL: &[&dyn Driver] = &[&qwen::Qwen, &claude::Claude, &opencode::Opencode, &gemini::Gemini];
+pub const ALL: &[&dyn Driver] = &[&qwen::Qwen, &claude::Claude, &codex::Codex, &opencode::Opencode, &gemini::Gemini];
 
 pub type Scenario = (&'static str, fn(&Rig) -> Result<()>);
 

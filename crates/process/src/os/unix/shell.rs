@@ -2,7 +2,8 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::Permissions;
-use std::io::{self, PipeWriter};
+use std::io::{self, PipeWriter, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -12,8 +13,10 @@ use rustix::fs::{Access, access};
 use rustix::process::Pid;
 
 use super::protocol::Order;
-use crate::environment;
+use crate::environment::{self, SCRIPT_VARIABLE};
 use crate::os::sys;
+
+const FLAGS: [&str; 3] = ["--noprofile", "--norc", "-c"];
 
 /// Readers need somewhere for here-documents, the spill files of `sort`, and the caches of `gh` and `kubectl`.
 const SCRATCH_VARIABLES: [&str; 3] = ["TMPDIR", "XDG_CACHE_HOME", "KUBECACHEDIR"];
@@ -48,24 +51,11 @@ pub(super) struct Shell {
 /// Starts bash with this process's stdout as its stdout and stderr.
 #[allow(unsafe_code)]
 pub(super) fn start(order: &Order) -> io::Result<Shell> {
-    let (stdin, silent_stdin) = if order.keep_stdin {
-        let (reader, writer) = io::pipe()?;
-        (reader.into(), Some(writer))
-    } else {
-        (Stdio::null(), None)
+    let (mut command, silent_stdin) = match order.wrapper.split_first() {
+        Some((wrapper, arguments)) => wrapped(order, wrapper, arguments)?,
+        None => direct(order)?,
     };
-    let mut command = Command::new(order.wrapper.first().map_or(order.bash.as_os_str(), OsString::as_os_str));
-    match order.wrapper.split_first() {
-        Some((_, arguments)) => command.args(arguments).arg(&order.bash),
-        None => command.arg0("bash"),
-    };
-    command
-        .args(["--noprofile", "--norc", "-c", &environment::eval_script()])
-        .env(environment::SCRIPT_VARIABLE, environment::carried_script(&order.script))
-        .current_dir(&order.directory)
-        .stdin(stdin)
-        .stderr(io::stdout())
-        .process_group(0);
+    command.current_dir(&order.directory).stderr(io::stdout()).process_group(0);
     // SAFETY: the closure only makes system calls. It takes no lock and does not allocate.
     unsafe {
         command.pre_exec(|| {
@@ -90,6 +80,36 @@ pub(super) fn start(order: &Order) -> io::Result<Shell> {
         command.spawn()?
     };
     Ok(Shell { pid: Pid::from_child(&child), _silent_stdin: silent_stdin, _scratch: scratch })
+}
+
+fn direct(order: &Order) -> io::Result<(Command, Option<PipeWriter>)> {
+    let (stdin, silent_stdin) = if order.keep_stdin {
+        let (reader, writer) = io::pipe()?;
+        (reader.into(), Some(writer))
+    } else {
+        (Stdio::null(), None)
+    };
+    let mut command = Command::new(&order.bash);
+    command.arg0("bash").args(FLAGS).arg(environment::eval_script());
+    command.env(SCRIPT_VARIABLE, environment::carried_script(&order.script)).stdin(stdin);
+    Ok((command, silent_stdin))
+}
+
+/// A sandbox may filter the environment and choose its own working directory, so the folder and the
+/// script reach bash on stdin, each ended by a NUL.
+fn wrapped(order: &Order, wrapper: &OsStr, arguments: &[OsString]) -> io::Result<(Command, Option<PipeWriter>)> {
+    let close_stdin = OsStr::new(if order.keep_stdin { "" } else { "exec </dev/null;" });
+    let script = environment::carried_script(&[close_stdin, &order.script].join(OsStr::new(" ")));
+    let message = [order.directory.as_os_str().as_bytes(), b"\0", script.as_bytes(), b"\0"].concat();
+    let (reader, mut writer) = io::pipe()?;
+    let silent_stdin = order.keep_stdin.then(|| writer.try_clone()).transpose()?;
+    // The message may be more than a pipe holds.
+    std::thread::Builder::new().spawn(move || writer.write_all(&message))?;
+    let (read, text) = (format!("LC_ALL=C IFS= read -rd '' {SCRIPT_VARIABLE}"), format!("\"${SCRIPT_VARIABLE}\""));
+    let mut command = Command::new(wrapper);
+    command.args(arguments).arg(&order.bash).args(FLAGS);
+    command.arg(format!("{read} && cd -- {text} && {read} && eval {text}")).arg("bash").stdin(reader);
+    Ok((command, silent_stdin))
 }
 
 #[cfg(test)]

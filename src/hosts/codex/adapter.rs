@@ -1,0 +1,163 @@
+//! Serves one Codex thread. Which one is learnt from its first tool call.
+
+use super::frontend::Frontend;
+use super::waker::Waker;
+use super::{app_server, sandbox};
+use crate::hosts::hold::Hold;
+use crate::hosts::setup::Site;
+use crate::hosts::{Adapter, BY_PUSH, BY_WAITING, Call, Caller, Host, WHILE_WORKING, hook, lineage};
+use serde_json::{Map, Value, json};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+use tailcue::{Layout, Scope, Session};
+use tailcue_session::{Collected, Collector, MAX_MONITORS, StartError};
+
+/// The hooks that can add to the model's next request.
+pub const CONTEXT_EVENTS: [&str; 2] = ["PostToolUse", "UserPromptSubmit"];
+
+/// Not Codex's: by this event the servers of an agent and its subagents count each other's monitors.
+const CENSUS: &str = "TailcueCensus";
+
+const SHARED: &str = "Codex gave this thread the tailcue server of another, so their events would mix. \
+                      Nothing was done. Ask the user to update tailcue.";
+
+pub struct CodexAdapter {
+    session: Arc<Session>,
+    frontend: Frontend,
+    thread: OnceLock<Thread>,
+    /// Some hook has called, so the user has trusted them.
+    hooked: AtomicBool,
+    waker: Arc<Waker>,
+    hold: Hold,
+}
+
+struct Thread {
+    id: String,
+    /// The main agent's thread. For a subagent it is not `id`.
+    root: String,
+    can_be_woken: bool,
+}
+
+impl CodexAdapter {
+    pub fn new(session: Arc<Session>) -> Self {
+        CodexAdapter {
+            waker: Arc::new(Waker::new(Arc::clone(&session))),
+            session,
+            frontend: Frontend::of(&lineage::host_arguments()),
+            thread: OnceLock::new(),
+            hooked: AtomicBool::new(false),
+            hold: Hold::default(),
+        }
+    }
+
+    fn thread_of(&self, meta: &Map<String, Value>) -> Option<&Thread> {
+        let id = meta.get("threadId")?.as_str()?;
+        let root = meta.get("sessionId").and_then(Value::as_str).unwrap_or(id);
+        Some(self.thread.get_or_init(|| {
+            // A subagent's thread takes no input from outside.
+            let can_be_woken = id == root && self.start_waker(id.into(), meta).is_some();
+            Thread { id: id.into(), root: root.into(), can_be_woken }
+        }))
+    }
+
+    fn start_waker(&self, thread: String, meta: &Map<String, Value>) -> Option<()> {
+        let (waker, builder) = (Arc::clone(&self.waker), std::thread::Builder::new().name("waker".into()));
+        let started = match self.frontend {
+            Frontend::Headless => return None,
+            Frontend::Daemon => {
+                let socket = super::home(&Site::of(Host::Codex).ok()?).join(app_server::SOCKET);
+                socket.exists().then(|| builder.spawn(move || waker.by_app_server(&socket, &thread)))?
+            }
+            Frontend::Private => {
+                let codex = sandbox::executable(meta)?.to_owned();
+                builder.spawn(move || waker.by_queue(&codex, &thread))
+            }
+        };
+        started.ok().map(drop)
+    }
+
+    fn running(&self) -> usize {
+        self.session.tasks().iter().filter(|task| task.ending.is_none()).count()
+    }
+}
+
+fn family_is_full(thread: &Thread) -> bool {
+    let census = json!({"hook_event_name": CENSUS, "session_id": thread.root});
+    hook::replies(&census).filter_map(|count| count.as_u64()).sum::<u64>() >= MAX_MONITORS as u64
+}
+
+impl Adapter for CodexAdapter {
+    fn arrival(&self) -> &'static str {
+        match (self.thread.get().is_some_and(|thread| thread.can_be_woken), self.hooked.load(Relaxed)) {
+            (true, true) => BY_PUSH,
+            (true, false) => "they wake you after you end your turn. To hear of them sooner, call task_wait.",
+            (false, true) => WHILE_WORKING,
+            (false, false) => BY_WAITING,
+        }
+    }
+
+    fn caller(&self, call: &mut Call<'_>) -> Result<Caller, String> {
+        let thread = self.thread_of(call.meta);
+        if thread.is_some_and(|thread| call.meta.get("threadId").is_none_or(|id| *id != thread.id)) {
+            return Err(SHARED.into());
+        }
+        self.waker.note(|signs| signs.called = true);
+        if call.tool != "monitor" {
+            return Ok(Caller::default());
+        }
+        if thread.is_some_and(family_is_full) {
+            return Err(StartError::PoolFull.to_string());
+        }
+        Ok(Caller { sandbox: sandbox::wrapper(call.meta)?, ..Default::default() })
+    }
+}
+
+impl Collector for CodexAdapter {
+    fn collect(&self, input: &Value, gone: &AtomicBool) -> Option<Collected> {
+        let (event, root) = (hook::event(input), input["session_id"].as_str()?);
+        if event == CENSUS {
+            let is_kin = self.thread.get()?.root == root;
+            return is_kin.then(|| Collected { reply: self.running().into(), delivery: None });
+        }
+        self.hooked.store(true, Relaxed);
+        // The servers of all threads have the daemon as their parent, so each is offered every hook.
+        if self.thread.get()?.id != input["agent_id"].as_str().unwrap_or(root) {
+            return None;
+        }
+        let adds_context = CONTEXT_EVENTS.contains(&event);
+        self.waker.note(|signs| {
+            signs.busy = adds_context;
+            signs.prompted |= event == "UserPromptSubmit";
+            signs.interrupted |= event == "Interrupt";
+        });
+        Some(if adds_context {
+            hook::add_context(&self.session, &Scope::All, Layout::default(), event)
+        } else if event == "Stop" && self.frontend == Frontend::Headless {
+            self.hold.stop_hook(&self.session, input, hook::PLAIN, gone)
+        } else {
+            Collected::default()
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use tailcue::{SessionOptions, Store};
+
+    #[test]
+    fn it_serves_one_thread_and_starts_nothing_without_the_sandbox_state() {
+        let folder = tempfile::tempdir().unwrap();
+        let options = SessionOptions { store: Some(Store::at(folder.path())), ..Default::default() };
+        let adapter = CodexAdapter::new(Arc::new(Session::new(options).unwrap()));
+        let refusal = |tool, meta: Value| {
+            adapter.caller(&mut Call { tool, arguments: &mut Map::new(), meta: meta.as_object().unwrap() }).err()
+        };
+        assert!(refusal("monitor", json!({})).unwrap().contains("sandbox"));
+        assert_eq!(refusal("task_list", json!({"threadId": "child", "sessionId": "parent"})), None);
+        assert_eq!(refusal("task_list", json!({"threadId": "parent", "sessionId": "parent"})).unwrap(), SHARED);
+        let takes = |input: Value| adapter.collect(&input, &AtomicBool::new(false)).is_some();
+        assert!(takes(json!({"hook_event_name": "PostToolUse", "session_id": "parent", "agent_id": "child"})));
+        assert!(!takes(json!({"hook_event_name": "PostToolUse", "session_id": "parent"})));
+    }
+}

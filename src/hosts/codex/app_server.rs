@@ -1,0 +1,89 @@
+//! A client of Codex's shared app-server, for one thread: JSON-RPC over a WebSocket on a local socket.
+
+use serde_json::{Value, json};
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::time::{Duration, Instant};
+use tailcue_process::Connection;
+use tungstenite::{Message, WebSocket};
+
+pub const SOCKET: &str = "app-server-control/app-server-control.sock";
+const PATIENCE: Duration = Duration::from_secs(10);
+/// With no word of a change for this long, the status is asked for again.
+const RECHECK: Duration = Duration::from_secs(2);
+
+pub struct AppServer<'a> {
+    connection: &'a Connection,
+    socket: WebSocket<&'a Connection>,
+    thread: &'a str,
+    requests: u64,
+    /// The status has changed since it was last asked for.
+    changed: bool,
+}
+
+impl AppServer<'_> {
+    /// Connects for the length of `work`.
+    pub fn with<T>(path: &Path, thread: &str, work: impl FnOnce(&mut AppServer<'_>) -> io::Result<T>) -> io::Result<T> {
+        let connection = &Connection::open(path)?;
+        connection.set_patience(Some(PATIENCE))?;
+        let (socket, _) =
+            tungstenite::client("ws://localhost/", connection).map_err(|error| io::Error::other(error.to_string()))?;
+        let mut server = AppServer { connection, socket, thread, requests: 0, changed: false };
+        server
+            .request("initialize", json!({"clientInfo": {"name": "tailcue", "version": env!("CARGO_PKG_VERSION")}}))?;
+        server.send(&json!({"method": "initialized"}))?;
+        let result = work(&mut server);
+        let _ = server.socket.close(None);
+        result
+    }
+
+    /// Whether a turn is running. A thread that this app-server does not hold is an error.
+    pub fn is_busy(&mut self) -> io::Result<bool> {
+        self.changed = false;
+        let read = self.request("thread/read", json!({"threadId": self.thread}))?;
+        match read["thread"]["status"]["type"].as_str() {
+            Some("notLoaded") | None => Err(ErrorKind::NotFound.into()),
+            Some(status) => Ok(status == "active"),
+        }
+    }
+
+    /// Returns when the thread's status may have changed.
+    pub fn await_change(&mut self) {
+        let deadline = Instant::now() + RECHECK;
+        while !self.changed && self.receive(deadline).is_ok() {}
+    }
+
+    /// Starts a turn in which `text` is a tool's output, not the user's words. It overrides no setting.
+    pub fn start_turn(&mut self, text: &str) -> io::Result<()> {
+        let output = json!({"name": "monitor", "output": text});
+        self.request("turn/start", json!({"threadId": self.thread, "input": [], "toolOutput": output})).map(drop)
+    }
+
+    fn request(&mut self, method: &str, params: Value) -> io::Result<Value> {
+        self.requests += 1;
+        self.send(&json!({"id": self.requests, "method": method, "params": params}))?;
+        let deadline = Instant::now() + PATIENCE;
+        loop {
+            let mut message = self.receive(deadline)?;
+            // The app-server's own requests, such as approvals, are for the UI to answer.
+            if message["id"] == self.requests && message["method"].is_null() {
+                let result = message.get_mut("result").map(Value::take);
+                return result.ok_or_else(|| io::Error::other(message["error"].to_string()));
+            }
+        }
+    }
+
+    fn send(&mut self, message: &Value) -> io::Result<()> {
+        self.connection.set_patience(Some(PATIENCE))?;
+        self.socket.send(Message::text(message.to_string())).map_err(io::Error::other)
+    }
+
+    fn receive(&mut self, deadline: Instant) -> io::Result<Value> {
+        let left = deadline.checked_duration_since(Instant::now()).ok_or(ErrorKind::TimedOut)?;
+        self.connection.set_patience(Some(left))?;
+        let frame = self.socket.read().map_err(io::Error::other)?;
+        let message: Value = serde_json::from_slice(&frame.into_data()).unwrap_or_default();
+        self.changed |= message["method"] == "thread/status/changed" && message["params"]["threadId"] == self.thread;
+        Ok(message)
+    }
+}

@@ -1,0 +1,145 @@
+//! Codex: a hook while the agent works, its app-server or its queue when it is idle, and a waiting
+//! `Stop` hook when it is headless. Each thread has a server of its own, and commands run in its sandbox.
+
+mod adapter;
+mod app_server;
+mod config;
+mod frontend;
+mod sandbox;
+mod waker;
+
+use super::setup::{Finding, Site, Step, command_hook};
+use super::{Adapter, Integration};
+use config::Config;
+use serde_json::{Map, Value, json};
+use std::path::PathBuf;
+use std::sync::Arc;
+use tailcue::Session;
+
+const MARKETPLACE: &str = "tailcue";
+const PLUGIN: &str = "tailcue@tailcue";
+
+/// Each hook's event, and its time limit in seconds.
+const HOOKS: [(&str, u32); 4] = [("PostToolUse", 10), ("UserPromptSubmit", 10), ("Interrupt", 3), ("Stop", 58)];
+
+/// Codex counts a hook's context in tokens of four bytes, and a character takes four bytes at most.
+const CONTEXT_TOKENS: usize = tailcue_session::DELIVERY_CHARS;
+
+/// Codex withholds the environment from a server. Without these it would miss the user's rules and state.
+const FORWARDED: [&str; 11] = [
+    "TAILCUE_STATE_DIR",
+    "XDG_CACHE_HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+    "XDG_RUNTIME_DIR",
+    "XDG_STATE_HOME",
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
+    "GEMINI_CLI_HOME",
+    "OPENCODE_CONFIG_DIR",
+    "QWEN_HOME",
+];
+
+/// Longer than the longest `task_wait`, and than a question stays open.
+const CALL_SECONDS: u32 = 660;
+
+pub struct Codex;
+
+fn home(site: &Site) -> PathBuf {
+    site.variable_or_home("CODEX_HOME", ".codex")
+}
+
+fn plugin_files(site: &Site) -> Vec<Step> {
+    let marketplace = json!({"name": MARKETPLACE, "plugins": [{"name": "tailcue", "source": "./plugin"}]});
+    let manifest = json!({
+        "name": "tailcue",
+        "version": env!("CARGO_PKG_VERSION"),
+        "description": env!("CARGO_PKG_DESCRIPTION"),
+        "mcpServers": "./mcp.json",
+        "hooks": "./hooks.json",
+    });
+    // Codex would prompt for every `monitor` call. The server asks instead, when the command calls for it.
+    let servers = json!({"mcpServers": {"tailcue": {
+        "command": site.program,
+        "args": ["mcp", "--host", "codex", "--approval", "ask"],
+        "default_tools_approval_mode": "approve",
+        "env_vars": FORWARDED,
+        "tool_timeout_sec": CALL_SECONDS,
+    }}});
+    let hook = |(event, seconds): (&str, u32)| {
+        let mut hook = command_hook(&site.hook_command(), None, seconds);
+        if adapter::CONTEXT_EVENTS.contains(&event) {
+            hook[0]["hooks"][0]["additionalContextLimit"] = CONTEXT_TOKENS.into();
+        }
+        (event.to_owned(), hook)
+    };
+    let hooks: Map<String, Value> = HOOKS.into_iter().map(hook).collect();
+    vec![
+        Step::json_file(site.folder.join(".agents/plugins/marketplace.json"), &marketplace),
+        Step::json_file(site.folder.join("plugin/.codex-plugin/plugin.json"), &manifest),
+        Step::json_file(site.folder.join("plugin/mcp.json"), &servers),
+        Step::json_file(site.folder.join("plugin/hooks.json"), &json!({"hooks": hooks})),
+    ]
+}
+
+fn unregister(config: &Config) -> impl Iterator<Item = Step> {
+    let plugin = config.has_plugin().then(|| Step::run(&["codex", "plugin", "remove", PLUGIN]));
+    let marketplace =
+        config.has_marketplace().then(|| Step::run(&["codex", "plugin", "marketplace", "remove", MARKETPLACE]));
+    plugin.into_iter().chain(marketplace)
+}
+
+impl Integration for Codex {
+    fn install(&self, site: &Site) -> Vec<Step> {
+        let (config, mut steps) = (Config::read(&home(site)), plugin_files(site));
+        // Codex runs a copy of the folder.
+        let is_stale = !config.has_plugin() || !config.has_marketplace() || steps.iter().any(|step| !step.is_done());
+        if is_stale {
+            steps.extend(unregister(&config));
+            steps.push(Step::run(&["codex", "plugin", "marketplace", "add", &site.folder.to_string_lossy()]));
+            steps.push(Step::run(&["codex", "plugin", "add", PLUGIN]));
+        }
+        if is_stale || config.trusted_hooks() < HOOKS.len() {
+            steps.push(Step::tell(
+                "Start codex, and trust tailcue's hooks when it asks. Until then no event arrives in mid-turn, \
+                 and `codex exec` does not wait for monitors.",
+            ));
+        }
+        steps.push(Step::tell("Monitors run in Codex's sandbox, which by default has no network."));
+        steps.push(Step::tell("`codex exec` cannot ask. To let it run a command that is not read-only: tailcue allow"));
+        steps
+    }
+
+    fn uninstall(&self, site: &Site) -> Vec<Step> {
+        let config = Config::read(&home(site));
+        // First, because Codex's commands rewrite the same file.
+        config.forget_hooks().into_iter().chain(unregister(&config)).collect()
+    }
+
+    fn examine(&self, site: &Site) -> Vec<Finding> {
+        let config = Config::read(&home(site));
+        vec![
+            Finding::check(config.has_plugin(), "the plugin is installed", "run: tailcue install codex"),
+            Finding::check(
+                !config.is_off(&["plugins", PLUGIN, "enabled"]) && !config.is_off(&["features", "plugins"]),
+                "the plugin is switched on",
+                "in Codex's config.toml, set features.plugins and the plugin's `enabled` to true",
+            ),
+            Finding::check(
+                !config.is_off(&["features", "hooks"]),
+                "hooks are switched on",
+                "remove features.hooks from Codex's config.toml",
+            ),
+            Finding::check(
+                config.trusted_hooks() >= HOOKS.len(),
+                "its hooks are trusted, so events arrive while the agent works",
+                "start codex, and trust tailcue's hooks under /hooks",
+            ),
+        ]
+    }
+
+    /// Hooks may be installed and not trusted, so the adapter goes by whether it hears any.
+    fn adapter(&self, session: Arc<Session>, _installed: bool) -> Arc<dyn Adapter> {
+        Arc::new(adapter::CodexAdapter::new(session))
+    }
+}
