@@ -113,3 +113,17 @@ fn a_full_disk_costs_only_the_log() {
         assert_has(&said, &["No space left", "FATAL at the end", "failed: Exit code 3", "\"result\":\"Exit code 3\""]);
     }
 }
+
+#[test]
+fn a_follower_of_a_rolling_log_never_reads_a_line_under_the_wrong_number() {
+    let world = World::new();
+    world.configure("logs.max_mib = 1");
+    let mut client = world.server();
+    let id = task_id(&client.monitor("until [ -e go ]; do sleep 0.02; done; seq 6000000"));
+    let follow = world.tailcue(&["logs", &id, "--follow"]).stdout(std::process::Stdio::piped()).spawn().unwrap();
+    world.append("go", "");
+    let read = String::from_utf8(follow.wait_with_output().unwrap().stdout).unwrap();
+    assert!(read.contains("[gap") && read.ends_with("\n6000000: 6000000\n"));
+    let lines = read.lines().filter(|line| !line.starts_with("[gap")).map(|line| line.split_once(": ").unwrap());
+    lines.for_each(|(number, text)| assert_eq!(number, text));
+}

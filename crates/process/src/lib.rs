@@ -138,3 +138,8 @@ pub fn create_private_dir(path: &std::path::Path) -> io::Result<()> {
 pub fn terminal_shows_ui() -> bool {
     os::terminal_shows_ui()
 }
+
+/// Gives memory that has been freed back to the system, where the allocator would not by itself.
+pub fn release_free_memory() {
+    os::release_free_memory();
+}

@@ -10,6 +10,7 @@
 
 mod args;
 mod control;
+mod dribble;
 mod error;
 mod inbox;
 mod launch;

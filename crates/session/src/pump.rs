@@ -1,5 +1,6 @@
 //! A monitor's thread: from the command's output to the log, the stream and the reader.
 
+use crate::dribble::Dribble;
 use crate::shared::{Shared, lock};
 use crate::store::TaskWriter;
 use crate::task::now_ms;
@@ -38,19 +39,21 @@ impl Pump {
     pub(crate) fn run(mut self) {
         let mut buffer = vec![0; READ_BYTES];
         let (mut deadline, mut line) = (lock(&self.stream).deadline(), 1);
+        let mut dribble = Dribble::new();
         let outcome = loop {
             if let Some(notice) = self.writer.take_notice() {
                 // If the state folder was deleted, the socket went with it.
                 self.shared.listen();
                 self.notice(notice);
             }
-            let timeout = deadline.map(|at| at.saturating_duration_since(Instant::now()));
+            let due = deadline.into_iter().chain(self.writer.deadline()).min();
+            let timeout = due.map(|at| at.saturating_duration_since(Instant::now()));
             let bytes = match self.child.next(&mut buffer, timeout) {
                 Activity::Output(length) => &buffer[..length],
                 Activity::Quiet => &[],
                 Activity::Ended(outcome) => break outcome,
             };
-            // The log comes first, so that any line an event names can already be read.
+            // The log comes first, so that the lines an event names can be read.
             self.writer.append(bytes, line);
             (deadline, line) = self.step(!bytes.is_empty(), |stream, now| {
                 match bytes {
@@ -62,6 +65,7 @@ impl Pump {
                 }
                 (stream.deadline(), stream.line_number())
             });
+            dribble.pace(bytes.len());
         };
         self.end(outcome);
     }

@@ -158,7 +158,10 @@ impl Session {
         let twin = table.running.iter().find(|other| other.args.is_twin_of(&args)).map(|other| other.task.task_id);
         let (stream, stopper, to_inbox) = (Arc::clone(&pump.stream), pump.stopper.clone(), pump.reader.is_none());
         // The pump needs the table before it can report, so it finds its entry there.
-        std::thread::Builder::new().name("pump".into()).spawn(move || pump.run())?;
+        std::thread::Builder::new().name("pump".into()).spawn(move || {
+            pump.run();
+            tailcue_process::release_free_memory();
+        })?;
         let mut running = Running { task: task.clone(), args, stream, stopper, stop_cause: None };
         if table.closed {
             running.stop(Cause::OwnerExited);

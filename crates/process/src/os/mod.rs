@@ -27,3 +27,9 @@ pub(crate) use platform::{
     Child, Connection, Listener, Stopper, adopt_orphans, connect, create_private_dir, guardian_entry, on_termination,
     private_file, set_patience, shell, signal_name, spawn, terminal_shows_ui, wait_for_stdout_closed,
 };
+
+#[cfg(target_os = "linux")]
+pub(crate) use linux::release_free_memory;
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn release_free_memory() {}

@@ -80,7 +80,10 @@ impl LogReader {
         };
         if next.offset != self.offset {
             let first = self.next_line();
-            self.finish(&mut sink);
+            // A segment that was read to its end stops in mid-line only in a line too long for the log.
+            if self.current.as_ref().is_some_and(|(segment, _)| segment.path(&self.dir).exists()) {
+                self.finish(&mut sink);
+            }
             sink(LogPiece::Gap { first, last: (next.line - 1).max(first) });
             let cleaner = Cleaner::starting_at(next.line);
             self.cleaner = if self.whole_lines { cleaner.keeping_whole_lines() } else { cleaner };
@@ -95,8 +98,12 @@ impl LogReader {
     }
 
     fn read_current(&mut self, sink: &mut impl FnMut(LogPiece<'_>)) -> io::Result<bool> {
-        let Some((_, file)) = &mut self.current else { return Ok(false) };
+        let Some((segment, file)) = &mut self.current else { return Ok(false) };
         let length = file.read(&mut self.buffer)?;
+        // A segment that rolls out of the log loses its name before it is overwritten.
+        if !segment.path(&self.dir).exists() {
+            return Ok(false);
+        }
         self.offset += length as u64;
         self.cleaner.push(&self.buffer[..length], |block| sink(LogPiece::Lines(block)));
         Ok(length > 0)

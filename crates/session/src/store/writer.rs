@@ -18,6 +18,11 @@ const HEAD_SEGMENTS: usize = 4;
 /// While output flows, a lost log is noticed, and a new segment tried, this often.
 const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 
+/// The oldest segment, while it is being overwritten to become the newest.
+const RECYCLED: &str = "recycled";
+/// A recycled segment is hidden from readers for no longer than this.
+const HIDDEN_FOR: Duration = Duration::from_millis(50);
+
 /// How much output is kept, and for how long.
 #[derive(Clone, Copy, Debug)]
 pub struct LogLimits {
@@ -50,6 +55,8 @@ pub(crate) struct TaskWriter {
     /// The segments on disk with their sizes. The last is `file`.
     segments: VecDeque<(Segment, u64)>,
     offset: u64,
+    /// When `file` was opened, and whether it still goes by the name [`RECYCLED`].
+    opened: (Instant, bool),
     checked: Instant,
     notice: Option<String>,
     noticed: bool,
@@ -66,6 +73,7 @@ impl TaskWriter {
             file: None,
             segments: VecDeque::new(),
             offset: 0,
+            opened: (Instant::now(), false),
             checked: Instant::now(),
             notice: None,
             noticed: false,
@@ -76,6 +84,9 @@ impl TaskWriter {
 
     /// Adds output whose first byte belongs to `line`.
     pub(crate) fn append(&mut self, bytes: &[u8], line: u64) {
+        if self.deadline().is_some_and(|due| due <= Instant::now()) {
+            self.attempt(TaskWriter::publish);
+        }
         if bytes.is_empty() {
             return;
         }
@@ -93,6 +104,11 @@ impl TaskWriter {
         self.offset = end;
     }
 
+    /// When [`TaskWriter::append`] must next be called, with or without output.
+    pub(crate) fn deadline(&self) -> Option<Instant> {
+        self.opened.1.then(|| self.opened.0 + HIDDEN_FOR)
+    }
+
     /// The first thing that went wrong, once.
     pub(crate) fn take_notice(&mut self) -> Option<String> {
         self.notice.take()
@@ -100,6 +116,7 @@ impl TaskWriter {
 
     /// Records the ending, and makes room if it is time to.
     pub(crate) fn finish(&mut self, task: &Task) {
+        self.attempt(TaskWriter::publish);
         self.file = None;
         // With the disk full, the ending is worth more than the end of the log.
         while record::write(&self.dir, task).is_err_and(|error| error.kind() == io::ErrorKind::StorageFull) {
@@ -112,6 +129,7 @@ impl TaskWriter {
 
     fn attempt(&mut self, work: impl FnOnce(&mut Self) -> io::Result<()>) {
         let Err(error) = work(self) else { return };
+        let _ = self.publish();
         self.file = None;
         if !std::mem::replace(&mut self.noticed, true) {
             let place = self.store.root().display();
@@ -150,7 +168,18 @@ impl TaskWriter {
         Ok(())
     }
 
+    /// Cuts what is left of its old content off a recycled segment, and gives it its name.
+    fn publish(&mut self) -> io::Result<()> {
+        let (Some(file), Some((segment, size))) = (&self.file, self.segments.back()) else { return Ok(()) };
+        if std::mem::take(&mut self.opened.1) {
+            file.set_len(*size)?;
+            fs::rename(self.dir.join(RECYCLED), segment.path(&self.dir))?;
+        }
+        Ok(())
+    }
+
     fn open_segment(&mut self, line: u64) -> io::Result<()> {
+        self.publish()?;
         if self.lock.is_none() {
             create_private_dir(&self.store.tasks_dir())?;
             create_private_dir(&self.dir)?;
@@ -164,14 +193,22 @@ impl TaskWriter {
             let _ = fs::remove_file(empty.path(&self.dir));
         }
         let room = self.limits.log_bytes - self.limits.log_bytes / SEGMENTS;
+        // In a flood, overwriting pages that are already cached costs half of what new ones do.
+        let (in_flood, mut recycled) = (self.opened.0.elapsed() < HIDDEN_FOR, false);
         while self.segments.iter().map(|segment| segment.1).sum::<u64>() > room {
             let oldest_of_tail = HEAD_SEGMENTS.min(self.segments.len() - 1);
             let Some((dropped, size)) = self.segments.remove(oldest_of_tail) else { break };
-            fs::remove_file(dropped.path(&self.dir))?;
+            if in_flood && !std::mem::replace(&mut recycled, true) {
+                fs::rename(dropped.path(&self.dir), self.dir.join(RECYCLED))?;
+            } else {
+                fs::remove_file(dropped.path(&self.dir))?;
+            }
             prune::note_shrinkage(size);
         }
         let segment = Segment { offset: self.offset, line };
-        self.file = Some(private_file().truncate(true).open(segment.path(&self.dir))?);
+        let path = if recycled { self.dir.join(RECYCLED) } else { segment.path(&self.dir) };
+        self.file = Some(private_file().truncate(!recycled).open(path)?);
+        self.opened = (Instant::now(), recycled);
         self.segments.push_back((segment, 0));
         prune::if_grown(&self.store, self.limits);
         Ok(())

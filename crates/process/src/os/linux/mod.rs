@@ -36,9 +36,20 @@ pub(super) fn prepare_guardian(name: &CStr) {
     let _ = set_parent_process_death_signal(Some(Signal::CONT));
 }
 
-/// Gives a flood fewer, larger reads. Over the user's quota the pipe keeps its size.
+/// Gives a flood fewer, larger reads. One read should empty the pipe: with more in it, reader and
+/// writer spin on its lock. Over the user's quota the pipe keeps its size.
 pub(super) fn enlarge_pipe(pipe: impl AsFd) {
-    let _ = rustix::pipe::fcntl_setpipe_size(pipe, 256 * 1024);
+    let _ = rustix::pipe::fcntl_setpipe_size(pipe, 128 * 1024);
+}
+
+/// glibc keeps what each thread freed, for a thread that may never come.
+#[allow(unsafe_code)]
+pub(crate) fn release_free_memory() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: the call takes no pointer, and touches only memory that is already free.
+    unsafe {
+        libc::malloc_trim(0);
+    }
 }
 
 /// Opens the master side of a new pseudo-terminal.
