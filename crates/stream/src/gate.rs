@@ -10,7 +10,9 @@ const BURST: u32 = 5;
 const INTERVAL: Duration = Duration::from_secs(1);
 /// Lines this far apart are in different bursts.
 const BURST_GAP: Duration = Duration::from_millis(500);
-/// Output that stays over the rate for this long is a busy stream, not a burst.
+/// Output that stays over the rate for this long is a stream, not a burst.
+const STEADY_AFTER: Duration = Duration::from_millis(200);
+/// A stream that does so for this long is a busy one.
 /// It is calm again after as long within the rate.
 const BUSY_AFTER: Duration = Duration::from_secs(2);
 
@@ -93,11 +95,10 @@ impl Gate {
 
     /// Emits a line whatever the throttle says, after the pending digest if `max_events` has room for both.
     pub(crate) fn force_line(&mut self, number: u64, text: &str, now: Instant) {
+        let arrival = self.arrival(now);
         if self.events_left() > 1 {
             self.flush(now);
-        } else if let Some((digest, _)) =
-            self.collector.take(&mut self.history, Arrival { now, busy: true, wanted: false })
-        {
+        } else if let Some((digest, _)) = self.collector.take(&mut self.history, arrival) {
             self.tally.omitted += digest.omitted() + digest.rows().len() as u64;
         }
         self.emit_line(number, text, Urgency::Immediate, now);
@@ -149,7 +150,7 @@ impl Gate {
     }
 
     fn arrival(&self, now: Instant) -> Arrival {
-        let busy = self.overflowing.is_some_and(|(since, last)| now - last < BUSY_AFTER && last - since >= BUSY_AFTER);
-        Arrival { now, busy, wanted: self.wanted }
+        let spell = self.overflowing.filter(|(_, last)| now - *last < BUSY_AFTER).map(|(since, last)| last - since);
+        Arrival { now, steady: spell >= Some(STEADY_AFTER), busy: spell >= Some(BUSY_AFTER), wanted: self.wanted }
     }
 }

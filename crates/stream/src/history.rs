@@ -22,7 +22,9 @@ const BUSY_CALM_LINES: u64 = 400;
 #[derive(Clone, Copy)]
 pub(crate) struct Arrival {
     pub(crate) now: Instant,
-    /// The output has been over the rate for a while.
+    /// The output has been over the rate for longer than a burst takes.
+    pub(crate) steady: bool,
+    /// It has been so for seconds.
     pub(crate) busy: bool,
     /// The user's `match` pattern asked for it.
     pub(crate) wanted: bool,
@@ -54,10 +56,11 @@ struct Seen {
 impl History {
     /// Fills in what history knows about `row`, and says how urgent that makes it.
     pub(crate) fn observe(&mut self, row: &mut Row, arrival: Arrival) -> Urgency {
-        let Arrival { now, busy, wanted } = arrival;
+        let Arrival { now, steady, busy, wanted } = arrival;
         let mut new_words = 0;
         let template = Template::of(&row.text, |word| new_words += u32::from(self.vocabulary.learn(word)));
-        let alike = self.vocabulary.is_usual(template.shape, new_words, self.burst) && !row.signs.is_failure();
+        let usual = self.vocabulary.is_usual(template.shape, new_words, self.burst);
+        let alike = (usual || (steady && self.burst > 0 && new_words == 0)) && !row.signs.is_failure();
         let (last_id, run) = self.run;
         let switched = last_id != template.id;
         self.run = (template.id, if switched { 1 } else { run.saturating_add(1) });
@@ -78,9 +81,9 @@ impl History {
         let sought = wanted || row.signs.is_failure();
         let mut change = Urgency::Routine;
         for (field, value) in seen.fields.iter_mut().zip(template.fields) {
-            change = change.max(field.read(value, busy).min(top));
+            change = change.max(field.read(value, steady).min(top));
         }
-        let left_a_state = !busy && switched && run >= SETTLED;
+        let left_a_state = !steady && switched && run >= SETTLED;
         let mut urgency = Urgency::Routine;
         let absence = now - seen.last;
         if seen.count == 0 && alike && !left_a_state {

@@ -16,7 +16,7 @@ pub(crate) struct Field {
 
 impl Field {
     /// Takes a new reading, and says how much a change in it matters.
-    pub(crate) fn read(&mut self, value: Option<u16>, busy: bool) -> Urgency {
+    pub(crate) fn read(&mut self, value: Option<u16>, steady: bool) -> Urgency {
         let (old, run) = (std::mem::replace(&mut self.value, value), self.run);
         if old == value {
             self.run = run.saturating_add(1);
@@ -31,7 +31,7 @@ impl Field {
         } else if run == u8::MAX {
             self.restlessness = 0;
         }
-        match (statuses, busy) {
+        match (statuses, steady) {
             (true, false) if trusted || run >= SETTLED => Urgency::Immediate,
             (true, true) if run >= 100 || (trusted && run >= SETTLED && new / 100 == 5) => Urgency::Alarming,
             (false, false) if trusted && run >= SETTLED => Urgency::Notable,

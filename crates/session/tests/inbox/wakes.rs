@@ -22,6 +22,27 @@ fn a_busy_request_log_costs_few_wakes_and_its_error_is_prompt() {
 }
 
 #[test]
+fn so_does_an_access_log_whose_lines_have_many_shapes() {
+    let mut agent = Agent::new();
+    for n in 0..3000 {
+        let (user, path) = (["-", "amber", "-"][n % 3], ["users", "items/list", "a/b/c", "search"][n / 3 % 4]);
+        let client =
+            ["curl/8.1", "Mozilla/5.0 (X11; Linux x86_64)", "python-requests/2.31", "Go-http-client/2.0", "-"][n % 5];
+        let status = if n * n % 13 == 3 { 404 } else { 200 };
+        let request = format!("\"GET /api/{path}/{:032x} HTTP/1.1\" {status} {}", n * 7919, n * 31 % 9000);
+        agent
+            .say(&format!(
+                "10.0.0.{} - {user} [01/Mar/2026:10:00:{:02} +0000] {request} \"-\" \"{client}\"",
+                n % 250,
+                n / 50
+            ))
+            .wait(20);
+    }
+    agent.end(0, Cause::Exit(0)).wait(100);
+    assert!(agent.wakes.len() <= 7 && agent.all().len() <= 10_000, "{:?} {}", agent.times(), agent.all().len());
+}
+
+#[test]
 fn a_changed_status_wakes_at_once_after_a_long_calm_and_so_does_its_return() {
     for period in [20, 500, 1000, 5000] {
         let mut agent = Agent::new();

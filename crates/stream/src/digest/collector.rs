@@ -19,7 +19,7 @@ const RESUME_AT: usize = 256 << 10;
 /// What a line costs beyond its bytes, in allowance and in memory.
 const ROW_BYTES: usize = 80;
 /// Candidates past this size are thinned to half of it.
-const POOL_BYTES: usize = 384 << 10;
+const POOL_BYTES: usize = 192 << 10;
 /// The last lines survive thinning, since what follows them is not known yet.
 const UNJUDGED_ROWS: usize = 16;
 /// How much of the end of skimmed text is kept, to be studied if nothing follows it.
