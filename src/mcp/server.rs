@@ -17,6 +17,8 @@ use tailcue_session::DELIVERY_CHARS;
 
 /// Pending events ride on a result only if it leaves this much room for them.
 const LEAST_RIDE_CHARS: usize = 1000;
+/// A refusal may quote a long command or regex.
+const MAX_REFUSAL_CHARS: usize = 4000;
 
 pub type Context = RequestContext<RoleServer>;
 
@@ -163,7 +165,10 @@ impl ServerHandler for Server {
             Ok(Reply::NeedsInput { requests, state }) => {
                 InputRequiredResult::new(Some(from_json(requests)?), Some(state)).into()
             }
-            Err(refusal) => CallToolResult::error(self.with_pending(refusal, &caller, &context).await).into(),
+            Err(refusal) => CallToolResult::error(
+                self.with_pending(tailcue_stream::cut(&refusal, MAX_REFUSAL_CHARS), &caller, &context).await,
+            )
+            .into(),
         })
     }
 

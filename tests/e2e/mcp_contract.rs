@@ -59,6 +59,7 @@ fn each_refusal_names_its_cause_and_starts_nothing() {
         (json!({"idle_timeout_ms": -1}), "from 1 to 600000"),
         (json!({"idle_timeout_ms": "600001"}), "from 1 to 600000"),
         (json!({"until": "("}), "until is not a valid regex"),
+        (json!({"match": "a|".repeat(40_000)}), "64 KiB"),
         (json!({"directory": "sub"}), "absolute"),
         (json!({"directory": within("missing")}), "missing"),
         (json!({"directory": within("file")}), "file"),

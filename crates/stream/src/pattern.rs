@@ -4,6 +4,8 @@ use crate::block::{Block, line_end, line_start};
 use regex_automata::{Input, meta::Regex};
 use regex_syntax::hir::{self, Class, Hir, HirKind, Look};
 
+const MAX_SOURCE_BYTES: usize = 64 << 10;
+
 /// A regex that tests single lines.
 #[derive(Clone, Debug)]
 pub struct Pattern(Regex);
@@ -16,6 +18,9 @@ pub struct PatternError(String);
 impl Pattern {
     /// Compiles a regex in the syntax of the `regex` crate.
     pub fn new(source: &str) -> Result<Self, PatternError> {
+        if source.len() > MAX_SOURCE_BYTES {
+            return Err(PatternError("the regex is over the limit of 64 KiB".into()));
+        }
         let hir = regex_syntax::parse(source).map_err(|error| PatternError(error.to_string()))?;
         let regex = Regex::builder().build_from_hir(&within_a_line(hir));
         regex.map(Pattern).map_err(|_| PatternError("the regex is too large to compile".into()))

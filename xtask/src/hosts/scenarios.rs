@@ -118,6 +118,7 @@ pub fn endless(rig: &Rig) -> Result<()> {
     rig.model.plan("", [rig.tail("a.log")?]);
     rig.run(150, &rig.driver.headless("watch it"))?;
     rig.hear("id: mon_", 0)?;
+    rig.hear("monitors are still running", 0).context("the run was not held")?;
     nothing_is_left(rig)
 }
 

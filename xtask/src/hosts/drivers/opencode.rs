@@ -1,5 +1,5 @@
 use super::{Driver, Manners, Scenario};
-use crate::hosts::rig::{HOME, PROJECT, Rig, Terminal};
+use crate::hosts::rig::{HOME, Rig, Terminal};
 use crate::hosts::scenarios;
 use crate::model::Move;
 use crate::project::wait_for;
@@ -39,8 +39,7 @@ impl Driver for Opencode {
             "OPENCODE_DISABLE_DEFAULT_PLUGINS",
             "npm_config_offline",
         ];
-        // `opencode run` takes its folder from PWD.
-        switches.into_iter().map(|name| (name, "true".into())).chain([("PWD", PROJECT.into())]).collect()
+        switches.into_iter().map(|name| (name, "true".into())).collect()
     }
 
     fn configure(&self, rig: &Rig) -> Result<()> {
@@ -85,7 +84,6 @@ impl Driver for Opencode {
 
     fn own_scenarios(&self) -> &'static [Scenario] {
         &[
-            ("endless", endless),
             ("subagent", subagent),
             ("orphan", orphan),
             ("new", new),
@@ -117,12 +115,6 @@ fn wakes_in(rig: &Rig, prompt: &str, line: &str) -> Result<()> {
     scenarios::wakes(rig, "a.log", line)?;
     ensure!(rig.hear(line, 0)?.text.contains(prompt), "it went to another session");
     Ok(())
-}
-
-/// The run is also held for its monitor, and warned before it is let go.
-fn endless(rig: &Rig) -> Result<()> {
-    scenarios::endless(rig)?;
-    rig.hear("monitors are still running", 0).map(drop)
 }
 
 fn subagent(rig: &Rig) -> Result<()> {
