@@ -36,11 +36,11 @@ impl Callers {
         expected.iter().find(|note| note.id == id).map(|note| note.agent.clone())
     }
 
-    /// The agent that made `call`. Without a note of it, the main one.
-    pub fn claim(&self, call: &Call<'_>) -> String {
+    /// The agent that made `call`, if there is a note of it.
+    pub fn claim(&self, call: &Call<'_>) -> Option<String> {
         let mut expected = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let same =
             |note: &Expected| note.tool.ends_with(call.tool) && note.arguments.as_object() == Some(call.arguments);
-        expected.iter().position(same).and_then(|at| expected.remove(at)).map(|note| note.agent).unwrap_or_default()
+        expected.iter().position(same).and_then(|at| expected.remove(at)).map(|note| note.agent)
     }
 }

@@ -56,6 +56,7 @@ fn running_out_of_descriptors_refuses_the_start_and_spares_the_rest() {
     };
     assert_has(&refusal, &["Too many open files"]);
     assert!(!ids.is_empty());
+    assert_eq!(world.tasks().len(), ids.len());
     ids.iter().for_each(|id| assert_has(&client.stop(id), &["<status>cancelled"]));
     client.watch(json!({"command": "echo again"}), "Exited with code 0");
 }

@@ -86,7 +86,8 @@ fn old_monitors_are_removed() {
 #[test]
 fn a_deleted_state_folder_costs_only_the_log() {
     let world = World::new();
-    let (code, objects) = world.run(&["echo before; rm -r \"$TAILCUE_STATE_DIR\"; sleep 1.1; echo after"]);
+    let (code, objects) =
+        world.run(&["echo before; mv \"$TAILCUE_STATE_DIR\" gone; rm -rf gone 2>/dev/null; sleep 1.1; echo after"]);
     assert_eq!((code, texts(&objects)), (0, vec!["before", "after"]));
     assert_has(&json!(objects).to_string(), &["\"notice\"", "deleted"]);
     assert_has(&world.stdout(&["logs", objects[0]["task_id"].as_str().unwrap()]), &["[gap", "2: after"]);

@@ -11,6 +11,8 @@ mod delivery;
 #[cfg(unix)]
 mod faults;
 #[cfg(unix)]
+mod hooks;
+#[cfg(unix)]
 mod logs;
 #[cfg(unix)]
 mod mcp_contract;

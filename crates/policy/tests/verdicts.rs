@@ -198,6 +198,7 @@ fn read_rules_guard_paths() {
         "Read(~/diary)",
         "Read(/opt/x)",
         "Read(//srv/y)",
+        "Read(cafe\u{301}/*)",
         "Read(**/.env*)",
     ];
     assert_rows(
@@ -213,6 +214,7 @@ fn read_rules_guard_paths() {
         deny cp vault/plan a
         deny dd if=vault/plan
         deny cat a.db
+        deny cat café/menu
         deny cat x/y/a.sql
         deny cat $HOME/diary
         deny cat /opt/x

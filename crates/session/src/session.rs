@@ -205,20 +205,29 @@ impl Session {
             sweep: plan.sweep,
             guardian: self.guardian.clone(),
         };
-        let (child, stopper) = match tailcue_process::spawn(&spec) {
+        // The record comes first, so that no command runs unlisted.
+        let writer = self.shared.store.create(&task, plan.log_limits);
+        let spawned = match tailcue_process::spawn(&spec) {
             // The pty was only our choice, and late output is better than none.
             Err(SpawnError::NoPty(cause)) if plan.args.tty.is_none() => {
                 hints.push(format!(
                     "No pseudo-terminal is free ({cause}), so this runs on a pipe and output may be late."
                 ));
-                tailcue_process::spawn(&Spec { tty: false, ..spec })?
+                tailcue_process::spawn(&Spec { tty: false, ..spec })
             }
-            spawned => spawned?,
+            spawned => spawned,
+        };
+        let (child, stopper) = match spawned {
+            Ok(spawned) => spawned,
+            Err(error) => {
+                writer.discard();
+                return Err(error.into());
+            }
         };
         Ok(Pump {
             shared: Arc::clone(&self.shared),
             stream: Arc::new(Mutex::new(Stream::new(plan.options.clone(), Instant::now()))),
-            writer: self.shared.store.create(&task, plan.log_limits),
+            writer,
             task,
             child,
             stopper,

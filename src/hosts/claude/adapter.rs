@@ -69,7 +69,8 @@ impl Adapter for ClaudeAdapter {
 
     fn caller(&self, call: &mut Call<'_>) -> Result<Caller, String> {
         let id = call.meta.get("claudecode/toolUseId").and_then(Value::as_str);
-        let agent = id.and_then(|id| self.callers.by_id(id)).unwrap_or_else(|| self.callers.claim(call));
+        let agent =
+            id.and_then(|id| self.callers.by_id(id)).unwrap_or_else(|| self.callers.claim(call).unwrap_or_default());
         Ok(Caller { agent, ..Default::default() })
     }
 }

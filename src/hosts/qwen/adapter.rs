@@ -33,6 +33,8 @@ pub struct QwenAdapter {
     /// Ends the wait for something to push, when a turn starts.
     turn_started: AtomicBool,
     callers: Callers,
+    /// The calls for which our hook has waived the host's prompt.
+    waived: Callers,
     hold: Hold,
 }
 
@@ -46,6 +48,7 @@ impl QwenAdapter {
             turn_changed: Condvar::new(),
             turn_started: AtomicBool::new(false),
             callers: Callers::default(),
+            waived: Callers::default(),
             hold: Hold::default(),
         });
         let pusher = Arc::clone(&adapter);
@@ -114,7 +117,11 @@ impl Adapter for QwenAdapter {
     }
 
     fn caller(&self, call: &mut Call<'_>) -> Result<Caller, String> {
-        Ok(Caller { agent: self.callers.claim(call), ..Default::default() })
+        Ok(Caller {
+            agent: self.callers.claim(call).unwrap_or_default(),
+            unasked: self.waived.claim(call).is_some(),
+            ..Default::default()
+        })
     }
 }
 
@@ -133,6 +140,7 @@ impl Collector for QwenAdapter {
                 return Some(self.hold.stop_hook(&self.session, input, Layout::default(), gone));
             }
             "PreToolUse" => self.callers.expect(input),
+            "PermissionRequest" => self.waived.expect(input),
             "SubagentStop" => self.session.hand_over(&agent, ""),
             _ => {}
         }

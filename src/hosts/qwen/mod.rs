@@ -114,6 +114,7 @@ impl Integration for Qwen {
             .is_some_and(|(tool, project)| hook::needs_no_approval(tool, &input["tool_input"], Path::new(project)));
         let allow =
             json!({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}});
-        vouched.then_some(allow).into()
+        // The server must know that nobody was asked, in case its own verdict differs. If it cannot be told, the host prompts.
+        (vouched && hook::forward(&input).is_some()).then_some(allow).into()
     }
 }

@@ -3,6 +3,7 @@
 use crate::links::spellings;
 use crate::pattern::{Token, exact, literal, name_glob, overlap};
 use std::path::{Component, Path};
+use unicode_normalization::UnicodeNormalization;
 
 const MAX_ALTERNATIVES: usize = 256;
 
@@ -14,9 +15,14 @@ pub(crate) struct PathPattern(Vec<Vec<Token>>);
 pub(crate) fn path_tokens(path: &Path) -> Vec<Token> {
     let mut tokens = Vec::new();
     for component in path.components().filter(|component| *component != Component::RootDir) {
-        tokens.extend(exact(&component.as_os_str().to_string_lossy()).chain([Token::Gap]));
+        tokens.extend(exact(&composed(&component.as_os_str().to_string_lossy())).chain([Token::Gap]));
     }
     tokens
+}
+
+/// An accent can be saved as one character or two. They look alike, and to macOS they are one name.
+fn composed(name: &str) -> String {
+    name.nfc().collect()
 }
 
 impl PathPattern {
@@ -55,7 +61,7 @@ fn anchored(base: &Path, glob: &str) -> Vec<Vec<Token>> {
     }
     let mut tail = Vec::new();
     for name in names {
-        tail.extend(if name == "**" { vec![Token::Optional, Token::Anything] } else { name_glob(name) });
+        tail.extend(if name == "**" { vec![Token::Optional, Token::Anything] } else { name_glob(&composed(name)) });
         tail.push(Token::Gap);
     }
     tail.push(Token::Anything);

@@ -4,13 +4,15 @@ use super::{Request, Response, read_message, write_message};
 use crate::{Store, Task, TaskId};
 use serde_json::Value;
 use std::collections::HashMap;
-use std::io::{self, BufReader, ErrorKind, Write};
+use std::io::{self, BufRead, BufReader, ErrorKind, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 use tailcue_process::Connection;
 
 /// A suspended owner delays a listing by this much. Its records then stand in.
 const LIST_PATIENCE: Duration = Duration::from_millis(300);
+/// A suspended owner holds up a hook, and so its host, for this long.
+const HOOK_PATIENCE: Duration = Duration::from_secs(1);
 /// Longer than the owner itself waits for a stop.
 const STOP_PATIENCE: Duration = Duration::from_secs(12);
 /// A socket refuses connections for an instant between being made and being listened on.
@@ -37,8 +39,12 @@ impl Owner {
     /// Gives it a hook's input, and waits for the reply. `None` if the hook is another session's.
     pub fn collect(&self, input: &Value) -> io::Result<Option<Value>> {
         let connection = self.connect()?;
+        let mut answer = BufReader::new(&connection);
+        connection.set_patience(Some(HOOK_PATIENCE))?;
         write_message(&connection, &Request::Collect { input: input.clone() })?;
-        let Response::Collected { reply } = read_message(&mut BufReader::new(&connection))? else { return Ok(None) };
+        answer.fill_buf()?;
+        connection.set_patience(None)?;
+        let Response::Collected { reply } = read_message(&mut answer)? else { return Ok(None) };
         let _ = (&connection).write_all(b"\n");
         Ok(Some(reply))
     }

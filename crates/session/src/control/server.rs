@@ -3,7 +3,7 @@
 use super::{Request, Response, read_message, write_message};
 use crate::shared::Shared;
 use crate::{Cause, Store};
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufReader, Read, Write};
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Weak};
@@ -79,6 +79,8 @@ fn collect(mut connection: &Connection, shared: &Shared, input: &serde_json::Val
     let Some(collector) = shared.collector.get().and_then(Weak::upgrade) else {
         return write_message(connection, &Response::NotMine);
     };
+    // A sign of life, since the answer may be long in coming. To JSON it is white space.
+    connection.write_all(b" ")?;
     connection.set_patience(None)?;
     let (gone, writer) = (AtomicBool::new(false), connection);
     thread::scope(|scope| {

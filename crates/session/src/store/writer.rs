@@ -127,6 +127,12 @@ impl TaskWriter {
         record::release_lock(&self.dir, self.lock.take());
     }
 
+    /// Leaves no trace of a monitor that did not start.
+    pub(crate) fn discard(mut self) {
+        (self.file, self.lock) = (None, None);
+        let _ = fs::remove_dir_all(&self.dir);
+    }
+
     fn attempt(&mut self, work: impl FnOnce(&mut Self) -> io::Result<()>) {
         let Err(error) = work(self) else { return };
         let _ = self.publish();
