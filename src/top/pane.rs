@@ -81,11 +81,9 @@ impl Pane {
         if let Some(line) = hit {
             self.found = hit;
             let centred = self.nth_from(line, None, self.height.div_ceil(2));
-            self.show(
-                centred
-                    .map(|bottom| bottom.max(self.nth_from(1, None, self.height).unwrap_or(u64::MAX)))
-                    .filter(|b| *b < u64::MAX),
-            );
+            // Near the start, go on until the screen is full. Near the end, follow it.
+            let full_screen = self.nth_from(1, None, self.height);
+            self.show(centred.zip(full_screen).map(|(centred, full_screen)| centred.max(full_screen)));
         }
         hit.is_some()
     }

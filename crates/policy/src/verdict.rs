@@ -88,14 +88,6 @@ impl Question {
         self.pending.reason()
     }
 
-    /// One allow rule that lifts the question, if any can: see [`Question::suggested_rules`].
-    pub fn suggested_rule(&self) -> String {
-        match self.rules.as_slice() {
-            [rule] => rule.clone(),
-            _ => format!("Monitor({})", self.command()),
-        }
-    }
-
     /// The allow rules that together lift the question. There are none when it comes from an ask
     /// rule, a deny rule that might apply, or a substitution.
     pub fn suggested_rules(&self) -> Vec<String> {

@@ -106,7 +106,7 @@ fn a_yes_keeps_the_command_and_is_not_read_only() {
     let home = Home::new();
     for (given, kept) in [(" npm start & ", "npm start"), ("a &# b", "a # b"), ("a b\\  ", "a b\\ ")] {
         let Verdict::Ask(question) = home.check(given) else { panic!("{given}") };
-        assert_eq!(question.suggested_rule(), format!("Monitor({})", kept.trim_end_matches(" # b")));
+        assert_eq!(question.suggested_rules(), [format!("Monitor({})", kept.trim_end_matches(" # b"))]);
         let approved = question.approve();
         assert_eq!(
             (approved.command(), approved.directory(), approved.read_only()),

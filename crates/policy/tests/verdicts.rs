@@ -252,7 +252,7 @@ fn suggested_rules_lift_the_question() {
         ["make a | tee b", "while :; do curl -s 'a?b'; done", "A_B=1 make >o", "{ a; } >b", "cat .env", "a ${b@P}"];
     for command in commands {
         let Verdict::Ask(question) = scratch.policy(Permissions::default()).check(command, None) else { panic!() };
-        for rules in [question.suggested_rules(), vec![question.suggested_rule()]] {
+        for rules in [question.suggested_rules(), vec![format!("Monitor({command})")]] {
             let rules: Vec<&str> = rules.iter().map(String::as_str).collect();
             allowed(&scratch.policy(scratch.rules(&rules, &[], &[])), command);
         }

@@ -6,6 +6,9 @@ pub(super) fn is_unwanted(c: char) -> bool {
         || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
+/// The first bytes of the unwanted characters beyond ASCII.
+const WIDE_LEADS: [u8; 3] = [0xc2, 0xd8, 0xe2];
+
 /// What a chunk holds besides printable text, tabs and newlines.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Contents {
@@ -33,7 +36,7 @@ pub(super) fn survey(text: &str) -> Contents {
 }
 
 fn has_wide_control(bytes: &[u8]) -> bool {
-    memchr::memchr3_iter(0xc2, 0xd8, 0xe2, bytes).any(|at| {
+    memchr::memchr3_iter(WIDE_LEADS[0], WIDE_LEADS[1], WIDE_LEADS[2], bytes).any(|at| {
         matches!(
             bytes[at..],
             [0xc2, ..0xa0, ..]
@@ -44,23 +47,26 @@ fn has_wide_control(bytes: &[u8]) -> bool {
     })
 }
 
-/// The length of the leading run that holds no control, tab or newline.
+/// The length of a leading run that is sure to hold no control, tab or newline.
 pub(super) fn run_length(text: &str, contents: Contents) -> usize {
-    if contents == Contents::WideControls {
-        return text.find(is_unwanted).unwrap_or(text.len());
-    }
     const ONES: u64 = u64::from_le_bytes([1; 8]);
     let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word & (ONES * 0x80);
+    let equal = |word: u64, byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
+    let wide = contents == Contents::WideControls;
     let (words, rest) = text.as_bytes().as_chunks::<8>();
     for (index, word) in words.iter().enumerate() {
         let word = u64::from_le_bytes(*word);
         // Borrows only spread upwards, so the lowest mark is exact.
-        let marks = below(word, 0x20) | below(word ^ (ONES * 0x7f), 1);
+        let mut marks = below(word, 0x20) | equal(word, 0x7f);
+        if wide {
+            marks |= WIDE_LEADS.iter().fold(0, |marks, &lead| marks | equal(word, lead));
+        }
         if marks != 0 {
             return index * 8 + marks.trailing_zeros() as usize / 8;
         }
     }
-    words.len() * 8 + rest.iter().position(u8::is_ascii_control).unwrap_or(rest.len())
+    let stops = |b: &u8| b.is_ascii_control() || (wide && WIDE_LEADS.contains(b));
+    words.len() * 8 + rest.iter().position(stops).unwrap_or(rest.len())
 }
 
 /// The length of a whole control sequence at the start of `bytes`: the common case of a colour.
