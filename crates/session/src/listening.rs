@@ -1,6 +1,7 @@
 //! The reader's side of a session: waiting for a wake, and taking what is pending.
 
-use crate::shared::{Table, lock};
+use crate::inbox::Need;
+use crate::shared::{Running, Table, lock};
 use crate::{Delivery, Layout, Scope, Session, TaskId};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -88,11 +89,16 @@ impl Session {
     pub fn take(&self, scope: &Scope, layout: Layout) -> Option<Delivery> {
         let streams: Vec<_> = {
             let table = self.shared.table();
-            let waiting = table.running.iter().filter(|m| table.inbox.has_digest_waiting(m.task.task_id, scope));
-            waiting.map(|running| (running.task.task_id, Arc::clone(&running.stream))).collect()
+            let waiting = |running: &Running| {
+                let id = running.task.task_id;
+                Some((id, Arc::clone(&running.stream), table.inbox.open_digest(id, scope, Instant::now())?))
+            };
+            table.running.iter().filter_map(waiting).collect()
         };
-        for (id, stream) in streams {
-            let mut stream = lock(&stream);
+        for (id, stream, need) in streams {
+            // Under many floods, waiting for each pump in turn would take a quarter of a second.
+            let stream = if need == Need::Awaited { Some(lock(&stream)) } else { stream.try_lock().ok() };
+            let Some(mut stream) = stream else { continue };
             let now = Instant::now();
             stream.hurry(now);
             self.shared.post(id, &mut stream, false, now);

@@ -96,6 +96,13 @@ pub struct Activity {
     pub pending_digest: Option<(Urgency, Instant)>,
 }
 
+/// How much a delivery needs a digest that is still open.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Need {
+    Awaited,
+    Welcome,
+}
+
 /// The undelivered events and endings of a session. Time is an argument.
 #[derive(Default)]
 pub struct Inbox {
@@ -216,8 +223,11 @@ impl Inbox {
         self.within(scope).any(|queue| queue.task.ending.is_none())
     }
 
-    pub(crate) fn has_digest_waiting(&self, id: TaskId, scope: &Scope) -> bool {
-        self.within(scope).any(|queue| queue.task.task_id == id && queue.clock.has_open_digest())
+    /// How much a delivery needs this monitor's open digest, if it has one.
+    pub(crate) fn open_digest(&self, id: TaskId, scope: &Scope, now: Instant) -> Option<Need> {
+        let queue = self.within(scope).find(|queue| queue.task.task_id == id)?;
+        let is_the_wake = !queue.is_pending() && queue.due().is_some_and(|due| due <= now);
+        Some(if queue.clock.open_digest()? > Urgency::Routine || is_the_wake { Need::Awaited } else { Need::Welcome })
     }
 
     fn within(&self, scope: &Scope) -> impl Iterator<Item = &Queue> {

@@ -63,8 +63,8 @@ impl WakeClock {
         });
     }
 
-    pub(super) fn has_open_digest(&self) -> bool {
-        self.open_digest.is_some()
+    pub(super) fn open_digest(&self) -> Option<Urgency> {
+        self.open_digest.map(|(urgency, _)| urgency)
     }
 
     /// When to wake the agent, as things stand.
