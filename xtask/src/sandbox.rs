@@ -6,15 +6,18 @@ use anyhow::{Result, ensure};
 use std::path::Path;
 use std::process::Command;
 
-/// Makes `$0` the new /tmp, keeps `$1` and `$2` in sight if they lie under the old one, and runs the rest.
-/// bash stays as process 1, to reap orphans.
+/// Mounts an empty /tmp, keeps `$1` and `$2` in sight if they lie under the old one, runs the rest, and
+/// leaves the model's requests in `$0`. bash stays as process 1, to reap orphans.
+/// The mount is moved and not bound, since Codex's sandbox trips over a folder that has two paths.
 const PRIVATE_TMP: &str = r#"
+mount -t tmpfs none "$0" || exit
 for kept in "$1" "$2"; do
   case $kept in /tmp/*) mkdir -p "$0/${kept#/tmp/}" && mount --bind "$kept" "$0/${kept#/tmp/}" ;; esac
 done
-shift 2; mount --rbind "$0" /tmp && cd /tmp && "$@"; exit"#;
+shift 2; mount --move "$0" /tmp && cd /tmp && "$@"
+status=$?; cp /tmp/requests.jsonl "$0" 2>/dev/null; exit $status"#;
 
-/// The command that runs xtask again, isolated, with these arguments. `scratch` becomes its /tmp.
+/// The command that runs xtask again, isolated, with these arguments. `scratch` gets `requests.jsonl`.
 pub fn isolated(scratch: &Path, path: &str, arguments: &[&str]) -> Result<Command> {
     if scratch.exists() {
         std::fs::remove_dir_all(scratch)?;

@@ -54,7 +54,7 @@ impl Hosts {
                 std::fs::remove_dir_all(scratch)?;
             } else {
                 failed += 1;
-                println!("       its files and requests.jsonl are in {}", scratch.display());
+                println!("       the model's requests are in {}/requests.jsonl", scratch.display());
             }
         }
         println!("hosts: {} passed, {failed} failed", runs.len() - failed);
