@@ -223,7 +223,7 @@ pub fn subagent(rig: &Rig, delegate: Move, finish: Move) -> Result<()> {
     let terminal = rig.open("a", &[])?;
     terminal.turn("watch and delegate", [rig.tail("a.log")?, delegate.after(500)])?;
     wait_for("the delegation", 60, || (rig.model.moves_left() == 0).then_some(()))?;
-    rig.model.plan("a job", inner);
+    rig.model.plan_for_subagent("a job", "watch and delegate", inner);
     wait_for("the subagent to think", 60, || (rig.model.moves_left() == 3).then_some(()))?;
     rig.append("a.log", "ERROR for-the-parent")?;
     rig.hear("for-the-parent", 60)?;

@@ -43,10 +43,16 @@ pub struct Request {
     pub text: String,
 }
 
+/// Moves for the conversation whose requests hold `marker` and not `unless`.
+struct Plan {
+    marker: String,
+    unless: Option<String>,
+    moves: VecDeque<Move>,
+}
+
 #[derive(Default)]
 struct Script {
-    /// Moves for the conversation whose requests hold a marker.
-    plans: Vec<(String, VecDeque<Move>)>,
+    plans: Vec<Plan>,
     requests: Vec<Request>,
 }
 
@@ -73,7 +79,13 @@ impl Model {
 
     /// Once the moves are used up, the model says "done".
     pub fn plan(&self, marker: &str, moves: impl IntoIterator<Item = Move>) {
-        self.script().plans.push((marker.into(), moves.into_iter().collect()));
+        self.script().plans.push(Plan { marker: marker.into(), unless: None, moves: moves.into_iter().collect() });
+    }
+
+    /// For a subagent. Its parent's requests hold its `job` too, and may come first.
+    pub fn plan_for_subagent(&self, job: &str, parent_prompt: &str, moves: impl IntoIterator<Item = Move>) {
+        let unless = Some(parent_prompt.into());
+        self.script().plans.push(Plan { marker: job.into(), unless, moves: moves.into_iter().collect() });
     }
 
     pub fn requests(&self) -> Vec<Request> {
@@ -82,7 +94,7 @@ impl Model {
 
     /// How many planned moves have not been asked for.
     pub fn moves_left(&self) -> usize {
-        self.script().plans.iter().map(|plan| plan.1.len()).sum()
+        self.script().plans.iter().map(|plan| plan.moves.len()).sum()
     }
 
     /// The first request that holds `text`.
@@ -105,8 +117,10 @@ impl Model {
         if formats::is_by_an_agent(request.url(), &body) {
             let mut script = self.script();
             writeln!(std::fs::File::options().create(true).append(true).open("requests.jsonl")?, "{body}")?;
-            let mut plans = script.plans.iter_mut().filter(|(marker, _)| text.contains(marker));
-            next = plans.find_map(|(_, moves)| moves.pop_front()).unwrap_or(next);
+            let mut plans = script.plans.iter_mut().filter(|plan| {
+                text.contains(&plan.marker) && plan.unless.as_ref().is_none_or(|other| !text.contains(other))
+            });
+            next = plans.find_map(|plan| plan.moves.pop_front()).unwrap_or(next);
             script.requests.push(Request { at: Instant::now(), text });
         }
         while let Move::Slowly(delay, then) = next {
