@@ -1,5 +1,6 @@
 //! The host's process, as seen from a hook or a server that it started.
 
+use std::sync::LazyLock;
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "fish", "ksh", "cmd", "pwsh", "powershell"];
@@ -28,11 +29,14 @@ pub fn host_pid() -> Option<u32> {
     Some(pid.as_u32())
 }
 
-/// The host's command line.
-pub fn host_arguments() -> Vec<String> {
-    let read = |process: &Process| process.cmd().iter().map(|word| word.to_string_lossy().into_owned()).collect();
-    let detail = ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always);
-    host_pid().and_then(|pid| with_process(Pid::from_u32(pid), detail, read)).unwrap_or_default()
+/// The host's command line. It is read once, since some adapters look at it on every hook.
+pub fn host_arguments() -> &'static [String] {
+    static ARGUMENTS: LazyLock<Vec<String>> = LazyLock::new(|| {
+        let read = |process: &Process| process.cmd().iter().map(|word| word.to_string_lossy().into_owned()).collect();
+        let detail = ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always);
+        host_pid().and_then(|pid| with_process(Pid::from_u32(pid), detail, read)).unwrap_or_default()
+    });
+    &ARGUMENTS
 }
 
 /// Whether the host's command line has one of these flags, with or without `=value`.

@@ -28,6 +28,7 @@ const TASK_TOOLS: [&str; 4] = ["task_wait", "task_list", "task_output", "task_st
 /// What a model is told where nothing can wake it.
 pub const BY_WAITING: &str = "nothing here can wake you, so call task_wait when you are ready for them.";
 const BY_PUSH: &str = "they reach you by themselves, while you work or after you end your turn. Do not poll or sleep.";
+const WHEN_IDLE: &str = "they wake you after you end your turn. To hear of them sooner, call task_wait.";
 const WHILE_WORKING: &str = "they reach you by themselves while you work. With nothing else to do, call task_wait.";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

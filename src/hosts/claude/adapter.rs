@@ -26,7 +26,7 @@ impl ClaudeAdapter {
     pub fn new(session: Arc<Session>) -> Self {
         ClaudeAdapter {
             session,
-            headless: is_headless(&lineage::host_arguments()),
+            headless: is_headless(lineage::host_arguments()),
             has_hooks: AtomicBool::new(false),
             waker: Waker::default(),
             callers: Callers::default(),

@@ -5,7 +5,7 @@ use super::waker::Waker;
 use super::{app_server, sandbox};
 use crate::hosts::hold::Hold;
 use crate::hosts::setup::Site;
-use crate::hosts::{Adapter, BY_PUSH, BY_WAITING, Call, Caller, Host, WHILE_WORKING, hook, lineage};
+use crate::hosts::{Adapter, BY_PUSH, BY_WAITING, Call, Caller, Host, WHEN_IDLE, WHILE_WORKING, hook, lineage};
 use serde_json::{Map, Value, json};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -43,7 +43,7 @@ impl CodexAdapter {
         CodexAdapter {
             waker: Arc::new(Waker::new(Arc::clone(&session))),
             session,
-            frontend: Frontend::of(&lineage::host_arguments()),
+            frontend: Frontend::of(lineage::host_arguments()),
             thread: OnceLock::new(),
             hooked: AtomicBool::new(false),
             hold: Hold::default(),
@@ -90,7 +90,7 @@ impl Adapter for CodexAdapter {
     fn arrival(&self) -> &'static str {
         match (self.thread.get().is_some_and(|thread| thread.can_be_woken), self.hooked.load(Relaxed)) {
             (true, true) => BY_PUSH,
-            (true, false) => "they wake you after you end your turn. To hear of them sooner, call task_wait.",
+            (true, false) => WHEN_IDLE,
             (false, true) => WHILE_WORKING,
             (false, false) => BY_WAITING,
         }

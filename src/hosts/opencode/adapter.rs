@@ -60,7 +60,7 @@ pub struct OpencodeAdapter {
 
 impl OpencodeAdapter {
     pub fn new(session: Arc<Session>, installed: bool) -> Self {
-        let headless = is_headless(&lineage::host_arguments(), tailcue_process::terminal_shows_ui());
+        let headless = is_headless(lineage::host_arguments(), tailcue_process::terminal_shows_ui());
         OpencodeAdapter { session, installed, headless, chats: Mutex::default() }
     }
 

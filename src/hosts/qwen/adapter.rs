@@ -3,7 +3,7 @@
 use super::inbox::Inbox;
 use crate::hosts::callers::Callers;
 use crate::hosts::hold::Hold;
-use crate::hosts::{Adapter, BY_PUSH, BY_WAITING, Call, Caller, WHILE_WORKING, hook, lineage};
+use crate::hosts::{Adapter, BY_PUSH, BY_WAITING, Call, Caller, WHEN_IDLE, WHILE_WORKING, hook, lineage};
 use serde_json::Value;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
@@ -110,7 +110,7 @@ impl Adapter for QwenAdapter {
     fn arrival(&self) -> &'static str {
         match (&self.inbox, self.installed) {
             (Some(_), true) => BY_PUSH,
-            (Some(_), false) => "they wake you after you end your turn. To hear of them sooner, call task_wait.",
+            (Some(_), false) => WHEN_IDLE,
             (None, true) => WHILE_WORKING,
             (None, false) => BY_WAITING,
         }
