@@ -60,6 +60,26 @@ fn stop_ends_a_run_with_130() {
 }
 
 #[test]
+fn a_monitor_can_be_stopped_as_soon_as_its_record_exists() {
+    for _ in 0..20 {
+        let world = World::new();
+        let store = tailcue::Store::at(&world.state);
+        let mut run =
+            world.tailcue(&["run", "--idle-timeout-ms", "20000", "sleep 600"]).stdout(Stdio::null()).spawn().unwrap();
+        // No pause between looks: the start takes only milliseconds.
+        let start = std::time::Instant::now();
+        let task = loop {
+            assert!(start.elapsed() < crate::support::PATIENCE, "no record");
+            if let Some(task) = store.ids().pop().and_then(|id| store.task(id)) {
+                break task;
+            }
+        };
+        assert_eq!(store.stop(&task).unwrap().status(), tailcue::Status::Cancelled);
+        assert_eq!(run.wait().unwrap().code(), Some(130));
+    }
+}
+
+#[test]
 fn a_killed_owner_a_stale_socket_and_a_damaged_record_are_handled() {
     let world = World::new();
     let damaged = world.run(&["echo kept"]).1[0]["task_id"].as_str().unwrap().to_owned();

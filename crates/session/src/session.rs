@@ -153,6 +153,7 @@ impl Session {
         let spawned = self.spawn(&launch, reader, &mut hints);
         let mut table = self.shared.table();
         table.starting -= 1;
+        self.shared.notify();
         let pump = spawned?;
         let (task, args) = (pump.task.clone(), launch.plan.args);
         let twin = table.running.iter().find(|other| other.args.is_twin_of(&args)).map(|other| other.task.task_id);

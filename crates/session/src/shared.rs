@@ -18,7 +18,7 @@ const STOP_PATIENCE: Duration = Duration::from_secs(10);
 
 pub(crate) struct Shared {
     table: Mutex<Table>,
-    /// Signalled when a monitor ends or a wake comes nearer.
+    /// Signalled when a start finishes, a monitor ends or a wake comes nearer.
     changed: Condvar,
     pub(crate) store: Store,
     /// The name of the session's socket.
@@ -109,6 +109,10 @@ impl Shared {
     pub(crate) fn stop_where(&self, cause: Cause, chosen: impl Fn(&Task) -> bool) {
         let deadline = Instant::now() + STOP_PATIENCE;
         let mut table = self.table();
+        // A monitor's record is on disk, and can be named in a stop, before its start has finished.
+        while table.starting > 0 && !table.tasks().any(&chosen) && Instant::now() < deadline {
+            table = self.sleep(table, Some(deadline));
+        }
         table.running.iter_mut().filter(|running| chosen(&running.task)).for_each(|running| running.stop(cause));
         while table.running.iter().any(|running| chosen(&running.task)) && Instant::now() < deadline {
             table = self.sleep(table, Some(deadline));
