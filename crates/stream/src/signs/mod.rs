@@ -1,9 +1,16 @@
 //! The general signs of a failure in one line: its wording and its shape.
 
+mod level;
+mod prefix;
 mod shape;
+mod source;
 mod stems;
 mod wording;
 
+pub(crate) use level::Level;
+pub(crate) use prefix::after_prefix;
+#[allow(unused_imports)]
+pub(crate) use prefix::after_timestamp;
 pub(crate) use stems::*;
 
 /// How bad a line's wording is.
@@ -24,6 +31,18 @@ pub(crate) struct Signs {
     pub(crate) severity: Severity,
     /// Its failure word is a verdict or a label, not a word in some prose.
     pub(crate) stressed: bool,
+    /// The level that its logger gave it.
+    #[allow(dead_code)]
+    pub(crate) level: Option<Level>,
+    /// It is a stack frame in a library or a runtime.
+    #[allow(dead_code)]
+    pub(crate) library: bool,
+    /// It is only a line drawn across the page.
+    #[allow(dead_code)]
+    pub(crate) rule: bool,
+    /// It is the source of a shell script, echoed.
+    #[allow(dead_code)]
+    pub(crate) script: bool,
     /// The `+` or `-` that it starts with, as a side of a diff does.
     pub(crate) diff: Option<u8>,
     /// It names a file and a line.
@@ -40,19 +59,25 @@ pub(crate) struct Signs {
 
 impl Signs {
     pub(crate) fn of(line: &str) -> Self {
-        let body = shape::after_timestamp(line);
+        let body = after_prefix(line);
         let text = body.trim();
         let passing = shape::is_passing(text);
-        let (severity, stressed) = match wording::severity(text) {
-            _ if passing => (Severity::None, false),
-            (severity, _) if severity < Severity::Failure && shape::is_failing(body) => (Severity::Failure, true),
-            worded => worded,
-        };
+        let location = shape::has_location(text);
+        let library = source::is_library_frame(text, location);
+        let script = source::is_script(text);
+        // The words of a test's name or of quoted code report nothing.
+        let is_quote = passing || library || script;
+        let level = if is_quote { None } else { level::declared(text) };
+        let (severity, stressed) = if is_quote { (Severity::None, false) } else { judge(body, level) };
         Signs {
             severity,
             stressed,
+            level,
+            library,
+            rule: shape::is_rule(text),
+            script,
             diff: shape::diff_side(text),
-            location: shape::has_location(text),
+            location,
             indented: shape::is_indented(body),
             pointer: shape::is_pointer(text),
             passing,
@@ -62,6 +87,19 @@ impl Signs {
 
     pub(crate) fn is_failure(&self) -> bool {
         self.severity >= Severity::Failure
+    }
+}
+
+/// How bad a line is, and whether that is stressed. A declared level counts for more than the words after it.
+fn judge(body: &str, level: Option<Level>) -> (Severity, bool) {
+    let (worded, stressed) = wording::severity(body.trim());
+    match level {
+        Some(Level::Fatal) => (Severity::Fatal, true),
+        Some(Level::Error) => (Severity::Failure, true),
+        _ if shape::is_failing(body) => (worded.max(Severity::Failure), true),
+        Some(Level::Warning) => (worded.clamp(Severity::Warning, Severity::Failure), false),
+        Some(Level::Info | Level::Debug) => (worded.min(Severity::Failure), false),
+        None => (worded, stressed),
     }
 }
 
@@ -93,6 +131,8 @@ E   assert 1 == 2
 npm ERR! code 1
 not ok 3 - adds
   ✗ adds
+ × adds 3ms
+  ● cart › adds
 test adds ... FAILED
 test_adds...FAILED
 state=BUILD_FAILED
@@ -137,6 +177,9 @@ web exited with code 0
 exiting 3 workers
 $ make || exit 1
 2 xfailed
+resized to 3 × 4
+● web.service - Web
++ echo "ERROR: no key"
 critical path: 3s
 warning: unused variable: `error`
 keine Fehler
@@ -162,6 +205,24 @@ fehlerfrei
         }
         for line in ["12:30:05 up", "https://example.com:8080/", "pipeline 3"] {
             assert!(!Signs::of(line).location, "{line}");
+        }
+    }
+
+    #[test]
+    fn library_frames_are_told_from_the_projects_own() {
+        for line in [
+            r#"  File "/v/lib/python3.12/site-packages/web/app.py", line 3, in run"#,
+            "    at Layer.handle (/app/node_modules/router/layer.js:95:5)",
+            "    at process.tick (node:internal/process/task_queues:95:5)",
+            "\tat java.base/java.lang.Thread.run(Thread.java:833)",
+            "   3: core::panicking::panic_fmt",
+            "\t/usr/local/go/src/runtime/panic.go:770 +0x132",
+            "\tfrom /usr/lib/ruby/3.1.0/timeout.rb:3:in `run'",
+        ] {
+            assert!(Signs::of(line).library, "{line}");
+        }
+        for line in ["    at total (/app/cart.js:3:9)", "node_modules/a/b.d.ts:3:1: error: x", "java.io.IOException"] {
+            assert!(!Signs::of(line).library, "{line}");
         }
     }
 

@@ -1,28 +1,19 @@
 //! What a line's layout and marks say, whatever its language.
 
-/// The line less a leading date and time and the one space after them.
-pub(super) fn after_timestamp(line: &str) -> &str {
-    let (mut rest, mut timed) = (line, false);
-    for _ in 0..2 {
-        let length = rest.bytes().take_while(|b| matches!(b, b'+'..=b':' | b'[' | b']' | b'T' | b'Z')).count();
-        let (stamp, after) = rest.split_at(length);
-        let Some(after) = after.strip_prefix(' ').filter(|_| length >= 8 && !timed) else { break };
-        timed = stamp.contains(':');
-        rest = after;
-    }
-    if timed { rest } else { line }
-}
-
 /// A test runner's mark for a test that passed or began.
 pub(super) fn is_passing(text: &str) -> bool {
     ["✓", "✔", "√", "ok ", "PASS ", "--- PASS", "=== RUN", "# Subtest"].iter().any(|mark| text.starts_with(mark))
         || [".. ok", "  OK", ".. OK"].iter().any(|mark| text.ends_with(mark))
 }
 
-/// A failure with no word for it: an `E` in the margin, or a server error's status.
+/// A failure with no word for it: a mark in the margin, or a server error's status.
 pub(super) fn is_failing(body: &str) -> bool {
     let bytes = body.as_bytes();
+    let text = body.trim_start();
     body.starts_with("E   ")
+        || ["× ", "⨯ "].iter().any(|mark| text.starts_with(mark))
+        // A bullet alone also heads lists and a service's status. Before a test's path it marks a failure.
+        || (text.starts_with("● ") && text.contains(" › "))
         || memchr::memchr_iter(b'5', bytes).any(|at| {
             matches!(
                 bytes[at..],
@@ -82,7 +73,7 @@ pub(super) fn is_pointer(text: &str) -> bool {
     let after_number = text.trim_start_matches(|c: char| c.is_ascii_digit());
     let column = after_number.strip_prefix(':').map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
     text.trim_start_matches(['|', ' ', '~', '-']).starts_with('^')
-        || ["@@ ", "+++ ", "--> ", "___"].iter().any(|mark| text.starts_with(mark))
+        || ["@@ ", "+++ ", "--> ", "___", "● "].iter().any(|mark| text.starts_with(mark))
         || (after_number.len() < text.len()
             && (after_number.starts_with(") ") || column.is_some_and(|rest| rest.starts_with("  "))))
 }
@@ -93,4 +84,10 @@ pub(super) fn outline(text: &str) -> u32 {
     let words = bytes.iter().zip(bytes.iter().skip(1)).map(|(&a, &b)| u32::from((a == b' ') & (b != b' '))).sum();
     let first = text.bytes().skip_while(|b| !b.is_ascii_alphabetic()).take_while(u8::is_ascii_alphabetic);
     first.fold(words, |hash: u32, b| hash.wrapping_mul(131).wrapping_add(b.into()))
+}
+
+/// A line drawn to separate things: marks of few sorts, and no word.
+pub(super) fn is_rule(text: &str) -> bool {
+    let is_stroke = |c| matches!(c, '-' | '=' | '_' | '*' | '#' | '+' | ' ' | '—' | '⎯' | '\u{2500}'..='\u{259f}');
+    text.chars().all(is_stroke) && text.chars().count() >= 4
 }

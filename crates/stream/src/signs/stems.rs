@@ -51,6 +51,8 @@ const FAILURE_WIDE: &[&str] = &[
     "❌",
     "✕",
 ];
+/// Declared levels that hold none of the words above. They only make a flood's line worth a look.
+const LEVELS: &[&str] = &["l\":50", "l\":60", " err ", "severe"];
 const TROUBLE: &[&str] = &[
     "expected",
     "assert",
@@ -105,12 +107,14 @@ pub(super) const WARNING: &[&str] = &["warn", "deprecat", "警告", "경고"];
 pub(crate) struct Stems(Option<Prefilter>);
 
 pub(crate) static FATAL_STEMS: LazyLock<Stems> = LazyLock::new(|| Stems::new(&[FATAL]));
-pub(crate) static ASCII_FAILURE_STEMS: LazyLock<Stems> = LazyLock::new(|| Stems::new(&[FATAL, FAILURE]));
-pub(crate) static FAILURE_STEMS: LazyLock<Stems> = LazyLock::new(|| Stems::new(&[FATAL, FAILURE, FAILURE_WIDE]));
+pub(crate) static ASCII_FAILURE_STEMS: LazyLock<Stems> = LazyLock::new(|| Stems::new(&[FATAL, FAILURE, LEVELS]));
+pub(crate) static FAILURE_STEMS: LazyLock<Stems> =
+    LazyLock::new(|| Stems::new(&[FATAL, FAILURE, FAILURE_WIDE, LEVELS]));
+pub(super) static FAILURE_WORDS: LazyLock<Stems> = LazyLock::new(|| Stems::new(&[FATAL, FAILURE, FAILURE_WIDE]));
 pub(super) static LESSER_STEMS: LazyLock<Stems> = LazyLock::new(|| Stems::new(&[TROUBLE, WARNING]));
 
 impl Stems {
-    fn new(lists: &[&[&str]]) -> Self {
+    pub(super) fn new(lists: &[&[&str]]) -> Self {
         Stems(Prefilter::new(MatchKind::LeftmostFirst, &lists.concat()))
     }
 

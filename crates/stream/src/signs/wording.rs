@@ -1,7 +1,7 @@
 //! Whether a failure word means a failure, or is a name, a denial or a count of zero.
 
 use super::Severity;
-use super::stems::{FAILURE_STEMS, FATAL, LESSER_STEMS, WARNING};
+use super::stems::{FAILURE_WORDS, FATAL, LESSER_STEMS, WARNING};
 use std::ops::Range;
 
 const ENDINGS: &[&str] = &["", "s", "ed", "ing", "ure", "ures", "ked", "ault", "lagen", "erence", "n"];
@@ -14,7 +14,7 @@ const EMPTY_VALUES: &[&str] = &["0", "null", "nil", "<nil>", "none", "false", "\
 pub(super) fn severity(line: &str) -> (Severity, bool) {
     let lower = line.to_ascii_lowercase();
     let (mut worst, mut stressed) = (Severity::None, false);
-    for span in FAILURE_STEMS.find_all(&lower) {
+    for span in FAILURE_WORDS.find_all(&lower) {
         if worst == Severity::None && lower[..span.start].contains("warning:") {
             return (Severity::Warning, false);
         }

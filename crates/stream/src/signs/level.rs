@@ -1,0 +1,203 @@
+//! The level that a logger gave a line.
+
+/// How far into a line a level may stand as a word of its own.
+const HEADER_WORDS: usize = 10;
+/// The fields in which structured loggers put the level.
+pub(crate) const LEVEL_KEYS: &[&str] =
+    &["level", "lvl", "severity", "levelname", "log.level", "loglevel", "level_name", "severity_text", "@l", "@level"];
+
+/// A declared level. Loggers' many names fall into these five.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Level {
+    Debug,
+    Info,
+    Warning,
+    Error,
+    Fatal,
+}
+
+/// The level of `text`, which is a trimmed line less its prefix.
+pub(super) fn declared(text: &str) -> Option<Level> {
+    if text.starts_with('{') { in_field(text, b':') } else { in_header(text).or_else(|| in_field(text, b'=')) }
+}
+
+fn named(word: &str) -> Option<Level> {
+    let mut buffer = [0; 11];
+    let lower = buffer.get_mut(..word.len())?;
+    lower.copy_from_slice(word.as_bytes());
+    lower.make_ascii_lowercase();
+    Some(match &*lower {
+        b"trace" | b"trc" | b"debug" | b"dbg" | b"dbug" | b"verbose" | b"vrb" | b"fine" => Level::Debug,
+        b"info" | b"inf" | b"information" | b"notice" => Level::Info,
+        b"warn" | b"warning" | b"wrn" => Level::Warning,
+        b"error" | b"err" | b"erro" | b"eror" | b"severe" => Level::Error,
+        b"fatal" | b"ftl" | b"fata" | b"crit" | b"critical" | b"panic" | b"alert" | b"emerg" | b"emergency" => {
+            Level::Fatal
+        }
+        _ => return None,
+    })
+}
+
+fn lettered(letter: u8) -> Option<Level> {
+    Some(match letter {
+        b'V' | b'D' => Level::Debug,
+        b'I' => Level::Info,
+        b'W' => Level::Warning,
+        b'E' => Level::Error,
+        b'F' => Level::Fatal,
+        _ => return None,
+    })
+}
+
+/// The scale of pino and bunyan.
+fn numbered(number: &str) -> Option<Level> {
+    Some(match number {
+        "10" | "20" => Level::Debug,
+        "30" => Level::Info,
+        "40" => Level::Warning,
+        "50" => Level::Error,
+        "60" => Level::Fatal,
+        _ => return None,
+    })
+}
+
+fn syslog(priority: &str) -> Option<Level> {
+    Some(match priority.parse::<u8>().ok()? % 8 {
+        0..=2 => Level::Fatal,
+        3 => Level::Error,
+        4 => Level::Warning,
+        5 | 6 => Level::Info,
+        _ => Level::Debug,
+    })
+}
+
+/// `"level":"error"` or `level=error`. This only scans, so that it is cheap and also reads a line that was cut.
+fn in_field(text: &str, separator: u8) -> Option<Level> {
+    let is_json = separator == b':';
+    memchr::memchr_iter(separator, text.as_bytes()).find_map(|at| {
+        let before = text[..at].trim_end_matches('"');
+        let key = before.rsplit([' ', '"']).next()?;
+        let value = || text[at + 1..].trim_start_matches([' ', '"']).split(|c: char| !c.is_alphanumeric()).next();
+        if is_json && key == "PRIORITY" {
+            return syslog(value()?);
+        }
+        if !LEVEL_KEYS.iter().any(|known| known.eq_ignore_ascii_case(key)) {
+            return None;
+        }
+        match value()? {
+            // A small number is a syslog level only in GELF, which always has this field.
+            digit if digit.len() == 1 && text.contains("\"short_message\"") => syslog(digit),
+            value => named(value).or_else(|| numbered(value).filter(|_| is_json)),
+        }
+    })
+}
+
+/// A level among the times, ids and names that come before the message.
+fn in_header(text: &str) -> Option<Level> {
+    if let Some(level) = at_start(text) {
+        return Some(level);
+    }
+    let mut words = text.split_ascii_whitespace().take(HEADER_WORDS).peekable();
+    let (mut previous, mut prose) = ("", 0);
+    while let Some(word) = words.next() {
+        // "0 ERROR" and "ERROR: 0" are counts.
+        let is_count = previous == "0" || words.peek().is_some_and(|next| next.trim_end_matches(',') == "0");
+        let follows_id = !previous.is_empty() && previous.bytes().all(|b| b.is_ascii_digit());
+        let level = match word.as_bytes() {
+            [b'[', letter, b']'] => lettered(*letter),
+            // Logcat writes a process id, the letter, and a tag with a colon.
+            [letter] if follows_id && text.starts_with(|c: char| c.is_ascii_digit()) && text.contains(": ") => {
+                lettered(*letter)
+            }
+            _ => in_word(word),
+        };
+        if level.is_some() && !is_count {
+            return level;
+        }
+        prose += usize::from(word.bytes().all(|b| b.is_ascii_alphabetic()) && word.ends_with(char::is_lowercase));
+        if prose == 2 {
+            break;
+        }
+        previous = word;
+    }
+    None
+}
+
+/// The forms that only mean a level at the very start: glog, Ruby, brief logcat, syslog and `info: `.
+fn at_start(text: &str) -> Option<Level> {
+    match text.as_bytes() {
+        [letter, b'0' | b'1', b'0'..=b'9', b'0'..=b'3', b'0'..=b'9', b' ', _, _, b':', ..]
+        | [letter, b',', b' ', b'[', ..] => lettered(*letter),
+        [letter, b'/', b'A'..=b'Z' | b'a'..=b'z', b'!'..=b'~', ..] if text.contains(": ") => lettered(*letter),
+        [b'<', ..] => syslog(text[1..].split_once('>')?.0),
+        [b'a'..=b'z', ..] => named(text.split_once(": ")?.0).filter(|level| *level <= Level::Info),
+        _ => None,
+    }
+}
+
+/// `ERROR`, `ERROR:root:text`, `ERRO[0003]`, `app.ERROR:`, or in brackets in any case, as in `[core:error]`.
+fn in_word(word: &str) -> Option<Level> {
+    if let Some(inner) = word.strip_prefix(['[', '<']) {
+        let inner = inner.split([']', '>']).next()?;
+        return named(inner.rsplit(':').next().filter(|_| !inner.contains("::"))?);
+    }
+    let name = word.trim_start_matches('|').split([':', '[', ']', '|']).next()?;
+    let name = if word.ends_with(':') { name.rsplit('.').next()? } else { name };
+    named(name).filter(|_| name.bytes().all(|b| b.is_ascii_uppercase()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Level::{self, *};
+    use crate::signs::Signs;
+
+    const LINES: &[(&str, Option<Level>)] = &[
+        (r#"{"level":"error","msg":"x"}"#, Some(Error)),
+        (r#"{"time":"10:00:01", "severity": "WARNING"}"#, Some(Warning)),
+        (r#"{"log.level":"info"}"#, Some(Info)),
+        (r#"{"levelname":"CRITICAL"}"#, Some(Fatal)),
+        (r#"{"@l":"Error"}"#, Some(Error)),
+        (r#"{"level":40,"msg":"x"}"#, Some(Warning)),
+        (r#"{"level":50,"msg":"x"}"#, Some(Error)),
+        (r#"{"level":60,"msg":"x"}"#, Some(Fatal)),
+        (r#"{"PRIORITY":"3","MESSAGE":"x"}"#, Some(Error)),
+        (r#"{"level":3,"short_message":"x"}"#, Some(Error)),
+        (r#"{"level":3,"player":"x"}"#, None),
+        ("t=1 lvl=eror msg=x", Some(Error)),
+        ("E0102 10:00:01.123456 1 pod.go:3] x", Some(Error)),
+        ("03-17 16:13:38.811  1702  2395 E Window: x", Some(Error)),
+        ("W/Window( 1702): x", Some(Warning)),
+        ("F, [2026-03-01T10:00:01 #7] x", Some(Fatal)),
+        ("[E] x", Some(Error)),
+        ("10:00:01 ERR x", Some(Error)),
+        ("[10:00:01 WRN] x", Some(Warning)),
+        ("10:00:01 FTL x", Some(Fatal)),
+        ("SEVERE: x", Some(Error)),
+        ("2026/03/01 10:00:01 [emerg] 1#1: x", Some(Fatal)),
+        ("[Sun Mar 01 04:47:44 2026] [core:crit] x", Some(Fatal)),
+        ("<3>x", Some(Error)),
+        ("INFO:root:ERROR x", Some(Info)),
+        ("# ERROR: 0", None),
+        ("set the level to ERROR", None),
+        ("run --level=error", None),
+        ("tank level=50", None),
+        ("E0308 is explained here", None),
+        ("I/O error: x", None),
+    ];
+
+    #[test]
+    fn levels_are_read_as_loggers_write_them() {
+        for &(line, level) in LINES {
+            let signs = Signs::of(line);
+            assert_eq!(signs.level, level, "{line}");
+            assert!(level < Some(Error) || (signs.is_failure() && signs.stressed), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_low_level_takes_the_stress_off_a_failure_word_but_not_off_a_status() {
+        let retry = Signs::of("INFO connection failed, retrying");
+        assert!(retry.is_failure() && !retry.stressed);
+        assert!(Signs::of(r#"INFO: "GET /x HTTP/1.1" 500 Internal Server Error"#).stressed);
+    }
+}
