@@ -1,6 +1,7 @@
-//! `changes_only`: drops a poll's output when it equals that of the poll before.
+//! `changes_only`: drops a poll's output when it equals that of the poll before, but for times that tick.
 
 use crate::Block;
+use crate::ticking::without_ticks;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
@@ -32,6 +33,8 @@ pub(crate) struct Changes {
     /// The current poll's lines, withheld for as long as that is so.
     held: Vec<(u64, String)>,
     held_bytes: usize,
+    /// How much of `expected` those lines have repeated.
+    repeated_bytes: usize,
 }
 
 impl Changes {
@@ -48,10 +51,13 @@ impl Changes {
         while let Some(expected) = &self.expected {
             let mut rest = block;
             let Some((number, line)) = rest.take_line() else { return };
-            if !expected[self.held_bytes..].strip_prefix(line).is_some_and(|after| after.starts_with('\n')) {
+            let before = expected[self.repeated_bytes..].split_once('\n').map(|(before, _)| before);
+            let is_same = |before: &&str| *before == line || without_ticks(before) == without_ticks(line);
+            let Some(before) = before.filter(is_same).filter(|_| self.held_bytes < MAX_POLL_BYTES) else {
                 self.release(sink);
                 return sink(Verdict::Changed(block));
-            }
+            };
+            self.repeated_bytes += before.len() + 1;
             self.held_bytes += line.len() + 1;
             self.held.push((number, [line, "\n"].concat()));
             block = rest;
@@ -61,12 +67,12 @@ impl Changes {
 
     /// When withheld lines must be judged.
     pub(crate) fn deadline(&self) -> Option<Instant> {
-        let unfinished = self.expected.as_ref().is_some_and(|expected| self.held_bytes < expected.len());
+        let unfinished = self.expected.as_ref().is_some_and(|expected| self.repeated_bytes < expected.len());
         self.last_line_at.filter(|_| unfinished && !self.held.is_empty()).map(|last| last + self.pause())
     }
 
     pub(crate) fn end_poll(&mut self, sink: &mut impl FnMut(Verdict<'_>)) {
-        if self.expected.as_ref().is_some_and(|expected| expected.len() == self.held_bytes) {
+        if self.expected.as_ref().is_some_and(|expected| expected.len() == self.repeated_bytes) {
             sink(Verdict::Repeated(self.held.len() as u64));
             self.held.clear();
         }
@@ -77,7 +83,7 @@ impl Changes {
         for (number, line) in self.held.drain(..) {
             sink(Verdict::Changed(Block::new(&line, number)));
         }
-        self.held_bytes = 0;
+        (self.held_bytes, self.repeated_bytes) = (0, 0);
         self.expected = None;
     }
 

@@ -26,10 +26,11 @@ mod state;
 mod stream;
 mod template;
 mod throttle;
+mod ticking;
 mod vocabulary;
 
 pub use block::Block;
-pub use clean::{Cleaner, MAX_KEPT_LINE_BYTES};
+pub use clean::{Cleaner, MAX_KEPT_LINE_BYTES, Piece};
 pub use digest::{Digest, MAX_DIGEST_CHARS};
 pub use event::{Body, Event, Tally, Urgency};
 pub use gate::Overflow;

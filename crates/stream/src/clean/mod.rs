@@ -1,31 +1,50 @@
-//! Bytes to lines: decoding, escape sequences, controls and carriage returns.
+//! Bytes to lines: decoding, escape sequences, controls, and what a program erases.
 
+mod buffer;
 mod escape;
 mod plain;
+mod screen;
 
-use crate::block::{Block, is_blank, line_start};
-use escape::Escape;
-use plain::Contents;
+use crate::block::{Block, is_blank};
+use buffer::Buffer;
+use escape::{Action, Parser, Step};
+use screen::Screen;
 
 /// How much of one line a [`Cleaner`] keeps by default. Patterns see this much of it.
 pub const MAX_KEPT_LINE_BYTES: usize = 64 * 1024;
 
+/// Clean lines are passed on where they lie if they are this long together. Fewer are copied
+/// to join their neighbours, since each block has a price in the later stages.
+const UNCOPIED_BYTES: usize = 16 * 1024;
+
+/// What a [`Cleaner`] finds in the output, in the order in which it happened.
+#[derive(Clone, Copy, Debug)]
+pub enum Piece<'a> {
+    /// Finished lines.
+    Lines(Block<'a>),
+    /// The program erased or overwrote lines that it had finished.
+    Erased {
+        /// Every line so far with this number or a higher one is gone.
+        from_line: u64,
+    },
+    /// The program cleared the screen, as a watcher does before a run. That erases no line.
+    Cleared,
+}
+
 /// Turns bytes into [`Block`]s of printable lines. How the bytes are split never changes the lines.
 #[derive(Debug)]
 pub struct Cleaner {
-    /// Finished lines, then the current line's last non-blank frame, then its current frame.
-    /// A frame is what a carriage return ends.
-    text: String,
-    line_start: usize,
-    frame_start: usize,
-    /// The current frame has reached `line_limit`.
-    frame_full: bool,
-    line_limit: usize,
-    /// The number of the first line in `text`.
+    buffer: Buffer,
+    screen: Screen,
+    parser: Parser,
+    /// The number of the first line in `buffer`.
     number: u64,
-    /// Part of the current line has already been passed on.
+    /// Part of that line has already been passed on.
     continued: bool,
-    escape: Escape,
+    /// The cursor was sent to the top of the screen during the current line.
+    at_top: bool,
+    /// The screen was cleared during the current line. Programs send several sequences for one clearing.
+    cleared: bool,
     /// The first bytes of a character that the next read completes.
     undecoded: Vec<u8>,
 }
@@ -40,21 +59,20 @@ impl Cleaner {
     /// A cleaner whose first line has this number.
     pub fn starting_at(number: u64) -> Self {
         Cleaner {
-            text: String::new(),
-            line_start: 0,
-            frame_start: 0,
-            frame_full: false,
-            line_limit: MAX_KEPT_LINE_BYTES,
+            buffer: Buffer::new(MAX_KEPT_LINE_BYTES),
+            screen: Screen::default(),
+            parser: Parser::default(),
             number,
             continued: false,
-            escape: Escape::Outside,
+            at_top: false,
+            cleared: false,
             undecoded: Vec::new(),
         }
     }
 
     /// Keeps lines of any length, at the price of unbounded memory.
     pub fn keeping_whole_lines(self) -> Self {
-        Cleaner { line_limit: usize::MAX, ..self }
+        Cleaner { buffer: Buffer::new(usize::MAX), ..self }
     }
 
     /// The number of the line that the next byte belongs to.
@@ -69,6 +87,15 @@ impl Cleaner {
 
     /// Cleans `bytes` and passes on the lines that they finish.
     pub fn push(&mut self, bytes: &[u8], mut sink: impl FnMut(Block<'_>)) {
+        self.push_pieces(bytes, |piece| {
+            if let Piece::Lines(block) = piece {
+                sink(block);
+            }
+        });
+    }
+
+    /// Like [`Cleaner::push`], and also tells where the program erased lines or cleared the screen.
+    pub fn push_pieces(&mut self, bytes: &[u8], mut sink: impl FnMut(Piece<'_>)) {
         let joined;
         let mut bytes = bytes;
         if !self.undecoded.is_empty() {
@@ -90,16 +117,15 @@ impl Cleaner {
 
     /// Whether visible text is waiting for its newline.
     pub(crate) fn has_unfinished(&self) -> bool {
-        !is_blank(&self.text)
+        self.buffer.has_unfinished()
     }
 
     /// Passes on the unfinished line. What follows it keeps the same number.
     pub(crate) fn flush(&mut self, mut sink: impl FnMut(Block<'_>)) {
         if self.has_unfinished() {
             self.end_line();
-            sink(Block::new(&self.text, self.number));
-            self.text.clear();
-            (self.line_start, self.frame_start) = (0, 0);
+            sink(Block::new(self.buffer.finished(), self.number));
+            self.buffer.drop_finished();
             self.continued = true;
         }
     }
@@ -107,115 +133,154 @@ impl Cleaner {
     /// Passes on whatever is left at the end of the output.
     pub fn finish(&mut self, sink: impl FnMut(Block<'_>)) {
         if !std::mem::take(&mut self.undecoded).is_empty() {
-            self.push_char(char::REPLACEMENT_CHARACTER);
+            self.push_char(char::REPLACEMENT_CHARACTER, &mut |_| {});
         }
         self.flush(sink);
     }
 
-    fn push_text(&mut self, mut text: &str, sink: &mut impl FnMut(Block<'_>)) {
-        let contents = plain::survey(text);
-        if contents == Contents::Plain
-            && let Some(first_end) = memchr::memchr(b'\n', text.as_bytes())
-        {
-            // A newline resets all state, so the lines after the first need no copy.
-            let last_start = line_start(text.as_bytes(), text.len());
-            self.push_runs(&text[..=first_end], contents);
-            self.pass_on_finished(sink);
-            self.pass_on(&text[first_end + 1..last_start], sink);
-            text = &text[last_start..];
+    fn push_text(&mut self, mut text: &str, sink: &mut dyn FnMut(Piece<'_>)) {
+        while !text.is_empty() {
+            // Lines with controls tend to come together, so the quick search waits for a line with none.
+            if !self.push_line(&mut text, sink) {
+                continue;
+            }
+            let (lines, rest) = text.split_at(plain::lines_length(text));
+            if lines.len() < UNCOPIED_BYTES {
+                self.buffer.append_lines(lines);
+            } else {
+                self.pass_on_finished(sink);
+                self.number = pass_on(lines, self.number, &mut self.screen, sink);
+            }
+            text = rest;
         }
-        self.push_runs(text, contents);
         self.pass_on_finished(sink);
     }
 
-    fn push_runs(&mut self, mut text: &str, contents: Contents) {
+    /// Takes one line off `text`, and says whether it ended and had no ASCII controls.
+    fn push_line(&mut self, text: &mut &str, sink: &mut dyn FnMut(Piece<'_>)) -> bool {
+        let mut is_plain = true;
         loop {
-            if self.escape == Escape::Outside {
-                let length = match contents {
-                    Contents::Plain => text.strip_suffix('\n').unwrap_or(text).len(),
-                    _ => plain::run_length(text, contents),
-                };
-                let (run, rest) = text.split_at(length);
-                self.append(run);
-                text = rest;
-                if let Some(length) = plain::csi_length(text.as_bytes()) {
-                    text = &text[length..];
+            if self.parser.is_outside() {
+                let (run, rest) = text.split_at(plain::run_length(text));
+                self.buffer.append(run);
+                *text = rest;
+                if let Some((length, action)) = escape::leading_csi(text.as_bytes()) {
+                    if let Some(action) = action {
+                        self.act(action, sink);
+                    }
+                    (*text, is_plain) = (&text[length..], false);
                     continue;
                 }
             }
             let mut chars = text.chars();
-            let Some(c) = chars.next() else { return };
-            self.push_char(c);
-            text = chars.as_str();
-        }
-    }
-
-    fn push_char(&mut self, c: char) {
-        match c {
-            _ if self.escape.swallows(c) => {}
-            '\n' => self.end_line(),
-            '\r' => self.end_frame(),
-            _ if plain::is_unwanted(c) => {}
-            _ => self.append(c.encode_utf8(&mut [0; 4])),
-        }
-    }
-
-    fn append(&mut self, run: &str) {
-        if self.frame_full || run.is_empty() {
-            return;
-        }
-        let room = self.line_limit - (self.text.len() - self.frame_start);
-        self.frame_full = run.len() > room;
-        self.text.push_str(if self.frame_full { &run[..run.floor_char_boundary(room)] } else { run });
-    }
-
-    fn end_frame(&mut self) {
-        if self.frame_start > self.line_start {
-            if is_blank(&self.text[self.frame_start..]) {
-                self.text.truncate(self.frame_start);
-            } else {
-                self.text.drain(self.line_start..self.frame_start);
+            let Some(c) = chars.next() else { return false };
+            self.push_char(c, sink);
+            *text = chars.as_str();
+            if c == '\n' {
+                return is_plain;
             }
+            is_plain &= c == '\t' || !c.is_ascii_control();
         }
-        self.frame_start = self.text.len();
-        self.frame_full = false;
+    }
+
+    fn push_char(&mut self, c: char, sink: &mut dyn FnMut(Piece<'_>)) {
+        match (self.parser.step(c), c) {
+            (Step::Sequence(Some(action)), _) => self.act(action, sink),
+            (Step::Sequence(None), _) => {}
+            (Step::Text, '\n') => self.end_line(),
+            (Step::Text, '\r') => self.buffer.end_frame(),
+            (Step::Text, '\x08') => self.buffer.move_left(1),
+            (Step::Text, _) if plain::is_unwanted(c) => {}
+            (Step::Text, _) => self.buffer.append(c.encode_utf8(&mut [0; 4])),
+        }
+    }
+
+    fn act(&mut self, action: Action, sink: &mut dyn FnMut(Piece<'_>)) {
+        // The screen must hold every finished line before the cursor moves among them.
+        self.pass_on_finished(sink);
+        let mut erased = None;
+        match action {
+            Action::Left(columns) => self.buffer.move_left(columns),
+            Action::Right(columns) => self.buffer.move_right(columns),
+            Action::ToLineStart => self.buffer.end_frame(),
+            Action::Up(rows) => {
+                self.buffer.end_frame();
+                self.screen.move_up(rows);
+            }
+            Action::Down(rows) => {
+                self.buffer.end_frame();
+                self.screen.move_down(rows);
+            }
+            Action::Home => {
+                self.buffer.end_frame();
+                self.screen.forget();
+                self.at_top = true;
+            }
+            Action::Jump => {
+                self.screen.forget();
+                self.at_top = false;
+            }
+            Action::EraseRestOfLine => {
+                self.buffer.erase_rest();
+                erased = self.screen.erase_row();
+            }
+            Action::EraseLine => {
+                self.buffer.erase_line();
+                erased = self.screen.erase_row();
+            }
+            Action::EraseBelow if self.at_top && self.buffer.frame_is_empty() => self.clear(sink),
+            Action::EraseBelow => {
+                self.buffer.erase_rest();
+                erased = self.screen.erase_below();
+            }
+            Action::ClearScreen => self.clear(sink),
+        }
+        if let Some(from_line) = erased {
+            sink(Piece::Erased { from_line });
+        }
+    }
+
+    fn clear(&mut self, sink: &mut dyn FnMut(Piece<'_>)) {
+        self.buffer.end_frame();
+        self.screen.forget();
+        if !std::mem::replace(&mut self.cleared, true) {
+            sink(Piece::Cleared);
+        }
     }
 
     fn end_line(&mut self) {
-        self.end_frame();
-        self.text.push('\n');
-        self.line_start = self.text.len();
-        self.frame_start = self.line_start;
+        self.buffer.end_line();
+        (self.at_top, self.cleared) = (false, false);
     }
 
-    fn pass_on_finished(&mut self, sink: &mut impl FnMut(Block<'_>)) {
-        if self.line_start == 0 {
+    fn pass_on_finished(&mut self, sink: &mut dyn FnMut(Piece<'_>)) {
+        let mut finished = self.buffer.finished();
+        if finished.is_empty() {
             return;
         }
-        let mut text = std::mem::take(&mut self.text);
-        let mut finished = &text[..self.line_start];
         // The newline that ends a line already passed on is not a blank line of its own.
         if std::mem::take(&mut self.continued)
             && let Some((remainder, later)) = finished.split_once('\n')
             && is_blank(remainder)
         {
-            self.number += 1;
+            self.number = pass_on("\n", self.number, &mut self.screen, &mut |_| {});
             finished = later;
         }
-        self.pass_on(finished, sink);
-        text.drain(..self.line_start);
-        self.text = text;
-        self.frame_start -= self.line_start;
-        self.line_start = 0;
+        self.number = pass_on(finished, self.number, &mut self.screen, sink);
+        self.buffer.drop_finished();
     }
+}
 
-    fn pass_on(&mut self, lines: &str, sink: &mut impl FnMut(Block<'_>)) {
-        if !lines.is_empty() {
-            let block = Block::new(lines, self.number);
-            self.number = block.next_line();
-            sink(block);
-        }
+/// Gives `lines` to the screen and the sink, and returns the number of the line after them.
+fn pass_on(lines: &str, number: u64, screen: &mut Screen, sink: &mut dyn FnMut(Piece<'_>)) -> u64 {
+    let block = Block::new(lines, number);
+    if let Some(from_line) = screen.print(block) {
+        sink(Piece::Erased { from_line });
     }
+    if !lines.is_empty() {
+        sink(Piece::Lines(block));
+    }
+    block.next_line()
 }
 
 /// How many bytes at the end are a character that more bytes could complete.

@@ -1,9 +1,11 @@
 //! The stream's behaviour, on a simulated clock.
 #![allow(clippy::unwrap_used)]
 
+mod erasing;
 mod filters;
 mod lines;
 mod properties;
 mod reference;
 mod rig;
 mod throttle;
+mod ticking;

@@ -1,3 +1,4 @@
+use crate::erasing::pieces;
 use crate::reference;
 use crate::rig::{Rig, pattern};
 use proptest::prelude::*;
@@ -21,6 +22,16 @@ const FRAGMENTS: &[&[u8]] = &[
     b"\x1b[",
     b"\x1b[1;31m",
     b"\x1b[2K",
+    b"\x1b[K",
+    b"\x1b[1G",
+    b"\x1b[2D",
+    b"\x1b[A",
+    b"\x1b[3F",
+    b"\x1b[B",
+    b"\x1b[J",
+    b"\x1b[H",
+    b"\x1bc",
+    "\u{feff}".as_bytes(),
     b"\x1b]0;title",
     b"\x07",
     b"\x1b\\",
@@ -49,8 +60,9 @@ const FRAGMENTS: &[&[u8]] = &[
 fn output() -> impl Strategy<Value = Vec<u8>> {
     // A prefix of the list has no controls, so that the fast paths are taken too.
     let plain = prop::collection::vec(prop::sample::select([&FRAGMENTS[..3], &FRAGMENTS[5..12]].concat()), 0..400);
-    let any = prop::collection::vec(prop::sample::select(FRAGMENTS), 0..200);
-    prop_oneof![1 => plain, 3 => any].prop_map(|fragments| fragments.concat())
+    let any = |most| prop::collection::vec(prop::sample::select(FRAGMENTS), 0..most);
+    let mixed = (plain.clone(), any(3), plain.clone()).prop_map(|(before, any, after)| [before, any, after].concat());
+    prop_oneof![1 => plain, 2 => mixed, 3 => any(200)].prop_map(|fragments| fragments.concat())
 }
 
 fn reads<'a>(mut bytes: &'a [u8], sizes: &[usize]) -> Vec<&'a [u8]> {
@@ -84,6 +96,11 @@ proptest! {
         }
         cleaner.finish(&mut keep);
         prop_assert_eq!(lines, reference::lines(&bytes));
+    }
+
+    #[test]
+    fn any_split_gives_the_same_pieces(bytes in output(), sizes in sizes()) {
+        prop_assert_eq!(pieces(reads(&bytes, &sizes)), pieces([&bytes[..]]));
     }
 
     #[test]
