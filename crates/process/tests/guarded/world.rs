@@ -11,7 +11,9 @@ use crate::support::{Run, eventually, output_of, status};
 
 trials![
     stdout_and_stderr_keep_their_order,
-    a_pty_is_raw_and_wide_and_a_pipe_is_no_terminal,
+    a_pty_is_raw_and_a_pipe_is_no_terminal,
+    ps_is_not_cut_to_the_window,
+    a_progress_bar_has_a_usual_width,
     there_is_no_controlling_terminal,
     stdin_is_closed_unless_kept,
     the_environment_is_inherited_and_cleaned,
@@ -32,10 +34,43 @@ fn stdout_and_stderr_keep_their_order() {
     }
 }
 
-fn a_pty_is_raw_and_wide_and_a_pipe_is_no_terminal() {
+fn a_pty_is_raw_and_a_pipe_is_no_terminal() {
     let script = "for fd in 0 1 2; do [ -t $fd ] && echo $fd; done; stty size <&2 2>/dev/null";
-    assert_eq!(output_of(script, true), "1\n2\n50 500\n");
+    assert_eq!(output_of(script, true), "1\n2\n50 120\n");
     assert_eq!(output_of(script, false), "");
+}
+
+fn works(check: &str) -> bool {
+    let works = Command::new("bash").args(["-c", check]).output().is_ok_and(|output| output.status.success());
+    if !works {
+        eprintln!("skipped: `{check}` fails");
+    }
+    works
+}
+
+fn ps_is_not_cut_to_the_window() {
+    if !works("ps aux") {
+        return;
+    }
+    let argument = "x".repeat(300);
+    for lister in ["ps aux", "bash list.sh"] {
+        // The last `:` keeps the shell with the long argument alive while the list is made.
+        let mut run = Run::with(&format!("bash -c '{lister}; :' {argument}"), |spec| {
+            fs::write(spec.directory.join("list.sh"), "ps aux\n").unwrap();
+            spec.tty = true;
+        });
+        run.finish();
+        assert!(run.text.contains(&format!("{lister}; : {argument}")), "{}", run.text);
+    }
+}
+
+fn a_progress_bar_has_a_usual_width() {
+    if !works("python3 -c 'import tqdm'") {
+        return;
+    }
+    let output = output_of("python3 -c 'import tqdm; list(tqdm.trange(3))'", true);
+    let widest = output.split(['\r', '\n']).map(|frame| frame.chars().count()).max().unwrap();
+    assert!((100..=120).contains(&widest), "{output}");
 }
 
 fn there_is_no_controlling_terminal() {

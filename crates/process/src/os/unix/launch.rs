@@ -17,7 +17,7 @@ use super::backstop::Guardian;
 use super::child::{Child, Stopper};
 use super::output::Output;
 use super::protocol::{MARKER, Order, Report};
-use super::{guardian, shell};
+use super::{guardian, shell, window};
 use crate::os::sys;
 use crate::{SpawnError, Spec, environment};
 
@@ -32,7 +32,8 @@ pub(crate) fn spawn(spec: &Spec) -> Result<(Child, Stopper), SpawnError> {
     };
     let order = order_for(spec)?;
     let (output, writer) = if spec.tty {
-        Output::pty().map_err(|error| explain(error, SpawnError::NoPty))?
+        Output::pty(window::columns(&spec.script, &order.directory))
+            .map_err(|error| explain(error, SpawnError::NoPty))?
     } else {
         Output::pipe().map_err(system)?
     };

@@ -17,6 +17,7 @@ mod socket;
 mod terminal;
 mod tree;
 mod wait;
+mod window;
 
 pub(crate) use backstop::adopt_orphans;
 pub(crate) use child::{Child, Stopper};

@@ -12,8 +12,7 @@ use rustix::termios::{OptionalActions, Winsize, tcgetattr, tcsetattr, tcsetwinsi
 use super::wait;
 use crate::os::sys;
 
-/// Wide, because programs such as `ps` cut their lines to fit.
-const PTY_SIZE: Winsize = Winsize { ws_row: 50, ws_col: 500, ws_xpixel: 0, ws_ypixel: 0 };
+const PTY_ROWS: u16 = 50;
 
 /// More than a pseudo-terminal can hold.
 const PTY_CAPACITY: usize = 256 * 1024;
@@ -41,7 +40,7 @@ impl Output {
     }
 
     /// A raw pseudo-terminal that controls no session, and its writing end.
-    pub fn pty() -> io::Result<(Self, OwnedFd)> {
+    pub fn pty(columns: u16) -> io::Result<(Self, OwnedFd)> {
         let master = sys::open_pty_master()?;
         grantpt(&master)?;
         unlockpt(&master)?;
@@ -50,7 +49,7 @@ impl Output {
         let mut modes = tcgetattr(&terminal)?;
         modes.make_raw();
         tcsetattr(&terminal, OptionalActions::Now, &modes)?;
-        tcsetwinsize(&terminal, PTY_SIZE)?;
+        tcsetwinsize(&terminal, Winsize { ws_row: PTY_ROWS, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 })?;
         Ok((Self::new(master, true)?, terminal))
     }
 
