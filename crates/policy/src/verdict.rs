@@ -53,6 +53,11 @@ impl Approved {
         self.plan.needs_tty
     }
 
+    /// Whether its output is what its own `grep`, `awk`, `sed -n` or `jq` picked, so that each line was asked for.
+    pub fn picks_lines(&self) -> bool {
+        self.plan.picks_lines
+    }
+
     /// One sentence for each delay in output that could not be prevented.
     pub fn hints(&self) -> &[String] {
         &self.plan.hints

@@ -142,3 +142,44 @@ fn hints_at_a_filter_that_waits_for_an_endless_producer() {
         assert_eq!(plan(source).hints, [""; 0], "{source}");
     }
 }
+
+#[test]
+fn knows_when_the_commands_own_filter_picks_the_lines() {
+    for source in [
+        "tail -f fit.log | grep Saved",
+        "cd logs && tail -F a | grep -iE \"$words\" 2>/dev/null | grep -v health | cut -c1-200",
+        "tail -f a | egrep -e -v",
+        "tail -f a | rg --line-buffered 'a|b' || echo ended",
+        "tail -f a | awk -F , '/ERROR/ { print $2; fflush() }'",
+        "tail -f a | awk 'BEGIN { n = 0 } $9 >= 500'",
+        "tail -f a | sed -un '/ERROR/p'",
+        "tail -f a | sed -ne 's/.*loss=//p'",
+        "tail -f a | jq -c 'select(.level > 40)' | jq .msg",
+        "while :; do curl -s localhost | grep down; sleep 5; done",
+        "tail -f a | grep x | while read -r line; do echo \"$(date) $line\"; done",
+        "timeout 60 bash -c 'tail -f a | grep x' | tee hits",
+    ] {
+        assert!(plan(source).picks_lines, "{source}");
+    }
+    for source in [
+        "tail -f a",
+        "tail -f a | grep -v health",
+        "tail -f a | grep -Ev 'a|b' | cut -c1-80",
+        "tail -f a | grep .",
+        "tail -f a | grep -c x",
+        "tail -f a | grep x | python3 report.py",
+        "tail -f a | awk '{ print $1 }'",
+        "tail -f a | awk '!/health/'",
+        "tail -f a | awk '/health/ { next } { print }'",
+        "tail -f a | sed 's/a/b/'",
+        "tail -f a | sed -n '/health/!p'",
+        "tail -f a | jq .msg",
+        "grep x a; npm run dev",
+        "npm run dev; grep x a > hits",
+        "{ grep x a; cat b; } | cut -c1-80",
+        "until grep -q ready a; do sleep 1; done; echo ready",
+        "make; found=$(grep x a)",
+    ] {
+        assert!(!plan(source).picks_lines, "{source}");
+    }
+}

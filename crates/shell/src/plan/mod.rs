@@ -5,6 +5,7 @@
 //! into programs that were never meant to be changed.
 
 mod flushing;
+mod picking;
 mod programs;
 
 use crate::builtins::listed;
@@ -31,6 +32,8 @@ pub struct Plan {
     pub hints: Vec<String>,
     /// The program that the script runs and the command does not name.
     pub added_program: Option<&'static str>,
+    /// Whether the output is what a filter in the command picked, such as `grep` but not `grep -v`.
+    pub picks_lines: bool,
 }
 
 /// Words that the script must gain, beyond those that make it flush.
@@ -47,7 +50,7 @@ pub struct Insertion<'a> {
 impl Plan {
     /// Runs a command as it stands, for a shell that is not bash.
     pub fn verbatim(command: &str) -> Self {
-        Self { script: command.into(), needs_tty: false, hints: Vec::new(), added_program: None }
+        Self { script: command.into(), needs_tty: false, hints: Vec::new(), added_program: None, picks_lines: false }
     }
 
     /// Plans a command that will start in `directory` with `path` as its `PATH`.
@@ -73,7 +76,13 @@ impl Plan {
         };
         let script =
             planner.rewrite(analysis, Setting { last: true, piped: false, elevated: false, shares_shell: false });
-        Self { script, needs_tty: planner.needs_tty, hints: planner.hints, added_program: planner.added_program }
+        Self {
+            script,
+            needs_tty: planner.needs_tty,
+            hints: planner.hints,
+            added_program: planner.added_program,
+            picks_lines: picking::picks_lines(analysis),
+        }
     }
 }
 
