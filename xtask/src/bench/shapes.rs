@@ -21,6 +21,14 @@ const fn shape(name: &'static str, piece: fn(u64) -> String) -> Shape {
 pub const SHAPES: &[Shape] = &[
     shape("request log", |n| request(n, "INFO ")),
     shape("coloured log", |n| format!("\x1b[2m{}", request(n, "\x1b[0m\x1b[32mINFO \x1b[0m"))),
+    shape("one line in 20 coloured", |n| request(n, if n % 20 == 0 { "\x1b[33mWARN \x1b[0m" } else { "INFO " })),
+    shape("JSON with `\"errors\":0`", |n| {
+        let (id, rows) = (word(n) + &word(n + 1), scramble(n) % 997);
+        format!(
+            "{{\"time\":\"{}\",\"level\":30,\"id\":\"{id}\",\"msg\":\"batch of orders written\",\"rows\":{rows},\"errors\":0}}\n",
+            time(n)
+        )
+    }),
     shape("progress bars", |n| {
         format!("\x1b[2K\r[{:<40}] {n} files{}", "=".repeat(n as usize % 40), if n % 5000 == 0 { "\n" } else { "" })
     }),

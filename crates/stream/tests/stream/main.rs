@@ -3,6 +3,7 @@
 
 mod erasing;
 mod filters;
+mod floods;
 mod lines;
 mod properties;
 mod reference;

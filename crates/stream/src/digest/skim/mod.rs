@@ -1,20 +1,39 @@
 //! Finds the failures in a flood without looking at its lines one by one.
+//!
+//! A vectorised search finds failure words. The bytes around each hit dismiss most harmless
+//! ones, and a quota keeps any one kind of hit from taking all the attention.
+
+mod hit;
+mod quota;
 
 use crate::block::{line_end, line_start};
-use crate::signs::{ASCII_FAILURE_STEMS, FAILURE_STEMS, FATAL_STEMS, Stems};
+use crate::signs::{ASCII_FAILURE_STEMS, FAILURE_STEMS, FATAL_STEMS};
+use hit::Hit;
+use quota::Quota;
+use regex_automata::util::prefilter::Prefilter;
+use regex_automata::{MatchKind, Span};
+use std::sync::LazyLock;
 
-/// How many kinds of failure one digest's flood may bring up, and how many more if they are fatal.
-const FAILURE_KINDS: usize = 512;
-const FATAL_KINDS: usize = 128;
-/// Each kind is looked at this often per digest.
-const LOOKS_PER_KIND: u8 = 2;
+/// What makes a line worth a look though it holds no failure word: a level, or a number gone wrong.
+static MARKS: LazyLock<Option<Prefilter>> = LazyLock::new(|| {
+    let marks =
+        ["\ne0", "\ne1", "\nf0", "\nf1", "\nerr ", "[err]", "ftl", "crit", "emerg", "nan", "l\": 50", "l\": 60"];
+    Prefilter::new(MatchKind::LeftmostFirst, &marks)
+});
+
+/// Hits this close together may be one short line over and over. No hit is judged by bytes further away.
+const NEAR: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Skimmer {
+    /// A newline, so that every line follows one, and then the text in lower case.
     lower: Vec<u8>,
     is_ascii: bool,
-    /// Fingerprints, sorted, and how often each was looked at.
-    kinds: Vec<(u64, u8)>,
+    /// The next of the [`MARKS`], once it has been searched for. They are rare, so one search serves many hits.
+    next_mark: Option<Option<Span>>,
+    /// Likewise the next failure word.
+    next_word: Option<Option<Span>>,
+    quota: Quota,
 }
 
 impl Skimmer {
@@ -22,61 +41,156 @@ impl Skimmer {
     /// than searching without regard to case.
     pub(crate) fn load(&mut self, text: &str) {
         self.lower.clear();
+        self.lower.push(b'\n');
         self.lower.extend(text.bytes().map(|b| b.to_ascii_lowercase()));
         self.is_ascii = text.is_ascii();
+        (self.next_mark, self.next_word) = (None, None);
     }
 
-    /// The start of the next line, at or after `from`, with failure wording of a kind not seen enough.
+    /// The start of the next line that may report a failure of a kind not seen enough. `from` is
+    /// the start of a line, and never goes back within one text.
     pub(crate) fn next_failure(&mut self, mut from: usize) -> Option<usize> {
+        let mut previous = 0;
         loop {
-            let hit = self.stems()?.find(&self.lower, from)?;
-            let (start, end) = (line_start(&self.lower, hit.start), line_end(&self.lower, hit.start));
-            let print = fingerprint(&self.lower[start..end]);
-            match self.kinds.binary_search_by_key(&print, |kind| kind.0) {
-                Err(at) => self.kinds.insert(at, (print, 1)),
-                Ok(at) if self.kinds[at].1 < LOOKS_PER_KIND => self.kinds[at].1 += 1,
-                Ok(_) => {
-                    from = end_of_repeats(&self.lower, start, end);
-                    continue;
+            let span = self.find(from)?;
+            let hit = Hit::new(&self.lower, span.range());
+            if hit.is_harmless() || !self.quota.has_room_for(&hit) {
+                from = span.end;
+                if (1..NEAR).contains(&span.start.saturating_sub(previous)) {
+                    from = from.max(end_of_repeats(&self.lower, previous, span.start).saturating_sub(2 * NEAR));
                 }
+                previous = span.start;
+                continue;
             }
-            return Some(start);
+            let (start, end) = (line_start(&self.lower, span.end), line_end(&self.lower, span.end));
+            if self.quota.take(&hit, &self.lower[start..end]) {
+                return Some(start - 1);
+            }
+            from = end_of_repeats(&self.lower, start, end) - 1;
         }
+    }
+
+    /// Whether lines that may report new failures were passed over since [`Skimmer::forget_kinds`].
+    #[allow(dead_code)]
+    pub(crate) fn gave_up(&self) -> bool {
+        self.quota.ran_out()
     }
 
     pub(crate) fn forget_kinds(&mut self) {
-        self.kinds.clear();
+        self.quota.clear();
     }
 
-    fn stems(&self) -> Option<&'static Stems> {
-        match self.kinds.len() {
-            ..FAILURE_KINDS if self.is_ascii => Some(&ASCII_FAILURE_STEMS),
-            ..FAILURE_KINDS => Some(&FAILURE_STEMS),
-            kinds => (kinds < FAILURE_KINDS + FATAL_KINDS).then(|| &*FATAL_STEMS),
+    fn find(&mut self, from: usize) -> Option<Span> {
+        let lower = &self.lower;
+        let ahead = |found: Option<Option<Span>>| found.filter(|span| span.is_none_or(|span| span.start >= from));
+        if self.quota.is_spent() {
+            return None;
+        } else if self.quota.is_kept_for_fatal() {
+            return FATAL_STEMS.find(lower, from);
+        }
+        let words = if self.is_ascii { &ASCII_FAILURE_STEMS } else { &FAILURE_STEMS };
+        let word = ahead(self.next_word).unwrap_or_else(|| words.find(lower, from));
+        let mark = ahead(self.next_mark).unwrap_or_else(|| MARKS.as_ref()?.find(lower, (from..lower.len()).into()));
+        (self.next_word, self.next_mark) = (Some(word), Some(mark));
+        match (word, mark) {
+            (Some(word), Some(mark)) if mark.start < word.start => Some(mark),
+            _ => word.or(mark),
         }
     }
 }
 
-/// A cheap stand-in for a template: sums over the bytes that no number or hex id holds.
-/// A zero count is marked, so that "0 failed" does not stand for "3 failed".
-fn fingerprint(lower: &[u8]) -> u64 {
-    let (mut sum, mut squares) = (0u16, 0u16);
-    for &b in lower {
-        let letter = u16::from(if b > b'f' { b } else { 0 });
-        sum = sum.wrapping_add(letter);
-        squares = squares.wrapping_add(letter * letter);
-    }
-    let zero = lower
-        .iter()
-        .zip(&lower[1..])
-        .fold(lower[0] == b'0', |found, (&before, &b)| found | ((b == b'0') & ((before == b' ') | (before == b'='))));
-    u64::from(sum) << 17 | u64::from(squares) << 1 | u64::from(zero)
-}
-
-/// Skips the exact copies that follow the line at `start..end`, in doubling steps.
+/// Skips the exact copies that follow the text at `start..end`, in doubling steps.
 fn end_of_repeats(text: &[u8], start: usize, mut end: usize) -> usize {
     while text[end..].starts_with(&text[start..end]) {
         end += end - start;
     }
     end
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Skimmer;
+
+    /// The lines that are brought up, and whether the search gave up.
+    fn search(text: &str) -> (Vec<&str>, bool) {
+        let (mut skimmer, mut found, mut from) = (Skimmer::default(), Vec::new(), 0);
+        skimmer.load(text);
+        while let Some(start) = skimmer.next_failure(from) {
+            let line = text[start..].lines().next().unwrap_or_default();
+            found.push(line);
+            from = start + line.len() + 1;
+        }
+        (found, skimmer.gave_up())
+    }
+
+    fn name(n: u64) -> String {
+        (0..9).map(|at| char::from(b'a' + ((n.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (at * 7)) % 26) as u8)).collect()
+    }
+
+    #[test]
+    fn failures_and_levels_are_brought_up() {
+        for line in [
+            "E0102 10:00:01.1 1 pod.go:3] x",
+            "F1231 10:00:01.1 1 pod.go:3] x",
+            r#"{"level":50,"msg":"x"}"#,
+            r#"{"level": 60}"#,
+            r#"{"errors":0,"failed":2}"#,
+            r#"{"errors":0.5}"#,
+            "ERR x",
+            "10:00:01 ERR x",
+            "[10:00:01 FTL] x",
+            "SEVERE: x",
+            "CRIT x",
+            "loss=nan",
+            "loss: -NaN",
+            "npm ERR! code 1",
+            "Error: null pointer",
+            "error: 0 is not a port",
+            "build_error: x",
+            "state=BUILD_FAILED",
+            "java.lang.NullPointerException",
+            "Segmentation fault",
+            "undefined reference to x",
+            "worker 0 failed",
+            "exited with code 137",
+            "连接失败",
+        ] {
+            assert_eq!(search(&format!("{line}\nfine\n{line}\n")).0, [line, line]);
+        }
+    }
+
+    #[test]
+    fn harmless_hits_use_up_nothing() {
+        for line in [
+            r#"{"id":"NAME","errors":0}"#,
+            r#"{"error": null, "NAME": 1, "total":50}"#,
+            "NAME failed=0 NAME",
+            "test errors::NAME ... ok",
+            "test NAME::error ... ok",
+            "GET /errors/NAME 200",
+            "NAME: 0 errors",
+            "NAME exited with code 0",
+            "e01234 NAME maintenance criteria",
+        ] {
+            let text: String = (0..3000).map(|n| line.replace("NAME", &name(n)) + "\n").collect();
+            assert_eq!(search(&(text + "ERROR db\n")), (vec!["ERROR db"], false), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_failure_shows_after_any_number_of_copies() {
+        for copies in 0..300 {
+            assert_eq!(search(&("errors=0\n".repeat(copies) + "errors=07\n")).0, ["errors=07"]);
+        }
+    }
+
+    #[test]
+    fn one_kind_leaves_room_for_others_and_admits_what_it_passed_over() {
+        let text: String = (0..3000).map(|n| format!("ERROR request {}\n", name(n))).collect();
+        let text = text + "ERROR db: pool exhausted\n";
+        let (found, gave_up) = search(&text);
+        assert!(gave_up && found.len() < 200);
+        assert_eq!(found.last(), Some(&"ERROR db: pool exhausted"));
+        assert!(!search(&"ERROR request 7\n".repeat(3000)).1);
+    }
 }

@@ -1,0 +1,32 @@
+//! The line that matters, among many that only share its words.
+
+use crate::rig::{Rig, pattern};
+use tailcue_stream::Options;
+
+fn id(n: u64) -> String {
+    const ALPHABET: &[u8] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_";
+    let bits = (n + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (0..10).map(|at| char::from(ALPHABET[(bits >> (at * 6)) as usize % 64])).collect()
+}
+
+#[test]
+fn harmless_counts_do_not_hide_a_failure() {
+    let record =
+        |n| format!("{{\"level\":30,\"id\":\"{}\",\"errors\":0,\"msg\":\"batch of orders written\"}}\n", id(n));
+    for failure in
+        ["ERROR db: pool exhausted", r#"{"level":50,"msg":"pool exhausted"}"#, "E0102 10:00:01.5 7 db.go:3] no pool"]
+    {
+        let mut rig = Rig::plain();
+        rig.write((0..61_000).map(record).collect::<String>()).write(format!("{failure}\n"));
+        rig.write((61_000..62_000).map(record).collect::<String>()).finish(false);
+        assert!(rig.texts().concat().contains("pool"), "{failure}");
+    }
+}
+
+#[test]
+fn names_of_tests_do_not_hide_a_broken_watch() {
+    let mut rig = Rig::new(Options { matching: pattern("never"), ..Options::default() });
+    rig.write((0..700).map(|n| format!("test errors::{} ... ok\n", id(n))).collect::<String>());
+    rig.write("bash: jq: command not found\n").wait(60_000);
+    assert!(rig.texts().concat().contains("command not found"));
+}
