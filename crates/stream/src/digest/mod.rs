@@ -1,10 +1,15 @@
 //! Digests: one event that stands for many lines.
 
 mod collector;
+mod prefix;
+mod queue;
 mod rank;
 mod render;
+mod role;
 mod score;
+pub(crate) mod shorten;
 mod skim;
+pub(crate) mod weights;
 
 pub(crate) use collector::Collector;
 pub(crate) use skim::Skimmer;

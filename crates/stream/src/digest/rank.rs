@@ -1,25 +1,27 @@
 //! Which lines of a burst a digest spends its characters on.
 
-use super::score::{kind, rarities, scores};
-use crate::row::cut;
-use crate::signs::Severity;
+use super::prefix::Prefix;
+use super::queue::Queue;
+use super::role::roles;
+use super::score::{content, content_scores, kind, rarities};
+use super::shorten::{essentials_first, shorten, tidy};
+use super::weights::Weights;
+use crate::signs::{Severity, Signs};
 use crate::{Row, TRUNCATED};
 use std::collections::{HashMap, HashSet};
 
 /// What a digest's header and its closing gap mark take.
 const HEADER_CHARS: usize = 45;
 const GAP_CHARS: usize = 12;
+/// With less room left than this, only scraps would fit.
+const LEAST_ROOM: usize = 24;
 /// Under pressure a failure keeps this much, and any other line that much.
 const FAILURE_CHARS: usize = 300;
 const OTHER_CHARS: usize = 160;
 /// The best few failures keep more, since a long line often ends with its cause.
 const LEADING_FAILURES: usize = 2;
 const LEADING_FAILURE_CHARS: usize = 700;
-/// Long lines must earn their room; the larger this is, the less length counts.
-const LENGTH_TOLERANCE: f32 = 100.0;
-/// A line less rare than this is routine, unless it scores this much within so many lines of a failure.
-const ROUTINE_RARITY: f32 = 0.15;
-const CONTEXT_SCORE: f32 = 4.0;
+/// A line this close to a failure may be part of it.
 const CONTEXT_LINES: u64 = 30;
 /// How many are shown of routine lines with one outline, of those with some sign, and of failures of one kind.
 const ROUTINE_SAMPLES: usize = 2;
@@ -28,27 +30,80 @@ const FAILURE_SAMPLES: usize = 20;
 
 /// The rows to show in about `budget` characters, in order. `lines` is how many the digest covers.
 pub(super) fn select(rows: &[Row], lines: u64, budget: usize) -> Vec<Row> {
-    let room = budget.saturating_sub(HEADER_CHARS);
     let steady = is_steady(rows);
     let wanted = if steady { changes(rows) } else { vec![true; rows.len()] };
-    let wanted: Vec<usize> = (0..rows.len()).filter(|&at| wanted[at]).collect();
-    if (steady || covers(rows, lines)) && wanted.iter().map(|&at| cost(&rows[at], usize::MAX)).sum::<usize>() <= room {
-        return wanted.into_iter().map(|at| rows[at].clone()).collect();
-    }
+    select_among(rows, &wanted, steady || covers(rows, lines), budget, &Weights::DEFAULT)
+}
 
-    let scores = scores(rows);
-    let routine = routine(rows, &scores);
+/// Chooses among the rows that are `wanted`. If they are `complete` and fit, all their content is shown.
+pub(super) fn select_among(
+    rows: &[Row],
+    wanted: &[bool],
+    complete: bool,
+    budget: usize,
+    weights: &Weights,
+) -> Vec<Row> {
+    let prefix = Prefix::of(rows);
+    let seen = as_shown(rows, &prefix);
+    let (places, mut shown) = content(&seen, &roles(&seen));
+    for (row, &at) in shown.iter_mut().zip(&places) {
+        row.text.clone_from(&seen[at].text);
+    }
+    let wanted: Vec<usize> = (0..shown.len()).filter(|&at| wanted[places[at]] || shown[at].news).collect();
+    let room = budget.saturating_sub(HEADER_CHARS + prefix.note(rows).map_or(0, |note| note.len()));
+    let limits = choose(&shown, &wanted, complete, room, weights);
+    // A chosen row keeps its prefix, so that it can be digested again among other rows.
+    let chosen = |(&at, limit): (&usize, Option<usize>)| {
+        let (limit, text) = (limit?, readable(&rows[at]));
+        let length = seen[at].text.chars().count();
+        let prefix_length = text.chars().count().saturating_sub(length);
+        // A line is cut only where the mark is shorter than what it replaces.
+        let fits = length <= limit.saturating_add(TRUNCATED.len());
+        Some(Row { text: if fits { text } else { shorten(&text, prefix_length + limit) }, ..rows[at] })
+    };
+    places.iter().zip(limits).filter_map(chosen).collect()
+}
+
+/// The rows as a digest would show them. One line cannot tell an unusual prefix from its message,
+/// so signs are read again behind what the lines share.
+pub(super) fn as_shown(rows: &[Row], prefix: &Prefix) -> Vec<Row> {
+    let show = |row: &Row| {
+        let text = prefix.strip(&readable(row));
+        Row { signs: if prefix.is_shared() { Signs::of(&text) } else { row.signs }, text, ..*row }
+    };
+    rows.iter().map(show).collect()
+}
+
+fn readable(row: &Row) -> String {
+    let reordered = row.signs.is_failure().then(|| essentials_first(&row.text)).flatten();
+    tidy(reordered.as_ref().unwrap_or(&row.text))
+}
+
+/// For each row, the length at which it is cut, or `None` if it is left out.
+fn choose(rows: &[Row], wanted: &[usize], complete: bool, room: usize, weights: &Weights) -> Vec<Option<usize>> {
     let mut choice = Choice { rows, limits: vec![None; rows.len()], room };
+    if complete && wanted.iter().map(|&at| cost(&rows[at], usize::MAX)).sum::<usize>() <= room {
+        wanted.iter().for_each(|&at| choice.limits[at] = Some(usize::MAX));
+        return choice.limits;
+    }
+    let scores = content_scores(rows, weights);
+    let routine = routine(rows, &scores, weights);
+    let costs: Vec<usize> = rows.iter().map(|row| cost(row, usual_limit(row))).collect();
+    let mut queue = Queue::new(rows, &scores, &costs, wanted, weights);
     let (mut outlines, mut failures) = (HashMap::new(), HashMap::new());
-    for at in best_first(rows, &scores, wanted) {
+    while choice.room >= LEAST_ROOM
+        && let Some(at) = queue.pop()
+    {
         let row = &rows[at];
         let mut limit = usual_limit(row);
         if row.signs.is_failure() {
-            if count(&mut failures, kind(row)) > FAILURE_SAMPLES {
+            if count(&mut failures, kind(row)) > FAILURE_SAMPLES && !row.news {
                 continue;
             }
             if failures.len() <= LEADING_FAILURES {
-                limit = limit.max(LEADING_FAILURE_CHARS.min(room / 6));
+                // These are cut to what is left rather than left out.
+                let left = choice.room.saturating_sub(LEAST_ROOM + TRUNCATED.len()).max(LEAST_ROOM);
+                limit = limit.max(LEADING_FAILURE_CHARS.min(room / 6)).min(left);
             }
         } else if routine[at] {
             let has_sign = row.signs.severity > Severity::None || (row.signs.location && !row.signs.indented);
@@ -58,11 +113,12 @@ pub(super) fn select(rows: &[Row], lines: u64, budget: usize) -> Vec<Row> {
                 continue;
             }
         }
-        choice.add(at, limit.min((room * 2 / 3).saturating_sub(TRUNCATED.len())));
+        if choice.add(at, limit.min((room * 2 / 3).saturating_sub(TRUNCATED.len()))) {
+            queue.mark_shown(at, choice.beside(at));
+        }
     }
     choice.close_short_gaps();
-    let chosen = rows.iter().zip(choice.limits).filter_map(|(row, limit)| Some((row, limit?)));
-    chosen.map(|(row, limit)| Row { text: shorten(&row.text, limit), ..row.clone() }).collect()
+    choice.limits
 }
 
 /// The rows chosen so far, each with the length it is cut at, and the characters left.
@@ -73,21 +129,25 @@ struct Choice<'a> {
 }
 
 impl Choice<'_> {
-    /// How many of the two lines beside this one are chosen.
-    fn neighbours(&self, at: usize) -> usize {
+    /// The places of the lines just before and after this one, where those are candidates.
+    fn beside(&self, at: usize) -> impl Iterator<Item = usize> {
         let joined =
             |first: usize| self.rows.get(first + 1).is_some_and(|row| row.index == self.rows[first].next_index());
-        usize::from(at > 0 && joined(at - 1) && self.limits[at - 1].is_some())
-            + usize::from(joined(at) && self.limits[at + 1].is_some())
+        at.checked_sub(1).filter(|&before| joined(before)).into_iter().chain(joined(at).then_some(at + 1))
+    }
+
+    /// How many of the two lines beside this one are chosen.
+    fn neighbours(&self, at: usize) -> usize {
+        self.beside(at).filter(|&at| self.limits[at].is_some()).count()
     }
 
     /// Chooses a row if it fits. A line alone opens a gap, and one between two chosen lines closes a gap.
-    fn add(&mut self, at: usize, limit: usize) {
+    fn add(&mut self, at: usize, limit: usize) -> bool {
         let room = self.room + self.neighbours(at) * GAP_CHARS;
-        if let Some(left) = room.checked_sub(cost(&self.rows[at], limit) + GAP_CHARS) {
-            self.room = left;
-            self.limits[at] = Some(limit);
-        }
+        let Some(left) = room.checked_sub(cost(&self.rows[at], limit) + GAP_CHARS) else { return false };
+        self.room = left;
+        self.limits[at] = Some(limit);
+        true
     }
 
     /// One line reads better than a mark that stands for it.
@@ -100,36 +160,21 @@ impl Choice<'_> {
     }
 }
 
-/// Sorts by worth for the room taken. However small the budget, the best failure and the last line lead.
-fn best_first(rows: &[Row], scores: &[f32], mut order: Vec<usize>) -> Vec<usize> {
-    let worth = |(row, score): (&Row, &f32)| score / (LENGTH_TOLERANCE + cost(row, usual_limit(row)) as f32).sqrt();
-    let mut worths: Vec<f32> = rows.iter().zip(scores).map(worth).collect();
-    if let Some(&last) = order.last() {
-        worths[last] = f32::MAX;
-    }
-    let failures = order.iter().filter(|&&at| rows[at].signs.is_failure());
-    if let Some(&best) = failures.max_by(|&&a, &&b| scores[a].total_cmp(&scores[b])) {
-        worths[best] = f32::INFINITY;
-    }
-    order.sort_by(|&a, &b| worths[b].total_cmp(&worths[a]));
-    order
-}
-
 /// Which rows are one of many alike, and no part of a failure or of news.
-fn routine(rows: &[Row], scores: &[f32]) -> Vec<bool> {
+fn routine(rows: &[Row], scores: &[f32], weights: &Weights) -> Vec<bool> {
     let failures: Vec<u64> = rows.iter().filter(|row| row.signs.is_failure()).map(|row| row.index).collect();
     let near_failure = |row: &Row| {
         let first = failures.partition_point(|index| index + CONTEXT_LINES < row.index);
         failures.get(first).is_some_and(|&index| index <= row.index + CONTEXT_LINES)
     };
     let is_routine = |((row, &score), rarity): ((&Row, &f32), f32)| {
-        rarity < ROUTINE_RARITY && !row.news && !(score >= CONTEXT_SCORE && near_failure(row))
+        rarity < weights.routine_rarity && !row.news && !(score >= weights.context_score && near_failure(row))
     };
-    rows.iter().zip(scores).zip(rarities(rows)).map(is_routine).collect()
+    rows.iter().zip(scores).zip(rarities(rows, weights)).map(is_routine).collect()
 }
 
 fn usual_limit(row: &Row) -> usize {
-    if row.signs.is_failure() { FAILURE_CHARS } else { OTHER_CHARS }
+    if row.signs.is_failure() || row.news { FAILURE_CHARS } else { OTHER_CHARS }
 }
 
 /// Whether `rows` and their repeats are all of the `lines`.
@@ -144,11 +189,6 @@ fn count<K: Eq + std::hash::Hash>(counts: &mut HashMap<K, usize>, key: K) -> usi
 /// The characters that a row takes with its number, when shortened to `limit`.
 fn cost(row: &Row, limit: usize) -> usize {
     row.text.chars().count().min(limit.saturating_add(TRUNCATED.len())) + row.line.max(1).ilog10() as usize + 4
-}
-
-/// Cuts only where the mark is shorter than what it replaces.
-fn shorten(text: &str, limit: usize) -> String {
-    if text.chars().count() <= limit + TRUNCATED.len() { text.to_owned() } else { cut(text, limit) }
 }
 
 /// Whether the output mostly goes on like lines already shown.

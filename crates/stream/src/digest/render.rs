@@ -1,7 +1,9 @@
 //! A digest's text.
 
 use super::Extent;
-use super::rank::covers;
+use super::prefix::Prefix;
+use super::rank::{as_shown, covers};
+use super::role::{Role, roles};
 use super::score::kind;
 use crate::Row;
 use std::collections::HashMap;
@@ -9,34 +11,34 @@ use std::fmt::Write;
 
 /// `rows` are the chosen ones among `candidates`.
 pub(super) fn text(extent: Extent, rows: &[Row], candidates: &[Row]) -> String {
-    let mut text = header(extent, rows);
+    let prefix = Prefix::of(candidates);
+    let gaps = gaps(extent, rows, &as_shown(candidates, &prefix));
+    let mut text = header(extent, rows, gaps.iter().map(|gap| gap.lines).sum());
+    if let Some(note) = prefix.note(rows) {
+        let _ = write!(text, "\n{note}");
+    }
     let mut similar = similar_left_out(rows, candidates);
     let at_least = if covers(candidates, extent.lines) { "" } else { " or more" };
-    let mut next = extent.first_index;
-    for row in rows {
-        // A lone last line needs no mark: the header has the count.
-        if !extent.hidden && (rows.len() > 1 || row.next_index() < extent.first_index + extent.lines) {
-            gap(&mut text, row.index.saturating_sub(next));
+    // A lone last line needs no mark: the header has the count.
+    let marks_gaps = !extent.hidden && !rows.is_empty() && !matches!(gaps[..], [_, Gap { lines: 0, .. }]);
+    for (at, gap) in gaps.iter().enumerate() {
+        if marks_gaps {
+            gap.write(&mut text);
         }
-        let _ = write!(text, "\n{}: {}", row.line, row.text);
+        let Some(row) = rows.get(at) else { break };
+        let _ = write!(text, "\n{}: {}", row.line, prefix.strip(&row.text));
         if row.repeats > 0 {
             let _ = write!(text, " [x{}]", row.repeats + 1);
         }
         if let Some(count) = similar.remove(&kind(row)) {
             let _ = write!(text, " [+{count}{at_least} similar]");
         }
-        next = row.next_index();
-    }
-    if !extent.hidden && !rows.is_empty() {
-        gap(&mut text, (extent.first_index + extent.lines).saturating_sub(next));
     }
     text
 }
 
-fn header(extent: Extent, rows: &[Row]) -> String {
+fn header(extent: Extent, rows: &[Row], omitted: u64) -> String {
     let Extent { first_line, last_line, lines, .. } = extent;
-    // A line folded into a count is accounted for, so the header agrees with the gap marks.
-    let omitted = lines.saturating_sub(rows.iter().map(|row| 1 + row.repeats).sum());
     let noun = if lines == 1 { "line" } else { "lines" };
     let span = format!("{lines} {noun} ({first_line}-{last_line})");
     match rows {
@@ -47,10 +49,43 @@ fn header(extent: Extent, rows: &[Row]) -> String {
     }
 }
 
-fn gap(text: &mut String, lines: u64) {
-    if lines > 0 {
-        let _ = write!(text, "\n... {lines} more");
+/// The lines left out between two that are shown.
+struct Gap {
+    /// Lines with nothing behind their prefix are not counted, like any other blank line.
+    lines: u64,
+    /// How many library frames there are, if the gap holds nothing else.
+    frames: u64,
+    /// It holds nothing but an echoed script.
+    is_script: bool,
+}
+
+impl Gap {
+    fn write(&self, text: &mut String) {
+        let _ = match *self {
+            Gap { lines: 0, .. } => Ok(()),
+            Gap { lines, frames: 1, .. } => write!(text, "\n... {lines} more (1 library frame)"),
+            Gap { lines, frames: frames @ 2.., .. } => write!(text, "\n... {lines} more ({frames} library frames)"),
+            Gap { lines, is_script: true, .. } => write!(text, "\n... {lines} more (echoed script)"),
+            Gap { lines, .. } => write!(text, "\n... {lines} more"),
+        };
     }
+}
+
+/// The gap before each of `rows`, and the one after the last.
+fn gaps(extent: Extent, rows: &[Row], candidates: &[Row]) -> Vec<Gap> {
+    let roles = roles(candidates);
+    let starts = std::iter::once(extent.first_index).chain(rows.iter().map(Row::next_index));
+    let ends = rows.iter().map(|row| row.index).chain([extent.first_index + extent.lines]);
+    let gap = |(start, end): (u64, u64)| {
+        let place = |index| candidates.partition_point(|row| row.index < index);
+        let count = |role| -> u64 {
+            (place(start)..place(end)).filter(|&at| roles[at] == role).map(|at| 1 + candidates[at].repeats).sum()
+        };
+        let lines = end.saturating_sub(start).saturating_sub(count(Role::Blank));
+        let frames = if count(Role::Frame) + count(Role::FramePart) == lines { count(Role::Frame) } else { 0 };
+        Gap { lines, frames, is_script: count(Role::Script) == lines }
+    };
+    starts.zip(ends).map(gap).collect()
 }
 
 /// For each kind of failure, how many were not chosen.

@@ -7,11 +7,14 @@ mod source;
 mod stems;
 mod wording;
 
-pub(crate) use level::Level;
-pub(crate) use prefix::after_prefix;
+pub(crate) use level::{LEVEL_KEYS, Level};
 #[allow(unused_imports)]
 pub(crate) use prefix::after_timestamp;
+pub(crate) use prefix::{after_prefix, split_prefix, without_spelled_colours};
+pub(crate) use shape::is_stroke;
 pub(crate) use stems::*;
+
+use wording::Wording;
 
 /// How bad a line's wording is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -31,17 +34,25 @@ pub(crate) struct Signs {
     pub(crate) severity: Severity,
     /// Its failure word is a verdict or a label, not a word in some prose.
     pub(crate) stressed: bool,
+    /// Its failure word would be stressed, but its logger gave it a low level.
+    pub(crate) muted: bool,
+    /// It starts with its failure word, or has an error's level.
+    pub(crate) labelled: bool,
+    /// Its failure word is in capitals.
+    pub(crate) shouted: bool,
+    /// It looks like quoted source code.
+    pub(crate) code: bool,
+    /// It says that a process ended with a failing status.
+    pub(crate) exit: bool,
+    /// There is nothing behind its prefix.
+    pub(crate) blank: bool,
     /// The level that its logger gave it.
-    #[allow(dead_code)]
     pub(crate) level: Option<Level>,
     /// It is a stack frame in a library or a runtime.
-    #[allow(dead_code)]
     pub(crate) library: bool,
     /// It is only a line drawn across the page.
-    #[allow(dead_code)]
     pub(crate) rule: bool,
     /// It is the source of a shell script, echoed.
-    #[allow(dead_code)]
     pub(crate) script: bool,
     /// The `+` or `-` that it starts with, as a side of a diff does.
     pub(crate) diff: Option<u8>,
@@ -59,19 +70,27 @@ pub(crate) struct Signs {
 
 impl Signs {
     pub(crate) fn of(line: &str) -> Self {
-        let body = after_prefix(line);
+        let line = without_spelled_colours(line);
+        let body = after_prefix(&line);
         let text = body.trim();
         let passing = shape::is_passing(text);
         let location = shape::has_location(text);
         let library = source::is_library_frame(text, location);
         let script = source::is_script(text);
         // The words of a test's name or of quoted code report nothing.
-        let is_quote = passing || library || script;
+        let is_quote = passing || library || script || (location && text.starts_with("at "));
         let level = if is_quote { None } else { level::declared(text) };
-        let (severity, stressed) = if is_quote { (Severity::None, false) } else { judge(body, level) };
+        let wording = if is_quote { Wording::default() } else { Wording::of(text) };
+        let (severity, stressed) = if is_quote { (Severity::None, false) } else { judge(body, level, wording) };
         Signs {
             severity,
             stressed,
+            muted: wording.stressed && !stressed,
+            labelled: stressed && (wording.leads || level >= Some(Level::Error) || body.starts_with("E   ")),
+            shouted: wording.shouted,
+            code: shape::is_code(text),
+            exit: wording.exit,
+            blank: text.is_empty(),
             level,
             library,
             rule: shape::is_rule(text),
@@ -91,8 +110,8 @@ impl Signs {
 }
 
 /// How bad a line is, and whether that is stressed. A declared level counts for more than the words after it.
-fn judge(body: &str, level: Option<Level>) -> (Severity, bool) {
-    let (worded, stressed) = wording::severity(body.trim());
+fn judge(body: &str, level: Option<Level>, wording: Wording) -> (Severity, bool) {
+    let Wording { severity: worded, stressed, .. } = wording;
     match level {
         Some(Level::Fatal) => (Severity::Fatal, true),
         Some(Level::Error) => (Severity::Failure, true),

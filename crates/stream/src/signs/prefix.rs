@@ -1,6 +1,7 @@
 //! What a logger or a runner puts in front of a line: a time, and the name of a job or a container.
 
 use regex_automata::meta::Regex;
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 const TIMESTAMP: &str = r"(?x-u) ^ (?:
@@ -11,17 +12,17 @@ const TIMESTAMP: &str = r"(?x-u) ^ (?:
     \d\d? : \d\d : \d\d (?: [.,:] \d+ )?
     (?: Z | \x20? [-+] \d\d :? \d\d | \x20 (?: [AP]M | UTC | GMT ) )?
     (?: \x20 \d{4} \] | \] )?
+  | (?: [\x20-~]+ \t ){2} \d{4} - \d\d - \d\d T [\d:.]+ Z    # A time after the names of a job and a step.
   | \[? 1 \d{9} (?: \d{3} | \. \d+ )? \]?    # Seconds or milliseconds since the epoch.
   | \[ \x20* \d+ \. \d{6} \]                 # The kernel's seconds since boot.
 ) (?: [\x20\t] | $ )";
 
-/// `web-1  | ` as Compose writes it, `[pod/web] `, or a job and a step between tabs.
+/// `web-1  | ` as Compose writes it, `[pod/web] `, or `#7 0.25 ` in an image build.
 const SOURCE: &str = r"(?x-u) ^ (?:
     [A-Za-z] [\w.-]* [-_.] \d+ \x20+ \| (?: \x20 | $ )
-  | [a-z] [\w.-]+ \x20{2,} \| (?: \x20 | $ )
+  | [a-z] [\w.-]+ \x20{2,} [|>] (?: \x20 | $ )
   | \[ [\w.-]+ / [\w./-]+ \] \x20
   | \# \d+ \x20 \d+ \. \d+ (?: \x20 | $ )    # A build step and its seconds.
-  | [!-~] [\x20-~]{0,80} \t [!-~] [\x20-~]{0,80} \t \d{4} - \d\d - \d\d T [\d:.]+ Z \x20
 )";
 
 static TIMESTAMPS: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(TIMESTAMP).ok());
@@ -32,13 +33,48 @@ pub(crate) fn after_timestamp(line: &str) -> &str {
     after(&TIMESTAMPS, line)
 }
 
-/// The line less its time and the name of its source, in either order.
-pub(crate) fn after_prefix(line: &str) -> &str {
+/// A line in three parts, any of which may be empty.
+pub(crate) struct Parts<'a> {
+    pub(crate) time: &'a str,
+    /// The name of the container or the build step that wrote the line.
+    pub(crate) source: &'a str,
+    pub(crate) body: &'a str,
+}
+
+/// Takes a time and the name of a source, in either order, off the front of a line.
+pub(crate) fn split_prefix(line: &str) -> Parts<'_> {
     let untimed = after_timestamp(line);
-    match after(&SOURCES, untimed) {
-        rest if rest.len() < line.len() => after_timestamp(rest),
-        rest => rest,
+    let unnamed = after(&SOURCES, untimed);
+    let (time, source) = (&line[..line.len() - untimed.len()], &untimed[..untimed.len() - unnamed.len()]);
+    if !time.is_empty() || source.is_empty() {
+        return Parts { time, source, body: unnamed };
     }
+    let body = after_timestamp(unnamed);
+    Parts { time: &unnamed[..unnamed.len() - body.len()], source, body }
+}
+
+/// The line less its time and the name of its source.
+pub(crate) fn after_prefix(line: &str) -> &str {
+    split_prefix(line).body
+}
+
+/// The line less colour codes that a log viewer has spelled out, as in `^[[31m`.
+pub(crate) fn without_spelled_colours(line: &str) -> Cow<'_, str> {
+    if memchr::memchr(b'^', line.as_bytes()).is_none() {
+        return line.into();
+    }
+    let mut pieces = line.split("^[[");
+    let first = pieces.next().unwrap_or_default().to_owned();
+    let plain = pieces.fold(first, |plain, piece| {
+        match piece
+            .trim_start_matches(|c: char| c.is_ascii_digit() || matches!(c, ';' | '?'))
+            .strip_prefix(['m', 'K', 'h', 'l'])
+        {
+            Some(rest) => plain + rest,
+            None => plain + "^[[" + piece,
+        }
+    });
+    plain.into()
 }
 
 fn after<'a>(pattern: &Option<Regex>, line: &'a str) -> &'a str {

@@ -1,8 +1,10 @@
 //! What a line's layout and marks say, whatever its language.
 
-/// A test runner's mark for a test that passed or began.
+/// A test runner's mark for a test that passed, began or was not meant to pass.
 pub(super) fn is_passing(text: &str) -> bool {
-    ["✓", "✔", "√", "ok ", "PASS ", "--- PASS", "=== RUN", "# Subtest"].iter().any(|mark| text.starts_with(mark))
+    ["✓", "✔", "√", "ok ", "PASS ", "--- PASS", "=== RUN", "# Subtest", "XFAIL ", "XPASS ", "SKIPPED ", "PASSED "]
+        .iter()
+        .any(|mark| text.starts_with(mark))
         || [".. ok", "  OK", ".. OK"].iter().any(|mark| text.ends_with(mark))
 }
 
@@ -86,8 +88,19 @@ pub(super) fn outline(text: &str) -> u32 {
     first.fold(words, |hash: u32, b| hash.wrapping_mul(131).wrapping_add(b.into()))
 }
 
-/// A line drawn to separate things: marks of few sorts, and no word.
+/// A line that is only drawn to separate things.
 pub(super) fn is_rule(text: &str) -> bool {
-    let is_stroke = |c| matches!(c, '-' | '=' | '_' | '*' | '#' | '+' | ' ' | '—' | '⎯' | '\u{2500}'..='\u{259f}');
-    text.chars().all(is_stroke) && text.chars().count() >= 4
+    text.chars().all(|c| c == ' ' || is_stroke(c)) && text.chars().count() >= 4
+}
+
+/// A character that rules and bars are drawn with.
+pub(crate) fn is_stroke(c: char) -> bool {
+    matches!(c, '-' | '=' | '_' | '*' | '#' | '—' | '⎯' | '\u{2500}'..='\u{259f}')
+}
+
+/// Whether the line is numbered as quoted source is, or ends as code does and a sentence does not.
+pub(super) fn is_code(text: &str) -> bool {
+    let after_number = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    (after_number.len() < text.len() && after_number.trim_start().starts_with('|'))
+        || text.ends_with(['(', '{', ';', ',', '\\'])
 }

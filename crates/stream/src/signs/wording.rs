@@ -10,31 +10,56 @@ const WIDE_DENIALS_BEFORE: &[&str] = &["没有", "沒有", "无", "無", "未发
 const WIDE_DENIALS_AFTER: &[&str] = &["なし", "無し", "はありません", "없"];
 const EMPTY_VALUES: &[&str] = &["0", "null", "nil", "<nil>", "none", "false", "\"\"", "''", "[]", "{}"];
 
-/// The worst that the words of `line` say, and whether one of them is stressed.
-pub(super) fn severity(line: &str) -> (Severity, bool) {
-    let lower = line.to_ascii_lowercase();
-    let (mut worst, mut stressed) = (Severity::None, false);
-    for span in FAILURE_WORDS.find_all(&lower) {
-        if worst == Severity::None && lower[..span.start].contains("warning:") {
-            return (Severity::Warning, false);
+/// What the words of a line say.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Wording {
+    /// The worst that any of them says.
+    pub(super) severity: Severity,
+    /// One of its failure words is stressed.
+    pub(super) stressed: bool,
+    /// Its first word is a failure word.
+    pub(super) leads: bool,
+    /// One of its failure words is in capitals.
+    pub(super) shouted: bool,
+    /// It gives a failing exit status.
+    pub(super) exit: bool,
+}
+
+impl Wording {
+    pub(super) fn of(line: &str) -> Self {
+        let lower = line.to_ascii_lowercase();
+        let mut wording = Wording::default();
+        for span in FAILURE_WORDS.find_all(&lower) {
+            if wording.severity == Severity::None && lower[..span.start].contains("warning:") {
+                return Wording { severity: Severity::Warning, ..wording };
+            }
+            if announces(line, &lower, span.range()) {
+                let stem = &lower[span.range()];
+                let severity = if FATAL.contains(&stem) { Severity::Fatal } else { Severity::Failure };
+                wording.severity = wording.severity.max(severity);
+                wording.stressed |= is_stressed(line, &lower, span.range());
+                wording.leads |= !lower[..span.start].trim_start_matches(|c| !is_letter(c)).contains(' ');
+                wording.shouted |= line[span.range()].bytes().all(|b| b.is_ascii_uppercase());
+                wording.exit |= stem == "exit";
+            }
         }
-        if announces(line, &lower, span.range()) {
-            let fatal = FATAL.contains(&&lower[span.range()]);
-            worst = worst.max(if fatal { Severity::Fatal } else { Severity::Failure });
-            stressed |= is_stressed(line, &lower, span.range());
+        if wording.severity == Severity::None {
+            wording.severity = lesser_severity(&lower);
         }
+        wording
     }
-    if worst > Severity::None {
-        return (worst, stressed);
-    }
+}
+
+/// The severity of a line with no failure word.
+fn lesser_severity(lower: &str) -> Severity {
     // The first word decides, so that a warning stays one whatever it goes on to say.
-    let first = LESSER_STEMS.find_all(&lower).find(|span| {
+    let first = LESSER_STEMS.find_all(lower).find(|span| {
         !lower[..span.start].ends_with(['/', '-', '_', '.']) && !lower[span.end..].starts_with(['/', '-', '_'])
     });
     match first {
-        Some(span) if WARNING.contains(&&lower[span.range()]) => (Severity::Warning, false),
-        Some(_) => (Severity::Trouble, false),
-        None => (Severity::None, false),
+        Some(span) if WARNING.contains(&&lower[span.range()]) => Severity::Warning,
+        Some(_) => Severity::Trouble,
+        None => Severity::None,
     }
 }
 
@@ -97,7 +122,7 @@ fn is_stressed(line: &str, lower: &str, stem: Range<usize>) -> bool {
 
 /// Part of a path, a flag, a package's name or an identifier.
 fn is_in_name(before: &str, word: &str, after: &str) -> bool {
-    let is_class = word.ends_with("Error") || word.ends_with("Exception");
+    let is_class = (word.ends_with("Error") && word != "Error") || word.ends_with("Exception");
     let joined_before = before.ends_with(['/', '\\', '-', '_', '$', '`'])
         || before.ends_with("::")
         || (before.ends_with('.') && !before.ends_with("..") && !is_class);

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod noise;
 mod shapes;
 mod tools;
 

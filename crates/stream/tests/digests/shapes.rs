@@ -30,8 +30,9 @@ fn a_failure_between_numbers_is_shown() {
 
 #[test]
 fn a_burst_that_fits_is_shown_whole() {
-    let shown: String = (6..=60).map(|n| format!("\n{n}: {}", request(n))).collect();
-    assert_eq!(digest_of(&lines(60, request)), format!("[55 lines (6-60)]{shown}"));
+    let shown: String = (6..=60).map(|n| format!("\n{n}: {}", &request(n)[9..])).collect();
+    let header = "[55 lines (6-60)]\n[left off each line: times 10:00:06 to 10:00:00]";
+    assert_eq!(digest_of(&lines(60, request)), format!("{header}{shown}"));
 }
 
 #[test]
@@ -58,7 +59,7 @@ fn a_failure_that_keeps_recurring_takes_one_line() {
 fn a_rare_line_needs_no_failure_wording() {
     let rare = "10:00:07 INFO leader is now the standby";
     let digest = digest_of(&lines(5000, |n| if n == 1234 { rare.to_owned() } else { request(n) }));
-    assert!(digest.contains(&format!("\n1234: {rare}\n")), "{digest}");
+    assert!(digest.contains(&format!("\n1234: {}\n", &rare[9..])), "{digest}");
 }
 
 #[test]
@@ -75,7 +76,8 @@ fn routine_lines_do_not_fill_a_digest() {
     let located = lines(5000, |n| format!("10:00:01 server.go:41: served item {n}"));
     for output in [lines(200_000, request), compiled, located] {
         let digest = digest_of(&output);
-        assert!(digest.len() < 600 && digest.ends_with(output.lines().last().unwrap()), "{digest}");
+        let last_word = output.split_whitespace().next_back().unwrap();
+        assert!(digest.len() < 600 && digest.ends_with(last_word), "{digest}");
     }
 }
 

@@ -40,7 +40,7 @@ fn cargo_test() {
 
 #[test]
 fn pytest() {
-    let marks = ["E   ", ">   ", "test_cart.py:", "__ test_", "2 failed"];
+    let marks = ["E   ", ">   ", "test_cart.py:", "FAILED"];
     let passing = |n| format!("test_shop.py::test_{} PASSED [{:3}%]", name(n), n / 4);
     insta::assert_snapshot!(bury(include_str!("fixtures/pytest.txt"), passing, &marks));
 }
