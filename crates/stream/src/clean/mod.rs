@@ -197,7 +197,9 @@ impl Cleaner {
 
     fn act(&mut self, action: Action, sink: &mut dyn FnMut(Piece<'_>)) {
         // The screen must hold every finished line before the cursor moves among them.
-        self.pass_on_finished(sink);
+        if !self.buffer.finished().is_empty() {
+            self.pass_on_finished(sink);
+        }
         let mut erased = None;
         match action {
             Action::Left(columns) => self.buffer.move_left(columns),

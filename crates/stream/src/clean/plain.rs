@@ -14,7 +14,7 @@ pub(super) fn is_unwanted(c: char) -> bool {
 const WIDE_LEADS: [u8; 4] = [0xc2, 0xd8, 0xe2, 0xef];
 
 /// How many bytes are checked without a branch, so that the compiler can use vector instructions.
-const CHUNK: usize = 128;
+const CHUNK: usize = 256;
 
 /// The length of some leading whole lines that need no cleaning. It may stop a few lines short.
 pub(super) fn lines_length(text: &str) -> usize {
@@ -30,21 +30,31 @@ pub(super) fn lines_length(text: &str) -> usize {
     line_start(bytes, checked)
 }
 
-fn has_unwanted(chunk: &[u8; CHUNK + 2]) -> bool {
-    // As signed bytes, controls and all non-ASCII lie below a space.
-    let unusual = |b: u8| ((b.cast_signed() < 0x20) & (b != b'\n') & (b != b'\t')) | (b == 0x7f);
-    let starts_unwanted = |at: usize| {
-        let (a, b, c) = (chunk[at], chunk[at + 1], chunk[at + 2]);
+fn has_unwanted(chunk: &[u8]) -> bool {
+    // One higher and taken as signed, controls and all non-ASCII are at most a space.
+    let unusual = |a: u8| (a.wrapping_add(1).cast_signed() <= 0x20) & (a != b'\n');
+    let is_control = |a: u8| ((a < 0x20) & (a != b'\n') & (a != b'\t')) | (a == 0x7f);
+    let is_mark = |a: u8, b: u8| (a == 0xef) & (b == 0xbb);
+    let suspect = |a: u8, b: u8, _| is_control(a) | (a == 0xc2) | (a == 0xd8) | (a == 0xe2) | is_mark(a, b);
+    let unwanted = |a: u8, b: u8, c: u8| {
         let is_bidi =
             ((b == 0x80) & ((c | 1 == 0x8f) | (c.wrapping_sub(0xaa) < 5))) | ((b == 0x81) & (c.wrapping_sub(0xa6) < 4));
-        (unusual(a) & (a < 0x80))
+        is_control(a)
             | ((a == 0xc2) & (b < 0xa0))
             | ((a == 0xd8) & (b == 0x9c))
             | ((a == 0xe2) & is_bidi)
-            | ((a == 0xef) & (b == 0xbb))
+            | is_mark(a, b)
     };
-    chunk[..CHUNK].iter().fold(false, |found, &b| found | unusual(b))
-        && (0..CHUNK).fold(false, |found, at| found | starts_unwanted(at))
+    // Each test costs more than the one before. The first clears ASCII, and the second most other text.
+    any_start(chunk, |a, _, _| unusual(a)) && any_start(chunk, suspect) && any_start(chunk, unwanted)
+}
+
+/// Whether `test` holds for any three bytes in a row. The compiler vectorises this loop only
+/// while it does not know the length, so it must not be inlined.
+#[inline(never)]
+fn any_start(bytes: &[u8], test: impl Fn(u8, u8, u8) -> bool) -> bool {
+    let (Some(second), Some(third)) = (bytes.get(1..), bytes.get(2..)) else { return false };
+    bytes.iter().zip(second).zip(third).fold(false, |found, ((&a, &b), &c)| found | test(a, b, c))
 }
 
 /// The length of a leading run that is sure to hold no unwanted character, tab or newline.

@@ -33,6 +33,7 @@ impl<'a> Hit<'a> {
             // glog starts a line with a level's letter, the date and the time: `E0102 10:00:01`.
             [b'\n', _, b'0' | b'1'] => !matches!(after, [_, _, b'0'..=b'9', b' ', _, _, b':', ..]),
             [b'l', b'"', ..] => !before.ends_with(b"\"leve") || after.first().is_some_and(u8::is_ascii_digit),
+            [b':', b' ', ..] => !before.ends_with(b"\"level\""),
             b"exit" => !starts_word || !gives_failing_status(after),
             b"nan" | b"ftl" | b"crit" | b"emerg" => {
                 let ends_word = matches!(ending, b"" | b"ical") && !after.first().is_some_and(u8::is_ascii_digit);
@@ -40,11 +41,21 @@ impl<'a> Hit<'a> {
             }
             _ if !stem.last().is_some_and(u8::is_ascii_lowercase) => false,
             _ => {
-                // These end compounds such as `TypeError`. Any other stem inside a word is there by chance.
-                let is_word = starts_word || matches!(stem, b"error" | b"exception" | b"fehler" | b"fail");
-                has_empty_value(after) || !is_word || !self.has_usual_ending() || self.is_in_name() || self.is_denied()
+                // A short stem inside a word is there by chance, unless it ends a compound such as `TypeError`.
+                let is_word = starts_word || stem.len() > 5 || matches!(stem, b"error" | b"fail");
+                empty_value_length(after).is_some()
+                    || !is_word
+                    || !self.has_usual_ending()
+                    || self.is_in_name()
+                    || self.is_denied()
             }
         }
+    }
+
+    /// If the word is given an empty value, the length from the hit to the byte that ends that value.
+    pub(super) fn empty_field_length(&self) -> Option<usize> {
+        let value = empty_value_length(self.after).filter(|_| self.stem.first().is_some_and(u8::is_ascii_lowercase))?;
+        Some(self.stem.len() + self.ending.len() + value)
     }
 
     /// Equal for hits on the same word between the same punctuation.
@@ -86,19 +97,20 @@ impl<'a> Hit<'a> {
     }
 }
 
-/// What follows the word in `"errors":0` or `error=null`.
-fn has_empty_value(after: &[u8]) -> bool {
+/// The length of what follows the word in `"errors":0,` or `error=null `.
+fn empty_value_length(after: &[u8]) -> Option<usize> {
     let (value, is_field) = match after {
         [b'"' | b'\'', b':', b' ', value @ ..] | [b'"' | b'\'', b':', value @ ..] | [b'=', value @ ..] => (value, true),
         [b':', b' ', value @ ..] | [b':', value @ ..] => (value, false),
-        _ => return false,
+        _ => return None,
     };
     let rest = match value {
         [b'0', rest @ ..] | [b'"', b'"', rest @ ..] | [b'[', b']', rest @ ..] | [b'{', b'}', rest @ ..] => Some(rest),
         _ => ["null", "false", "none", "nil", "<nil>"].iter().find_map(|empty| value.strip_prefix(empty.as_bytes())),
     };
     // After a plain colon, more words make the value a message, as in "Error: null pointer".
-    matches!(rest, Some([b',' | b'}' | b')' | b';' | b'\n', ..])) || (is_field && matches!(rest, Some([b' ', ..])))
+    let (end, rest) = rest?.split_first()?;
+    (matches!(end, b',' | b'}' | b')' | b';' | b'\n') || (is_field && *end == b' ')).then(|| after.len() - rest.len())
 }
 
 /// Whether a number other than zero comes soon after "exit", in the same line.

@@ -9,20 +9,23 @@ mod quota;
 use crate::block::{line_end, line_start};
 use crate::signs::{ASCII_FAILURE_STEMS, FAILURE_STEMS, FATAL_STEMS};
 use hit::Hit;
+use memchr::memmem::Finder;
 use quota::Quota;
 use regex_automata::util::prefilter::Prefilter;
 use regex_automata::{MatchKind, Span};
+use std::ops::Range;
 use std::sync::LazyLock;
 
 /// What makes a line worth a look though it holds no failure word: a level, or a number gone wrong.
 static MARKS: LazyLock<Option<Prefilter>> = LazyLock::new(|| {
-    let marks =
-        ["\ne0", "\ne1", "\nf0", "\nf1", "\nerr ", "[err]", "ftl", "crit", "emerg", "nan", "l\": 50", "l\": 60"];
+    let marks = ["\ne0", "\ne1", "\nf0", "\nf1", "\nerr ", "[err]", "ftl", "crit", "emerg", "nan", ": 50,", ": 60,"];
     Prefilter::new(MatchKind::LeftmostFirst, &marks)
 });
 
-/// Hits this close together may be one short line over and over. No hit is judged by bytes further away.
-const NEAR: usize = 64;
+/// No hit is judged by bytes further away than this.
+const REACH: usize = 96;
+/// How many empty fields are blotted out of one text. Each takes a pass over it.
+const BLOTS: usize = 4;
 
 #[derive(Default)]
 pub(crate) struct Skimmer {
@@ -33,6 +36,7 @@ pub(crate) struct Skimmer {
     next_mark: Option<Option<Span>>,
     /// Likewise the next failure word.
     next_word: Option<Option<Span>>,
+    blots_left: usize,
     quota: Quota,
 }
 
@@ -42,24 +46,36 @@ impl Skimmer {
     pub(crate) fn load(&mut self, text: &str) {
         self.lower.clear();
         self.lower.push(b'\n');
-        self.lower.extend(text.bytes().map(|b| b.to_ascii_lowercase()));
-        self.is_ascii = text.is_ascii();
+        let mut all_bits = 0;
+        self.lower.extend(text.bytes().map(|b| {
+            all_bits |= b;
+            b.to_ascii_lowercase()
+        }));
+        self.is_ascii = all_bits.is_ascii();
         (self.next_mark, self.next_word) = (None, None);
+        self.blots_left = BLOTS;
     }
 
     /// The start of the next line that may report a failure of a kind not seen enough. `from` is
     /// the start of a line, and never goes back within one text.
     pub(crate) fn next_failure(&mut self, mut from: usize) -> Option<usize> {
-        let mut previous = 0;
+        let mut previous = None;
         loop {
             let span = self.find(from)?;
             let hit = Hit::new(&self.lower, span.range());
             if hit.is_harmless() || !self.quota.has_room_for(&hit) {
+                let field = hit.empty_field_length();
                 from = span.end;
-                if (1..NEAR).contains(&span.start.saturating_sub(previous)) {
-                    from = from.max(end_of_repeats(&self.lower, previous, span.start).saturating_sub(2 * NEAR));
+                // Where the text between two hits repeats, the hits in the repeats are alike too.
+                if let Some(previous) = previous.filter(|previous| *previous < span.start) {
+                    from = from.max(
+                        end_of_repeats(&self.lower, previous, span.start).saturating_sub(span.start - previous + REACH),
+                    );
+                    if let Some(length) = field.filter(|_| from == span.end) {
+                        self.blot_out(span.start..span.start + length);
+                    }
                 }
-                previous = span.start;
+                previous = Some(span.start);
                 continue;
             }
             let (start, end) = (line_start(&self.lower, span.end), line_end(&self.lower, span.end));
@@ -78,6 +94,19 @@ impl Skimmer {
 
     pub(crate) fn forget_kinds(&mut self) {
         self.quota.clear();
+    }
+
+    /// Spoils the later copies of a field such as `"errors":0,`. A structured log has it in every
+    /// line, and this is much cheaper than stopping the search at each.
+    fn blot_out(&mut self, field: Range<usize>) {
+        let Some(left) = self.blots_left.checked_sub(1) else { return };
+        self.blots_left = left;
+        let (seen, mut rest) = self.lower.split_at_mut(field.end);
+        let finder = Finder::new(&seen[field.clone()]);
+        while let Some(at) = finder.find(rest) {
+            rest[at] = b'_';
+            rest = &mut rest[at + field.len()..];
+        }
     }
 
     fn find(&mut self, from: usize) -> Option<Span> {
@@ -133,7 +162,7 @@ mod tests {
             "E0102 10:00:01.1 1 pod.go:3] x",
             "F1231 10:00:01.1 1 pod.go:3] x",
             r#"{"level":50,"msg":"x"}"#,
-            r#"{"level": 60}"#,
+            r#"{"level": 60, "msg": "x"}"#,
             r#"{"errors":0,"failed":2}"#,
             r#"{"errors":0.5}"#,
             "ERR x",
@@ -150,6 +179,8 @@ mod tests {
             "state=BUILD_FAILED",
             "java.lang.NullPointerException",
             "Segmentation fault",
+            "Traceback (most recent call last):",
+            "connection timed out",
             "undefined reference to x",
             "worker 0 failed",
             "exited with code 137",
@@ -169,6 +200,7 @@ mod tests {
             "test NAME::error ... ok",
             "GET /errors/NAME 200",
             "NAME: 0 errors",
+            "e0=0, NAME",
             "NAME exited with code 0",
             "e01234 NAME maintenance criteria",
         ] {
@@ -181,6 +213,8 @@ mod tests {
     fn a_failure_shows_after_any_number_of_copies() {
         for copies in 0..300 {
             assert_eq!(search(&("errors=0\n".repeat(copies) + "errors=07\n")).0, ["errors=07"]);
+            let varied: String = (0..copies).map(|n| format!("n={n} errors=0\n")).collect();
+            assert_eq!(search(&(varied + "errors=07\n")).0, ["errors=07"]);
         }
     }
 
