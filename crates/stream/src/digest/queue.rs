@@ -118,3 +118,18 @@ impl<'a> Queue<'a> {
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 1).take(COMPARED_WORDS)
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::Row;
+    use crate::digest::rank::select;
+
+    #[test]
+    fn news_is_shown_before_any_failure() {
+        let mut rows: Vec<Row> = (0..200).map(|n| Row::new(n + 1, n, &format!("FATAL disk {n} is full"))).collect();
+        rows[20] = Row { news: true, ..Row::new(21, 20, "watching for changes") };
+        for budget in [100, 300, 4500] {
+            assert!(select(&rows, 200, budget).iter().any(|row| row.news), "{budget}");
+        }
+    }
+}

@@ -136,6 +136,7 @@ fn own_scores(rows: &[Row], rarities: &[f32], weights: &Weights) -> Vec<f32> {
 fn signs_weight(rows: &[Row], at: usize, weights: &Weights) -> f32 {
     let Row { signs, news, .. } = &rows[at];
     let wording = match signs.severity {
+        _ if signs.muted && signs.shouted => weights.muted_verdict,
         _ if signs.muted => weights.muted_failure,
         Severity::Fatal | Severity::Failure if !signs.stressed => weights.mention,
         Severity::Fatal => weights.fatal,

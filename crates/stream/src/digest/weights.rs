@@ -7,8 +7,10 @@ pub(crate) struct Weights {
     pub(crate) fatal: f32,
     /// A stressed failure word, or an error level.
     pub(crate) failure: f32,
-    /// A word that would be stressed but for the line's level. Build tools report failed tests at the info level.
+    /// A word that would be stressed but for the line's low level.
     pub(crate) muted_failure: f32,
+    /// Such a word in capitals, which is how build tools give a verdict at the info level.
+    pub(crate) muted_verdict: f32,
     /// A failure word in passing.
     pub(crate) mention: f32,
     /// Added for a line that starts with its failure word or has an error's level.
@@ -92,7 +94,8 @@ impl Weights {
     pub(crate) const DEFAULT: Weights = Weights {
         fatal: 12.0,
         failure: 8.0,
-        muted_failure: 8.0,
+        muted_failure: 6.0,
+        muted_verdict: 12.0,
         mention: 3.0,
         label: 2.0,
         capitals: 1.5,
@@ -112,7 +115,7 @@ impl Weights {
         last_of_kind: 0.7,
         common_failure: 0.7,
         common_signs: 0.7,
-        said_before: 0.6,
+        said_before: 0.75,
         alone: 0.5,
         fade_after: 0.75,
         fade_before: 0.7,
@@ -122,10 +125,10 @@ impl Weights {
         end: 10.0,
         end_lines: 6.0,
         late: 1.1,
-        late_lines: 80.0,
+        late_lines: 50.0,
         end_after_exit: 0.3,
         early_exit: 0.7,
-        common_end: 0.5,
+        common_end: 0.7,
         length_tolerance: 100.0,
         routine_rarity: 0.15,
         context_score: 4.0,

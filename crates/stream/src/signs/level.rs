@@ -2,6 +2,8 @@
 
 /// How far into a line a level may stand as a word of its own.
 const HEADER_WORDS: usize = 10;
+/// No level's key is as long as this, so a line of nothing but separators stays cheap.
+const LONGEST_KEY: usize = 16;
 /// The fields in which structured loggers put the level.
 pub(crate) const LEVEL_KEYS: &[&str] =
     &["level", "lvl", "severity", "levelname", "log.level", "loglevel", "level_name", "severity_text", "@l", "@level"];
@@ -75,8 +77,9 @@ fn syslog(priority: &str) -> Option<Level> {
 fn in_field(text: &str, separator: u8) -> Option<Level> {
     let is_json = separator == b':';
     memchr::memchr_iter(separator, text.as_bytes()).find_map(|at| {
-        let before = text[..at].trim_end_matches('"');
-        let key = before.rsplit([' ', '"']).next()?;
+        let before = text[..at].strip_suffix('"').unwrap_or(&text[..at]);
+        let length = before.bytes().rev().take(LONGEST_KEY).take_while(|b| !matches!(b, b' ' | b'"')).count();
+        let key = before.get(before.len() - length..)?;
         let value = || text[at + 1..].trim_start_matches([' ', '"']).split(|c: char| !c.is_alphanumeric()).next();
         if is_json && key == "PRIORITY" {
             return syslog(value()?);

@@ -148,6 +148,7 @@ GET /x 503
 path=/x status=504
 E   assert 1 == 2
 npm ERR! code 1
+export FAILED: no rows
 not ok 3 - adds
   ✗ adds
  × adds 3ms

@@ -77,9 +77,11 @@ fn is_frame_end(rest: &str) -> bool {
 /// Its failure words are about what might happen.
 pub(super) fn is_script(text: &str) -> bool {
     let command = text.trim_start_matches('+').trim_start();
-    ["echo ", "printf ", "if [", "elif [", "set -", "trap "].iter().any(|start| command.starts_with(start))
+    ["echo ", "printf ", "if [", "elif [", "set -", "trap '"].iter().any(|start| command.starts_with(start))
         && !command.contains("command not found")
         || ["; then", "; do", "; fi", "; done"].iter().any(|end| command.ends_with(end))
-        || command.strip_prefix("export ").is_some_and(|rest| rest.starts_with(char::is_uppercase))
+        || command
+            .strip_prefix("export ")
+            .is_some_and(|rest| rest.starts_with(char::is_uppercase) && rest.contains('='))
         || matches!(command, "fi" | "esac")
 }
