@@ -62,6 +62,7 @@ pub use tailcue_policy::{ConfigError, Question, Refusal};
 pub use tailcue_process::{SpawnError, adopt_orphans, guardian_entry};
 pub use tailcue_session::{
     Cause, Delivery, Ending, Frame, Launch, Layout, LogPiece, LogReader, MAX_MONITORS, MonitorArgs, Prepared, Scope,
-    Session, SessionOptions, StartError, Started, Status, Store, Task, TaskId, Unapproved, UnknownTask, Update, Woken,
+    Session, SessionOptions, StartError, Started, Status, Store, Task, TaskId, Unapproved, UnknownTask, Update, Wake,
+    Woken,
 };
-pub use tailcue_stream::{Block, Body, Digest, Event, Overflow, PatternError, Row, Tally, Urgency};
+pub use tailcue_stream::{Block, Body, Digest, Event, Overflow, PatternError, Reason, Row, State, Tally, Urgency};

@@ -6,6 +6,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// The cells that both tables show. Text from a record is made safe for a terminal.
 pub struct Cells {
+    /// A running monitor's state stands in for "running".
     pub status: String,
     pub age: String,
     pub events: String,
@@ -20,7 +21,7 @@ impl Cells {
         let project = task.project.file_name().unwrap_or(task.project.as_os_str());
         let one_line = |text: String| text.replace("\n    ", "");
         Cells {
-            status: task.status().to_string(),
+            status: task.state.map_or_else(|| task.status().to_string(), |state| state.to_string()),
             age: age(task.age_ms() / 1000),
             events: count(task.tally.events),
             omitted: count(task.tally.omitted),

@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
-use tailcue_stream::{Body, Digest, MAX_DIGEST_CHARS, Options, Pattern, Stream};
+use tailcue_stream::{Backlog, Body, MAX_DIGEST_CHARS, Occasion, Options, Pattern, Stream};
 
 /// More lines than a stream studies one by one, so that what follows is skimmed.
 const FLOOD_LINES: usize = 55_000;
@@ -29,13 +29,14 @@ libfuzzer_sys::fuzz_target!(|input: (u8, u16, Vec<(u8, u8, &[u8])>)| {
 
     let tally = stream.tally();
     assert_eq!(tally.shown + tally.omitted + tally.filtered + tally.blank, tally.lines);
-    let mut events: Vec<_> = std::iter::from_fn(|| stream.poll()).collect();
+    let events: Vec<_> = std::iter::from_fn(|| stream.poll()).collect();
     for event in &events {
         assert!(matches!(event.body, Body::Line(_)) || event.text().chars().count() <= MAX_DIGEST_CHARS);
         assert!(event.rows().is_sorted_by(|a, b| a.line() < b.line()));
     }
-    events.retain(|event| !matches!(&event.body, Body::Digest(digest) if digest.shows_hidden_lines()));
-    if let Some(again) = Digest::of_events(&events, budget.into()) {
-        assert!(again.text().chars().count() <= usize::from(budget).max(100));
-    }
+    let mut backlog = Backlog::default();
+    events.into_iter().for_each(|event| backlog.push(event));
+    std::iter::from_fn(|| stream.poll_finding()).for_each(|finding| backlog.note(&finding));
+    let report = backlog.report(if flags & 8 != 0 { Occasion::Postmortem } else { Occasion::Update }, budget.into());
+    assert!(report.text.chars().count() <= usize::from(budget).max(400));
 });

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
-use tailcue::{Cause, MonitorArgs, Session, Update};
+use tailcue::{Cause, MonitorArgs, Session, Update, Wake};
 
 const IDLE: u8 = 124;
 const STOPPED: u8 = 130;
@@ -58,6 +58,9 @@ pub struct Run {
     /// For polling loops: a block of lines equal to the one before is no event
     #[arg(long)]
     changes_only: bool,
+    /// With `end`, print nothing until the command ends, and then one digest
+    #[arg(long, value_name = "auto|all|end", default_value = "auto")]
+    wake: Wake,
     /// Lift the default --max-events and --idle-timeout-ms
     #[arg(long)]
     persistent: bool,
@@ -87,6 +90,7 @@ impl Run {
             ignore: self.ignore,
             until: self.until,
             changes_only: self.changes_only,
+            wake: self.wake,
             persistent: self.persistent,
             tty: (self.tty || self.no_tty).then_some(self.tty),
             keep_stdin: self.keep_stdin,

@@ -63,14 +63,15 @@ impl Printer {
 
     fn as_json(&self, update: &Update) -> String {
         match update {
-            Update::Event(Event { seq, body: Body::Line(row), .. }) => {
-                self.json("line", json!({"seq": seq, "line": row.line(), "text": row.text()}))
-            }
-            Update::Event(Event { seq, body: Body::Digest(digest), .. }) => self.json(
+            Update::Event(Event { seq, reason, state, body: Body::Line(row), .. }) => self.json(
+                "line",
+                json!({"seq": seq, "line": row.line(), "text": row.text(), "reason": reason, "state": state}),
+            ),
+            Update::Event(Event { seq, reason, state, body: Body::Digest(digest), .. }) => self.json(
                 "digest",
                 json!({
                     "seq": seq, "first_line": digest.first_line(), "last_line": digest.last_line(),
-                    "omitted": digest.omitted(), "text": digest.text(),
+                    "omitted": digest.omitted(), "text": digest.text(), "reason": reason, "state": state,
                 }),
             ),
             Update::Notice(text) => self.json("notice", json!({"text": text})),
@@ -96,8 +97,12 @@ impl Printer {
     }
 
     fn as_xml(&self, update: &Update) -> String {
+        let state = if let Update::Event(event) = update { event.state } else { None };
+        let task = Task { state, ..self.task.clone() };
         let notification = match update {
-            Update::Event(event) => Some(Notification::events(&self.task, event.seq, event.seq, event.text().into())),
+            Update::Event(event) => {
+                Some(Notification::events(&task, event.seq, event.seq, event.text().into()).because(event.reason))
+            }
             Update::Notice(text) => Some(Notification::notice(&self.task, text.clone())),
             Update::Ended(task) => task.ending.map(|ending| Notification::ending(task, ending.cause, "")),
         };

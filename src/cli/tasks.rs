@@ -42,7 +42,7 @@ impl Tasks {
 
 fn object(task: &Task) -> Value {
     json!({
-        "task_id": task.task_id, "status": task.status().to_string(),
+        "task_id": task.task_id, "status": task.status().to_string(), "state": task.state,
         "result": task.ending.map(|ending| ending.cause.to_string()),
         "description": task.description, "command": task.command,
         "directory": task.directory.to_string_lossy(), "project": task.project.to_string_lossy(),

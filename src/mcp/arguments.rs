@@ -35,6 +35,11 @@ impl Arguments {
         })
     }
 
+    /// One of a few words, which `choices` lists.
+    pub fn word<T: std::str::FromStr>(&mut self, name: &'static str, choices: &str) -> Result<Option<T>, String> {
+        self.read(name, choices, |value| value.as_str()?.parse().ok())
+    }
+
     pub fn flag(&mut self, name: &'static str) -> Result<Option<bool>, String> {
         self.read(name, "true or false", |value| {
             value.as_bool().or_else(|| value.as_str()?.trim().to_ascii_lowercase().parse().ok())

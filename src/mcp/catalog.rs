@@ -45,6 +45,7 @@ pub fn tools() -> Value {
                 "ignore": text("Regex. Matching lines are not events."),
                 "until": text("Regex. Deliver the first matching line, then stop the command."),
                 "changes_only": flag("For polling loops: report a poll only when its output differs from the last."),
+                "wake": {"type": "string", "enum": ["auto", "all", "end"], "description": "auto (default): only for news. all: every event. end: only the ending, with a digest."},
                 "persistent": flag("Lift the default max_events and idle_timeout_ms, for a server or a long watch."),
                 "tty": flag("Force a pty (true) or a pipe (false). Chosen for you by default."),
                 "keep_stdin": flag("Hold stdin open, for watchers that quit on end of input."),

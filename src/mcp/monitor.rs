@@ -57,6 +57,7 @@ fn parse(mut given: Arguments) -> Result<MonitorArgs, String> {
         ignore: given.pattern("ignore")?,
         until: given.pattern("until")?,
         changes_only: given.flag("changes_only")?.unwrap_or_default(),
+        wake: given.word("wake", "auto, all or end")?.unwrap_or_default(),
         persistent: given.flag("persistent")?.unwrap_or_default(),
         tty: given.flag("tty")?,
         keep_stdin: given.flag("keep_stdin")?.unwrap_or_default(),

@@ -93,7 +93,10 @@ pub async fn wait(
 fn summary(task: &Task) -> String {
     let state = match task.ending {
         Some(ending) => format!("{} ({})", task.status(), ending.cause),
-        None => format!("running for {}s", task.age_ms() / 1000),
+        None => {
+            let state = task.state.map(|state| format!(", {state}")).unwrap_or_default();
+            format!("running for {}s{state}", task.age_ms() / 1000)
+        }
     };
     format!("{} {state}: \"{}\"; {}", task.task_id, Frame::Xml.escape(&task.description), task.counts())
 }

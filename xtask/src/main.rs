@@ -3,6 +3,7 @@
 mod bench;
 mod client;
 mod cross;
+mod eval;
 mod hosts;
 mod model;
 mod proc;
@@ -18,6 +19,7 @@ enum Task {
     Cross(cross::Cross),
     Bench(bench::Bench),
     Soak(soak::Soak),
+    Eval(eval::Eval),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -26,5 +28,6 @@ fn main() -> anyhow::Result<()> {
         Task::Cross(task) => task.main(),
         Task::Bench(task) => task.main(),
         Task::Soak(task) => task.main(),
+        Task::Eval(task) => task.main(),
     }
 }

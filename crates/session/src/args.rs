@@ -14,6 +14,31 @@ pub const DEFAULT_IDLE_TIMEOUT_MS: u64 = 300_000;
 /// The largest `idle_timeout_ms`.
 pub const MAX_IDLE_TIMEOUT_MS: u64 = 600_000;
 
+/// Which events wake the agent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Wake {
+    /// Those that have a [reason](tailcue_stream::Reason). The rest ride along.
+    #[default]
+    Auto,
+    /// Every event.
+    All,
+    /// None until the ending, which brings a digest of the whole output.
+    End,
+}
+
+impl std::str::FromStr for Wake {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "auto" => Ok(Wake::Auto),
+            "all" => Ok(Wake::All),
+            "end" => Ok(Wake::End),
+            _ => Err("must be auto, all or end"),
+        }
+    }
+}
+
 /// What to run and how to watch it: the arguments of the `monitor` tool.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct MonitorArgs {
@@ -35,6 +60,8 @@ pub struct MonitorArgs {
     pub until: Option<String>,
     /// A block of lines equal to the block before is no event.
     pub changes_only: bool,
+    /// Which events wake the agent.
+    pub wake: Wake,
     /// Lift the default `max_events` and `idle_timeout_ms`.
     pub persistent: bool,
     /// Force a pty or a pipe.
@@ -69,6 +96,8 @@ impl MonitorArgs {
             ignoring: pattern("ignore", &self.ignore)?,
             until: pattern("until", &self.until)?,
             changes_only: self.changes_only,
+            prefiltered: false,
+            only_at_end: self.wake == Wake::End,
             overflow,
         })
     }

@@ -10,24 +10,26 @@
 
 mod args;
 mod control;
-mod dribble;
 mod error;
 mod inbox;
 mod launch;
 mod listening;
 mod pump;
+mod read_pacer;
 mod session;
 mod shared;
+mod simulation;
 mod store;
 mod task;
 
-pub use args::{DEFAULT_IDLE_TIMEOUT_MS, DEFAULT_MAX_EVENTS, MAX_IDLE_TIMEOUT_MS, MAX_MAX_EVENTS, MonitorArgs};
+pub use args::{DEFAULT_IDLE_TIMEOUT_MS, DEFAULT_MAX_EVENTS, MAX_IDLE_TIMEOUT_MS, MAX_MAX_EVENTS, MonitorArgs, Wake};
 pub use control::{Collected, Collector, Owner, Request, Response, read_message, write_message};
 pub use error::{StartError, UnknownTask};
-pub use inbox::{Activity, DELIVERY_CHARS, Delivery, Frame, Inbox, Layout, Notification, PREAMBLE, Scope};
+pub use inbox::{DELIVERY_CHARS, Delivery, Frame, Inbox, Layout, Notification, PREAMBLE, Scope};
 pub use launch::{Launch, Prepared, Unapproved, verdict};
 pub use listening::{Attention, Woken};
 pub use pump::Update;
 pub use session::{MAX_MONITORS, Session, SessionOptions, Started};
+pub use simulation::Simulation;
 pub use store::{KeptLine, LogLimits, LogLine, LogPiece, LogQuery, LogReader, Store};
 pub use task::{Cause, Ending, Status, Task, TaskId};

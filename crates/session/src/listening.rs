@@ -1,6 +1,5 @@
 //! The reader's side of a session: waiting for a wake, and taking what is pending.
 
-use crate::inbox::Need;
 use crate::shared::{Running, Table, lock};
 use crate::{Delivery, Layout, Scope, Session, TaskId};
 use std::sync::Arc;
@@ -91,17 +90,17 @@ impl Session {
             let table = self.shared.table();
             let waiting = |running: &Running| {
                 let id = running.task.task_id;
-                Some((id, Arc::clone(&running.stream), table.inbox.open_digest(id, scope, Instant::now())?))
+                Some((id, Arc::clone(&running.stream), table.inbox.is_due(id, scope, Instant::now())?))
             };
             table.running.iter().filter_map(waiting).collect()
         };
-        for (id, stream, need) in streams {
+        for (id, stream, is_due) in streams {
             // Under many floods, waiting for each pump in turn would take a quarter of a second.
-            let stream = if need == Need::Awaited { Some(lock(&stream)) } else { stream.try_lock().ok() };
+            let stream = if is_due { Some(lock(&stream)) } else { stream.try_lock().ok() };
             let Some(mut stream) = stream else { continue };
             let now = Instant::now();
             stream.hurry(now);
-            self.shared.post(id, &mut stream, false, now);
+            self.shared.post(id, &mut stream, now);
         }
         let delivery = self.shared.table().inbox.take(scope, layout, Instant::now())?;
         delivery.lines.iter().for_each(|(id, lines)| self.store().mark_given(*id, lines));

@@ -1,6 +1,6 @@
 //! A monitor's thread: from the command's output to the log, the stream and the reader.
 
-use crate::dribble::Dribble;
+use crate::read_pacer::ReadPacer;
 use crate::shared::{Shared, lock};
 use crate::store::TaskWriter;
 use crate::task::now_ms;
@@ -39,7 +39,7 @@ impl Pump {
     pub(crate) fn run(mut self) {
         let mut buffer = vec![0; READ_BYTES];
         let (mut deadline, mut line) = (lock(&self.stream).deadline(), 1);
-        let mut dribble = Dribble::new();
+        let mut pacer = ReadPacer::new();
         let outcome = loop {
             if let Some(notice) = self.writer.take_notice() {
                 // If the state folder was deleted, the socket went with it.
@@ -55,7 +55,7 @@ impl Pump {
             };
             // The log comes first, so that the lines an event names can be read.
             self.writer.append(bytes, line);
-            (deadline, line) = self.step(!bytes.is_empty(), |stream, now| {
+            (deadline, line) = self.step(|stream, now| {
                 match bytes {
                     [] => stream.tick(now),
                     _ => stream.feed(bytes, now),
@@ -65,21 +65,23 @@ impl Pump {
                 }
                 (stream.deadline(), stream.line_number())
             });
-            dribble.pace(bytes.len());
+            pacer.pace(bytes.len());
         };
         self.end(outcome);
     }
 
     /// Lets `work` advance the stream, and passes on the events.
-    fn step<T>(&self, had_output: bool, work: impl FnOnce(&mut Stream, Instant) -> T) -> T {
+    fn step<T>(&self, work: impl FnOnce(&mut Stream, Instant) -> T) -> T {
         let mut stream = lock(&self.stream);
         let now = Instant::now();
         let result = work(&mut stream, now);
         if self.reader.is_none() {
-            self.shared.post(self.task.task_id, &mut stream, had_output, now);
+            self.shared.post(self.task.task_id, &mut stream, now);
             return result;
         }
         self.shared.table().update_tally(self.task.task_id, &stream);
+        // This reader takes each event as it comes, so what is found out later changes nothing.
+        while stream.poll_finding().is_some() {}
         while let Some(event) = stream.poll() {
             let lines: Vec<u64> = event.rows().iter().map(Row::line).collect();
             self.send(Update::Event(event));
@@ -102,7 +104,7 @@ impl Pump {
 
     fn end(mut self, outcome: Outcome) {
         let asked = self.shared.table().running_mut(self.task.task_id).and_then(|running| running.stop_cause);
-        let (cause, tally) = self.step(false, |stream, now| {
+        let (cause, tally) = self.step(|stream, now| {
             let cause = match (stream.closed(), outcome.exit) {
                 (Some(Close::MaxEvents), _) => Cause::MaxEvents,
                 (Some(Close::Idle), _) => Cause::Idle,

@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::Instant;
 use tailcue_policy::Workspace;
 use tailcue_process::{SpawnError, Spec};
-use tailcue_stream::{Overflow, Stream};
+use tailcue_stream::{Options, Overflow, Stream};
 
 /// The most monitors that run in one session.
 pub const MAX_MONITORS: usize = 16;
@@ -155,7 +155,7 @@ impl Session {
         table.starting -= 1;
         self.shared.notify();
         let pump = spawned?;
-        let (task, args) = (pump.task.clone(), launch.plan.args);
+        let (task, wake, args) = (pump.task.clone(), launch.plan.args.wake, launch.plan.args);
         let twin = table.running.iter().find(|other| other.args.is_twin_of(&args)).map(|other| other.task.task_id);
         let (stream, stopper, to_inbox) = (Arc::clone(&pump.stream), pump.stopper.clone(), pump.reader.is_none());
         // The pump needs the table before it can report, so it finds its entry there.
@@ -169,7 +169,7 @@ impl Session {
         }
         table.running.push(running);
         if to_inbox {
-            table.inbox.open(&task, launch.plan.agent, Instant::now());
+            table.inbox.open(&task, launch.plan.agent, wake, Instant::now());
         }
         Ok(Started { task, twin, hints })
     }
@@ -194,6 +194,7 @@ impl Session {
             idle_timeout_ms: plan.options.idle_timeout.map(|timeout| timeout.as_millis() as u64),
             started_ms: now_ms(),
             tally: Default::default(),
+            state: None,
             ending: None,
         };
         let spec = Spec {
@@ -227,7 +228,10 @@ impl Session {
         };
         Ok(Pump {
             shared: Arc::clone(&self.shared),
-            stream: Arc::new(Mutex::new(Stream::new(plan.options.clone(), Instant::now()))),
+            stream: Arc::new(Mutex::new(Stream::new(
+                Options { prefiltered: approved.picks_lines(), ..plan.options.clone() },
+                Instant::now(),
+            ))),
             writer,
             task,
             child,

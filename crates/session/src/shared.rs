@@ -3,7 +3,7 @@
 //! Lock order: a monitor's stream, then the table.
 
 use crate::control::Control;
-use crate::{Activity, Cause, Collector, Delivery, Inbox, MonitorArgs, Store, Task, TaskId};
+use crate::{Cause, Collector, Delivery, Inbox, MonitorArgs, Store, Task, TaskId};
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
@@ -120,11 +120,10 @@ impl Shared {
     }
 
     /// Moves a stream's events to the inbox. Holding the stream keeps them in order.
-    pub(crate) fn post(&self, id: TaskId, stream: &mut Stream, had_output: bool, now: Instant) {
+    pub(crate) fn post(&self, id: TaskId, stream: &mut Stream, now: Instant) {
         let mut table = self.table();
         table.update_tally(id, stream);
-        let activity = Activity { had_output, pending_digest: stream.pending_digest() };
-        if table.inbox.post(id, std::iter::from_fn(|| stream.poll()), activity, now) {
+        if table.inbox.post(id, stream, now) {
             self.notify();
         }
     }
@@ -141,7 +140,7 @@ impl Table {
 
     pub(crate) fn update_tally(&mut self, id: TaskId, stream: &Stream) {
         if let Some(running) = self.running_mut(id) {
-            running.task.tally = stream.tally();
+            (running.task.tally, running.task.state) = (stream.tally(), stream.state());
         }
     }
 

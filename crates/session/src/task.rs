@@ -4,14 +4,14 @@ use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
-use tailcue_stream::{Cleaner, Tally};
+use tailcue_stream::{Cleaner, State, Tally};
 
 const DESCRIPTION_CHARS: usize = 80;
 
 /// `mon_` and 16 hex digits. It is always safe as a file name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
-pub struct TaskId(u64);
+pub struct TaskId(pub(crate) u64);
 
 impl TaskId {
     /// A new, random id.
@@ -133,7 +133,7 @@ pub struct Ending {
 }
 
 /// One monitor, running or finished.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Task {
     /// Its id.
     pub task_id: TaskId,
@@ -161,6 +161,9 @@ pub struct Task {
     pub started_ms: u64,
     /// Its events and lines so far.
     pub tally: Tally,
+    /// What its output shows while it runs, if anything.
+    #[serde(default)]
+    pub state: Option<State>,
     /// How it ended, if it has.
     pub ending: Option<Ending>,
 }

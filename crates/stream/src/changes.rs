@@ -14,7 +14,7 @@ const SILENCES_REMEMBERED: usize = 8;
 const MAX_POLL_BYTES: usize = 256 << 10;
 
 /// What [`Changes`] makes of some lines.
-pub(crate) enum Verdict<'a> {
+pub(crate) enum Comparison<'a> {
     /// The first lines of a poll that differs from the one before.
     Changed(Block<'a>),
     /// Later lines of such a poll.
@@ -38,7 +38,7 @@ pub(crate) struct Changes {
 }
 
 impl Changes {
-    pub(crate) fn push(&mut self, mut block: Block<'_>, now: Instant, sink: &mut impl FnMut(Verdict<'_>)) {
+    pub(crate) fn push(&mut self, mut block: Block<'_>, now: Instant, sink: &mut impl FnMut(Comparison<'_>)) {
         if block.filled() == 0 {
             return;
         }
@@ -55,14 +55,14 @@ impl Changes {
             let is_same = |before: &&str| *before == line || without_ticks(before) == without_ticks(line);
             let Some(before) = before.filter(is_same).filter(|_| self.held_bytes < MAX_POLL_BYTES) else {
                 self.release(sink);
-                return sink(Verdict::Changed(block));
+                return sink(Comparison::Changed(block));
             };
             self.repeated_bytes += before.len() + 1;
             self.held_bytes += line.len() + 1;
             self.held.push((number, [line, "\n"].concat()));
             block = rest;
         }
-        sink(Verdict::Continued(block));
+        sink(Comparison::Continued(block));
     }
 
     /// When withheld lines must be judged.
@@ -71,17 +71,17 @@ impl Changes {
         self.last_line_at.filter(|_| unfinished && !self.held.is_empty()).map(|last| last + self.pause())
     }
 
-    pub(crate) fn end_poll(&mut self, sink: &mut impl FnMut(Verdict<'_>)) {
+    pub(crate) fn end_poll(&mut self, sink: &mut impl FnMut(Comparison<'_>)) {
         if self.expected.as_ref().is_some_and(|expected| expected.len() == self.repeated_bytes) {
-            sink(Verdict::Repeated(self.held.len() as u64));
+            sink(Comparison::Repeated(self.held.len() as u64));
             self.held.clear();
         }
         self.release(sink);
     }
 
-    fn release(&mut self, sink: &mut impl FnMut(Verdict<'_>)) {
+    fn release(&mut self, sink: &mut impl FnMut(Comparison<'_>)) {
         for (number, line) in self.held.drain(..) {
-            sink(Verdict::Changed(Block::new(&line, number)));
+            sink(Comparison::Changed(Block::new(&line, number)));
         }
         (self.held_bytes, self.repeated_bytes) = (0, 0);
         self.expected = None;

@@ -1,6 +1,6 @@
 //! What a stream yields.
 
-use crate::{Digest, Row};
+use crate::{Digest, Reason, Row, State, Urgency};
 use serde::{Deserialize, Serialize};
 
 /// One thing to tell the agent.
@@ -10,6 +10,10 @@ pub struct Event {
     pub seq: u64,
     /// How soon the agent should hear of it.
     pub urgency: Urgency,
+    /// Why it is worth a wake, as far as that shows before the next line.
+    pub reason: Option<Reason>,
+    /// The monitor's state after it.
+    pub state: Option<State>,
     /// What to say.
     pub body: Body,
 }
@@ -41,20 +45,6 @@ impl Event {
     }
 }
 
-/// How much an event is worth a model's turn.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Urgency {
-    /// More of the same. It can ride along with the next wake.
-    #[default]
-    Routine,
-    /// Something new but unalarming, or a known failure again. Worth a wake while they are few.
-    Notable,
-    /// A new failure in a stream that never lets up. Worth a wake unless they keep coming.
-    Alarming,
-    /// Always worth a wake.
-    Immediate,
-}
-
 /// What became of a monitor's lines.
 ///
 /// Once the stream has finished, `shown + omitted + filtered + blank` is `lines`, plus one for
@@ -70,7 +60,7 @@ pub struct Tally {
     pub shown: u64,
     /// Lines that came too fast, or after the last event, and are in no event.
     pub omitted: u64,
-    /// Lines that `match`, `ignore` or `changes_only` hid.
+    /// Lines that `match`, `ignore` or `changes_only` hid, or that the program erased before they were an event.
     pub filtered: u64,
     /// Lines of white space.
     pub blank: u64,

@@ -1,21 +1,25 @@
 //! `match` and `ignore`, and a memory of what they hid.
 
-use crate::digest::{Extent, Skimmer};
+use crate::digest::{Extent, Focus, Skimmer};
 use crate::{Block, Digest, MAX_DIGEST_CHARS, Pattern, Row};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 const LINES_KEPT: usize = 5;
 /// How long the filters may hide everything before a failure among the hidden lines is reported.
-const PATIENCE: Duration = Duration::from_secs(10);
+const WARN_AFTER: Duration = Duration::from_secs(10);
+/// A failure's message goes on for about this many lines, and this long.
+const FAILURE_LINES: usize = 16;
+const FAILURE_TIME: Duration = Duration::from_millis(100);
 
 pub(crate) struct Filter {
     matching: Option<Pattern>,
     ignoring: Option<Pattern>,
     /// The last lines hidden.
     recent: VecDeque<(u64, String)>,
-    /// The first hidden line that looked like a failure, since a line last passed.
-    failure: Option<(u64, String)>,
+    /// The first hidden line that looked like a failure since a line last passed, and the lines after it.
+    failure: Vec<(u64, String)>,
+    failed_at: Instant,
     skimmer: Skimmer,
     hiding_since: Instant,
     warned: bool,
@@ -27,7 +31,8 @@ impl Filter {
             matching,
             ignoring,
             recent: VecDeque::new(),
-            failure: None,
+            failure: Vec::new(),
+            failed_at: now,
             skimmer: Skimmer::default(),
             hiding_since: now,
             warned: false,
@@ -73,19 +78,25 @@ impl Filter {
         }
         let mut unbroken = block;
         if passed > 0 {
-            (self.hiding_since, self.failure) = (now, None);
+            self.hiding_since = now;
+            self.failure.clear();
             self.skimmer.forget_kinds();
             unbroken.take_to(end_of_last_pass);
         }
-        if self.failure.is_none() && !self.warned {
-            self.failure = self.first_failure(unbroken);
+        if self.failure.is_empty() && !self.warned {
+            self.skip_to_failure(&mut unbroken);
+            self.failed_at = now;
+        }
+        if !self.warned && now <= self.failed_at + FAILURE_TIME {
+            let lines = unbroken.lines().take(FAILURE_LINES - self.failure.len());
+            self.failure.extend(lines.map(|(number, text)| (number, text.to_owned())));
         }
         block.filled() - passed
     }
 
     /// When a warning is due.
     pub(crate) fn deadline(&self) -> Option<Instant> {
-        self.failure.as_ref().map(|_| self.hiding_since + PATIENCE)
+        (!self.failure.is_empty()).then(|| (self.hiding_since + WARN_AFTER).max(self.failed_at + FAILURE_TIME))
     }
 
     /// A digest, once, if everything has been hidden for long and it looks like failure.
@@ -97,26 +108,33 @@ impl Filter {
 
     /// A digest of the last hidden lines that none has shown yet.
     pub(crate) fn last_hidden(&mut self) -> Option<Digest> {
-        let failure =
-            self.failure.take().filter(|failure| self.recent.front().is_some_and(|oldest| failure.0 < oldest.0));
-        let lines = failure.into_iter().chain(self.recent.drain(..));
+        let last_of_failure = self.failure.last().map_or(0, |line| line.0);
+        let lines = self.failure.drain(..).chain(self.recent.drain(..).filter(|line| line.0 > last_of_failure));
         let rows: Vec<Row> = lines.zip(0..).map(|((number, text), index)| Row::new(number, index, &text)).collect();
         let (first_line, last_line) = (rows.first()?.line, rows.last()?.line);
-        let extent = Extent { first_line, last_line, first_index: 0, lines: rows.len() as u64, hidden: true };
-        Some(Digest::new(extent, rows, MAX_DIGEST_CHARS))
+        let extent = Extent {
+            first_line,
+            last_line,
+            first_index: 0,
+            lines: rows.len() as u64,
+            hidden: true,
+            search_gave_up: false,
+        };
+        Some(Digest::focused(extent, rows, &[Focus::ALL], MAX_DIGEST_CHARS))
     }
 
-    fn first_failure(&mut self, mut block: Block<'_>) -> Option<(u64, String)> {
+    /// Takes the lines before the first failure off `block`, or all of them if there is none.
+    fn skip_to_failure(&mut self, block: &mut Block<'_>) {
         let length = block.text().len();
         self.skimmer.load(block.text());
-        loop {
-            let done = length - block.text().len();
-            block.take_to(self.skimmer.next_failure(done)? - done);
-            let (number, text) = block.take_line()?;
-            if Row::new(number, 0, text).looks_like_failure() {
-                return Some((number, text.into()));
+        while let Some(hit) = self.skimmer.next_failure(length - block.text().len()) {
+            block.take_to(hit - (length - block.text().len()));
+            if block.lines().next().is_some_and(|(number, text)| Row::new(number, 0, text).looks_like_failure()) {
+                return;
             }
+            block.take_line();
         }
+        block.take_to(block.text().len());
     }
 }
 

@@ -1,20 +1,13 @@
-//! The throttle: which lines are events of their own, and what becomes of the rest.
+//! The throttle: which lines are events of their own, and which go into a digest.
 
-use crate::digest::Collector;
-use crate::history::{Arrival, History};
-use crate::{Block, Body, Bucket, Event, Row, Tally, Urgency};
+use crate::digest::DigestBuilder;
+use crate::triage::Triage;
+use crate::{Block, Body, Bucket, Event, Options, Reason, Row, Tally};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 const BURST: u32 = 5;
 const INTERVAL: Duration = Duration::from_secs(1);
-/// Lines this far apart are in different bursts.
-const BURST_GAP: Duration = Duration::from_millis(500);
-/// Output that stays over the rate for this long is a stream, not a burst.
-const STEADY_AFTER: Duration = Duration::from_millis(200);
-/// A stream that does so for this long is a busy one.
-/// It is calm again after as long within the rate.
-const BUSY_AFTER: Duration = Duration::from_secs(2);
 
 /// What becomes of lines over the rate.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,34 +22,34 @@ pub enum Overflow {
 pub(crate) struct Gate {
     pub(crate) events: VecDeque<Event>,
     pub(crate) tally: Tally,
+    pub(crate) triage: Triage,
     overflow: Overflow,
+    only_at_end: bool,
     max_events: u64,
-    /// Every line here was asked for by a `match` pattern.
-    wanted: bool,
     bucket: Bucket,
-    history: History,
-    collector: Collector,
-    /// How many lines have come in.
+    builder: DigestBuilder,
+    /// How many lines have come in, less those that were erased.
     index: u64,
-    last_line_at: Instant,
-    /// When the current spell over the rate began, and when it was last seen.
-    overflowing: Option<(Instant, Instant)>,
+    /// The numbers and indexes of the latest lines that were yielded, to take `index` back after an erasure.
+    yielded: VecDeque<(u64, u64)>,
 }
 
+/// No screen is taller than this.
+const ERASABLE_LINES: usize = 256;
+
 impl Gate {
-    pub(crate) fn new(overflow: Overflow, max_events: Option<u64>, wanted: bool, now: Instant) -> Self {
+    pub(crate) fn new(options: &Options, now: Instant) -> Self {
         Gate {
             events: VecDeque::new(),
             tally: Tally::default(),
-            overflow,
-            max_events: max_events.unwrap_or(u64::MAX),
-            wanted,
+            triage: Triage::new(options.matching.is_some() || options.prefiltered, now),
+            overflow: if options.only_at_end { Overflow::Digest } else { options.overflow },
+            only_at_end: options.only_at_end,
+            max_events: options.max_events.unwrap_or(u64::MAX),
             bucket: Bucket::new(BURST, INTERVAL, now),
-            history: History::default(),
-            collector: Collector::new(now),
+            builder: DigestBuilder::new(now),
             index: 0,
-            last_line_at: now,
-            overflowing: None,
+            yielded: VecDeque::new(),
         }
     }
 
@@ -65,28 +58,18 @@ impl Gate {
         self.max_events.saturating_sub(self.tally.events)
     }
 
-    /// Takes in lines that passed the filters, none of them less urgent than `floor`.
-    pub(crate) fn admit(&mut self, mut block: Block<'_>, floor: Urgency, now: Instant) {
-        if block.filled() == 0 {
-            return;
-        }
-        self.tick(now);
-        if now - std::mem::replace(&mut self.last_line_at, now) >= BURST_GAP {
-            self.history.end_burst();
-        }
-        while self.events_left() > 0 && self.collector.pending().is_none() && self.bucket.holds_at(1) <= now {
+    /// Takes in lines that passed the filters, with a `reason` for a wake if the filters found one.
+    pub(crate) fn admit(&mut self, mut block: Block<'_>, reason: Option<Reason>, now: Instant) {
+        let Some((first_line, _)) = block.lines().next() else { return };
+        self.flush_if_due(now);
+        self.triage.arrive(first_line, block.filled(), now);
+        reason.inspect(|reason| self.triage.hold(*reason, first_line, now));
+        while !self.only_at_end && self.events_left() > 0 && !self.builder.is_open() && self.bucket.holds_at(1) <= now {
             let Some((number, text)) = block.take_line() else { return };
-            self.emit_line(number, text, floor, now);
+            self.emit_line(number, text, reason, now);
         }
-        if block.filled() == 0 {
-            return;
-        }
-        let since = self.overflowing.filter(|(_, last)| now - *last < BUSY_AFTER).map_or(now, |spell| spell.0);
-        self.overflowing = Some((since, now));
         if self.overflow == Overflow::Digest && self.events_left() > 0 {
-            let arrival = self.arrival(now);
-            self.collector.add(block, self.index, &mut self.history, arrival);
-            self.collector.raise_to(floor);
+            self.builder.add(block, self.index, &mut self.triage, now);
         } else {
             self.tally.omitted += block.filled();
         }
@@ -95,62 +78,111 @@ impl Gate {
 
     /// Emits a line whatever the throttle says, after the pending digest if `max_events` has room for both.
     pub(crate) fn force_line(&mut self, number: u64, text: &str, now: Instant) {
-        let arrival = self.arrival(now);
         if self.events_left() > 1 {
             self.flush(now);
-        } else if let Some((digest, _)) = self.collector.take(&mut self.history, arrival) {
+        } else if let Some(digest) = self.builder.take(&mut self.triage, now) {
             self.tally.omitted += digest.omitted() + digest.rows().len() as u64;
         }
-        self.emit_line(number, text, Urgency::Immediate, now);
+        self.triage.arrive(number, 1, now);
+        self.emit_line(number, text, Some(Reason::Picked), now);
     }
 
-    /// The urgency of the pending digest, and when it could borrow a token.
-    pub(crate) fn pending(&self) -> Option<(Urgency, Instant)> {
-        self.collector.pending().map(|urgency| (urgency, self.bucket.holds_at(0)))
+    /// Takes back the lines from this one on, as far as they have not been yielded. They count as filtered.
+    pub(crate) fn erase(&mut self, from_line: u64) {
+        self.triage.erase(from_line);
+        let erased = self.builder.erase(from_line);
+        self.tally.filtered += erased;
+        self.index -= erased;
+        let is_erased = |event: &mut Event| matches!(&event.body, Body::Line(row) if row.line >= from_line);
+        while !self.builder.is_open() && self.events.pop_back_if(is_erased).is_some() {
+            self.bucket.refund();
+            self.tally.events -= 1;
+            self.tally.shown -= 1;
+            self.tally.filtered += 1;
+        }
+        while let Some((_, index)) = self.yielded.pop_back_if(|(line, _)| *line >= from_line) {
+            self.index = index;
+        }
     }
 
-    /// When the pending digest gets its token.
+    pub(crate) fn has_pending_digest(&self) -> bool {
+        self.builder.is_open()
+    }
+
+    /// When [`Gate::tick`] next has work to do.
     pub(crate) fn deadline(&self) -> Option<Instant> {
-        self.collector.pending().map(|_| self.bucket.holds_at(1))
+        self.digest_due().into_iter().chain(self.triage_due()).min()
     }
 
     pub(crate) fn tick(&mut self, now: Instant) {
-        if self.deadline().is_some_and(|due| due <= now) {
+        if self.triage_due().is_some_and(|due| due <= now) {
+            self.builder.study_tail(&mut self.triage, now);
+            self.triage.tick(now);
+        }
+        self.flush_if_due(now);
+    }
+
+    /// Lets the pending digest borrow the next token, if that has not been borrowed already.
+    pub(crate) fn hurry(&mut self, now: Instant) {
+        if !self.only_at_end && (!self.builder.is_open() || self.bucket.holds_at(0) <= now) {
             self.flush(now);
+            self.triage.settle();
         }
     }
 
     /// Emits the pending digest now, with or without a token.
     pub(crate) fn flush(&mut self, now: Instant) {
-        let arrival = self.arrival(self.last_line_at);
-        if let Some((digest, urgency)) = self.collector.take(&mut self.history, arrival) {
+        if let Some(digest) = self.builder.take(&mut self.triage, now) {
             self.tally.omitted += digest.omitted();
-            self.emit(Body::Digest(digest), urgency, now);
-            self.history.end_burst();
+            self.emit(Body::Digest(digest), now);
         }
     }
 
     /// Emits an event whatever the throttle says. The caller has checked `events_left`.
-    pub(crate) fn emit(&mut self, body: Body, urgency: Urgency, now: Instant) {
+    pub(crate) fn emit(&mut self, body: Body, now: Instant) {
         self.bucket.spend(now);
         self.tally.events += 1;
-        let seq = self.tally.events;
-        let event = Event { seq, urgency: if seq == 1 { Urgency::Immediate } else { urgency }, body };
-        self.tally.shown += event.rows().len() as u64;
-        event.rows().iter().for_each(|row| self.history.mark_shown(row));
-        self.events.push_back(event);
+        let (shown, reason, rows) = match &body {
+            Body::Line(row) => (1, row.reason, std::slice::from_ref(row)),
+            Body::Digest(digest) if digest.shows_hidden_lines() => {
+                (digest.rows().len(), Some(Reason::HiddenFailure), &[][..])
+            }
+            Body::Digest(digest) => (digest.rows().len(), digest.reason(), &digest.candidates[..]),
+        };
+        self.tally.shown += shown as u64;
+        self.yielded.extend(rows[rows.len().saturating_sub(ERASABLE_LINES)..].iter().map(|row| (row.line, row.index)));
+        self.yielded.drain(..self.yielded.len().saturating_sub(ERASABLE_LINES));
+        let urgency = reason.map(Reason::urgency).unwrap_or_default();
+        self.events.push_back(Event {
+            seq: self.tally.events,
+            urgency,
+            reason,
+            state: self.triage.likely_state(),
+            body,
+        });
     }
 
-    fn emit_line(&mut self, number: u64, text: &str, floor: Urgency, now: Instant) {
+    fn emit_line(&mut self, number: u64, text: &str, reason: Option<Reason>, now: Instant) {
         let mut row = Row::new(number, self.index, text);
         self.index += 1;
-        let arrival = self.arrival(now);
-        let urgency = self.history.observe(&mut row, arrival);
-        self.emit(Body::Line(row), urgency.max(floor), now);
+        self.triage.observe(&mut row, now);
+        row.reason = row.reason.max(reason);
+        self.emit(Body::Line(row), now);
     }
 
-    fn arrival(&self, now: Instant) -> Arrival {
-        let spell = self.overflowing.filter(|(_, last)| now - *last < BUSY_AFTER).map(|(since, last)| last - since);
-        Arrival { now, steady: spell >= Some(STEADY_AFTER), busy: spell >= Some(BUSY_AFTER), wanted: self.wanted }
+    fn flush_if_due(&mut self, now: Instant) {
+        if self.digest_due().is_some_and(|due| due <= now) {
+            self.flush(now);
+        }
+    }
+
+    /// When the pending digest gets its token.
+    fn digest_due(&self) -> Option<Instant> {
+        (self.builder.is_open() && !self.only_at_end).then(|| self.bucket.holds_at(1))
+    }
+
+    /// News waits until its lines can join a delivery.
+    fn triage_due(&self) -> Option<Instant> {
+        self.triage.deadline().map(|due| if self.builder.is_open() { due.max(self.bucket.holds_at(0)) } else { due })
     }
 }

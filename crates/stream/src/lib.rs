@@ -1,39 +1,42 @@
 //! Turns a command's bytes into tailcue's events, with no I/O and no clock.
 //!
-//! Three types do the work:
+//! Four types do the work:
 //!
 //! - [`Cleaner`] turns bytes into [`Block`]s: runs of whole, printable lines.
-//! - [`Stream`] filters and throttles those lines, and yields [`Event`]s.
+//! - [`Stream`] filters and throttles those lines, and yields [`Event`]s. It also keeps a [`State`], and
+//!   yields [`Finding`]s: what is worth a wake, and for what [`Reason`].
 //! - [`Digest`] stands for the lines that came too fast, and shows the ones that matter.
+//! - [`Backlog`] gathers events and findings until the agent takes them, and then makes one text of them.
 //!
 //! Time is an argument. The caller feeds bytes, calls [`Stream::tick`] when
 //! [`Stream::deadline`] passes, and takes events with [`Stream::poll`].
 
 #![forbid(unsafe_code)]
 
+mod backlog;
 mod block;
 mod changes;
 mod clean;
 mod digest;
 mod event;
+mod features;
 mod filter;
 mod gate;
-mod history;
+mod news;
 mod pattern;
 mod row;
-mod signs;
-mod state;
 mod stream;
-mod template;
 mod throttle;
 mod ticking;
-mod vocabulary;
+mod triage;
 
+pub use backlog::{Backlog, Occasion, Report};
 pub use block::Block;
 pub use clean::{Cleaner, MAX_KEPT_LINE_BYTES, Piece};
 pub use digest::{Digest, MAX_DIGEST_CHARS};
-pub use event::{Body, Event, Tally, Urgency};
+pub use event::{Body, Event, Tally};
 pub use gate::Overflow;
+pub use news::{Finding, Reason, State, Urgency};
 pub use pattern::{Pattern, PatternError};
 pub use row::{MAX_LINE_CHARS, Row, TRUNCATED, cut};
 pub use stream::{Close, Options, Stream};

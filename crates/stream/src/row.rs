@@ -1,6 +1,8 @@
 //! One line as an event or a digest holds it.
 
-use crate::signs::Signs;
+use crate::Reason;
+use crate::digest::shorten;
+use crate::features::Features;
 
 /// The most characters of a line that an event shows.
 pub const MAX_LINE_CHARS: usize = 2000;
@@ -14,23 +16,39 @@ pub struct Row {
     /// Its place among the lines that passed the filters. A jump in these is a gap.
     pub(crate) index: u64,
     pub(crate) text: String,
-    pub(crate) signs: Signs,
+    pub(crate) features: Features,
     pub(crate) template: u64,
     /// How many lines of its template the monitor has seen.
     pub(crate) frequency: u32,
-    /// The agent has already been shown lines like it.
+    /// Earlier bursts had lines like it.
     pub(crate) familiar: bool,
-    /// It reports a changed state, or is the first of its kind after a calm.
+    /// It must be shown if at all possible, as the cause of a wake must.
     pub(crate) news: bool,
+    /// Why it is worth a wake, if it is.
+    pub(crate) reason: Option<Reason>,
+    /// It says how a run came out, or that a server is up.
+    pub(crate) is_verdict: bool,
     /// How many identical lines directly follow it.
     pub(crate) repeats: u64,
 }
 
 impl Row {
     pub(crate) fn new(line: u64, index: u64, text: &str) -> Self {
-        let text = cut(text, MAX_LINE_CHARS);
-        let signs = Signs::of(&text);
-        Row { line, index, text, signs, template: 0, frequency: 1, familiar: false, news: false, repeats: 0 }
+        let text = shorten(text, MAX_LINE_CHARS);
+        let features = Features::of(&text);
+        Row {
+            line,
+            index,
+            text,
+            features,
+            template: 0,
+            frequency: 1,
+            familiar: false,
+            news: false,
+            reason: None,
+            is_verdict: false,
+            repeats: 0,
+        }
     }
 
     /// The line's number in the log, from 1.
@@ -45,7 +63,7 @@ impl Row {
 
     /// Whether its wording is that of a failure.
     pub fn looks_like_failure(&self) -> bool {
-        self.signs.is_failure()
+        self.features.is_failure()
     }
 
     /// The index of the line after this one and its repeats.

@@ -1,9 +1,9 @@
 //! The stages joined: cleaner, `until`, filters, `changes_only`, throttle, and their timers.
 
-use crate::changes::{Changes, Verdict};
+use crate::changes::{Changes, Comparison};
 use crate::filter::Filter;
 use crate::gate::Gate;
-use crate::{Block, Body, Cleaner, Digest, Event, Overflow, Pattern, Tally, Urgency};
+use crate::{Block, Body, Cleaner, Digest, Event, Finding, Overflow, Pattern, Piece, Reason, State, Tally};
 use std::time::{Duration, Instant};
 
 /// Text with no newline is passed on after this much quiet, or this long after it began.
@@ -25,6 +25,10 @@ pub struct Options {
     pub until: Option<Pattern>,
     /// A block of lines equal to the block before is no event.
     pub changes_only: bool,
+    /// The command ends in a filter of its own, such as `grep`, so each line is one that the agent asked for.
+    pub prefiltered: bool,
+    /// All lines go into one digest, which comes when the stream finishes.
+    pub only_at_end: bool,
     /// What becomes of lines over the rate.
     pub overflow: Overflow,
 }
@@ -64,8 +68,8 @@ impl Stream {
         Stream {
             cleaner: Cleaner::default(),
             lines: LineStages {
+                gate: Gate::new(&options, now),
                 until: options.until,
-                gate: Gate::new(options.overflow, options.max_events, options.matching.is_some(), now),
                 filter: Filter::new(options.matching, options.ignoring, now),
                 changes: options.changes_only.then(Changes::default),
                 closed: None,
@@ -78,9 +82,20 @@ impl Stream {
 
     /// Takes in bytes that the command wrote.
     pub fn feed(&mut self, bytes: &[u8], now: Instant) {
+        self.lines.gate.tick(now);
         self.last_output = now;
         let line = self.cleaner.line_number();
-        self.cleaner.push(bytes, |block| self.lines.accept(block, now));
+        let mut next_line = line;
+        self.cleaner.push_pieces(bytes, |piece| match piece {
+            Piece::Lines(block) => {
+                next_line = block.next_line();
+                self.lines.accept(block, now);
+            }
+            // A poll that redraws its table is compared with the one before instead.
+            Piece::Erased { from_line } if self.lines.changes.is_none() => self.lines.gate.erase(from_line),
+            Piece::Erased { .. } => {}
+            Piece::Cleared => self.lines.gate.triage.cleared(next_line, now),
+        });
         let since = self.unfinished_since.filter(|_| line == self.cleaner.line_number());
         self.unfinished_since = self.cleaner.has_unfinished().then(|| since.unwrap_or(now));
         self.tick(now);
@@ -101,6 +116,9 @@ impl Stream {
         if idle || due(self.unfinished_due()) {
             self.unfinished_since = None;
             self.cleaner.flush(|block| self.lines.accept(block, now));
+            if now >= self.last_output + UNFINISHED_QUIET {
+                self.lines.gate.triage.left_unfinished(now);
+            }
         }
         if self.closed().is_some() {
             return;
@@ -117,16 +135,14 @@ impl Stream {
         }
     }
 
-    /// The urgency of a digest that is waiting for its token, and when it could borrow one.
-    pub fn pending_digest(&self) -> Option<(Urgency, Instant)> {
-        self.lines.gate.pending()
+    /// Whether lines are waiting to become a digest.
+    pub fn has_pending_digest(&self) -> bool {
+        self.lines.gate.has_pending_digest()
     }
 
-    /// Lets the pending digest borrow the next token, to join a delivery.
+    /// Yields all that it can for a delivery that is about to be made. The pending digest may borrow the next token.
     pub fn hurry(&mut self, now: Instant) {
-        if self.pending_digest().is_some_and(|(_, can_borrow)| can_borrow <= now) {
-            self.lines.gate.flush(now);
-        }
+        self.lines.gate.hurry(now);
     }
 
     /// Ends the output. If the command `failed`, the last lines that the filters hid are shown.
@@ -134,6 +150,7 @@ impl Stream {
         self.cleaner.finish(|block| self.lines.accept(block, now));
         self.lines.end_poll(now);
         self.lines.gate.flush(now);
+        self.lines.gate.triage.settle();
         if (failed || self.tally().events == 0)
             && let Some(digest) = self.lines.filter.last_hidden()
         {
@@ -144,6 +161,16 @@ impl Stream {
     /// The next event.
     pub fn poll(&mut self) -> Option<Event> {
         self.lines.gate.events.pop_front()
+    }
+
+    /// The next finding. It may be about any line that has come in, so take the events first.
+    pub fn poll_finding(&mut self) -> Option<Finding> {
+        self.lines.gate.triage.findings.pop_front()
+    }
+
+    /// Where the program stands, if its output shows that.
+    pub fn state(&self) -> Option<State> {
+        self.lines.gate.triage.state()
     }
 
     /// Set once the command should be stopped.
@@ -201,15 +228,15 @@ impl LineStages {
 
     fn pass_filters(&mut self, block: Block<'_>, now: Instant) {
         let hidden = self.filter.apply(block, now, |run| match &mut self.changes {
-            Some(changes) => changes.push(run, now, &mut |verdict| follow(verdict, &mut self.gate, now)),
-            None => self.gate.admit(run, Urgency::Routine, now),
+            Some(changes) => changes.push(run, now, &mut |comparison| follow(comparison, &mut self.gate, now)),
+            None => self.gate.admit(run, None, now),
         });
         self.gate.tally.filtered += hidden;
     }
 
     fn end_poll(&mut self, now: Instant) {
         if let Some(changes) = &mut self.changes {
-            changes.end_poll(&mut |verdict| follow(verdict, &mut self.gate, now));
+            changes.end_poll(&mut |comparison| follow(comparison, &mut self.gate, now));
         }
     }
 
@@ -217,15 +244,16 @@ impl LineStages {
         self.gate.flush(now);
         if self.gate.events_left() > 0 {
             self.gate.tally.filtered -= digest.rows().len() as u64;
-            self.gate.emit(Body::Digest(digest), Urgency::Immediate, now);
+            self.gate.triage.findings.push_back(Finding::News(Reason::HiddenFailure, 0..=0));
+            self.gate.emit(Body::Digest(digest), now);
         }
     }
 }
 
-fn follow(verdict: Verdict<'_>, gate: &mut Gate, now: Instant) {
-    match verdict {
-        Verdict::Changed(block) => gate.admit(block, Urgency::Immediate, now),
-        Verdict::Continued(block) => gate.admit(block, Urgency::Routine, now),
-        Verdict::Repeated(lines) => gate.tally.filtered += lines,
+fn follow(comparison: Comparison<'_>, gate: &mut Gate, now: Instant) {
+    match comparison {
+        Comparison::Changed(block) => gate.admit(block, Some(Reason::Changed), now),
+        Comparison::Continued(block) => gate.admit(block, None, now),
+        Comparison::Repeated(lines) => gate.tally.filtered += lines,
     }
 }

@@ -9,10 +9,10 @@ mod wake;
 
 pub use frame::{Frame, Notification, PREAMBLE};
 
-use crate::{Task, TaskId};
+use crate::{Task, TaskId, Wake};
 use queue::Queue;
 use std::time::Instant;
-use tailcue_stream::{Event, Urgency};
+use tailcue_stream::Stream;
 
 /// The most characters in a delivery, unless the route has a limit of its own.
 pub const DELIVERY_CHARS: usize = 8000;
@@ -87,22 +87,6 @@ struct Repeat {
     wake: Option<Instant>,
 }
 
-/// What a monitor's stream has done besides yielding events.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Activity {
-    /// The command has just written something.
-    pub had_output: bool,
-    /// The stream's open digest: its urgency, and when it could join a delivery.
-    pub pending_digest: Option<(Urgency, Instant)>,
-}
-
-/// How much a delivery needs a digest that is still open.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Need {
-    Awaited,
-    Welcome,
-}
-
 /// The undelivered events and endings of a session. Time is an argument.
 #[derive(Default)]
 pub struct Inbox {
@@ -113,19 +97,15 @@ pub struct Inbox {
 
 impl Inbox {
     /// Makes room for a new monitor.
-    pub fn open(&mut self, task: &Task, agent: String, now: Instant) {
-        self.queues.push(Queue::new(task.clone(), agent, now));
+    pub fn open(&mut self, task: &Task, agent: String, wake: Wake, now: Instant) {
+        self.queues.push(Queue::new(task.clone(), agent, wake, now));
     }
 
-    /// Adds a monitor's events, and says whether that brought its wake nearer.
-    pub fn post(&mut self, id: TaskId, events: impl Iterator<Item = Event>, activity: Activity, now: Instant) -> bool {
+    /// Takes over what a monitor's stream has yielded, and says whether that brought its wake nearer.
+    pub fn post(&mut self, id: TaskId, stream: &mut Stream, now: Instant) -> bool {
         let Some(queue) = self.queue_mut(id) else { return false };
         let before = queue.due();
-        events.for_each(|event| queue.push(event, now));
-        if activity.had_output && activity.pending_digest.is_some() {
-            queue.clock.activity(now);
-        }
-        queue.clock.set_open_digest(activity.pending_digest, now);
+        queue.absorb(stream, now);
         queue.due().is_some_and(|due| before.is_none_or(|before| due < before))
     }
 
@@ -139,8 +119,7 @@ impl Inbox {
     /// Adds a monitor's ending, after its last event.
     pub fn end(&mut self, task: &Task, now: Instant) {
         if let Some(queue) = self.queue_mut(task.task_id) {
-            queue.task = task.clone();
-            queue.clock.event(Urgency::Immediate, now);
+            queue.end(task, now);
         }
     }
 
@@ -223,11 +202,10 @@ impl Inbox {
         self.within(scope).any(|queue| queue.task.ending.is_none())
     }
 
-    /// How much a delivery needs this monitor's open digest, if it has one.
-    pub(crate) fn open_digest(&self, id: TaskId, scope: &Scope, now: Instant) -> Option<Need> {
+    /// Whether this monitor is in `scope`, and if so whether its wake is due.
+    pub(crate) fn is_due(&self, id: TaskId, scope: &Scope, now: Instant) -> Option<bool> {
         let queue = self.within(scope).find(|queue| queue.task.task_id == id)?;
-        let is_the_wake = !queue.is_pending() && queue.due().is_some_and(|due| due <= now);
-        Some(if queue.clock.open_digest()? > Urgency::Routine || is_the_wake { Need::Awaited } else { Need::Welcome })
+        Some(queue.due().is_some_and(|due| due <= now))
     }
 
     fn within(&self, scope: &Scope) -> impl Iterator<Item = &Queue> {

@@ -1,25 +1,27 @@
-//! One monitor's undelivered events, in bounded memory.
+//! What one monitor has for the agent: its backlog, its reasons for a wake, and its ending.
 
 use super::frame::{Frame, Notification};
 use super::wake::WakeClock;
-use crate::{Status, Task};
-use std::time::Instant;
-use tailcue_stream::{Body, Digest, Event, MAX_DIGEST_CHARS, Row, Urgency};
+use crate::{Status, Task, Wake};
+use std::time::{Duration, Instant};
+use tailcue_stream::{Backlog, Finding, Occasion, Reason, Report, State, Stream};
 
-/// A backlog past either size is digested again.
-const BACKLOG_BYTES: usize = 32 << 10;
-const BACKLOG_EVENTS: usize = 400;
+/// Under `wake: all` an event waits this long, so that a burst and its exit are still one wake.
+const EVENT_DELAY: Duration = Duration::from_millis(30);
 
 pub(super) struct Queue {
     pub(super) task: Task,
     pub(super) agent: String,
-    pub(super) clock: WakeClock,
-    events: Vec<Event>,
-    /// The number of the oldest pending event. Merged events carry that of their newest.
+    wake: Wake,
+    clock: WakeClock,
+    backlog: Backlog,
+    /// The number of the oldest pending event.
     first_seq: u64,
     notices: Vec<String>,
-    /// Lines that were in an event, and were left out when it was digested again.
-    dropped: u64,
+    /// How many lines the agent has been shown.
+    shown: u64,
+    /// The state that the agent was last told.
+    told: Option<State>,
 }
 
 /// A queue's content as text.
@@ -31,31 +33,47 @@ pub(super) struct Rendered {
 }
 
 impl Queue {
-    pub(super) fn new(task: Task, agent: String, now: Instant) -> Self {
-        Queue {
-            task,
-            agent,
-            clock: WakeClock::new(now),
-            events: Vec::new(),
-            first_seq: 1,
-            notices: Vec::new(),
-            dropped: 0,
-        }
+    pub(super) fn new(task: Task, agent: String, wake: Wake, now: Instant) -> Self {
+        let (clock, backlog) = (WakeClock::new(now), Backlog::default());
+        Queue { task, agent, wake, clock, backlog, first_seq: 1, notices: Vec::new(), shown: 0, told: None }
     }
 
-    pub(super) fn push(&mut self, event: Event, now: Instant) {
-        self.clock.event(event.urgency, now);
-        self.task.tally.events = event.seq;
-        let is_routine = |event: &Event| event.urgency == Urgency::Routine && matches!(event.body, Body::Digest(_));
-        let continues = is_routine(&event) && self.events.last().is_some_and(is_routine);
-        self.events.push(event);
-        if self.events.len() > BACKLOG_EVENTS
-            || self.events.iter().map(|e| e.text().len()).sum::<usize>() > BACKLOG_BYTES
-        {
-            self.merge_from(0);
-        } else if continues {
-            self.merge_from(self.events.len() - 2);
+    /// Takes over what the stream has yielded.
+    pub(super) fn absorb(&mut self, stream: &mut Stream, now: Instant) {
+        self.task.state = stream.state();
+        while let Some(event) = stream.poll() {
+            self.task.tally.events = event.seq;
+            self.backlog.push(event);
+            match self.wake {
+                Wake::All => self.clock.raise(Reason::EveryEvent, now + EVENT_DELAY),
+                _ => self.clock.raise(Reason::Summary, now),
+            }
         }
+        while let Some(finding) = stream.poll_finding() {
+            self.backlog.note(&finding);
+            if let Finding::News(reason, _) = finding
+                && (self.wake != Wake::End
+                    || matches!(reason, Reason::HiddenFailure | Reason::Stalled | Reason::Waiting))
+            {
+                self.clock.raise(reason, now);
+            }
+        }
+        // What a later state has made untrue is no reason any more, and neither are lines that have been delivered.
+        let state = self.task.state;
+        let has_news = !self.backlog.is_empty() || state != self.told || stream.has_pending_digest();
+        self.clock.retain(|reason| {
+            has_news
+                && match reason {
+                    Reason::Summary => state.is_none(),
+                    Reason::Waiting => state == Some(State::Waiting),
+                    _ => true,
+                }
+        });
+    }
+
+    pub(super) fn end(&mut self, task: &Task, now: Instant) {
+        self.task = task.clone();
+        self.clock.raise(Reason::Ended, now);
     }
 
     pub(super) fn notice(&mut self, text: &str) {
@@ -65,7 +83,8 @@ impl Queue {
     }
 
     pub(super) fn is_pending(&self) -> bool {
-        !self.events.is_empty() || !self.notices.is_empty() || self.task.ending.is_some()
+        let has_new_state = self.task.state != self.told && self.due().is_some();
+        !self.backlog.is_empty() || has_new_state || !self.notices.is_empty() || self.task.ending.is_some()
     }
 
     pub(super) fn due(&self) -> Option<Instant> {
@@ -74,12 +93,10 @@ impl Queue {
 
     /// Lower goes first: new failures, failed endings, known failures, other endings, the rest.
     pub(super) fn rank(&self) -> u8 {
-        let failure = |event: &Event| event.rows().iter().any(Row::looks_like_failure);
-        let alarming = |event: &Event| event.urgency >= Urgency::Alarming && failure(event);
         match self.task.status() {
-            _ if self.events.iter().any(alarming) => 0,
+            _ if self.reason().is_some_and(Reason::is_failure) => 0,
             Status::Failed => 1,
-            _ if self.events.iter().any(failure) => 2,
+            _ if self.backlog.has_failure() => 2,
             Status::Completed | Status::Cancelled => 3,
             Status::Running => 4,
         }
@@ -87,15 +104,15 @@ impl Queue {
 
     /// Everything, with the ending in an element of its own.
     pub(super) fn render_whole(&self, frame: Frame) -> Rendered {
-        self.render(&self.events, frame, false)
+        self.render(self.report(usize::MAX), frame, false)
     }
 
-    /// One element, digested again until it is within `max_chars` or can shrink no further.
+    /// One element, with fewer and fewer lines until it is within `max_chars` or can shrink no further.
     pub(super) fn render_within(&self, frame: Frame, max_chars: usize) -> Rendered {
-        let mut rendered = self.render(&self.events, frame, true);
-        let mut budget = max_chars.saturating_sub(self.render(&[], frame, true).chars);
+        let mut rendered = self.render(self.report(usize::MAX), frame, true);
+        let mut budget = max_chars.saturating_sub(self.render(Report::default(), frame, true).chars);
         while rendered.chars > max_chars {
-            rendered = self.render(&merged(&self.events, budget), frame, true);
+            rendered = self.render(self.report(budget), frame, true);
             if budget == 0 {
                 break;
             }
@@ -107,29 +124,47 @@ impl Queue {
 
     /// Empties the queue, whose content went out as `rendered`.
     pub(super) fn delivered(&mut self, rendered: &Rendered, now: Instant) {
-        self.dropped += row_count(&self.events) - rendered.lines.len() as u64;
+        self.shown += rendered.lines.len() as u64;
         self.first_seq = self.task.tally.events + 1;
-        self.events.clear();
+        self.backlog = Backlog::default();
         self.notices.clear();
+        self.told = self.task.state;
         self.clock.delivered(now);
     }
 
-    fn merge_from(&mut self, start: usize) {
-        let old = self.events.split_off(start);
-        let new = merged(&old, MAX_DIGEST_CHARS);
-        self.dropped += row_count(&old) - row_count(&new);
-        self.events.extend(new);
+    /// The greatest reason that the present state has not made untrue.
+    fn reason(&self) -> Option<Reason> {
+        let is_failing = self.task.state == Some(State::Failing);
+        let holds = |reason: &Reason| match reason {
+            Reason::Failing | Reason::OtherFailures => is_failing,
+            Reason::Ready | Reason::Passing | Reason::Recovered => !is_failing,
+            Reason::Summary | Reason::Ended => false,
+            _ => true,
+        };
+        self.clock.reasons().filter(holds).max()
     }
 
-    /// `events` are the pending ones, or a digest of them.
-    fn render(&self, events: &[Event], frame: Frame, single: bool) -> Rendered {
-        let texts = events.iter().map(Event::text).chain(self.notices.iter().map(String::as_str));
-        let output = texts.collect::<Vec<_>>().join("\n");
+    fn report(&self, max_chars: usize) -> Report {
+        let occasion = match self.task.status() {
+            _ if self.wake == Wake::All => Occasion::EveryEvent,
+            _ if self.wake == Wake::End => Occasion::Postmortem,
+            Status::Failed => Occasion::Postmortem,
+            Status::Completed => Occasion::Completion,
+            Status::Running | Status::Cancelled => Occasion::Update,
+        };
+        self.backlog.report(occasion, max_chars)
+    }
+
+    fn render(&self, Report { text, lines }: Report, frame: Frame, single: bool) -> Rendered {
+        let parts = std::iter::once(&text).filter(|text| !text.is_empty()).chain(&self.notices);
+        let output = parts.map(String::as_str).collect::<Vec<_>>().join("\n");
         let mut task = self.task.clone();
-        task.tally.omitted += self.dropped + row_count(&self.events) - row_count(events);
-        let running = |output| match self.events.last() {
-            Some(last) => Notification::events(&task, self.first_seq, last.seq, output),
-            None => Notification::notice(&task, output),
+        let events = task.tally.events;
+        task.tally.omitted = (task.tally.omitted + task.tally.shown).saturating_sub(self.shown + lines.len() as u64);
+        let reason = self.reason().or(task.ending.is_none().then_some(Reason::Summary));
+        let running = |output| match events >= self.first_seq {
+            true => Notification::events(&task, self.first_seq, events, output).because(reason),
+            false => Notification::notice(&task, output).because(self.reason()),
         };
         let elements = match task.ending {
             None => vec![running(output)],
@@ -137,23 +172,6 @@ impl Queue {
             Some(ending) => vec![running(output), Notification::ending(&task, ending.cause, "")],
         };
         let text = elements.iter().map(|element| element.render(frame)).collect::<Vec<_>>().join("\n");
-        let lines = events.iter().flat_map(Event::rows).map(Row::line).collect();
         Rendered { chars: text.chars().count(), text, lines }
     }
-}
-
-fn row_count(events: &[Event]) -> u64 {
-    events.iter().map(|event| event.rows().len() as u64).sum()
-}
-
-/// `events` in about `max_chars`: one digest, and another for any lines that the filters hid.
-fn merged(events: &[Event], max_chars: usize) -> Vec<Event> {
-    let is_hidden = |event: &&Event| matches!(&event.body, Body::Digest(digest) if digest.shows_hidden_lines());
-    let (hidden, passed): (Vec<&Event>, Vec<&Event>) = events.iter().partition(is_hidden);
-    let share = if hidden.is_empty() || passed.is_empty() { max_chars } else { max_chars / 2 };
-    let merge = |group: Vec<&Event>| {
-        let (seq, urgency) = (events.last()?.seq, group.iter().map(|event| event.urgency).max()?);
-        Some(Event { seq, urgency, body: Body::Digest(Digest::of_events(group, share)?) })
-    };
-    [passed, hidden].into_iter().filter_map(merge).collect()
 }

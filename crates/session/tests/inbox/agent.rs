@@ -1,117 +1,55 @@
-//! Streams, an inbox, and an agent that takes a delivery whenever a wake is due.
+//! The simulated agent, with what these tests ask of it.
 
-use std::time::{Duration, Instant};
-use tailcue_session::{Activity, Cause, Ending, Inbox, Layout, Scope, Status, Task, TaskId};
-use tailcue_stream::{Options, Stream};
+use tailcue_session::{Simulation, Wake};
+use tailcue_stream::Options;
 
-pub struct Agent {
-    /// Each delivery, and its time in milliseconds from the start.
-    pub wakes: Vec<(u64, String)>,
-    pub away: bool,
-    pub layout: Layout,
-    monitors: Vec<(Task, Stream)>,
-    inbox: Inbox,
-    start: Instant,
-    now: Instant,
+pub fn agent() -> Simulation {
+    agent_with(Options::default())
 }
 
-impl Agent {
-    pub fn watching(count: usize, options: Options) -> Self {
-        let now = Instant::now();
-        let mut inbox = Inbox::default();
-        let monitors: Vec<_> = (0..count).map(|n| (task(n), Stream::new(options.clone(), now))).collect();
-        monitors.iter().for_each(|(task, _)| inbox.open(task, String::new(), now));
-        Agent { wakes: Vec::new(), away: false, layout: Layout::default(), monitors, inbox, start: now, now }
-    }
+pub fn agent_with(options: Options) -> Simulation {
+    Simulation::new(1, &options, Wake::Auto)
+}
 
-    pub fn new() -> Self {
-        Agent::watching(1, Options::default())
-    }
+pub trait Heard {
+    fn say(&mut self, line: &str) -> &mut Self;
+    fn times(&self) -> Vec<u64>;
+    fn all(&self) -> String;
+    fn last(&self) -> &str;
+    /// How long after `since` the agent first heard `text`.
+    fn delay(&self, text: &str, since: u64) -> u64;
+    /// Prints `output` and then nothing for `ms`. Returns the reasons of the wakes that this caused.
+    fn reasons(&mut self, output: &str, ms: u64) -> Vec<String>;
+}
 
-    pub fn write(&mut self, monitor: usize, text: &str) -> &mut Self {
-        self.monitors[monitor].1.feed(text.as_bytes(), self.now);
-        self.post(monitor, true);
-        self
-    }
-
-    pub fn say(&mut self, line: &str) -> &mut Self {
+impl Heard for Simulation {
+    fn say(&mut self, line: &str) -> &mut Self {
         self.write(0, &format!("{line}\n"))
     }
 
-    pub fn end(&mut self, monitor: usize, cause: Cause) -> &mut Self {
-        self.monitors[monitor].1.finish(cause.status() == Status::Failed, self.now);
-        self.post(monitor, false);
-        let (task, stream) = &mut self.monitors[monitor];
-        (task.tally, task.ending) = (stream.tally(), Some(Ending { cause, swept: 0, at_ms: 0 }));
-        self.inbox.end(task, self.now);
-        self
-    }
-
-    pub fn wait(&mut self, ms: u64) -> &mut Self {
-        let end = self.now + Duration::from_millis(ms);
-        loop {
-            let wake = self.inbox.next_wake(&Scope::All).filter(|_| !self.away);
-            let ticks = self.monitors.iter().filter(|m| m.0.ending.is_none()).filter_map(|m| m.1.deadline());
-            let Some(next) = ticks.chain(wake).min().filter(|next| *next <= end) else { break };
-            self.now = self.now.max(next);
-            let woken = wake.is_some_and(|wake| wake <= self.now);
-            for monitor in 0..self.monitors.len() {
-                self.monitors[monitor].1.tick(self.now);
-                if woken {
-                    self.monitors[monitor].1.hurry(self.now);
-                }
-                self.post(monitor, false);
-            }
-            if woken {
-                let delivery = self.inbox.take(&Scope::All, self.layout, self.now).expect("a wake with nothing to say");
-                self.wakes.push((self.ms(), delivery.text));
-            }
-        }
-        self.now = end;
-        self
-    }
-
-    pub fn ms(&self) -> u64 {
-        (self.now - self.start).as_millis() as u64
-    }
-
-    pub fn times(&self) -> Vec<u64> {
+    fn times(&self) -> Vec<u64> {
         self.wakes.iter().map(|wake| wake.0).collect()
     }
 
-    pub fn all(&self) -> String {
+    fn all(&self) -> String {
         self.wakes.iter().map(|wake| wake.1.as_str()).collect()
     }
 
-    /// How long after `since` the agent first heard `text`.
+    fn last(&self) -> &str {
+        &self.wakes.last().unwrap().1
+    }
+
     #[track_caller]
-    pub fn delay(&self, text: &str, since: u64) -> u64 {
+    fn delay(&self, text: &str, since: u64) -> u64 {
         let wake = self.wakes.iter().find(|wake| wake.0 >= since && wake.1.contains(text));
         wake.unwrap_or_else(|| panic!("no {text:?} in {}", self.all())).0 - since
     }
 
-    fn post(&mut self, monitor: usize, had_output: bool) {
-        let (task, stream) = &mut self.monitors[monitor];
-        let activity = Activity { had_output, pending_digest: stream.pending_digest() };
-        self.inbox.post(task.task_id, std::iter::from_fn(|| stream.poll()), activity, self.now);
-    }
-}
-
-fn task(n: usize) -> Task {
-    Task {
-        task_id: TaskId::parse(&format!("mon_{n:016x}")).unwrap(),
-        command: "true".into(),
-        description: format!("service {n}"),
-        directory: "/".into(),
-        project: "/".into(),
-        host: "test".into(),
-        owner_pid: 0,
-        owner: String::new(),
-        max_events: None,
-        idle_timeout_ms: None,
-        started_ms: 0,
-        tally: Default::default(),
-        ending: None,
+    fn reasons(&mut self, output: &str, ms: u64) -> Vec<String> {
+        let before = self.wakes.len();
+        self.say(output).wait(ms);
+        let reason = |text: &str| text.split_once("Reason: ").unwrap().1.split_once('.').unwrap().0.to_owned();
+        self.wakes[before..].iter().map(|wake| reason(&wake.1)).collect()
     }
 }
 

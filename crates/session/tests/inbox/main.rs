@@ -3,4 +3,5 @@
 
 mod agent;
 mod pressure;
+mod runs;
 mod wakes;

@@ -1,6 +1,8 @@
 //! Digests: one event that stands for many lines.
 
-mod collector;
+mod builder;
+mod focus;
+mod pool;
 mod prefix;
 mod queue;
 mod rank;
@@ -11,20 +13,27 @@ pub(crate) mod shorten;
 mod skim;
 pub(crate) mod weights;
 
-pub(crate) use collector::Collector;
+pub(crate) use builder::DigestBuilder;
+pub(crate) use focus::Focus;
+pub(crate) use pool::Pool;
+pub(crate) use shorten::shorten;
 pub(crate) use skim::Skimmer;
 
-use crate::{Body, Event, Row};
+use crate::{Reason, Row};
 
 /// The most characters in a digest's text.
 pub const MAX_DIGEST_CHARS: usize = 4500;
 
+const GAVE_UP: &str = "\n[too many kinds of failure to look at each: search the log for others]";
+
 /// The lines that matter out of a run of output, in order, with numbers and marked gaps.
 #[derive(Clone, Debug)]
 pub struct Digest {
-    extent: Extent,
+    pub(crate) extent: Extent,
     rows: Vec<Row>,
     text: String,
+    /// What it chose from, so that a delivery can choose again among all that is pending.
+    pub(crate) candidates: Vec<Row>,
 }
 
 /// Which lines a digest stands for.
@@ -36,50 +45,43 @@ pub(crate) struct Extent {
     pub(crate) lines: u64,
     /// The filters hid these lines; they did not come too fast.
     pub(crate) hidden: bool,
+    /// A flood held too many kinds of failure wording for the search to look at each.
+    pub(crate) search_gave_up: bool,
 }
 
 impl Digest {
     /// Chooses among `candidates`, which are in order, until `max_chars` is used.
-    pub(crate) fn new(extent: Extent, candidates: Vec<Row>, max_chars: usize) -> Self {
+    pub(crate) fn focused(extent: Extent, candidates: Vec<Row>, focuses: &[Focus], max_chars: usize) -> Self {
+        let wanted = focus::worth_showing(&candidates, focuses);
+        // Leaving lines out as routine is a choice, so what is left may still be shown whole.
+        let complete = wanted.contains(&false) || rank::covers(&candidates, extent.lines);
+        let last_verdict = candidates.iter().rposition(|row| row.is_verdict);
+        let mut pinned = candidates.clone();
+        last_verdict.inspect(|&at| pinned[at].news = true);
         let mut budget = max_chars;
         // The ranking only estimates the cost of headers and marks; the text decides.
         loop {
-            let rows = rank::select(&candidates, extent.lines, budget);
-            let text = render::text(extent, &rows, &candidates);
+            let rows = rank::select(&pinned, &wanted, complete, budget, &weights::Weights::DEFAULT);
+            let mut text = render::text(extent, &rows, &candidates);
+            if extent.search_gave_up {
+                text.push_str(GAVE_UP);
+            }
             let excess = text.chars().count().saturating_sub(max_chars);
             if excess == 0 || budget == 0 {
-                return Digest { extent, rows, text };
+                return Digest { extent, rows, text, candidates };
             }
             budget = budget.saturating_sub(excess.max(budget / 200));
         }
     }
 
-    /// Digests a backlog of consecutive events again, in at most `max_chars` characters
-    /// (or a header's length, if that is more). `None` if there are no events.
-    pub fn of_events<'a>(events: impl IntoIterator<Item = &'a Event>, max_chars: usize) -> Option<Self> {
-        let mut whole: Option<Extent> = None;
-        let mut rows = Vec::new();
-        for event in events {
-            let part = match &event.body {
-                Body::Digest(digest) => digest.extent,
-                Body::Line(row) => Extent {
-                    first_line: row.line,
-                    last_line: row.line,
-                    first_index: row.index,
-                    lines: 1,
-                    hidden: false,
-                },
-            };
-            whole = Some(whole.map_or(part, |whole| Extent {
-                last_line: part.last_line,
-                lines: whole.lines + part.lines,
-                ..whole
-            }));
-            for row in event.rows() {
-                push_folding(&mut rows, row.clone());
-            }
-        }
-        Some(Digest::new(whole?, rows, max_chars))
+    /// The same lines, chosen from again for another length.
+    pub(crate) fn within(&self, max_chars: usize) -> Self {
+        Digest::focused(self.extent, self.candidates.clone(), &[Focus::ALL], max_chars)
+    }
+
+    /// The greatest reason for a wake among its lines.
+    pub(crate) fn reason(&self) -> Option<Reason> {
+        self.candidates.iter().filter_map(|row| row.reason).max()
     }
 
     /// The number of the first line covered.
@@ -110,13 +112,5 @@ impl Digest {
     /// A header, then the lines shown.
     pub fn text(&self) -> &str {
         &self.text
-    }
-}
-
-/// Appends `row`, or counts it as a repeat of the line before.
-fn push_folding(rows: &mut Vec<Row>, row: Row) {
-    match rows.last_mut() {
-        Some(last) if last.next_index() == row.index && last.text == row.text => last.repeats += 1 + row.repeats,
-        _ => rows.push(row),
     }
 }

@@ -1,7 +1,7 @@
 //! The start that a burst's lines share, which a digest says once.
 
 use crate::Row;
-use crate::signs::{Severity, Signs, split_prefix};
+use crate::features::{Features, Severity, split_prefix};
 
 /// With fewer lines than this, a note about their prefix saves nothing.
 const LEAST_LINES: usize = 4;
@@ -64,7 +64,8 @@ fn shared_start(mut lines: impl Iterator<Item = String>) -> Option<String> {
         }
     }
     shared.truncate(["| ", "] ", ": "].iter().filter_map(|end| Some(shared.rfind(end)? + end.len())).max()?);
-    let signs = Signs::of(&shared);
-    let is_tag = signs.level.is_none() && signs.severity == Severity::None && !signs.location && !shared.contains('{');
+    let features = Features::of(&shared);
+    let is_tag =
+        features.level.is_none() && features.severity == Severity::None && !features.location && !shared.contains('{');
     (is_tag && SHARED_BYTES.contains(&shared.len())).then_some(shared)
 }

@@ -49,12 +49,12 @@ impl<'a> Queue<'a> {
     ) -> Self {
         let entry = |at: usize| Entry {
             full_worth: scores[at] / (weights.length_tolerance + costs[at] as f32).sqrt(),
-            is_anchored: rows[at].signs.is_failure(),
+            is_anchored: rows[at].features.is_failure(),
             is_waiting: false,
         };
         let entries = (0..rows.len()).map(entry).collect();
         let mut queue = Queue { rows, weights, entries, waiting: BinaryHeap::new(), shown_words: HashSet::new() };
-        let failures = wanted.iter().filter(|&&at| rows[at].signs.is_failure());
+        let failures = wanted.iter().filter(|&&at| rows[at].features.is_failure());
         let best_failure = failures.max_by(|&&a, &&b| scores[a].total_cmp(&scores[b]));
         let mut news: Vec<usize> = wanted.iter().copied().filter(|&at| rows[at].news).collect();
         news.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
@@ -129,7 +129,12 @@ mod tests {
         let mut rows: Vec<Row> = (0..200).map(|n| Row::new(n + 1, n, &format!("FATAL disk {n} is full"))).collect();
         rows[20] = Row { news: true, ..Row::new(21, 20, "watching for changes") };
         for budget in [100, 300, 4500] {
-            assert!(select(&rows, 200, budget).iter().any(|row| row.news), "{budget}");
+            assert!(
+                select(&rows, &vec![true; rows.len()], false, budget, &crate::digest::weights::Weights::DEFAULT)
+                    .iter()
+                    .any(|row| row.news),
+                "{budget}"
+            );
         }
     }
 }

@@ -6,9 +6,9 @@ use super::role::roles;
 use super::score::{content, content_scores, kind, rarities};
 use super::shorten::{essentials_first, shorten, tidy};
 use super::weights::Weights;
-use crate::signs::{Severity, Signs};
+use crate::features::{Features, Severity};
 use crate::{Row, TRUNCATED};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 /// What a digest's header and its closing gap mark take.
 const HEADER_CHARS: usize = 45;
@@ -28,21 +28,9 @@ const ROUTINE_SAMPLES: usize = 2;
 const SIGN_SAMPLES: usize = 6;
 const FAILURE_SAMPLES: usize = 20;
 
-/// The rows to show in about `budget` characters, in order. `lines` is how many the digest covers.
-pub(super) fn select(rows: &[Row], lines: u64, budget: usize) -> Vec<Row> {
-    let steady = is_steady(rows);
-    let wanted = if steady { changes(rows) } else { vec![true; rows.len()] };
-    select_among(rows, &wanted, steady || covers(rows, lines), budget, &Weights::DEFAULT)
-}
-
-/// Chooses among the rows that are `wanted`. If they are `complete` and fit, all their content is shown.
-pub(super) fn select_among(
-    rows: &[Row],
-    wanted: &[bool],
-    complete: bool,
-    budget: usize,
-    weights: &Weights,
-) -> Vec<Row> {
+/// The rows to show in about `budget` characters, in order, out of those that are `wanted`.
+/// If they are `complete` and fit, all their content is shown.
+pub(super) fn select(rows: &[Row], wanted: &[bool], complete: bool, budget: usize, weights: &Weights) -> Vec<Row> {
     let prefix = Prefix::of(rows);
     let seen = as_shown(rows, &prefix);
     let (places, mut shown) = content(&seen, &roles(&seen));
@@ -69,13 +57,13 @@ pub(super) fn select_among(
 pub(super) fn as_shown(rows: &[Row], prefix: &Prefix) -> Vec<Row> {
     let show = |row: &Row| {
         let text = prefix.strip(&readable(row));
-        Row { signs: if prefix.is_shared() { Signs::of(&text) } else { row.signs }, text, ..*row }
+        Row { features: if prefix.is_shared() { Features::of(&text) } else { row.features }, text, ..*row }
     };
     rows.iter().map(show).collect()
 }
 
 fn readable(row: &Row) -> String {
-    let reordered = row.signs.is_failure().then(|| essentials_first(&row.text)).flatten();
+    let reordered = row.features.is_failure().then(|| essentials_first(&row.text)).flatten();
     tidy(reordered.as_ref().unwrap_or(&row.text))
 }
 
@@ -96,7 +84,7 @@ fn choose(rows: &[Row], wanted: &[usize], complete: bool, room: usize, weights: 
     {
         let row = &rows[at];
         let mut limit = usual_limit(row);
-        if row.signs.is_failure() {
+        if row.features.is_failure() {
             if count(&mut failures, kind(row)) > FAILURE_SAMPLES && !row.news {
                 continue;
             }
@@ -106,9 +94,10 @@ fn choose(rows: &[Row], wanted: &[usize], complete: bool, room: usize, weights: 
                 limit = limit.max(LEADING_FAILURE_CHARS.min(room / 6)).min(left);
             }
         } else if routine[at] {
-            let has_sign = row.signs.severity > Severity::None || (row.signs.location && !row.signs.indented);
+            let has_sign = row.features.severity > Severity::None || (row.features.location && !row.features.indented);
             let stray = !has_sign && choice.neighbours(at) == 0 && at + 1 < rows.len();
-            if stray || count(&mut outlines, row.signs.outline) > if has_sign { SIGN_SAMPLES } else { ROUTINE_SAMPLES }
+            if stray
+                || count(&mut outlines, row.features.outline) > if has_sign { SIGN_SAMPLES } else { ROUTINE_SAMPLES }
             {
                 continue;
             }
@@ -162,7 +151,7 @@ impl Choice<'_> {
 
 /// Which rows are one of many alike, and no part of a failure or of news.
 fn routine(rows: &[Row], scores: &[f32], weights: &Weights) -> Vec<bool> {
-    let failures: Vec<u64> = rows.iter().filter(|row| row.signs.is_failure()).map(|row| row.index).collect();
+    let failures: Vec<u64> = rows.iter().filter(|row| row.features.is_failure()).map(|row| row.index).collect();
     let near_failure = |row: &Row| {
         let first = failures.partition_point(|index| index + CONTEXT_LINES < row.index);
         failures.get(first).is_some_and(|&index| index <= row.index + CONTEXT_LINES)
@@ -174,7 +163,7 @@ fn routine(rows: &[Row], scores: &[f32], weights: &Weights) -> Vec<bool> {
 }
 
 fn usual_limit(row: &Row) -> usize {
-    if row.signs.is_failure() || row.news { FAILURE_CHARS } else { OTHER_CHARS }
+    if row.features.is_failure() || row.news { FAILURE_CHARS } else { OTHER_CHARS }
 }
 
 /// Whether `rows` and their repeats are all of the `lines`.
@@ -189,25 +178,4 @@ fn count<K: Eq + std::hash::Hash>(counts: &mut HashMap<K, usize>, key: K) -> usi
 /// The characters that a row takes with its number, when shortened to `limit`.
 fn cost(row: &Row, limit: usize) -> usize {
     row.text.chars().count().min(limit.saturating_add(TRUNCATED.len())) + row.line.max(1).ilog10() as usize + 4
-}
-
-/// Whether the output mostly goes on like lines already shown.
-fn is_steady(rows: &[Row]) -> bool {
-    rows.len() > 2 && rows.iter().filter(|row| row.familiar).count() * 2 > rows.len()
-}
-
-/// What is worth words in steady output: new lines, a new failure's surroundings,
-/// the latest of each known failure, and the last line.
-fn changes(rows: &[Row]) -> Vec<bool> {
-    let mut wanted = vec![false; rows.len()];
-    let mut kinds = HashSet::new();
-    for (at, row) in rows.iter().enumerate().rev() {
-        let latest_failure = row.signs.is_failure() && kinds.insert(kind(row));
-        wanted[at] |= !row.familiar || latest_failure || at + 1 == rows.len();
-        if !row.familiar && row.signs.is_failure() {
-            let body = rows[at + 1..].iter().take(40).take_while(|row| row.signs.indented).count();
-            wanted[at.saturating_sub(1)..rows.len().min(at + 1 + body.max(1))].fill(true);
-        }
-    }
-    wanted
 }

@@ -91,7 +91,7 @@ fn gaps(extent: Extent, rows: &[Row], candidates: &[Row]) -> Vec<Gap> {
 /// For each kind of failure, how many were not chosen.
 fn similar_left_out(rows: &[Row], candidates: &[Row]) -> HashMap<(u64, bool), u64> {
     let mut counts = HashMap::new();
-    for row in candidates.iter().filter(|row| row.signs.is_failure()) {
+    for row in candidates.iter().filter(|row| row.features.is_failure()) {
         if rows.binary_search_by_key(&row.index, |chosen| chosen.index).is_err() {
             *counts.entry(kind(row)).or_default() += 1 + row.repeats;
         }

@@ -1,7 +1,7 @@
 //! Which lines of a burst are content, and which give way to it whatever room there is.
 
 use crate::Row;
-use crate::signs::after_prefix;
+use crate::features::after_prefix;
 
 /// What a line is to a reader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,7 +20,7 @@ pub(super) enum Role {
 /// The role of each row. News and the last line that says anything are always content.
 pub(super) fn roles(rows: &[Row]) -> Vec<Role> {
     let mut roles: Vec<Role> = rows.iter().map(own_role).collect();
-    for at in (0..rows.len()).filter(|&at| rows[at].signs.library) {
+    for at in (0..rows.len()).filter(|&at| rows[at].features.library) {
         mark_parts(rows, at, &mut roles);
     }
     let mut start = 0;
@@ -46,10 +46,10 @@ pub(super) fn roles(rows: &[Row]) -> Vec<Role> {
 }
 
 fn own_role(row: &Row) -> Role {
-    match row.signs {
-        signs if signs.blank => Role::Blank,
-        signs if signs.library => Role::Frame,
-        signs if signs.script => Role::Script,
+    match row.features {
+        features if features.blank => Role::Blank,
+        features if features.library => Role::Frame,
+        features if features.script => Role::Script,
         _ => Role::Content,
     }
 }
@@ -72,7 +72,7 @@ fn mark_parts(rows: &[Row], at: usize, roles: &mut [Role]) {
     let frame = &rows[at];
     if is_python_frame(frame) {
         let is_quote = |pair: &&[Row]| {
-            pair[0].next_index() == pair[1].index && depth(&pair[1]) > depth(frame) && !pair[1].signs.library
+            pair[0].next_index() == pair[1].index && depth(&pair[1]) > depth(frame) && !pair[1].features.library
         };
         let quoted = rows[at..].windows(2).take_while(is_quote).count();
         roles[at + 1..=at + quoted].fill(Role::FramePart);
@@ -90,9 +90,9 @@ fn mark_parts(rows: &[Row], at: usize, roles: &mut [Role]) {
 /// The frame in the run `frames` that raised the failure, if the run touches the failure's message.
 /// It says which library objected.
 fn origin(rows: &[Row], frames: std::ops::Range<usize>) -> Option<usize> {
-    let last = frames.clone().rfind(|&at| rows[at].signs.library)?;
+    let last = frames.clone().rfind(|&at| rows[at].features.library)?;
     let (origin, message) =
         if is_python_frame(&rows[last]) { (last, frames.end) } else { (frames.start, frames.start.checked_sub(1)?) };
     let message = rows.get(message)?;
-    (message.signs.is_failure() && !is_python_frame(message)).then_some(origin)
+    (message.features.is_failure() && !is_python_frame(message)).then_some(origin)
 }

@@ -3,7 +3,7 @@
 use super::role::{Role, roles};
 use super::weights::Weights;
 use crate::Row;
-use crate::signs::{Level, Severity};
+use crate::features::{Level, Severity};
 use std::collections::{HashMap, HashSet};
 
 /// A template seen at most this often is rare.
@@ -13,7 +13,7 @@ const EXIT_LINES: u64 = 300;
 
 /// Lines of one kind say the same thing. A template alone does not tell status 200 from 503.
 pub(super) fn kind(row: &Row) -> (u64, bool) {
-    (row.template, row.signs.is_failure())
+    (row.template, row.features.is_failure())
 }
 
 /// How much each row is worth keeping as a candidate.
@@ -54,12 +54,12 @@ pub(super) fn content_scores(rows: &[Row], weights: &Weights) -> Vec<f32> {
     let last = nearness_to_ending(rows, weights.end_lines, weights);
     let mut named = HashSet::new();
     for (at, (score, row)) in scores.iter_mut().zip(rows).enumerate() {
-        if (row.signs.stressed || row.signs.muted) && !row.signs.code && named.insert(kind(row)) {
+        if (row.features.stressed || row.features.muted) && !row.features.code && named.insert(kind(row)) {
             *score += weights.headline;
         }
         *score = (*score + weights.rarity * rarities[at]) * (1.0 + weights.late * late[at])
             + weights.end * share(weights.common_end, rarities[at]) * last[at];
-        if row.signs.level == Some(Level::Debug) {
+        if row.features.level == Some(Level::Debug) {
             *score *= weights.in_debug;
         }
     }
@@ -70,7 +70,7 @@ pub(super) fn content_scores(rows: &[Row], weights: &Weights) -> Vec<f32> {
 /// which is the last line or a failing exit.
 fn nearness_to_ending(rows: &[Row], halved_after: f32, weights: &Weights) -> Vec<f32> {
     let end = rows.last().map_or(0, Row::next_index);
-    let is_exit = |row: &Row| row.signs.exit && !row.signs.indented;
+    let is_exit = |row: &Row| row.features.exit && !row.features.indented;
     let is_late = |row: &Row| row.index + EXIT_LINES >= end;
     let has_exited = rows.iter().rev().take_while(|row| is_late(row)).any(is_exit);
     let last_line = (end, if has_exited { weights.end_after_exit } else { 1.0 });
@@ -94,11 +94,11 @@ fn nearness_to_ending(rows: &[Row], halved_after: f32, weights: &Weights) -> Vec
 pub(super) fn rarities(rows: &[Row], weights: &Weights) -> Vec<f32> {
     let mut outlines: HashMap<u32, f32> = HashMap::new();
     for row in rows.iter().filter(|row| row.frequency <= RARE) {
-        *outlines.entry(row.signs.outline).or_default() += 1.0;
+        *outlines.entry(row.features.outline).or_default() += 1.0;
     }
     let rarity = |row: &Row| {
-        let listed = outlines.get(&row.signs.outline).map_or(1.0, |alike| (weights.list_length / alike).min(1.0));
-        let passing = if row.signs.passing || row.signs.rule { 0.1 } else { 1.0 };
+        let listed = outlines.get(&row.features.outline).map_or(1.0, |alike| (weights.list_length / alike).min(1.0));
+        let passing = if row.features.passing || row.features.rule { 0.1 } else { 1.0 };
         passing * listed.min(1.0 / row.frequency as f32)
     };
     rows.iter().map(rarity).collect()
@@ -119,12 +119,12 @@ fn own_scores(rows: &[Row], rarities: &[f32], weights: &Weights) -> Vec<f32> {
     }
     for (at, (weight, row)) in own.iter_mut().zip(rows).enumerate().filter(|(_, (weight, _))| **weight > 0.0) {
         let Some((same, last)) = kinds.get_mut(&kind(row)) else { continue };
-        let alike = outlines.entry((row.signs.outline, row.signs.severity)).or_default();
+        let alike = outlines.entry((row.features.outline, row.features.severity)).or_default();
         let fresh = 1.0 / (1.0 + weights.kind_damping * *same);
         *weight *= if at == *last { fresh.max(weights.last_of_kind) } else { fresh }
             / (1.0 + weights.outline_damping * *alike);
         *weight *= share(
-            if row.signs.is_failure() || row.news { weights.common_failure } else { weights.common_signs },
+            if row.features.is_failure() || row.news { weights.common_failure } else { weights.common_signs },
             rarities[at],
         );
         *alike += f32::from(*same == 0.0);
@@ -134,11 +134,11 @@ fn own_scores(rows: &[Row], rarities: &[f32], weights: &Weights) -> Vec<f32> {
 }
 
 fn signs_weight(rows: &[Row], at: usize, weights: &Weights) -> f32 {
-    let Row { signs, news, .. } = &rows[at];
-    let wording = match signs.severity {
-        _ if signs.muted && signs.shouted => weights.muted_verdict,
-        _ if signs.muted => weights.muted_failure,
-        Severity::Fatal | Severity::Failure if !signs.stressed => weights.mention,
+    let Row { features, news, .. } = &rows[at];
+    let wording = match features.severity {
+        _ if features.muted && features.shouted => weights.muted_verdict,
+        _ if features.muted => weights.muted_failure,
+        Severity::Fatal | Severity::Failure if !features.stressed => weights.mention,
         Severity::Fatal => weights.fatal,
         Severity::Failure => weights.failure,
         Severity::Trouble => weights.trouble,
@@ -147,24 +147,25 @@ fn signs_weight(rows: &[Row], at: usize, weights: &Weights) -> f32 {
     };
     // A dash alone is a list's bullet; next to a plus it is a diff.
     let around = &rows[at.saturating_sub(1)..rows.len().min(at + 2)];
-    let in_diff = signs.diff.is_some_and(|side| around.iter().any(|row| row.signs.diff.is_some_and(|s| s != side)));
+    let in_diff =
+        features.diff.is_some_and(|side| around.iter().any(|row| row.features.diff.is_some_and(|s| s != side)));
     let marks = [
-        (signs.labelled, weights.label),
-        (signs.shouted, weights.capitals),
-        (signs.location, weights.location),
-        (signs.pointer, weights.pointer),
+        (features.labelled, weights.label),
+        (features.shouted, weights.capitals),
+        (features.location, weights.location),
+        (features.pointer, weights.pointer),
         (in_diff, weights.diff),
         (*news, weights.news),
     ];
-    let wording = if signs.code { wording * weights.in_code } else { wording };
+    let wording = if features.code { wording * weights.in_code } else { wording };
     wording + marks.iter().filter(|mark| mark.0).map(|mark| mark.1).sum::<f32>()
 }
 
 /// Passes weight on to the lines around: a message's body, the frames of a trace, the command that failed.
 fn with_context(rows: &[Row], own: &[f32], weights: &Weights) -> Vec<f32> {
-    let fade = |at: usize, in_body: f32, outside: f32| match &rows[at].signs {
-        signs if signs.passing => outside / 2.0,
-        signs if signs.indented || signs.location || signs.pointer || signs.diff.is_some() => in_body,
+    let fade = |at: usize, in_body: f32, outside: f32| match &rows[at].features {
+        features if features.passing => outside / 2.0,
+        features if features.indented || features.location || features.pointer || features.diff.is_some() => in_body,
         _ => outside,
     };
     let joined = |at: usize| at > 0 && rows.get(at).is_some_and(|row| rows[at - 1].next_index() == row.index);

@@ -1,7 +1,7 @@
 //! Makes a line shorter and keeps what it says.
 
+use crate::features::{Features, LEVEL_KEYS, is_stroke, split_prefix, without_spelled_colours};
 use crate::row::cut;
-use crate::signs::{LEVEL_KEYS, Signs, is_stroke, split_prefix, without_spelled_colours};
 use serde_json::{Map, Value};
 
 /// A run of one stroke is shrunk to this many.
@@ -66,7 +66,7 @@ fn first_frames(stack: &str) -> String {
     if count <= STACK_LINES {
         return stack.to_owned();
     }
-    let own: Vec<&str> = stack.lines().filter(|line| !Signs::of(line).library).map(str::trim).collect();
+    let own: Vec<&str> = stack.lines().filter(|line| !Features::of(line).library).map(str::trim).collect();
     let left_out = count - own.len().min(STACK_LINES);
     // Python's traces end with their message.
     if stack.starts_with("Traceback") {

@@ -7,7 +7,7 @@ mod shapes;
 mod tools;
 
 use std::time::Instant;
-use tailcue_stream::{Event, MAX_DIGEST_CHARS, Options, Stream};
+use tailcue_stream::{Backlog, Event, MAX_DIGEST_CHARS, Occasion, Options, Stream};
 
 /// The events of a command that prints `output` at once and fails.
 fn events_of(output: &str) -> Vec<Event> {
@@ -25,6 +25,13 @@ fn digest_of(output: &str) -> String {
     let text = events[5].text();
     assert!(text.chars().count() <= MAX_DIGEST_CHARS);
     text.to_owned()
+}
+
+/// What an agent is told of `output` in at most `budget` characters.
+fn report_of(output: &str, budget: usize) -> String {
+    let mut backlog = Backlog::default();
+    events_of(output).into_iter().for_each(|event| backlog.push(event));
+    backlog.report(Occasion::Postmortem, budget).text
 }
 
 fn lines(count: usize, line: impl Fn(usize) -> String) -> String {

@@ -1,7 +1,6 @@
 //! What gives way in a digest: prefixes, library frames, rules, echoed scripts and the lesser fields of JSON.
 
 use crate::{digest_of, events_of, lines, name};
-use tailcue_stream::Digest;
 
 /// The digest of `output`, after five lines that use up the burst.
 fn after_start(output: &str) -> String {
@@ -54,8 +53,8 @@ fn sources_that_differ_stay_on_their_lines() {
     let output = lines(12, |n| format!("{}-1  | 10:00:{n:02} {} is up", ["web", "job"][n % 2], name(n)));
     let digest = digest_of(&output);
     assert!(digest.contains("times 10:00:06 to 10:00:12]\n6: web-1  | index_user_user is up\n7: job-1  |"), "{digest}");
-    let again = Digest::of_events(&events_of(&output), 2000).unwrap();
-    assert!(again.text().contains("times 10:00:01 to 10:00:12]\n1: job-1  | order"), "{again:?}");
+    let again = crate::report_of(&output, 480);
+    assert!(again.contains("times 10:00:01 to 10:00:12]\n1: job-1  | order"), "{again:?}");
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! Bursts, repeats, floods and steady streams.
 
-use crate::{digest_of, events_of, lines, name};
+use crate::{digest_of, lines, name, report_of};
 use std::time::{Duration, Instant};
-use tailcue_stream::{Digest, Options, Stream};
+use tailcue_stream::{Options, Stream};
 
 fn request(n: usize) -> String {
     format!("10:00:{:02} INFO GET /items/{n} 200 {}ms", n % 60, n % 97)
@@ -94,9 +94,25 @@ fn a_long_trace_keeps_its_exception_and_both_ends() {
 #[test]
 fn a_small_budget_keeps_the_failure() {
     let failure = format!("FATAL disk is full: {}", "x".repeat(900));
-    let events = events_of(&lines(400, |n| if n == 100 { failure.clone() } else { format!("{} is ready", name(n)) }));
+    let output = lines(400, |n| if n == 100 { failure.clone() } else { format!("{} is ready", name(n)) });
     for budget in (200..=600).step_by(50) {
-        let digest = Digest::of_events(&events, budget).unwrap();
-        assert!(digest.text().len() <= budget && digest.text().contains("\n100: FATAL disk is full"), "{digest:?}");
+        let digest = report_of(&output, budget);
+        assert!(digest.len() <= budget && digest.contains("\n100: FATAL disk is full"), "{digest:?}");
+    }
+}
+
+#[test]
+fn a_level_is_found_in_a_flood_of_harmless_mentions() {
+    let id = |n: usize| format!("{:x}", n.wrapping_mul(0x9e37_79b9_7f4a_7c15)).replace(['1', '7'], "qz");
+    let flood = lines(62_000, |n| format!(r#"{{"level":30,"id":"{}","path":"/api/{}","errors":0}}"#, id(n), name(n)));
+    let after = lines(2000, request);
+    for line in [
+        "ERROR db: pool exhausted",
+        r#"{"level":60,"msg":"out of disk"}"#,
+        "E0102 10:00:00.1 7 a.go:3] no leader",
+        "FTL no leader",
+    ] {
+        let digest = digest_of(&format!("{flood}{line}\n{after}"));
+        assert!(digest.contains("\n62001: ") && !digest.contains("too many kinds"), "{digest}");
     }
 }

@@ -1,5 +1,5 @@
 use crate::rig::{Rig, numbered, pattern};
-use tailcue_stream::{Close, Options, Urgency};
+use tailcue_stream::{Close, Options, Reason};
 
 fn changes_only() -> Rig {
     Rig::new(Options { changes_only: true, ..Default::default() })
@@ -35,7 +35,7 @@ fn changes_only_reports_a_poll_when_it_differs() {
             rig.write(poll).wait(pause);
         }
         assert_eq!(rig.finish(false).texts(), ["a", "b", "a", "c", "a"], "{pause}");
-        assert_eq!(rig.events[2].urgency, Urgency::Immediate);
+        assert_eq!(rig.events[2].reason, Some(Reason::Changed));
     }
 }
 

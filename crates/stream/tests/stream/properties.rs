@@ -111,7 +111,7 @@ proptest! {
     ) {
         let mut rig = Rig::new(Options {
             matching: matching.and_then(pattern), ignoring: ignoring.and_then(pattern), until: until.and_then(pattern),
-            max_events, changes_only, overflow: if drop { Overflow::Drop } else { Overflow::Digest }, idle_timeout: None,
+            max_events, changes_only, overflow: if drop { Overflow::Drop } else { Overflow::Digest }, ..Options::default()
         });
         // Time passes only between lines, so that none is passed on in pieces.
         for line in bytes.split_inclusive(|&b| b == b'\n').collect::<Vec<_>>().chunks(sizes[0]) {

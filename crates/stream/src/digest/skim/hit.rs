@@ -12,7 +12,7 @@ const LONGEST_WORD: usize = 24;
 pub(super) struct Hit<'a> {
     before: &'a [u8],
     /// What the search found.
-    stem: &'a [u8],
+    keyword: &'a [u8],
     /// The rest of the word.
     ending: &'a [u8],
     after: &'a [u8],
@@ -20,16 +20,16 @@ pub(super) struct Hit<'a> {
 
 impl<'a> Hit<'a> {
     pub(super) fn new(lower: &'a [u8], found: Range<usize>) -> Self {
-        let (stem, rest) = (&lower[found.clone()], &lower[found.end..]);
-        let is_open = stem.last().is_some_and(u8::is_ascii_lowercase);
+        let (keyword, rest) = (&lower[found.clone()], &lower[found.end..]);
+        let is_open = keyword.last().is_some_and(u8::is_ascii_lowercase);
         let (ending, after) = rest.split_at(if is_open { leading(rest, u8::is_ascii_lowercase).len() } else { 0 });
-        Hit { before: &lower[..found.start], stem, ending, after }
+        Hit { before: &lower[..found.start], keyword, ending, after }
     }
 
     pub(super) fn is_harmless(&self) -> bool {
-        let Hit { before, stem, ending, after } = *self;
+        let Hit { before, keyword, ending, after } = *self;
         let starts_word = !before.last().is_some_and(u8::is_ascii_alphanumeric);
-        match stem {
+        match keyword {
             // glog starts a line with a level's letter, the date and the time: `E0102 10:00:01`.
             [b'\n', _, b'0' | b'1'] => !matches!(after, [_, _, b'0'..=b'9', b' ', _, _, b':', ..]),
             [b'l', b'"', ..] => !before.ends_with(b"\"leve") || after.first().is_some_and(u8::is_ascii_digit),
@@ -39,10 +39,10 @@ impl<'a> Hit<'a> {
                 let ends_word = matches!(ending, b"" | b"ical") && !after.first().is_some_and(u8::is_ascii_digit);
                 !(starts_word && ends_word) || self.is_in_name()
             }
-            _ if !stem.last().is_some_and(u8::is_ascii_lowercase) => false,
+            _ if !keyword.last().is_some_and(u8::is_ascii_lowercase) => false,
             _ => {
-                // A short stem inside a word is there by chance, unless it ends a compound such as `TypeError`.
-                let is_word = starts_word || stem.len() > 5 || matches!(stem, b"error" | b"fail");
+                // A short keyword inside a word is there by chance, unless it ends a compound such as `TypeError`.
+                let is_word = starts_word || keyword.len() > 5 || matches!(keyword, b"error" | b"fail");
                 empty_value_length(after).is_some()
                     || !is_word
                     || !self.has_usual_ending()
@@ -54,15 +54,16 @@ impl<'a> Hit<'a> {
 
     /// If the word is given an empty value, the length from the hit to the byte that ends that value.
     pub(super) fn empty_field_length(&self) -> Option<usize> {
-        let value = empty_value_length(self.after).filter(|_| self.stem.first().is_some_and(u8::is_ascii_lowercase))?;
-        Some(self.stem.len() + self.ending.len() + value)
+        let value =
+            empty_value_length(self.after).filter(|_| self.keyword.first().is_some_and(u8::is_ascii_lowercase))?;
+        Some(self.keyword.len() + self.ending.len() + value)
     }
 
     /// Equal for hits on the same word between the same punctuation.
     pub(super) fn word_kind(&self) -> u64 {
         let class = |b: Option<&u8>| b.copied().filter(|b| !b.is_ascii_alphanumeric()).unwrap_or(0);
         let sides = [class(self.before.last()), class(self.after.first()), u8::from(self.follows_zero())];
-        hash(hash(hash(0, self.stem), self.ending), &sides)
+        hash(hash(hash(0, self.keyword), self.ending), &sides)
     }
 
     /// Equal for hits of one [`Hit::word_kind`] that the same word follows. Numbers and ids count as one word.

@@ -7,7 +7,7 @@ mod hit;
 mod quota;
 
 use crate::block::{line_end, line_start};
-use crate::signs::{ASCII_FAILURE_STEMS, FAILURE_STEMS, FATAL_STEMS};
+use crate::features::{ASCII_FAILURE_KEYWORDS, FAILURE_KEYWORDS, FATAL_KEYWORDS};
 use hit::Hit;
 use memchr::memmem::Finder;
 use quota::Quota;
@@ -87,7 +87,6 @@ impl Skimmer {
     }
 
     /// Whether lines that may report new failures were passed over since [`Skimmer::forget_kinds`].
-    #[allow(dead_code)]
     pub(crate) fn gave_up(&self) -> bool {
         self.quota.ran_out()
     }
@@ -115,9 +114,9 @@ impl Skimmer {
         if self.quota.is_spent() {
             return None;
         } else if self.quota.is_kept_for_fatal() {
-            return FATAL_STEMS.find(lower, from);
+            return FATAL_KEYWORDS.find(lower, from);
         }
-        let words = if self.is_ascii { &ASCII_FAILURE_STEMS } else { &FAILURE_STEMS };
+        let words = if self.is_ascii { &ASCII_FAILURE_KEYWORDS } else { &FAILURE_KEYWORDS };
         let word = ahead(self.next_word).unwrap_or_else(|| words.find(lower, from));
         let mark = ahead(self.next_mark).unwrap_or_else(|| MARKS.as_ref()?.find(lower, (from..lower.len()).into()));
         (self.next_word, self.next_mark) = (Some(word), Some(mark));

@@ -152,7 +152,7 @@ fn in_word(word: &str) -> Option<Level> {
 #[cfg(test)]
 mod tests {
     use super::Level::{self, *};
-    use crate::signs::Signs;
+    use crate::features::Features;
 
     const LINES: &[(&str, Option<Level>)] = &[
         (r#"{"level":"error","msg":"x"}"#, Some(Error)),
@@ -191,16 +191,16 @@ mod tests {
     #[test]
     fn levels_are_read_as_loggers_write_them() {
         for &(line, level) in LINES {
-            let signs = Signs::of(line);
-            assert_eq!(signs.level, level, "{line}");
-            assert!(level < Some(Error) || (signs.is_failure() && signs.stressed), "{line}");
+            let features = Features::of(line);
+            assert_eq!(features.level, level, "{line}");
+            assert!(level < Some(Error) || (features.is_failure() && features.stressed), "{line}");
         }
     }
 
     #[test]
     fn a_low_level_takes_the_stress_off_a_failure_word_but_not_off_a_status() {
-        let retry = Signs::of("INFO connection failed, retrying");
+        let retry = Features::of("INFO connection failed, retrying");
         assert!(retry.is_failure() && !retry.stressed);
-        assert!(Signs::of(r#"INFO: "GET /x HTTP/1.1" 500 Internal Server Error"#).stressed);
+        assert!(Features::of(r#"INFO: "GET /x HTTP/1.1" 500 Internal Server Error"#).stressed);
     }
 }

@@ -4,7 +4,7 @@ use regex_automata::util::prefilter::Prefilter;
 use regex_automata::{MatchKind, Span};
 use std::sync::LazyLock;
 
-// Stems, in lower case. A flood is searched for the first three lists, so those stay short.
+// Keywords, in lower case. A flood is searched for the first three lists, so those stay short.
 pub(super) const FATAL: &[&str] =
     &["fatal", "panic", "segfault", "segmentation f", "traceback", "critical", "out of memory"];
 const FAILURE: &[&str] = &[
@@ -103,19 +103,31 @@ const TROUBLE: &[&str] = &[
 ];
 pub(super) const WARNING: &[&str] = &["warn", "deprecat", "警告", "경고"];
 
-/// A search for any of some stems in text whose ASCII is in lower case.
-pub(crate) struct Stems(Option<Prefilter>);
+/// A search for any of some keywords in text whose ASCII is in lower case.
+pub(crate) struct Keywords(Option<Prefilter>);
 
-pub(crate) static FATAL_STEMS: LazyLock<Stems> = LazyLock::new(|| Stems::new(&[FATAL]));
-pub(crate) static ASCII_FAILURE_STEMS: LazyLock<Stems> = LazyLock::new(|| Stems::new(&[FATAL, FAILURE, LEVELS]));
-pub(crate) static FAILURE_STEMS: LazyLock<Stems> =
-    LazyLock::new(|| Stems::new(&[FATAL, FAILURE, FAILURE_WIDE, LEVELS]));
-pub(super) static FAILURE_WORDS: LazyLock<Stems> = LazyLock::new(|| Stems::new(&[FATAL, FAILURE, FAILURE_WIDE]));
-pub(super) static LESSER_STEMS: LazyLock<Stems> = LazyLock::new(|| Stems::new(&[TROUBLE, WARNING]));
+pub(crate) static FATAL_KEYWORDS: LazyLock<Keywords> = LazyLock::new(|| Keywords::new(&[FATAL]));
+pub(crate) static ASCII_FAILURE_KEYWORDS: LazyLock<Keywords> =
+    LazyLock::new(|| Keywords::for_floods(&[FATAL, FAILURE, LEVELS]));
+pub(crate) static FAILURE_KEYWORDS: LazyLock<Keywords> =
+    LazyLock::new(|| Keywords::for_floods(&[FATAL, FAILURE, FAILURE_WIDE, LEVELS]));
+pub(super) static FAILURE_WORDS: LazyLock<Keywords> = LazyLock::new(|| Keywords::new(&[FATAL, FAILURE, FAILURE_WIDE]));
+pub(super) static LESSER_KEYWORDS: LazyLock<Keywords> = LazyLock::new(|| Keywords::new(&[TROUBLE, WARNING]));
 
-impl Stems {
+impl Keywords {
     pub(super) fn new(lists: &[&[&str]]) -> Self {
-        Stems(Prefilter::new(MatchKind::LeftmostFirst, &lists.concat()))
+        Keywords(Prefilter::new(MatchKind::LeftmostFirst, &lists.concat()))
+    }
+
+    /// The search slows down wherever a keyword's first four bytes match, and "trace" and "time"
+    /// are in every line of many logs. So those keywords are looked for by their ends.
+    fn for_floods(lists: &[&[&str]]) -> Self {
+        let rare_end = |keyword| match keyword {
+            "traceback" => "ceback",
+            "timed out" => "med out",
+            _ => keyword,
+        };
+        Keywords::new(&[&lists.concat().into_iter().map(rare_end).collect::<Vec<_>>()])
     }
 
     pub(crate) fn find(&self, lower: &[u8], from: usize) -> Option<Span> {

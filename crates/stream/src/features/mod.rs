@@ -1,18 +1,17 @@
 //! The general signs of a failure in one line: its wording and its shape.
 
+mod keywords;
 mod level;
 mod prefix;
 mod shape;
 mod source;
-mod stems;
 mod wording;
 
+pub(crate) use keywords::*;
 pub(crate) use level::{LEVEL_KEYS, Level};
-#[allow(unused_imports)]
 pub(crate) use prefix::after_timestamp;
 pub(crate) use prefix::{after_prefix, split_prefix, without_spelled_colours};
 pub(crate) use shape::is_stroke;
-pub(crate) use stems::*;
 
 use wording::Wording;
 
@@ -30,7 +29,7 @@ pub(crate) enum Severity {
 
 /// What one line shows by itself.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Signs {
+pub(crate) struct Features {
     pub(crate) severity: Severity,
     /// Its failure word is a verdict or a label, not a word in some prose.
     pub(crate) stressed: bool,
@@ -68,7 +67,7 @@ pub(crate) struct Signs {
     pub(crate) outline: u32,
 }
 
-impl Signs {
+impl Features {
     pub(crate) fn of(line: &str) -> Self {
         let line = without_spelled_colours(line);
         let body = after_prefix(&line);
@@ -82,7 +81,7 @@ impl Signs {
         let level = if is_quote { None } else { level::declared(text) };
         let wording = if is_quote { Wording::default() } else { Wording::of(text) };
         let (severity, stressed) = if is_quote { (Severity::None, false) } else { judge(body, level, wording) };
-        Signs {
+        Features {
             severity,
             stressed,
             muted: wording.stressed && !stressed,
@@ -124,7 +123,7 @@ fn judge(body: &str, level: Option<Level>, wording: Wording) -> (Severity, bool)
 
 #[cfg(test)]
 mod tests {
-    use super::Signs;
+    use super::Features;
 
     const FAILURES: &str = r#"TypeError: x
 FAILED
@@ -197,6 +196,7 @@ web exited with code 0
 exiting 3 workers
 $ make || exit 1
 2 xfailed
+[gw3] [  7%] XFAIL tests/test_a.py::test_b
 resized to 3 × 4
 ● web.service - Web
 + echo "ERROR: no key"
@@ -212,7 +212,7 @@ fehlerfrei
 
     #[test]
     fn failures_are_told_from_lines_that_only_share_their_words() {
-        let is_failure = |line: &&str| Signs::of(line).is_failure();
+        let is_failure = |line: &&str| Features::of(line).is_failure();
         let missed = FAILURES.lines().filter(|line| !is_failure(line));
         let wrong: Vec<_> = missed.chain(HARMLESS.lines().filter(is_failure)).collect();
         assert!(wrong.is_empty(), "{wrong:#?}");
@@ -221,10 +221,10 @@ fehlerfrei
     #[test]
     fn locations_are_found_in_their_usual_forms() {
         for line in ["a.c:3:1: x", "a.ts(2,7): x", "File \"a.py\", line 3", "in a.php on line 3", "A.java:[3,1]"] {
-            assert!(Signs::of(line).location, "{line}");
+            assert!(Features::of(line).location, "{line}");
         }
         for line in ["12:30:05 up", "https://example.com:8080/", "pipeline 3"] {
-            assert!(!Signs::of(line).location, "{line}");
+            assert!(!Features::of(line).location, "{line}");
         }
     }
 
@@ -239,18 +239,18 @@ fehlerfrei
             "\t/usr/local/go/src/runtime/panic.go:770 +0x132",
             "\tfrom /usr/lib/ruby/3.1.0/timeout.rb:3:in `run'",
         ] {
-            assert!(Signs::of(line).library, "{line}");
+            assert!(Features::of(line).library, "{line}");
         }
         for line in ["    at total (/app/cart.js:3:9)", "node_modules/a/b.d.ts:3:1: error: x", "java.io.IOException"] {
-            assert!(!Signs::of(line).library, "{line}");
+            assert!(!Features::of(line).library, "{line}");
         }
     }
 
     #[test]
     fn indentation_shows_through_a_timestamp() {
         for stamp in ["2026-03-01T10:00:01.5Z", "[10:00:01]", "2026-03-01 10:00:01,250"] {
-            assert!(Signs::of(&format!("{stamp}   at main")).indented, "{stamp}");
-            assert!(!Signs::of(&format!("{stamp} Started")).indented, "{stamp}");
+            assert!(Features::of(&format!("{stamp}   at main")).indented, "{stamp}");
+            assert!(!Features::of(&format!("{stamp} Started")).indented, "{stamp}");
         }
     }
 }

@@ -4,11 +4,12 @@
 //! Beyond it they are *skimmed*: counted in bulk and searched for failure wording, and only
 //! the hits, their surroundings and the last lines are studied.
 
+use super::pool::ROW_BYTES;
 use super::skim::Skimmer;
-use super::{Digest, Extent, MAX_DIGEST_CHARS, push_folding, score};
+use super::{Digest, Extent, Focus, MAX_DIGEST_CHARS, Pool};
+use crate::Row;
 use crate::block::{Block, line_end, line_start};
-use crate::history::{Arrival, History};
-use crate::{Row, Urgency};
+use crate::triage::Triage;
 use std::time::Instant;
 
 /// The allowance for studying, in bytes of lines: a long CI log at once, then a steady rate.
@@ -16,22 +17,14 @@ const ALLOWANCE: usize = 4 << 20;
 const ALLOWANCE_PER_SECOND: f64 = 1e6;
 /// Studying resumes only for a stretch of this size, since scattered lines say little.
 const RESUME_AT: usize = 256 << 10;
-/// What a line costs beyond its bytes, in allowance and in memory.
-const ROW_BYTES: usize = 80;
-/// Candidates past this size are thinned to half of it.
-const POOL_BYTES: usize = 192 << 10;
-/// The last lines survive thinning, since what follows them is not known yet.
-const UNJUDGED_ROWS: usize = 16;
 /// How much of the end of skimmed text is kept, to be studied if nothing follows it.
 const TAIL_BYTES: usize = 16 << 10;
 const LINES_BEFORE_HIT: usize = 2;
 const LINES_FROM_HIT: usize = 12;
 
-pub(crate) struct Collector {
+pub(crate) struct DigestBuilder {
     extent: Option<Extent>,
-    urgency: Urgency,
-    rows: Vec<Row>,
-    pool_bytes: usize,
+    pool: Pool,
     allowance: usize,
     refilled: Instant,
     skimming: bool,
@@ -43,13 +36,11 @@ pub(crate) struct Collector {
     tail_next_line: u64,
 }
 
-impl Collector {
+impl DigestBuilder {
     pub(crate) fn new(now: Instant) -> Self {
-        Collector {
+        DigestBuilder {
             extent: None,
-            urgency: Urgency::Routine,
-            rows: Vec::new(),
-            pool_bytes: 0,
+            pool: Pool::default(),
             allowance: ALLOWANCE,
             refilled: now,
             skimming: false,
@@ -60,55 +51,70 @@ impl Collector {
         }
     }
 
-    /// The urgency of the lines gathered, if there are any.
-    pub(crate) fn pending(&self) -> Option<Urgency> {
-        self.extent.map(|_| self.urgency)
-    }
-
-    pub(crate) fn raise_to(&mut self, urgency: Urgency) {
-        self.urgency = self.urgency.max(urgency);
+    /// Whether it holds any lines.
+    pub(crate) fn is_open(&self) -> bool {
+        self.extent.is_some()
     }
 
     /// Takes in `block`, whose first line that is not blank has the given index.
-    pub(crate) fn add(&mut self, mut block: Block<'_>, index: u64, history: &mut History, arrival: Arrival) {
+    pub(crate) fn add(&mut self, mut block: Block<'_>, index: u64, triage: &mut Triage, now: Instant) {
         let Some((last_line, _)) = block.lines_backwards().next() else { return };
         let extent = self.extent.get_or_insert_with(|| {
             let first_line = block.lines().next().map_or(last_line, |line| line.0);
-            Extent { first_line, last_line, first_index: index, lines: 0, hidden: false }
+            Extent { first_line, last_line, first_index: index, lines: 0, hidden: false, search_gave_up: false }
         });
         extent.last_line = last_line;
         extent.lines += block.filled();
         let end_index = index + block.filled();
 
-        self.refill(arrival.now);
-        while !self.skimming && self.study_next(&mut block, end_index, history, arrival) {
+        self.refill(now);
+        while !self.skimming && self.study_next(&mut block, end_index, triage, now) {
             self.skimming = self.allowance == 0;
         }
         self.count_repeats(&mut block, end_index);
         if block.filled() > 0 {
-            self.skim(block, end_index, history, arrival);
+            self.skim(block, end_index, triage, now);
         }
     }
 
-    /// Closes the digest, if there is one.
-    pub(crate) fn take(&mut self, history: &mut History, arrival: Arrival) -> Option<(Digest, Urgency)> {
-        let extent = self.extent.take()?;
+    /// Drops the lines from this one on, and says how many they were. A flood is left as it is.
+    pub(crate) fn erase(&mut self, from_line: u64) -> u64 {
+        let (Some(extent), rows) = (&mut self.extent, self.pool.rows()) else { return 0 };
+        let kept = rows.partition_point(|row| row.line < from_line);
+        let Some(first) = rows.get(kept).filter(|_| !self.skimming) else { return 0 };
+        let erased = extent.first_index + extent.lines - first.index;
+        extent.lines -= erased;
+        extent.last_line = kept.checked_sub(1).map_or(extent.first_line, |last| rows[last].line + rows[last].repeats);
+        self.pool.retain(|row| row.line < from_line);
+        self.extent.take_if(|extent| extent.lines == 0);
+        erased
+    }
+
+    /// Studies the last lines of a flood, which is where its verdict is.
+    pub(crate) fn study_tail(&mut self, triage: &mut Triage, now: Instant) {
+        let Some(extent) = self.extent else { return };
         let tail = std::mem::take(&mut self.tail);
         let lines = Block::new(&tail, 0).next_line();
         let mut block = Block::new(&tail, self.tail_next_line.saturating_sub(lines));
-        while self.study_next(&mut block, extent.first_index + extent.lines, history, arrival) {}
+        while self.study_next(&mut block, extent.first_index + extent.lines, triage, now) {}
+    }
 
-        let mut rows = std::mem::take(&mut self.rows);
-        rows.iter_mut().for_each(|row| history.recount(row));
-        self.pool_bytes = 0;
+    /// Closes the digest, if there is one.
+    pub(crate) fn take(&mut self, triage: &mut Triage, now: Instant) -> Option<Digest> {
+        self.study_tail(triage, now);
+        let extent = Extent { search_gave_up: self.skimmer.gave_up(), ..self.extent.take()? };
+        let mut rows = std::mem::take(&mut self.pool).into_rows();
+        rows.iter_mut().for_each(|row| triage.recount(row));
         self.skimmer.forget_kinds();
-        Some((Digest::new(extent, rows, MAX_DIGEST_CHARS), std::mem::take(&mut self.urgency)))
+        Some(Digest::focused(extent, rows, &[Focus::ALL], MAX_DIGEST_CHARS))
     }
 
     /// Takes the copies of the last candidate off the start of `block`, and counts them.
     fn count_repeats(&mut self, block: &mut Block<'_>, end_index: u64) {
         let (text, filled) = (block.text().as_bytes(), block.filled());
-        let Some(last) = self.rows.last_mut().filter(|last| last.next_index() == end_index - filled) else { return };
+        let Some(last) = self.pool.rows_mut().last_mut().filter(|last| last.next_index() == end_index - filled) else {
+            return;
+        };
         if !text.strip_prefix(last.text.as_bytes()).is_some_and(|rest| rest.starts_with(b"\n")) {
             return;
         }
@@ -129,11 +135,11 @@ impl Collector {
         self.skimming &= self.allowance < RESUME_AT;
     }
 
-    fn skim(&mut self, mut block: Block<'_>, end_index: u64, history: &mut History, arrival: Arrival) {
+    fn skim(&mut self, mut block: Block<'_>, end_index: u64, triage: &mut Triage, now: Instant) {
         let length = block.text().len();
         self.skimmer.load(block.text());
         loop {
-            while self.following > 0 && self.study_next(&mut block, end_index, history, arrival) {
+            while self.following > 0 && self.study_next(&mut block, end_index, triage, now) {
                 self.following -= 1;
             }
             let done = length - block.text().len();
@@ -161,40 +167,19 @@ impl Collector {
     }
 
     /// Studies the first line of `block`, whose lines end just before `end_index`.
-    fn study_next(&mut self, block: &mut Block<'_>, end_index: u64, history: &mut History, arrival: Arrival) -> bool {
+    fn study_next(&mut self, block: &mut Block<'_>, end_index: u64, triage: &mut Triage, now: Instant) -> bool {
         let index = end_index - block.filled();
         let Some((line, text)) = block.take_line() else { return false };
         let mut row = Row::new(line, index, text);
-        self.urgency = self.urgency.max(history.observe(&mut row, arrival));
+        triage.observe(&mut row, now);
         self.tail.clear();
-        let bytes = row.text.len() + ROW_BYTES;
-        self.allowance = self.allowance.saturating_sub(bytes);
-        let before = self.rows.len();
-        push_folding(&mut self.rows, row);
-        self.pool_bytes += bytes * (self.rows.len() - before);
-        if self.pool_bytes > POOL_BYTES {
-            self.thin(history);
+        self.allowance = self.allowance.saturating_sub(row.text.len() + ROW_BYTES);
+        self.pool.push(row);
+        if self.pool.is_full() {
+            self.pool.rows_mut().iter_mut().for_each(|row| triage.recount(row));
+            self.pool.thin();
         }
         true
-    }
-
-    fn thin(&mut self, history: &History) {
-        self.rows.iter_mut().for_each(|row| history.recount(row));
-        let mut scores = score::scores(&self.rows);
-        scores.iter_mut().rev().take(UNJUDGED_ROWS).for_each(|score| *score = f32::INFINITY);
-        let mut order: Vec<usize> = (0..scores.len()).collect();
-        order.sort_unstable_by(|&a, &b| scores[b].total_cmp(&scores[a]).then(b.cmp(&a)));
-        let mut keep = vec![false; order.len()];
-        self.pool_bytes = 0;
-        for at in order {
-            if self.pool_bytes > POOL_BYTES / 2 {
-                break;
-            }
-            self.pool_bytes += self.rows[at].text.len() + ROW_BYTES;
-            keep[at] = true;
-        }
-        let mut keep = keep.into_iter();
-        self.rows.retain(|_| keep.next().unwrap_or(false));
     }
 }
 

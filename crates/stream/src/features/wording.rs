@@ -1,7 +1,7 @@
 //! Whether a failure word means a failure, or is a name, a denial or a count of zero.
 
 use super::Severity;
-use super::stems::{FAILURE_WORDS, FATAL, LESSER_STEMS, WARNING};
+use super::keywords::{FAILURE_WORDS, FATAL, LESSER_KEYWORDS, WARNING};
 use std::ops::Range;
 
 const ENDINGS: &[&str] = &["", "s", "ed", "ing", "ure", "ures", "ked", "ault", "lagen", "erence", "n"];
@@ -34,13 +34,13 @@ impl Wording {
                 return Wording { severity: Severity::Warning, ..wording };
             }
             if announces(line, &lower, span.range()) {
-                let stem = &lower[span.range()];
-                let severity = if FATAL.contains(&stem) { Severity::Fatal } else { Severity::Failure };
+                let keyword = &lower[span.range()];
+                let severity = if FATAL.contains(&keyword) { Severity::Fatal } else { Severity::Failure };
                 wording.severity = wording.severity.max(severity);
                 wording.stressed |= is_stressed(line, &lower, span.range());
                 wording.leads |= !lower[..span.start].trim_start_matches(|c| !is_letter(c)).contains(' ');
                 wording.shouted |= line[span.range()].bytes().all(|b| b.is_ascii_uppercase());
-                wording.exit |= stem == "exit";
+                wording.exit |= keyword == "exit";
             }
         }
         if wording.severity == Severity::None {
@@ -53,7 +53,7 @@ impl Wording {
 /// The severity of a line with no failure word.
 fn lesser_severity(lower: &str) -> Severity {
     // The first word decides, so that a warning stays one whatever it goes on to say.
-    let first = LESSER_STEMS.find_all(lower).find(|span| {
+    let first = LESSER_KEYWORDS.find_all(lower).find(|span| {
         !lower[..span.start].ends_with(['/', '-', '_', '.']) && !lower[span.end..].starts_with(['/', '-', '_'])
     });
     match first {
@@ -67,30 +67,32 @@ fn is_letter(c: char) -> bool {
     c.is_ascii_alphabetic()
 }
 
-/// Whether the stem found at `stem` is used to report a failure.
-fn announces(line: &str, lower: &str, stem: Range<usize>) -> bool {
-    if !lower[stem.clone()].is_ascii() {
-        let (before, after) = (lower[..stem.start].trim_end(), &lower[stem.end..]);
+/// Whether the keyword found at `keyword` is used to report a failure.
+fn announces(line: &str, lower: &str, keyword: Range<usize>) -> bool {
+    if !lower[keyword.clone()].is_ascii() {
+        let (before, after) = (lower[..keyword.start].trim_end(), &lower[keyword.end..]);
         let count = before.trim_end_matches(['个', '個', '件', 'の', '개', '의', ' ']);
         return !(WIDE_DENIALS_BEFORE.iter().any(|denial| before.ends_with(denial))
             || WIDE_DENIALS_AFTER.iter().any(|denial| after.trim_start().starts_with(denial))
             || has_empty_value(after.trim_start_matches('数')).unwrap_or_else(|| ends_with_zero(count)));
     }
-    if &lower[stem.clone()] == "exit" {
-        return gives_failing_status(&lower[stem.end..]);
+    if &lower[keyword.clone()] == "exit" {
+        return gives_failing_status(&lower[keyword.end..]);
     }
-    let before = lower[..stem.start].trim_end_matches(is_letter);
-    let after = lower[stem.end..].trim_start_matches(is_letter);
+    let before = lower[..keyword.start].trim_end_matches(is_letter);
+    let after = lower[keyword.end..].trim_start_matches(is_letter);
     let word = &line[before.len()..line.len() - after.len()];
     let is_label = after.starts_with(':') && !after.starts_with("::");
     let starts_upper = |text: &str| text.starts_with(|c: char| c.is_ascii_uppercase());
     // `TypeError` and `Syntaxfehler` are compounds; `thiserror` and `onError` are names.
-    let is_whole = before.len() == stem.start
-        || (starts_upper(word) && starts_upper(&line[stem.start..]))
-        || &lower[stem.clone()] == "fehler";
+    let is_whole = before.len() == keyword.start
+        || (starts_upper(word) && starts_upper(&line[keyword.start..]))
+        || &lower[keyword.clone()] == "fehler";
     let is_adjective = word.ends_with("ritical") && !is_label && !before.ends_with(['=', '"', '[']);
+    let is_expected = word.starts_with("XFAIL");
     is_whole
-        && ENDINGS.contains(&&lower[stem.end..lower.len() - after.len()])
+        && !is_expected
+        && ENDINGS.contains(&&lower[keyword.end..lower.len() - after.len()])
         && !is_adjective
         && (is_label || !is_in_name(before, word, after))
         && !has_empty_value(after).unwrap_or_else(|| is_denied(before, word))
@@ -106,11 +108,11 @@ fn gives_failing_status(after: &str) -> bool {
 }
 
 /// Capitals, a label, a count or a verdict, as against a word in passing in some prose.
-fn is_stressed(line: &str, lower: &str, stem: Range<usize>) -> bool {
-    let before = lower[..stem.start].trim_end_matches(is_letter);
-    let after = lower[stem.end..].trim_start_matches(is_letter);
+fn is_stressed(line: &str, lower: &str, keyword: Range<usize>) -> bool {
+    let before = lower[..keyword.start].trim_end_matches(is_letter);
+    let after = lower[keyword.end..].trim_start_matches(is_letter);
     let word = &line[before.len()..line.len() - after.len()];
-    let is_noun = ["error", "fail", "exception", "abort", "crash", "fatal", "segfault"].contains(&&lower[stem]);
+    let is_noun = ["error", "fail", "exception", "abort", "crash", "fatal", "segfault"].contains(&&lower[keyword]);
     !is_noun
         || word.ends_with("ed")
         || word.bytes().all(|b| b.is_ascii_uppercase())

@@ -1,41 +1,44 @@
 //! What a line has in common with others of its kind: its words, less numbers, times and ids.
 
+use crate::features::after_timestamp;
+
 /// How many of a line's numbers are watched for a change of state.
-pub(crate) const FIELDS: usize = 8;
+pub(super) const FIELDS: usize = 8;
 /// A line's kind shows in its start; the limit keeps long lines cheap.
 const READ_BYTES: usize = 400;
 
 /// The fixed and the variable parts of a line.
-pub(crate) struct Template {
+pub(super) struct Template {
     /// Equal for lines that differ only in tokens that hold a digit.
-    pub(crate) id: u64,
+    pub(super) id: u64,
     /// Equal for lines that differ only in clock times.
-    pub(crate) wording: u64,
+    pub(super) wording: u64,
     /// Equal for lines with words and variable tokens in the same places, whatever the words are.
-    pub(crate) shape: u64,
+    pub(super) shape: u64,
     /// The first variable tokens, where they are small whole numbers such as a status.
-    pub(crate) fields: [Option<u16>; FIELDS],
+    pub(super) fields: [Option<u16>; FIELDS],
+    /// How many of its numbers are NaN or infinity.
+    pub(super) not_finite: u8,
 }
 
 impl Template {
     /// `on_word` gets a hash of each word.
-    pub(crate) fn of(line: &str, mut on_word: impl FnMut(u64)) -> Self {
-        let line = line.trim_start().as_bytes();
-        let line = &line[..line.len().min(READ_BYTES)];
-        let mut template = Template { id: 0, wording: 0, shape: 0, fields: [None; FIELDS] };
+    pub(super) fn of(line: &str, mut on_word: impl FnMut(u64)) -> Self {
+        let line = after_timestamp(line).trim_start().as_bytes();
+        let mut template = Template { id: 0, wording: 0, shape: 0, fields: [None; FIELDS], not_finite: 0 };
         let mut fields = template.fields.iter_mut();
         for token in tokens(line) {
-            let hash = token.iter().fold(0u64, |hash, &b| hash.wrapping_mul(131).wrapping_add(b.into()));
-            let variable = is_variable(token);
+            let (hash, variable) = (token.hash(), token.is_variable());
             template.shape = mix(template.shape, 1 + u64::from(variable));
             if !variable {
-                on_word(mix(0, hash));
+                on_word(hash);
                 template.id = mix(template.id, hash);
-            } else if is_time(token) {
+            } else if is_time(token.text) {
                 continue;
             } else if let Some(field) = fields.next() {
-                *field = small_number(token);
+                *field = small_number(token.text);
             }
+            template.not_finite = template.not_finite.saturating_add(is_not_finite(token.text).into());
             template.wording = mix(template.wording, hash);
         }
         if template.id == 0 {
@@ -46,13 +49,34 @@ impl Template {
     }
 }
 
+/// A word or a number, and where in its line it starts.
+pub(super) struct Token<'a> {
+    pub(super) start: usize,
+    pub(super) text: &'a [u8],
+}
+
+impl Token<'_> {
+    pub(super) fn hash(&self) -> u64 {
+        mix(0, self.text.iter().fold(0u64, |hash, &b| hash.wrapping_mul(131).wrapping_add(b.into())))
+    }
+
+    /// Whether it is a number or an id. A hex id can happen to hold no digit.
+    pub(super) fn is_variable(&self) -> bool {
+        let text = self.text;
+        text.iter().any(u8::is_ascii_digit)
+            || (text.len() >= 4 && text.iter().all(u8::is_ascii_hexdigit))
+            || is_not_finite(text)
+    }
+}
+
 fn mix(hash: u64, value: u64) -> u64 {
     (hash.rotate_left(23) ^ value).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
 
 /// Runs of ASCII letters and digits, or of other scripts. Punctuation next to a digit joins,
 /// so that a timestamp, a version or a UUID is one token.
-fn tokens(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub(super) fn tokens(line: &[u8]) -> impl Iterator<Item = Token<'_>> {
+    let line = &line[..line.len().min(READ_BYTES)];
     let is_word = |b: u8| b.is_ascii_alphanumeric() || b == b'_';
     let mut at = 0;
     std::iter::from_fn(move || {
@@ -70,13 +94,13 @@ fn tokens(line: &[u8]) -> impl Iterator<Item = &[u8]> {
             }
             at += 1;
         }
-        Some(&line[start..at])
+        Some(Token { start, text: &line[start..at] })
     })
 }
 
-/// A hex id can happen to hold no digit.
-fn is_variable(token: &[u8]) -> bool {
-    token.iter().any(u8::is_ascii_digit) || (token.len() >= 4 && token.iter().all(u8::is_ascii_hexdigit))
+/// `INF` is left out, since loggers write it for the info level.
+fn is_not_finite(token: &[u8]) -> bool {
+    matches!(token, b"nan" | b"NaN" | b"NAN" | b"inf" | b"Inf" | b"Infinity" | b"infinity")
 }
 
 /// `12:30:05` anywhere in the token, or seconds since the epoch.

@@ -11,7 +11,7 @@ const COMMON_SHAPE: u8 = 4;
 /// How much of the running average one line makes up.
 const RECENCY: f32 = 0.1;
 
-pub(crate) struct Vocabulary {
+pub(super) struct Vocabulary {
     /// One bit per word hash.
     words: Vec<u64>,
     word_count: u32,
@@ -33,7 +33,7 @@ impl Default for Vocabulary {
 
 impl Vocabulary {
     /// Notes a word, and says whether it was new.
-    pub(crate) fn learn(&mut self, word: u64) -> bool {
+    pub(super) fn learn(&mut self, word: u64) -> bool {
         if self.word_count == MOST_WORDS {
             self.words.fill(0);
             self.word_count = 0;
@@ -46,7 +46,7 @@ impl Vocabulary {
     }
 
     /// Notes a line, and says whether it is like those of an earlier burst.
-    pub(crate) fn is_usual(&mut self, shape: u64, new_words: u32, burst: u64) -> bool {
+    pub(super) fn is_usual(&mut self, shape: u64, new_words: u32, burst: u64) -> bool {
         let (count, first_burst) = &mut self.shapes[(shape >> (64 - SHAPE_BITS)) as usize];
         if *count == 0 {
             *first_burst = burst as u32;

@@ -1,6 +1,6 @@
 //! Lines that quote code instead of reporting something: stack frames and echoed scripts.
 
-use super::stems::Stems;
+use super::keywords::Keywords;
 use std::sync::LazyLock;
 
 /// Where package managers and runtimes keep code that is not the project's.
@@ -52,7 +52,7 @@ const LIBRARY_NAMES: &[&str] = &[
     "tokio::",
 ];
 
-static LIBRARY_PATH: LazyLock<Stems> = LazyLock::new(|| Stems::new(&[LIBRARY_PATHS]));
+static LIBRARY_PATH: LazyLock<Keywords> = LazyLock::new(|| Keywords::new(&[LIBRARY_PATHS]));
 
 /// Whether the trimmed line `text` is a stack frame outside the project.
 pub(super) fn is_library_frame(text: &str, has_location: bool) -> bool {

@@ -1,0 +1,95 @@
+//! Streams, an inbox and an idle agent on a simulated clock, for tests and for scoring recorded output.
+
+use crate::{Cause, Ending, Inbox, Layout, Scope, Status, Task, TaskId, Wake};
+use std::time::{Duration, Instant};
+use tailcue_stream::{Options, Stream};
+
+/// An agent that takes a delivery whenever a wake is due. Time passes only in [`Simulation::wait`].
+pub struct Simulation {
+    /// Each delivery, and its time in milliseconds from the start.
+    pub wakes: Vec<(u64, String)>,
+    /// While this is set, the agent takes nothing.
+    pub away: bool,
+    /// The shape of its deliveries.
+    pub layout: Layout,
+    monitors: Vec<(Task, Stream)>,
+    inbox: Inbox,
+    start: Instant,
+    now: Instant,
+}
+
+impl Simulation {
+    /// An agent with `count` monitors, which the other methods number from 0.
+    pub fn new(count: u64, options: &Options, wake: Wake) -> Self {
+        let now = Instant::now();
+        let mut inbox = Inbox::default();
+        let monitors: Vec<_> = (0..count).map(|n| (task(n), Stream::new(options.clone(), now))).collect();
+        monitors.iter().for_each(|(task, _)| inbox.open(task, String::new(), wake, now));
+        Simulation { wakes: Vec::new(), away: false, layout: Layout::default(), monitors, inbox, start: now, now }
+    }
+
+    /// A monitor's command writes `text`.
+    pub fn write(&mut self, monitor: usize, text: &str) -> &mut Self {
+        let (task, stream) = &mut self.monitors[monitor];
+        stream.feed(text.as_bytes(), self.now);
+        self.inbox.post(task.task_id, stream, self.now);
+        self
+    }
+
+    /// A monitor ends.
+    pub fn end(&mut self, monitor: usize, cause: Cause) -> &mut Self {
+        let (task, stream) = &mut self.monitors[monitor];
+        stream.finish(cause.status() == Status::Failed, self.now);
+        self.inbox.post(task.task_id, stream, self.now);
+        (task.tally, task.ending) = (stream.tally(), Some(Ending { cause, swept: 0, at_ms: 0 }));
+        self.inbox.end(task, self.now);
+        self
+    }
+
+    /// Lets this many milliseconds pass.
+    pub fn wait(&mut self, ms: u64) -> &mut Self {
+        let end = self.now + Duration::from_millis(ms);
+        while let Some(next) = self.next_deadline().filter(|next| *next <= end) {
+            self.now = self.now.max(next);
+            self.step(Stream::tick);
+            if self.next_wake().is_some_and(|wake| wake <= self.now) {
+                self.take();
+            }
+        }
+        self.now = end;
+        self
+    }
+
+    /// The agent takes what is pending, whether or not a wake is due.
+    pub fn take(&mut self) -> &mut Self {
+        self.step(Stream::hurry);
+        let delivery = self.inbox.take(&Scope::All, self.layout, self.now);
+        self.wakes.extend(delivery.map(|delivery| (self.ms(), delivery.text)));
+        self
+    }
+
+    /// Milliseconds since the start.
+    pub fn ms(&self) -> u64 {
+        (self.now - self.start).as_millis() as u64
+    }
+
+    fn next_wake(&self) -> Option<Instant> {
+        self.inbox.next_wake(&Scope::All).filter(|_| !self.away)
+    }
+
+    fn next_deadline(&self) -> Option<Instant> {
+        let running = self.monitors.iter().filter(|(task, _)| task.ending.is_none());
+        running.filter_map(|(_, stream)| stream.deadline()).chain(self.next_wake()).min()
+    }
+
+    fn step(&mut self, work: fn(&mut Stream, Instant)) {
+        for (task, stream) in self.monitors.iter_mut().filter(|(task, _)| task.ending.is_none()) {
+            work(stream, self.now);
+            self.inbox.post(task.task_id, stream, self.now);
+        }
+    }
+}
+
+fn task(n: u64) -> Task {
+    Task { task_id: TaskId(n), description: format!("job {n}"), ..Task::default() }
+}

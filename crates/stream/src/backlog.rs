@@ -1,0 +1,246 @@
+//! One monitor's undelivered lines. They stay candidates until delivery, and are then chosen from at once.
+
+use crate::digest::{Extent, Focus, Pool};
+use crate::{Body, Digest, Event, Finding, MAX_DIGEST_CHARS, Reason, Row};
+use std::ops::RangeInclusive;
+
+/// Lines that were each an event are given as they are, unless they are more than this many and this long in all.
+const FEW_LINES: usize = 12;
+const FEW_CHARS: usize = 1000;
+/// A monitor's first lines stay as they are ahead of a digest, if they are this short in all.
+const LEAD_CHARS: usize = 300;
+/// The most characters for a digest that is no report of a failure, unless it can show a burst whole.
+const BRIEF_CHARS: usize = 1200;
+/// The most for good news, where the verdict says it all.
+const VERDICT_CHARS: usize = 600;
+/// The most for a new failure in a stream that goes on.
+const FAILURE_CHARS: usize = 2500;
+const MAX_FOCUSES: usize = 32;
+
+/// Why the lines are being delivered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Occasion {
+    /// The monitor is running, or was stopped. Only what is news is spelt out.
+    Update,
+    /// The command has succeeded, or a limit has ended the watch.
+    Completion,
+    /// The command has failed, or this is the one digest of its whole output.
+    Postmortem,
+    /// The caller asked for every event.
+    EveryEvent,
+}
+
+/// Text for the agent, and the numbers of the lines in it.
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    /// Plain lines, a digest, or both.
+    pub text: String,
+    /// The numbers of the lines shown.
+    pub lines: Vec<u64>,
+}
+
+/// Holds a stream's events in bounded memory, until [`Backlog::report`] turns them into one text.
+#[derive(Debug, Default)]
+pub struct Backlog {
+    pool: Pool,
+    /// The number and index of the first pending line, which the pool may have dropped.
+    start: Option<(u64, u64)>,
+    /// The latest lines that were events of their own, for as long as nothing else has come.
+    plain: Vec<Row>,
+    /// The pool holds more than `plain` does.
+    is_mixed: bool,
+    search_gave_up: bool,
+    hidden: Option<Digest>,
+    focuses: Vec<(Reason, RangeInclusive<u64>)>,
+    /// The latest run of each watcher, and whether it failed.
+    runs: Vec<(u64, RangeInclusive<u64>, bool)>,
+    overtaken: Option<Overtaken>,
+}
+
+/// Runs that a later one overtook before they were delivered.
+#[derive(Debug)]
+struct Overtaken {
+    lines: RangeInclusive<u64>,
+    runs: u64,
+    failed: u64,
+}
+
+impl Backlog {
+    /// Whether it holds no lines.
+    pub fn is_empty(&self) -> bool {
+        self.pool.rows().is_empty() && self.hidden.is_none()
+    }
+
+    /// Whether any line in it looks like a failure.
+    pub fn has_failure(&self) -> bool {
+        let hidden = self.hidden.iter().flat_map(Digest::rows);
+        self.pool.rows().iter().chain(hidden).any(Row::looks_like_failure)
+    }
+
+    /// Adds the stream's next event.
+    pub fn push(&mut self, event: Event) {
+        let rows = match event.body {
+            Body::Digest(digest) if digest.shows_hidden_lines() => return self.hidden = Some(digest),
+            Body::Digest(digest) => {
+                self.start.get_or_insert((digest.extent.first_line, digest.extent.first_index));
+                self.search_gave_up |= digest.extent.search_gave_up;
+                self.is_mixed = true;
+                digest.candidates
+            }
+            Body::Line(row) => {
+                self.start.get_or_insert((row.line, row.index));
+                self.is_mixed |= self.plain.iter().map(|row| row.text.len()).sum::<usize>() > 4 * MAX_DIGEST_CHARS;
+                self.plain.extend((!self.is_mixed).then(|| row.clone()));
+                vec![row]
+            }
+        };
+        for row in rows {
+            self.pool.push(row);
+        }
+        if self.pool.is_full() {
+            self.pool.thin();
+        }
+    }
+
+    /// Takes note of what the stream has found out.
+    pub fn note(&mut self, finding: &Finding) {
+        match finding {
+            Finding::News(reason, lines) => {
+                self.focuses.drain(..self.focuses.len().saturating_sub(MAX_FOCUSES - 1));
+                self.focuses.push((*reason, lines.clone()));
+            }
+            Finding::Erased(lines) => self.remove(lines),
+            Finding::Run { lines, failed, source } => {
+                let earlier = self.runs.iter().position(|run| run.0 == *source).map(|at| self.runs.remove(at));
+                if let Some((_, earlier, had_failed)) = earlier.filter(|run| run.1.start() < lines.start()) {
+                    self.overtake(earlier, had_failed);
+                }
+                self.runs.truncate(MAX_FOCUSES);
+                self.runs.push((*source, lines.clone(), *failed));
+            }
+        }
+    }
+
+    /// The pending lines in at most `max_chars` characters, or a header's length if that is more.
+    pub fn report(&self, occasion: Occasion, max_chars: usize) -> Report {
+        let mut report = Report::default();
+        if let Some(Overtaken { lines, runs, failed }) = &self.overtaken {
+            let what = match (runs, failed) {
+                (1, 0) => "a run that passed was".into(),
+                (1, _) => "a run that failed was".into(),
+                _ => format!("{runs} runs, {failed} of them failing, were"),
+            };
+            report.text = format!("[lines {}-{}: {what} overtaken by a later one]", lines.start(), lines.end());
+        }
+        let hidden_share = if self.pool.rows().is_empty() { max_chars } else { max_chars / 2 };
+        let hidden = self.hidden.as_ref().map(|hidden| hidden.within(hidden_share.min(MAX_DIGEST_CHARS)));
+        let taken = report.text.len() + hidden.as_ref().map_or(0, |hidden| hidden.text().chars().count() + 1);
+        self.add_lines(&mut report, occasion, max_chars.saturating_sub(taken));
+        hidden.inspect(|hidden| report.add(hidden.text(), hidden.rows()));
+        report
+    }
+
+    fn add_lines(&self, report: &mut Report, occasion: Occasion, max_chars: usize) {
+        let (rows, Some((first_line, first_index))) = (self.pool.rows(), self.start) else { return };
+        let plain_chars: usize = self.plain.iter().map(|row| row.text.chars().count() + 1).sum();
+        let are_short = plain_chars <= FEW_CHARS && self.plain.len() == rows.len();
+        let are_few = self.plain.len() <= FEW_LINES || are_short || occasion == Occasion::EveryEvent;
+        if !self.is_mixed && are_few && plain_chars <= max_chars.saturating_add(1) {
+            return self.plain.iter().for_each(|row| report.add(&row.text, [row]));
+        }
+        let Some(last) = rows.last() else { return };
+        let is_whole = last.next_index().saturating_sub(first_index) == rows.len() as u64 && !self.search_gave_up;
+        if is_whole && rows.iter().map(|row| row.text.len() + 1).sum::<usize>() <= VERDICT_CHARS.min(max_chars) {
+            return rows.iter().for_each(|row| report.add(&row.text, [row]));
+        }
+        let lead = self.lead().filter(|_| plain_chars <= LEAD_CHARS && 3 * plain_chars < max_chars).unwrap_or_default();
+        lead.iter().for_each(|row| report.add(&row.text, [row]));
+        let (first_line, first_index) = rows
+            .get(lead.len())
+            .filter(|_| !lead.is_empty())
+            .map_or((first_line, first_index), |_| (lead[lead.len() - 1].line + 1, lead[lead.len() - 1].next_index()));
+        let extent = Extent {
+            first_line,
+            last_line: last.line + last.repeats,
+            first_index,
+            lines: last.next_index().saturating_sub(first_index),
+            hidden: false,
+            search_gave_up: self.search_gave_up,
+        };
+        let (focuses, usual, if_whole) = self.plan(occasion);
+        let max_chars = max_chars.saturating_sub(if lead.is_empty() { 0 } else { plain_chars });
+        let digest =
+            |chars: usize| Digest::focused(extent, rows[lead.len()..].to_vec(), &focuses, chars.min(max_chars));
+        let whole = (if_whole > usual).then(|| digest(if_whole)).filter(|whole| whole.omitted() == 0);
+        let digest = whole.unwrap_or_else(|| digest(usual));
+        report.add(digest.text(), digest.rows());
+    }
+
+    /// The monitor's first lines, if they were events of their own and the pool still starts with them.
+    fn lead(&self) -> Option<&[Row]> {
+        let rows = self.pool.rows();
+        let is_lead = self.is_mixed && self.plain.first()?.index == 0 && rows.len() > self.plain.len();
+        (is_lead && self.plain.iter().zip(rows).all(|(plain, row)| plain.line == row.line && row.repeats == 0))
+            .then_some(&self.plain)
+    }
+
+    /// Where to look, how many characters that is worth, and how many if they would show every line.
+    fn plan(&self, occasion: Occasion) -> (Vec<Focus>, usize, usize) {
+        let failed_runs = self.runs.iter().filter(|run| run.2 && self.overtaken.is_some());
+        let reasons = self.focuses.iter().cloned().chain(failed_runs.map(|run| (Reason::Failing, run.1.clone())));
+        let (mut focuses, mut usual, mut if_whole) = (Vec::new(), 0, 0);
+        for (reason, lines) in reasons {
+            let (whole, chars, chars_if_whole) = match reason {
+                Reason::Failing | Reason::OtherFailures => (true, MAX_DIGEST_CHARS, 0),
+                Reason::Ready | Reason::Passing | Reason::Recovered => (true, VERDICT_CHARS, 0),
+                Reason::Changed | Reason::Picked => (true, MAX_DIGEST_CHARS, 0),
+                Reason::PossibleFailure => (false, BRIEF_CHARS, 0),
+                _ if reason.is_failure() && self.start.is_some_and(|start| start.1 == 0) => {
+                    (false, MAX_DIGEST_CHARS, 0)
+                }
+                _ if reason.is_failure() => (false, FAILURE_CHARS, 0),
+                _ => (false, BRIEF_CHARS, MAX_DIGEST_CHARS),
+            };
+            (usual, if_whole) = (usual.max(chars), if_whole.max(chars_if_whole));
+            focuses.extend((reason != Reason::PossibleFailure).then_some(Focus { lines, whole }));
+        }
+        match occasion {
+            Occasion::Update if usual > 0 => return (focuses, usual, if_whole),
+            Occasion::Update => usual = BRIEF_CHARS,
+            Occasion::Completion => (usual, if_whole) = (usual.max(BRIEF_CHARS), MAX_DIGEST_CHARS),
+            Occasion::Postmortem | Occasion::EveryEvent => usual = MAX_DIGEST_CHARS,
+        }
+        focuses.push(Focus::ALL);
+        (focuses, usual, if_whole)
+    }
+
+    fn overtake(&mut self, lines: RangeInclusive<u64>, failed: bool) {
+        if !self.pool.rows().iter().any(|row| lines.contains(&row.line)) {
+            return;
+        }
+        self.remove(&lines);
+        self.focuses.retain(|(_, focus)| focus.end() > lines.end());
+        let (start, runs, failures) =
+            self.overtaken.take().map_or((*lines.start(), 0, 0), |all| (*all.lines.start(), all.runs, all.failed));
+        self.overtaken =
+            Some(Overtaken { lines: start..=*lines.end(), runs: runs + 1, failed: failures + u64::from(failed) });
+    }
+
+    fn remove(&mut self, lines: &RangeInclusive<u64>) {
+        self.pool.retain(|row| !lines.contains(&row.line));
+        self.plain.retain(|row| !lines.contains(&row.line));
+        self.start = match self.pool.rows().first() {
+            Some(first) if self.start.is_some_and(|start| lines.contains(&start.0)) => Some((first.line, first.index)),
+            Some(_) => self.start,
+            None => None,
+        };
+        self.is_mixed &= self.start.is_some();
+    }
+}
+
+impl Report {
+    fn add<'a>(&mut self, text: &str, rows: impl IntoIterator<Item = &'a Row>) {
+        self.text.extend([if self.text.is_empty() { "" } else { "\n" }, text]);
+        self.lines.extend(rows.into_iter().map(Row::line));
+    }
+}
