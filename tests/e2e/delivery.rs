@@ -73,3 +73,23 @@ fn pending_events_ride_on_any_result_once() {
     });
     assert!(!client.stop(&id).contains("rider-42"));
 }
+
+#[test]
+fn a_watchers_state_shows_in_deliveries_and_in_the_lists() {
+    let world = World::new();
+    world.append("build.log", "Found 1 error. Watching for file changes.\n");
+    let mut client = world.server();
+    client.watch(json!({"command": "tail -f build.log"}), "<state>failing</state>");
+    world.append("build.log", "File change detected.\nFound 0 errors. Watching for file changes.\n");
+    assert_has(&client.hear(String::new(), "<state>passing</state>"), &["Reason: no longer failing."]);
+    assert_has(&client.call("task_list", json!({})), &[", passing"]);
+    assert_eq!(world.tasks()[0]["state"], "passing");
+}
+
+#[test]
+fn wake_end_gives_one_digest_of_the_whole_output() {
+    let (_, objects) = World::new().run(&["--wake", "end", "echo first; sleep 0.2; seq 3"]);
+    assert_eq!(texts(&objects), ["[4 lines (1-4)]\n1: first\n2: 1\n3: 2\n4: 3"]);
+    let refusal = World::new().server().try_call("monitor", json!({"command": "true", "wake": "soon"}));
+    assert_has(&refusal.unwrap_err(), &["auto, all or end"]);
+}

@@ -17,7 +17,7 @@ fn a_tail_is_started_heard_and_stopped_on_every_revision() {
         world.append("app.log", "ERROR new\n");
         let element = format!(
             "<task-notification>\n<task-id>{id}</task-id>\n<kind>monitor</kind>\n<status>running</status>\n\
-             <event-count>2</event-count>\n<summary>Monitor \"tail -f app.log\" emitted event #2.</summary>\n\
+             <event-count>2</event-count>\n<summary>Monitor \"tail -f app.log\" emitted event #2. Reason: a new failure.</summary>\n\
              <result>ERROR new</result>\n</task-notification>"
         );
         assert_has(&client.call("task_wait", json!({})), &["program output", &element]);

@@ -49,7 +49,10 @@ fn json_has_the_published_fields() {
         "max_events": 1000, "idle_timeout_ms": 300000,
     });
     assert_eq!(objects[0], started);
-    assert_eq!(objects[1], json!({"v": 1, "type": "line", "task_id": id, "seq": 1, "line": 2, "text": "1"}));
+    assert_eq!(
+        objects[1],
+        json!({"v": 1, "type": "line", "task_id": id, "seq": 1, "line": 2, "text": "1", "reason": "first_output", "state": null})
+    );
     assert_eq!([&objects[6]["events"], &objects[6]["lines"], &objects[6]["omitted"]], [5, 10, 4]);
 }
 

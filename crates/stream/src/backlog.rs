@@ -150,7 +150,10 @@ impl Backlog {
         }
         let Some(last) = rows.last() else { return };
         let is_whole = last.next_index().saturating_sub(first_index) == rows.len() as u64 && !self.search_gave_up;
-        if is_whole && rows.iter().map(|row| row.text.len() + 1).sum::<usize>() <= VERDICT_CHARS.min(max_chars) {
+        if is_whole
+            && rows.len() <= FEW_LINES
+            && rows.iter().map(|row| row.text.len() + 1).sum::<usize>() <= VERDICT_CHARS.min(max_chars)
+        {
             return rows.iter().for_each(|row| report.add(&row.text, [row]));
         }
         let lead = self.lead().filter(|_| plain_chars <= LEAD_CHARS && 3 * plain_chars < max_chars).unwrap_or_default();
