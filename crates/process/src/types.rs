@@ -1,6 +1,7 @@
 //! What to run, and what becomes of it.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 /// A command and the world it runs in.
 #[derive(Debug, Clone)]
@@ -20,6 +21,8 @@ pub struct Spec {
     pub read_only: bool,
     /// Which processes end with the command.
     pub sweep: Sweep,
+    /// How long after SIGTERM a process that handles it may go on. Any other gets 200 ms.
+    pub stop_grace: Duration,
     /// A program and its arguments that bash is run through, such as a sandbox. It takes the place of
     /// `read_only`, under which a sandbox could not set itself up.
     pub wrapper: Vec<std::ffi::OsString>,
@@ -37,6 +40,7 @@ impl Spec {
             keep_stdin: false,
             read_only: false,
             sweep: Sweep::default(),
+            stop_grace: Duration::from_secs(10),
             wrapper: Vec::new(),
             guardian: None,
         }
@@ -63,7 +67,7 @@ pub enum Sweep {
 }
 
 /// What [`Child::next`](crate::Child::next) found.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Activity {
     /// This many bytes of output are at the start of the buffer.
     Output(usize),
@@ -74,7 +78,7 @@ pub enum Activity {
 }
 
 /// How a command ended.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Outcome {
     /// How the shell ended.
     pub exit: Exit,
@@ -83,6 +87,32 @@ pub struct Outcome {
     pub swept: u32,
     /// Whether a stop arrived before the command exited by itself.
     pub stopped: bool,
+    /// The first few distinct names among the swept processes.
+    pub swept_names: Vec<String>,
+    /// Whether the command exited by itself and something that was swept had left its process group.
+    pub daemonized: bool,
+    /// The terminal multiplexers whose servers were left running.
+    pub spared: Vec<String>,
+    /// Whether SIGKILL was needed.
+    pub killed: bool,
+    /// The exit codes of the stages of the last pipeline that ran. It is empty if they are unknown.
+    pub stages: Vec<i32>,
+}
+
+impl Outcome {
+    /// An ending that nobody asked for, with nothing left behind.
+    pub const fn new(exit: Exit) -> Self {
+        Self {
+            exit,
+            swept: 0,
+            stopped: false,
+            swept_names: Vec::new(),
+            daemonized: false,
+            spared: Vec::new(),
+            killed: false,
+            stages: Vec::new(),
+        }
+    }
 }
 
 /// How the shell ended.

@@ -205,6 +205,7 @@ impl Session {
             read_only: approved.read_only(),
             wrapper: plan.sandbox.clone(),
             sweep: plan.sweep,
+            stop_grace: std::time::Duration::from_secs(10),
             guardian: self.guardian.clone(),
         };
         // The record comes first, so that no command runs unlisted.

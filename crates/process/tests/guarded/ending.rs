@@ -7,7 +7,7 @@ use rustix::process::Signal;
 use tailcue_process::{Activity, Exit, Outcome, Sweep, signal_name};
 
 use crate::owner;
-use crate::support::{PATIENCE, Run, eventually, output_of, signal, status, suspend};
+use crate::support::{PATIENCE, Run, eventually, gist, output_of, signal, status, suspend};
 
 trials![
     an_exit_is_reported_once_after_the_guardian_is_reaped,
@@ -25,12 +25,12 @@ trials![
     termination_and_a_closed_stdout_are_noticed,
 ];
 
-const TERMINATED: Outcome = Outcome { exit: Exit::Signal(libc::SIGTERM), swept: 0, stopped: true };
+const TERMINATED: (Exit, u32, bool) = (Exit::Signal(libc::SIGTERM), 0, true);
 
 fn an_exit_is_reported_once_after_the_guardian_is_reaped() {
     for code in [0, 3, 143] {
         let mut run = Run::start(&format!("exit {code}"));
-        assert_eq!(run.finish(), Outcome { exit: Exit::Code(code), swept: 0, stopped: false });
+        assert_eq!(gist(run.finish()), (Exit::Code(code), 0, false));
         assert!(!Path::new(&format!("/proc/{}", run.child.guardian_id())).exists());
         assert_eq!(run.child.next(&mut [0; 8], None), Activity::Quiet);
     }
@@ -68,7 +68,7 @@ fn waiting_output_wins_over_a_zero_timeout() {
 fn a_stop_after_the_exit_is_not_a_stop() {
     let mut run = Run::start("echo done; exit 4");
     eventually("the guardian exits", || status(run.child.guardian_id(), "State").starts_with('Z'));
-    assert_eq!(run.stop(), Outcome { exit: Exit::Code(4), swept: 0, stopped: false });
+    assert_eq!(gist(run.stop()), (Exit::Code(4), 0, false));
     assert_eq!(run.text, "done\n");
 }
 
@@ -76,20 +76,20 @@ fn a_stopped_command_may_say_goodbye() {
     let mut run = Run::start("trap 'echo bye; exit 7' TERM; echo ready; while :; do :; done");
     run.read_until("ready");
     run.stopper.stop();
-    assert_eq!(run.stop(), Outcome { exit: Exit::Code(7), swept: 0, stopped: true });
+    assert_eq!(gist(run.stop()), (Exit::Code(7), 0, true));
     assert_eq!(run.text, "ready\nbye\n");
 }
 
 fn a_suspended_command_is_stopped() {
     let mut run = Run::start("echo tick; kill -STOP $$");
     eventually("bash is suspended", || status(run.child.id(), "State").starts_with('T'));
-    assert_eq!(run.stop(), TERMINATED);
+    assert_eq!(gist(run.stop()), TERMINATED);
 }
 
 fn a_suspended_guardian_still_stops() {
     let mut run = Run::start("exec sleep 60");
     suspend(run.child.guardian_id());
-    assert_eq!(run.stop(), TERMINATED);
+    assert_eq!(gist(run.stop()), TERMINATED);
 }
 
 fn a_stop_wakes_a_waiting_thread() {
@@ -97,7 +97,8 @@ fn a_stop_wakes_a_waiting_thread() {
     let stopper = run.stopper.clone();
     let waiter = std::thread::spawn(move || run.child.next(&mut [0; 8], None));
     stopper.stop();
-    assert_eq!(waiter.join().unwrap(), Activity::Ended(TERMINATED));
+    let Activity::Ended(outcome) = waiter.join().unwrap() else { panic!("it did not end") };
+    assert_eq!(gist(outcome), TERMINATED);
 }
 
 /// Reads so little at a time that the output is never empty.
@@ -116,7 +117,7 @@ fn a_flood_can_be_stopped() {
         let mut run = Run::with("exec yes", |spec| spec.tty = tty);
         run.read_until("y\n");
         run.stopper.stop();
-        assert_eq!(sip_to_the_end(&mut run), TERMINATED);
+        assert_eq!(gist(sip_to_the_end(&mut run)), TERMINATED);
     }
 }
 
@@ -126,7 +127,7 @@ fn a_spared_flood_does_not_starve_the_ending() {
             spec.tty = tty;
             spec.sweep = Sweep::Group;
         });
-        assert_eq!(sip_to_the_end(&mut run), Outcome { exit: Exit::Code(0), swept: 0, stopped: false });
+        assert_eq!(gist(sip_to_the_end(&mut run)), (Exit::Code(0), 0, false));
         let [flood] = run.processes()[..] else { panic!("the flood was not spared") };
         signal(flood, Signal::KILL);
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
-use tailcue_process::{Activity, Child, Outcome, Spec, Stopper, spawn};
+use tailcue_process::{Activity, Child, Exit, Outcome, Spec, Stopper, spawn};
 use tempfile::TempDir;
 
 pub const PATIENCE: Duration = Duration::from_secs(20);
@@ -62,6 +62,11 @@ impl Run {
     pub fn processes(&self) -> Vec<u32> {
         processes_in(self.folder.path())
     }
+}
+
+/// The exit, how many were swept, and whether it was a stop.
+pub fn gist(outcome: Outcome) -> (Exit, u32, bool) {
+    (outcome.exit, outcome.swept, outcome.stopped)
 }
 
 pub fn output_of(script: &str, tty: bool) -> String {

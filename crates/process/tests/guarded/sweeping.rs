@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 
 use rustix::process::{Signal, kill_process_group};
-use tailcue_process::{Exit, Outcome, Sweep};
+use tailcue_process::{Exit, Sweep};
 
 use crate::owner;
-use crate::support::{Run, eventually, pid, processes_in, signal, status, suspend};
+use crate::support::{Run, eventually, gist, pid, processes_in, signal, status, suspend};
 
 trials![
     a_stop_leaves_nothing,
@@ -50,14 +50,14 @@ fn running_tree(tty: bool) -> Run {
 fn a_stop_leaves_nothing() {
     for tty in [false, true] {
         let mut run = running_tree(tty);
-        assert_eq!(run.stop(), Outcome { exit: Exit::Signal(libc::SIGTERM), swept: 5, stopped: true });
+        assert_eq!(gist(run.stop()), (Exit::Signal(libc::SIGTERM), 5, true));
         assert_eq!(run.processes(), []);
     }
 }
 
 fn an_exit_leaves_nothing() {
     let mut run = Run::start(&format!("{TREE} exit 2"));
-    assert_eq!(run.finish(), Outcome { exit: Exit::Code(2), swept: 8, stopped: false });
+    assert_eq!(gist(run.finish()), (Exit::Code(2), 8, false));
     assert_eq!(run.processes(), []);
 }
 
@@ -112,7 +112,7 @@ fn a_killed_guardian_leaves_nothing_in_or_below_its_session() {
     let mut run = Run::start(&format!("{DAEMON}; set -m; (sleep 60 &); echo ready; wait"));
     run.read_until("ready");
     signal(run.child.guardian_id(), Signal::KILL);
-    assert_eq!(run.finish(), Outcome { exit: Exit::Lost, swept: 3, stopped: false });
+    assert_eq!(gist(run.finish()), (Exit::Lost, 3, false));
     assert_eq!(run.processes(), []);
 }
 
@@ -149,7 +149,7 @@ fn a_process_that_keeps_changing_its_id_is_caught() {
 
 fn late_output_is_kept() {
     let mut run = Run::start("(while kill -0 $$ 2>/dev/null; do :; done; echo late) &");
-    assert_eq!(run.finish(), Outcome { exit: Exit::Code(0), swept: 0, stopped: false });
+    assert_eq!(gist(run.finish()), (Exit::Code(0), 0, false));
     assert_eq!(run.text, "late\n");
 }
 

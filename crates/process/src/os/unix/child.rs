@@ -114,7 +114,7 @@ impl Child {
                         *left = left.saturating_sub(count);
                         return Activity::Output(count);
                     }
-                    let ended = Activity::Ended(*outcome);
+                    let ended = Activity::Ended(outcome.clone());
                     self.state = State::Ended;
                     return ended;
                 }
@@ -150,7 +150,7 @@ impl Child {
             }
             Ending::GuardianLost => {
                 let swept = running.guardian.take_over(Some(self.shell));
-                Outcome { exit: Exit::Lost, swept, stopped }
+                Outcome { swept, stopped, ..Outcome::new(Exit::Lost) }
             }
         };
         self.state = State::Draining { outcome, left: self.output.backlog() };

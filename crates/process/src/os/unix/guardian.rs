@@ -100,7 +100,7 @@ impl Guardian<'_> {
         let stopped = self.family.exit().is_none();
         self.wait_until(Some(LINGER), |this| this.family.is_gone() || this.stop_asked);
         let swept = if self.family.is_gone() { 0 } else { self.sweep() };
-        Outcome { exit: self.family.exit().unwrap_or(Exit::Lost), swept, stopped }
+        Outcome { swept, stopped, ..Outcome::new(self.family.exit().unwrap_or(Exit::Lost)) }
     }
 
     fn sweep(&mut self) -> u32 {

@@ -54,7 +54,7 @@ impl Order {
 }
 
 /// What the guardian says: `Failed`, or `Started` and later `Ended`.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub(super) enum Report {
     Started { shell: Pid },
     Failed { errno: i32 },
@@ -73,7 +73,7 @@ impl Report {
         let words = match self {
             Self::Started { shell } => [STARTED, shell.as_raw_nonzero().get(), 0, 0],
             Self::Failed { errno } => [FAILED, errno, 0, 0],
-            Self::Ended(Outcome { exit, swept, stopped }) => {
+            Self::Ended(Outcome { exit, swept, stopped, .. }) => {
                 let (kind, value) = match exit {
                     Exit::Code(code) => (EXITED, code),
                     Exit::Signal(signal) => (SIGNALLED, signal),
@@ -89,7 +89,8 @@ impl Report {
         let mut words = [[0; 4]; 4];
         from.read_exact(words.as_flattened_mut())?;
         let [kind, value, swept, stopped] = words.map(i32::from_le_bytes);
-        let ended = |exit| Self::Ended(Outcome { exit, swept: swept.cast_unsigned(), stopped: stopped != 0 });
+        let ended =
+            |exit| Self::Ended(Outcome { swept: swept.cast_unsigned(), stopped: stopped != 0, ..Outcome::new(exit) });
         let report = match kind {
             STARTED => Pid::from_raw(value.max(0)).map(|shell| Self::Started { shell }),
             FAILED => Some(Self::Failed { errno: value }),

@@ -147,7 +147,7 @@ impl Running {
             WaitForSingleObject(process, GIVE_UP.as_millis() as u32) == WAIT_OBJECT_0
                 && GetExitCodeProcess(process, &raw mut code) != 0
         };
-        Outcome { exit: if known { Exit::Code(code.cast_signed()) } else { Exit::Lost }, swept, stopped }
+        Outcome { swept, stopped, ..Outcome::new(if known { Exit::Code(code.cast_signed()) } else { Exit::Lost }) }
     }
 
     fn active(&self) -> u32 {
