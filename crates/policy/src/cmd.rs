@@ -2,6 +2,7 @@
 //! read-only. Deny and ask rules are tried on each piece that might be a command.
 
 use crate::judge::Lift;
+use crate::verdict::Traits;
 use crate::{Approved, Policy, Question, Refusal, Verdict};
 use std::path::Path;
 use tailcue_shell::Plan;
@@ -39,8 +40,8 @@ impl Policy {
             "Git Bash is not installed, and under cmd every command asks."
         };
         let plan = Plan::verbatim(command);
-        let pending =
-            Approved { command: command.into(), directory: folder, reason: reason.into(), plan, read_only: false };
+        let (reason, traits) = (reason.into(), Traits::default());
+        let pending = Approved { command: command.into(), directory: folder, reason, plan, read_only: false, traits };
         let rules = if lift == Lift::Rule { vec![format!("Monitor({command})")] } else { Vec::new() };
         Ok(if allowed { Verdict::Allow(pending) } else { Verdict::Ask(Question { pending, lift, rules }) })
     }

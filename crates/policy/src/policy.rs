@@ -1,8 +1,9 @@
 //! The check itself: refusals first, then whether to ask.
 
-use crate::judge::{Findings, Lift, judge};
+use crate::judge::{Findings, Lift, changes_nothing, judge};
 use crate::refusal::excerpt;
 use crate::rules::Rule;
+use crate::verdict::Traits;
 use crate::{Approved, Permissions, Question, Refusal, Verdict, Workspace};
 use std::path::Path;
 use tailcue_shell::{Analysis, Plan, SearchPath};
@@ -71,7 +72,12 @@ impl Policy {
         };
         let rules = if lift == Some(Lift::Rule) { self.suggest(&analysis, &directory, &findings) } else { Vec::new() };
         let read_only = findings.question.is_none() && findings.rule.is_none();
-        let pending = Approved { command, directory, reason, plan, read_only };
+        let traits = Traits {
+            changes_nothing: read_only || changes_nothing(&analysis, &directory, &self.workspace, &self.path),
+            follows: findings.follows,
+            last_pipeline: analysis.last_pipeline().into_iter().map(excerpt).collect(),
+        };
+        let pending = Approved { command, directory, reason, plan, read_only, traits };
         Ok(match lift {
             None => Verdict::Allow(pending),
             Some(lift) => Verdict::Ask(Question { pending, lift, rules }),

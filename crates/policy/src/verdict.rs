@@ -1,7 +1,7 @@
 //! The outcome of a check.
 
 use crate::Refusal;
-use crate::judge::Lift;
+use crate::judge::{Follows, Lift};
 use std::path::{Path, PathBuf};
 use tailcue_shell::Plan;
 
@@ -24,6 +24,15 @@ pub struct Approved {
     pub(crate) reason: String,
     pub(crate) plan: Plan,
     pub(crate) read_only: bool,
+    pub(crate) traits: Traits,
+}
+
+/// What the check learned about a command that does not bear on its verdict.
+#[derive(Debug, Default)]
+pub(crate) struct Traits {
+    pub changes_nothing: bool,
+    pub follows: Follows,
+    pub last_pipeline: Vec<String>,
 }
 
 impl Approved {
@@ -66,6 +75,28 @@ impl Approved {
     /// Whether it is allowed only because it is read-only.
     pub fn read_only(&self) -> bool {
         self.read_only
+    }
+
+    /// Whether it only reads, even if it asks because of what it reads or a rule covers it.
+    pub fn changes_nothing(&self) -> bool {
+        self.traits.changes_nothing
+    }
+
+    /// The absolute paths that a `tail -f` in it keeps open, and so loses if they are replaced.
+    /// A path may not exist yet.
+    pub fn followed_files(&self) -> &[PathBuf] {
+        &self.traits.follows.files
+    }
+
+    /// Whether it follows a log and starts with lines that were already there.
+    pub fn replays_old_lines(&self) -> bool {
+        self.traits.follows.replays_old_lines
+    }
+
+    /// The short text of each stage of the pipeline that ends it, or nothing. No other pipeline can
+    /// be the last to run, but a single command can, as when the `cd` of `cd a && b | c` fails.
+    pub fn last_pipeline(&self) -> &[String] {
+        &self.traits.last_pipeline
     }
 }
 

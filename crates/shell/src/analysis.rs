@@ -1,5 +1,6 @@
 //! Sees through wrappers and into literal shell strings.
 
+use crate::builtins::listed;
 use crate::wrappers::{self, Wrapper, base_name};
 use crate::{Command, ErrorKind, ParseError, Script, Span, SubstitutionKind, Word, parse};
 use std::ops::Range;
@@ -7,6 +8,9 @@ use std::ops::Range;
 /// How deep shell strings may nest. A string is never longer than the text around it, so this
 /// also bounds the total work.
 const MAX_STRING_DEPTH: usize = 8;
+
+/// Builtins that can make the shell end before its last command.
+const END_EARLY: &str = "set exit exec source . eval";
 
 /// A parsed text, with the shell strings inside it parsed too.
 #[derive(Debug, Clone)]
@@ -159,6 +163,20 @@ impl Analysis {
     pub fn all(&self) -> Vec<&Self> {
         let inner = self.calls().filter_map(|call| Some(&call.nested?.analysis)).chain(&self.backticks);
         std::iter::once(self).chain(inner.flat_map(Self::all)).collect()
+    }
+
+    /// The stages of the pipeline that ends the text. Empty if there is none, or if the shell might
+    /// end on another pipeline instead.
+    pub fn last_pipeline(&self) -> Vec<&str> {
+        let list = &self.script.last_list;
+        let Some((last, others)) = self.script.pipelines.split_last() else { return Vec::new() };
+        let Some(first) = last.stages.first() else { return Vec::new() };
+        let may_end_early = self.calls().any(|call| call.name().is_some_and(|name| listed(END_EARLY, &name)));
+        let mut rivals = others.iter().filter_map(|other| other.stages.first()).filter(|it| it.start < first.start);
+        if last.prefixed || last.end != list.end || rivals.any(|rival| may_end_early || rival.start >= list.start) {
+            return Vec::new();
+        }
+        last.stages.iter().map(|span| self.text(span).trim()).collect()
     }
 
     /// The first background `&` or `coproc` that is not final: the text it is in, and where.

@@ -34,7 +34,7 @@ pub use lookup::SearchPath;
 pub use parser::{MAX_NESTING, parse};
 pub use plan::{Insertion, Plan, quote};
 pub use syntax::{
-    Assignment, Command, Conditional, Function, Loop, Parameter, Part, Redirect, RedirectKind, Script, Span,
+    Assignment, Command, Conditional, Function, Loop, Parameter, Part, Pipeline, Redirect, RedirectKind, Script, Span,
     Substitution, SubstitutionKind, Word,
 };
 pub use wrappers::Wrapper;

@@ -36,6 +36,10 @@ pub struct Script {
     pub final_ampersand: Option<Span>,
     /// The index of the last top-level command, if it is simple and has no pipe, `!` or `time`.
     pub last_command: Option<usize>,
+    /// Each pipeline of two or more stages, inner ones first.
+    pub pipelines: Vec<Pipeline>,
+    /// The last top-level list of commands joined by `&&` and `||`.
+    pub last_list: Span,
     /// Whether the text uses syntax that a POSIX `sh` would reject or read differently.
     pub bash_only: bool,
 }
@@ -57,6 +61,17 @@ pub struct Command {
     pub upstream: Range<usize>,
     /// How many `while`, `until` and `for ((…))` loops surround it.
     pub open_loops: usize,
+}
+
+/// Two or more commands joined by `|`.
+#[derive(Debug, Clone)]
+pub struct Pipeline {
+    /// Where each stage stands.
+    pub stages: Vec<Span>,
+    /// Where it ends, after any blanks and comment.
+    pub end: usize,
+    /// Whether `!` or `time` stands before it.
+    pub prefixed: bool,
 }
 
 /// `name=value`, `name+=value`, `name[i]=value` or `name=(values)`.

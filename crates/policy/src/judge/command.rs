@@ -146,6 +146,7 @@ impl<'a> Judge<'a> {
         }
         let mut doubt = None;
         for fields in &variants {
+            self.note_follows(call, &name, fields);
             let found = match look_up(&name, fields) {
                 Ok(usage) if name == "git" => self.git_query(text, call, fields, &usage)?,
                 Ok(usage) => self.usage(&name, fields, &usage)?,

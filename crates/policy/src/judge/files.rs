@@ -140,7 +140,7 @@ impl Judge<'_> {
 
     pub(super) fn read_unknown(&mut self, access: Access<'_>) -> Outcome<Doubt> {
         self.read_rules(&[Token::Anything], "a path that is not known until it runs", false)?;
-        let is_harmless = access.names_only && access.below.is_none();
+        let is_harmless = !self.guards_secrets || access.names_only && access.below.is_none();
         Ok((!is_harmless).then(|| "Which file is read is not known until the command runs.".into()))
     }
 
@@ -157,7 +157,10 @@ impl Judge<'_> {
 
     /// Judges one absolute path. It is `named` unless a glob led to it.
     pub(super) fn read_path(&mut self, path: &Path, shown: &str, access: Access<'_>, named: bool) -> Outcome<Doubt> {
-        if path == Path::new("/dev/null") || path == Path::new("/dev/stdin") && access.below.is_none() {
+        if !self.guards_secrets
+            || path == Path::new("/dev/null")
+            || path == Path::new("/dev/stdin") && access.below.is_none()
+        {
             return Ok(None);
         } else if path.as_os_str().len() > MAX_PATH {
             return Err(Stop::TooComplex);

@@ -6,11 +6,14 @@
 mod builtins;
 mod command;
 mod files;
+mod follows;
 mod git;
 mod git_index;
 mod reach;
 mod restrictions;
 mod wrappers;
+
+pub(crate) use follows::Follows;
 
 use crate::expand::{Budget, TooComplex, Variables, is_understood, may_set};
 use crate::refusal::excerpt;
@@ -47,6 +50,7 @@ pub(crate) struct Findings<'a> {
     pub uncovered: Vec<&'a str>,
     /// What the launch script must gain for the verdict to hold.
     pub insertions: Vec<Insertion<'a>>,
+    pub follows: Follows,
 }
 
 /// Why judging ended early.
@@ -77,8 +81,11 @@ struct Judge<'a> {
     strayed: bool,
     /// A `cd` may have gone to a folder that is missing from `directories`.
     lost: bool,
+    /// Whether it matters which files and variables are read.
+    guards_secrets: bool,
     glob_entries: Budget,
     walk_entries: Budget,
+    follow_entries: Budget,
     findings: Findings<'a>,
 }
 
@@ -90,22 +97,7 @@ pub(crate) fn judge<'a>(
     permissions: &'a Permissions,
     path: &'a SearchPath,
 ) -> Result<Findings<'a>, Refusal> {
-    // Bash keeps an inherited `PWD` that leads to the same place, and `cd ..` goes by that.
-    let inherited = std::env::var_os("PWD").map(PathBuf::from);
-    let alias =
-        inherited.filter(|alias| alias != directory && alias.canonicalize().is_ok_and(|real| real == directory));
-    let mut judge = Judge {
-        workspace,
-        permissions,
-        path,
-        variables: Variables::new(analysis, workspace.home(), directory, Budget::new(STEPS)),
-        directories: [directory.to_owned()].into_iter().chain(alias).collect(),
-        strayed: false,
-        lost: false,
-        glob_entries: Budget::new(ENTRIES),
-        walk_entries: Budget::new(ENTRIES),
-        findings: Findings::default(),
-    };
+    let mut judge = Judge::new(analysis, directory, workspace, permissions, path);
     match judge.text(analysis) {
         Ok(()) => {}
         Err(Stop::Refused(refusal)) => return Err(refusal),
@@ -118,6 +110,13 @@ pub(crate) fn judge<'a>(
     Ok(judge.findings)
 }
 
+/// Whether a command is read-only by the table, whatever it reads and whatever the rules say.
+pub(crate) fn changes_nothing(analysis: &Analysis, directory: &Path, workspace: &Workspace, path: &SearchPath) -> bool {
+    let no_rules = Permissions::default();
+    let mut judge = Judge { guards_secrets: false, ..Judge::new(analysis, directory, workspace, &no_rules, path) };
+    judge.text(analysis).is_ok() && judge.findings.question.is_none()
+}
+
 impl Findings<'_> {
     pub fn ask(&mut self, lift: Lift, reason: String) {
         if self.question.as_ref().is_none_or(|(own, _)| *own < lift) {
@@ -127,6 +126,33 @@ impl Findings<'_> {
 }
 
 impl<'a> Judge<'a> {
+    fn new(
+        analysis: &'a Analysis,
+        directory: &'a Path,
+        workspace: &'a Workspace,
+        permissions: &'a Permissions,
+        path: &'a SearchPath,
+    ) -> Self {
+        // Bash keeps an inherited `PWD` that leads to the same place, and `cd ..` goes by that.
+        let inherited = std::env::var_os("PWD").map(PathBuf::from);
+        let alias =
+            inherited.filter(|alias| alias != directory && alias.canonicalize().is_ok_and(|real| real == directory));
+        Self {
+            workspace,
+            permissions,
+            path,
+            variables: Variables::new(analysis, workspace.home(), directory, Budget::new(STEPS)),
+            directories: [directory.to_owned()].into_iter().chain(alias).collect(),
+            strayed: false,
+            lost: false,
+            guards_secrets: true,
+            glob_entries: Budget::new(ENTRIES),
+            walk_entries: Budget::new(ENTRIES),
+            follow_entries: Budget::new(ENTRIES),
+            findings: Findings::default(),
+        }
+    }
+
     fn ask(&mut self, lift: Lift, reason: String) {
         self.findings.ask(lift, reason);
     }
@@ -249,7 +275,7 @@ impl<'a> Judge<'a> {
         if !is_understood(word) {
             self.not_understood(format!("What `{}` expands to cannot be checked.", excerpt(text.text(&word.span))));
         }
-        let name = self.variables.inherited(word)?;
+        let name = self.variables.inherited(word).filter(|_| self.guards_secrets)?;
         Some(format!("`${}` comes from the environment and may hold a secret.", excerpt(name)))
     }
 

@@ -3,7 +3,7 @@
 use super::files::{Access, MAX_PATH};
 use super::git_index::Index;
 use super::{Doubt, Judge, Lift, Outcome, Stop};
-use crate::expand::Field;
+use crate::expand::{Budget, Field};
 use crate::links::{is_foreign, spellings};
 use crate::pattern::{Token, exact, literal, name_glob, overlap};
 use crate::refusal::excerpt;
@@ -69,7 +69,18 @@ fn shell_glob(name: &str) -> Vec<Token> {
 }
 
 impl Judge<'_> {
+    /// The files that `glob` matches in `directory` now, as far as `budget` allows.
+    pub(super) fn glob_matches(budget: &Budget, directory: &Path, glob: &str) -> Vec<PathBuf> {
+        let names: Vec<Vec<Token>> = glob.split('/').filter(|name| !name.is_empty()).map(shell_glob).collect();
+        let start = if glob.starts_with('/') { Path::new("/") } else { directory };
+        let is_short = names.iter().all(|name| name.len() <= MAX_NAME_GLOB);
+        is_short.then(|| Self::expand(budget, start.into(), &names)).flatten().unwrap_or_default()
+    }
+
     pub(super) fn read_glob(&mut self, glob: &str, access: Access<'_>) -> Outcome<Doubt> {
+        if !self.guards_secrets {
+            return Ok(None);
+        }
         if is_foreign(glob) || (cfg!(windows) && glob.contains([':', '\\'])) {
             return self.read_unknown(access);
         }
@@ -99,7 +110,7 @@ impl Judge<'_> {
             {
                 doubt = doubt.or(secret.clone());
             }
-            let Some(paths) = self.expand(base.join(&fixed), wild) else {
+            let Some(paths) = Self::expand(&self.glob_entries, base.join(&fixed), wild) else {
                 if self.has_read_rules() {
                     self.ask(Lift::Always, format!("`{shown}` covers too many files to check."));
                 }
@@ -113,12 +124,12 @@ impl Judge<'_> {
     }
 
     /// What the globs match below `start` now. `None` if there is too much to look at.
-    fn expand(&self, start: PathBuf, names: &[Vec<Token>]) -> Option<Vec<PathBuf>> {
+    fn expand(budget: &Budget, start: PathBuf, names: &[Vec<Token>]) -> Option<Vec<PathBuf>> {
         let mut paths = vec![start];
         for glob in names {
             let mut next = Vec::new();
             for path in &paths {
-                self.glob_entries.spend(1).ok()?;
+                budget.spend(1).ok()?;
                 if let Some(name) = literal(glob) {
                     next.push(path.join(name));
                     continue;
@@ -126,7 +137,7 @@ impl Judge<'_> {
                 // Before bash 5.2 a glob can match the two dot entries.
                 let entries = path.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
                 for name in entries.chain([".".into(), "..".into()]) {
-                    self.glob_entries.spend(1 + glob.len() / 16).ok()?;
+                    budget.spend(1 + glob.len() / 16).ok()?;
                     if matches(glob, &name.to_string_lossy()) {
                         next.push(path.join(name));
                     }

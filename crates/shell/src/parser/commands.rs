@@ -2,7 +2,7 @@
 
 use super::{Parser, Result};
 use crate::syntax::{is_name, is_name_char};
-use crate::{Assignment, Command, Function, Part, Word};
+use crate::{Assignment, Command, Function, Part, Pipeline, Span, Word};
 
 const LIST_ENDS: &[&str] = &["then", "elif", "else", "fi", "do", "done", "esac", "}"];
 /// Builtins whose arguments may be array assignments.
@@ -15,8 +15,10 @@ impl Parser<'_> {
         self.skip_lines()?;
         while !self.at_list_end() {
             any = true;
+            let start = self.position;
             let last = self.and_or()?;
             if self.depth == 0 {
+                self.script.last_list = start..self.position;
                 self.script.last_command = last;
             }
             let start = self.position;
@@ -67,20 +69,32 @@ impl Parser<'_> {
         }
         let outer = self.upstream.clone();
         let first = self.script.commands.len();
-        let mut alone = self.command()?.filter(|_| !prefixed);
+        let (alone, stage) = self.stage()?;
+        let mut stages = vec![stage];
         let mut last_stage = first;
         while !self.at("||") && (self.eat_bash_only("|&") || self.eat("|")) {
             self.skip_lines()?;
             last_stage = self.script.commands.len();
             self.upstream = first..last_stage;
-            self.command()?;
-            alone = None;
+            stages.push(self.stage()?.1);
+        }
+        let alone = alone.filter(|_| !prefixed && stages.len() == 1);
+        if stages.len() > 1 {
+            self.script.pipelines.push(Pipeline { stages, end: self.position, prefixed });
         }
         self.upstream = outer;
         for command in self.script.commands.get_mut(first..last_stage).unwrap_or_default() {
             command.piped = true;
         }
         Ok(alone)
+    }
+
+    /// Like [`Self::command`], and returns where the command stands too.
+    fn stage(&mut self) -> Result<(Option<usize>, Span)> {
+        let start = self.position;
+        let index = self.command()?;
+        let simple = index.and_then(|index| self.script.commands.get(index));
+        Ok((index, start..simple.map_or(self.position, |command| command.span.end)))
     }
 
     fn pipeline_prefix(&mut self) -> bool {

@@ -201,10 +201,10 @@ impl Parser<'_> {
     }
 }
 
-const LISTS: usize = 10;
+const LISTS: usize = 11;
 
 /// Cuts each of the script's lists to at most the given length, and returns their lengths.
-fn resize_lists(script: &mut Script, [a, b, c, d, e, f, g, h, i, j]: [usize; LISTS]) -> [usize; LISTS] {
+fn resize_lists(script: &mut Script, [a, b, c, d, e, f, g, h, i, j, k]: [usize; LISTS]) -> [usize; LISTS] {
     fn cut<T>(list: &mut Vec<T>, length: usize) -> usize {
         list.truncate(length);
         list.len()
@@ -220,5 +220,6 @@ fn resize_lists(script: &mut Script, [a, b, c, d, e, f, g, h, i, j]: [usize; LIS
         cut(&mut script.arithmetic, h),
         cut(&mut script.substitutions, i),
         cut(&mut script.background, j),
+        cut(&mut script.pipelines, k),
     ]
 }
