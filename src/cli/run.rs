@@ -4,12 +4,13 @@ use super::run_output::{Format, Printer};
 use super::{Outcome, SessionFlags, warn};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 use tailcue::{Cause, MonitorArgs, Session, Update, Wake};
 
-const IDLE: u8 = 124;
+const LIMIT: u8 = 124;
 const STOPPED: u8 = 130;
 /// After a stop, a reader that takes nothing holds us up for no longer than this.
 const LAST_WORDS: Duration = Duration::from_secs(2);
@@ -21,8 +22,8 @@ Examples:
   tailcue run --until 'Listening on' -- docker logs -f web
   tailcue run --changes-only 'while :; do curl -s localhost:8080/health; sleep 5; done'
 
-Exit status: the command's own, or 128+n for signal n; 0 for max events or an --until match; 1 instead of 0 if \
---until never matched; 124 for an idle timeout; 125 for a refusal or a bad flag; 130 when stopped.";
+Exit status: the command's own, or 128+n for signal n; 0 for an --until match or a --max-events that you gave; \
+1 instead of 0 if --until never matched; 124 for any other limit; 125 for a refusal or a bad flag; 130 when stopped.";
 
 /// Watch one command in the foreground
 #[derive(clap::Args)]
@@ -37,10 +38,10 @@ pub struct Run {
     /// A label [default: the command]
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     description: Option<String>,
-    /// Stop after this many events, at most 10000 [default: 1000]
+    /// Stop after this many events, at most 10000 [default: 1000, unless persistent]
     #[arg(long, value_name = "N")]
     max_events: Option<u64>,
-    /// Stop after this long with no output, at most 600000 [default: 300000]
+    /// Stop after this long with no output, at most 600000 [default: 300000, unless persistent]
     #[arg(long, value_name = "MS")]
     idle_timeout_ms: Option<u64>,
     /// Where to run: an absolute path in the workspace [default: the project root]
@@ -61,9 +62,15 @@ pub struct Run {
     /// With `end`, print nothing until the command ends, and then one digest
     #[arg(long, value_name = "auto|all|end", default_value = "auto")]
     wake: Wake,
-    /// Lift the default --max-events and --idle-timeout-ms
-    #[arg(long)]
+    /// Lift the default --max-events and --idle-timeout-ms [default: unless the command is read-only]
+    #[arg(long, overrides_with = "no_persistent")]
     persistent: bool,
+    /// Keep those defaults, whatever the command
+    #[arg(long)]
+    no_persistent: bool,
+    /// Say so once after this long with no output, and stop nothing
+    #[arg(long, value_name = "MS")]
+    stall_after_ms: Option<u64>,
     /// Run on a pty [default: unless every program is known to flush its lines]
     #[arg(long, overrides_with = "no_tty")]
     tty: bool,
@@ -80,6 +87,7 @@ pub struct Run {
 impl Run {
     pub fn main(self) -> Outcome {
         let awaits_until = self.until.as_ref().is_some_and(|until| !until.is_empty());
+        let counts_events = self.max_events.is_some();
         let args = MonitorArgs {
             command: shell_string(&self.command)?,
             description: self.description,
@@ -91,7 +99,8 @@ impl Run {
             until: self.until,
             changes_only: self.changes_only,
             wake: self.wake,
-            persistent: self.persistent,
+            persistent: (self.persistent || self.no_persistent).then_some(self.persistent),
+            stall_after_ms: self.stall_after_ms,
             tty: (self.tty || self.no_tty).then_some(self.tty),
             keep_stdin: self.keep_stdin,
         };
@@ -109,18 +118,28 @@ impl Run {
         })?;
         let (started, updates) = session.watch(launch)?;
         let (owner, id) = (Arc::clone(&session), started.task.task_id.to_string());
+        let printing = Arc::new(AtomicBool::new(false));
+        let is_blocked = Arc::clone(&printing);
         thread::Builder::new().spawn(move || {
             let _ = stop_requests.recv();
             let _ = thread::Builder::new().spawn(move || owner.stop(&id));
+            // The command may take its grace period to stop, and that is waited for.
             thread::sleep(LAST_WORDS);
+            while !is_blocked.load(Ordering::Relaxed) {
+                thread::sleep(LAST_WORDS);
+            }
             std::process::exit(STOPPED.into());
         })?;
 
         started.hints.iter().for_each(|hint| warn(hint));
         let mut printer = Printer::new(self.format, started.task);
+        printing.store(true, Ordering::Relaxed);
         let mut printed = printer.started();
+        printing.store(false, Ordering::Relaxed);
         for update in updates {
+            printing.store(true, Ordering::Relaxed);
             printed = printed.and_then(|()| printer.update(&update));
+            printing.store(false, Ordering::Relaxed);
             if printed.is_err() {
                 let _ = stop.send(());
             }
@@ -132,7 +151,7 @@ impl Run {
                     Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
                         Err(format!("cannot write to stdout: {error}").into())
                     }
-                    _ => Ok(exit_status(ending.cause, awaits_until)),
+                    _ => Ok(exit_status(ending.cause, awaits_until, counts_events)),
                 };
             }
         }
@@ -158,14 +177,15 @@ pub(super) fn shell_string(words: &[String]) -> Result<String, shlex::QuoteError
     }
 }
 
-fn exit_status(cause: Cause, awaits_until: bool) -> ExitCode {
+fn exit_status(cause: Cause, awaits_until: bool, counts_events: bool) -> ExitCode {
     ExitCode::from(match cause {
         Cause::Until => 0,
+        Cause::MaxEvents if !counts_events => LIMIT,
         Cause::Exit(0) | Cause::MaxEvents => awaits_until.into(),
         Cause::Exit(code) => u8::try_from(code).unwrap_or(u8::MAX),
         Cause::Signal(signal) => u8::try_from(128 + signal).unwrap_or(u8::MAX),
         Cause::GuardianKilled => 128 + 9,
-        Cause::Idle => IDLE,
+        Cause::Idle => LIMIT,
         Cause::Stopped | Cause::StoppedByUser | Cause::OwnerExited => STOPPED,
     })
 }

@@ -81,7 +81,7 @@ impl Printer {
                     "status": task.status().to_string(), "result": task.ending.map(|ending| ending.cause.to_string()),
                     "events": task.tally.events, "lines": task.tally.lines, "omitted": task.tally.omitted,
                     "shown": task.tally.shown, "filtered": task.tally.filtered, "blank": task.tally.blank,
-                    "swept": task.ending.map(|ending| ending.swept),
+                    "swept": task.ending.map(|ending| ending.swept), "notes": task.notes,
                 }),
             ),
         }
@@ -122,7 +122,8 @@ fn as_text(update: &Update) -> String {
                 details += &format!("; all of it: tailcue logs {}", task.task_id);
             }
             let verdict = painted(&format!("{}: {result}", task.status()), status_style(task.status()).bold());
-            format!("{verdict} {}", painted(&format!("({details})"), ASIDE))
+            let notes: String = task.notes.iter().map(|note| format!("\n{note}")).collect();
+            format!("{verdict} {}{notes}", painted(&format!("({details})"), ASIDE))
         }
     }
 }

@@ -44,7 +44,7 @@ fn object(task: &Task) -> Value {
     json!({
         "task_id": task.task_id, "status": task.status().to_string(), "state": task.state,
         "result": task.ending.map(|ending| ending.cause.to_string()),
-        "description": task.description, "command": task.command,
+        "notes": task.notes, "description": task.description, "command": task.command,
         "directory": task.directory.to_string_lossy(), "project": task.project.to_string_lossy(),
         "host": task.host, "owner_pid": task.owner_pid,
         "started_ms": task.started_ms, "ended_ms": task.ending.map(|ending| ending.at_ms),

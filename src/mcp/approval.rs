@@ -2,7 +2,8 @@
 
 use super::server::{Context, Reply, Server, asks_by_result, from_json};
 use crate::visible::visible;
-use rmcp::model::CallToolRequestParams;
+use rmcp::model::{CallToolRequestParams, ElicitRequest, ServerRequest};
+use rmcp::service::PeerRequestOptions;
 use serde_json::{Value, json};
 use std::collections::VecDeque;
 use std::path::PathBuf;
@@ -11,7 +12,7 @@ use tailcue::{Launch, Question, TaskId, Unapproved};
 use tokio::sync::Mutex;
 
 /// Silence for this long is a no.
-const PATIENCE: Duration = Duration::from_secs(600);
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(600);
 const MAX_OPEN_QUESTIONS: usize = 64;
 const KEY: &str = "approval";
 const ONCE: &str = "once";
@@ -100,10 +101,17 @@ pub fn allow_command(rules: &[String]) -> String {
 
 async fn ask_by_request(question: &Question, context: &Context) -> Value {
     let Ok(params) = from_json(form(question)) else { return Value::Null };
+    let request = ServerRequest::ElicitRequest(ElicitRequest::new(params));
+    let asked = context.peer.send_cancellable_request(request, PeerRequestOptions::no_options()).await;
+    let Ok(mut asked) = asked else { return Value::Null };
     tokio::select! {
-        answer = context.peer.create_elicitation_with_timeout(params, Some(PATIENCE)) => json!(answer.ok()),
-        () = context.ct.cancelled() => Value::Null,
+        answer = &mut asked.rx => return json!(answer.ok().and_then(Result::ok)),
+        () = context.ct.cancelled() => {}
+        () = tokio::time::sleep(ANSWER_TIMEOUT) => {}
     }
+    // This takes the question off the user's screen.
+    let _ = asked.cancel(Some("The command is no longer to be started.".into())).await;
+    Value::Null
 }
 
 fn form(question: &Question) -> Value {
@@ -138,7 +146,7 @@ impl Questions {
     async fn redeem(&self, token: Option<&str>, question: &Question) -> Result<(), String> {
         let mut open = self.0.lock().await;
         let asked = open.iter().position(|asked| Some(asked.token.as_str()) == token).and_then(|at| open.remove(at));
-        match asked.filter(|asked| asked.at.elapsed() < PATIENCE) {
+        match asked.filter(|asked| asked.at.elapsed() < ANSWER_TIMEOUT) {
             Some(asked) if asked.command == question.command() && asked.directory == question.directory() => Ok(()),
             Some(_) => Err("The user was asked about another command or folder, so nothing was started.".into()),
             None => Err("This answers no open question, so nothing was started. Call monitor anew.".into()),

@@ -1,7 +1,7 @@
 //! What a model reads about the server and its tools. Every word is paid for in each request.
 
 use serde_json::{Value, json};
-use tailcue_session::{DEFAULT_IDLE_TIMEOUT_MS, DEFAULT_MAX_EVENTS, MAX_IDLE_TIMEOUT_MS, MAX_MAX_EVENTS};
+use tailcue_session::{DAY_MS, DEFAULT_IDLE_TIMEOUT_MS, DEFAULT_MAX_EVENTS, MAX_IDLE_TIMEOUT_MS, MAX_MAX_EVENTS};
 
 pub const DEFAULT_WAIT_MS: u64 = 50_000;
 pub const MAX_WAIT_MS: u64 = 600_000;
@@ -37,7 +37,7 @@ pub fn tools() -> Value {
                 "description": text("A short label."),
                 "max_events": count(&format!("Stop after this many events. Default {DEFAULT_MAX_EVENTS}."), MAX_MAX_EVENTS),
                 "idle_timeout_ms": count(
-                    &format!("Stop after this long with no output. Default {DEFAULT_IDLE_TIMEOUT_MS}."),
+                    &format!("Stop after this long with no output. Default {DAY_MS, DEFAULT_IDLE_TIMEOUT_MS}."),
                     MAX_IDLE_TIMEOUT_MS,
                 ),
                 "directory": text("Absolute path in the workspace. Default: the project root."),
@@ -46,7 +46,8 @@ pub fn tools() -> Value {
                 "until": text("Regex. Deliver the first matching line, then stop the command."),
                 "changes_only": flag("For polling loops: report a poll only when its output differs from the last."),
                 "wake": {"type": "string", "enum": ["auto", "all", "end"], "description": "auto (default): only for news. all: every event. end: only the ending, with a digest."},
-                "persistent": flag("Lift the default max_events and idle_timeout_ms, for a server or a long watch."),
+                "persistent": flag("Lift the default max_events and idle_timeout_ms. Default: true unless the command is read-only."),
+                "stall_after_ms": count("Tell me once after this long with no output. Stops nothing.", DAY_MS),
                 "tty": flag("Force a pty (true) or a pipe (false). Chosen for you by default."),
                 "keep_stdin": flag("Hold stdin open, for watchers that quit on end of input."),
             })

@@ -6,7 +6,7 @@ use super::server::{Context, Reply, Server};
 use crate::hosts::{Adapter, BY_WAITING, Caller};
 use rmcp::model::CallToolRequestParams;
 use tailcue::{MonitorArgs, Prepared, Started};
-use tailcue_session::{MAX_IDLE_TIMEOUT_MS, MAX_MAX_EVENTS};
+use tailcue_session::{DAY_MS, MAX_IDLE_TIMEOUT_MS, MAX_MAX_EVENTS};
 
 /// The model wrote the command, so a long one need not be read back in full.
 const ECHOED_COMMAND_CHARS: usize = 2000;
@@ -39,8 +39,16 @@ pub async fn call(
         },
     };
     let launch = launch.for_agent(&caller.agent).inside(caller.sandbox.clone());
-    let started = server.blocking(move |session| session.start(launch)).await?;
-    let mut started = started.map_err(|refusal| refusal.to_string())?;
+    // The reply to a cancelled call is thrown away, so nobody would know of the monitor.
+    let cancelled = context.ct.clone();
+    tokio::task::yield_now().await;
+    let started = server.blocking(move |session| (!cancelled.is_cancelled()).then(|| session.start(launch))).await?;
+    let mut started = started.ok_or("Cancelled.")?.map_err(|refusal| refusal.to_string())?;
+    if context.ct.is_cancelled() {
+        let id = started.task.task_id.to_string();
+        server.blocking(move |session| session.stop(&id)).await?.map_err(|error| error.to_string())?;
+        return Err("Cancelled.".into());
+    }
     started.hints.extend(note);
     Ok(Reply::Text(describe(&started, server.adapter(context).map_or(BY_WAITING, Adapter::arrival))))
 }
@@ -58,7 +66,8 @@ fn parse(mut given: Arguments) -> Result<MonitorArgs, String> {
         until: given.pattern("until")?,
         changes_only: given.flag("changes_only")?.unwrap_or_default(),
         wake: given.word("wake", "auto, all or end")?.unwrap_or_default(),
-        persistent: given.flag("persistent")?.unwrap_or_default(),
+        persistent: given.flag("persistent")?,
+        stall_after_ms: given.number("stall_after_ms", 1, DAY_MS)?,
         tty: given.flag("tty")?,
         keep_stdin: given.flag("keep_stdin")?.unwrap_or_default(),
     };

@@ -3,7 +3,7 @@
 use crate::StartError;
 use std::path::PathBuf;
 use std::time::Duration;
-use tailcue_stream::{Options, Overflow, Pattern};
+use tailcue_stream::{Options, Overflow, Pattern, Stall};
 
 /// `max_events` when none is given.
 pub const DEFAULT_MAX_EVENTS: u64 = 1000;
@@ -13,6 +13,11 @@ pub const MAX_MAX_EVENTS: u64 = 10_000;
 pub const DEFAULT_IDLE_TIMEOUT_MS: u64 = 300_000;
 /// The largest `idle_timeout_ms`.
 pub const MAX_IDLE_TIMEOUT_MS: u64 = 600_000;
+
+/// `stall_after_ms` when none is given, for a command that is not read-only.
+pub const DEFAULT_STALL_AFTER_MS: u64 = 300_000;
+/// The largest `stall_after_ms`.
+pub const DAY_MS: u64 = 86_400_000;
 
 /// Which events wake the agent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -62,8 +67,10 @@ pub struct MonitorArgs {
     pub changes_only: bool,
     /// Which events wake the agent.
     pub wake: Wake,
-    /// Lift the default `max_events` and `idle_timeout_ms`.
-    pub persistent: bool,
+    /// Lift the default `max_events` and `idle_timeout_ms`. If `None`, they stop only a read-only command.
+    pub persistent: Option<bool>,
+    /// Tell the agent once after this long with no output, and stop nothing.
+    pub stall_after_ms: Option<u64>,
     /// Force a pty or a pipe.
     pub tty: Option<bool>,
     /// Hold stdin open and silent.
@@ -76,22 +83,25 @@ impl MonitorArgs {
         MonitorArgs { command: command.into(), ..Default::default() }
     }
 
-    pub(crate) fn stream_options(&self, overflow: Overflow) -> Result<Options, StartError> {
-        let limit = |name, given: Option<u64>, default, max| match given {
+    /// The options as far as they were given. Fails if one of them is unusable.
+    pub(crate) fn given_options(&self, overflow: Overflow) -> Result<Options, StartError> {
+        let limit = |name, given: Option<u64>, max| match given {
             Some(value) if value == 0 || value > max => {
-                let advice = if value > max { " For no limit, leave it out and set persistent." } else { "" };
+                let can_lift = value > max && max != DAY_MS;
+                let advice = if can_lift { " For no limit, leave it out and set persistent." } else { "" };
                 Err(StartError::OutOfRange { name, value, max, advice })
             }
-            _ => Ok(given.or((!self.persistent).then_some(default))),
+            _ => Ok(given),
         };
+        let time = |name, given, max| limit(name, given, max).map(|ms| ms.map(Duration::from_millis));
         let pattern = |name, source: &Option<String>| {
             let source = source.as_deref().filter(|source| !source.is_empty());
             source.map(Pattern::new).transpose().map_err(|source| StartError::BadPattern { name, source })
         };
         Ok(Options {
-            max_events: limit("max_events", self.max_events, DEFAULT_MAX_EVENTS, MAX_MAX_EVENTS)?,
-            idle_timeout: limit("idle_timeout_ms", self.idle_timeout_ms, DEFAULT_IDLE_TIMEOUT_MS, MAX_IDLE_TIMEOUT_MS)?
-                .map(Duration::from_millis),
+            max_events: limit("max_events", self.max_events, MAX_MAX_EVENTS)?,
+            idle_timeout: time("idle_timeout_ms", self.idle_timeout_ms, MAX_IDLE_TIMEOUT_MS)?,
+            stall: time("stall_after_ms", self.stall_after_ms, DAY_MS)?.map_or(Stall::Never, Stall::After),
             matching: pattern("match", &self.matching)?,
             ignoring: pattern("ignore", &self.ignore)?,
             until: pattern("until", &self.until)?,
@@ -100,6 +110,17 @@ impl MonitorArgs {
             only_at_end: self.wake == Wake::End,
             overflow,
         })
+    }
+
+    /// Fills in the limits that were not given. By default they stop only a command that loses nothing by it.
+    pub(crate) fn add_defaults(&self, options: &mut Options, is_read_only: bool, setting: Option<bool>) {
+        if !self.persistent.or(setting).unwrap_or(!is_read_only) {
+            options.max_events.get_or_insert(DEFAULT_MAX_EVENTS);
+            options.idle_timeout.get_or_insert(Duration::from_millis(DEFAULT_IDLE_TIMEOUT_MS));
+        }
+        if options.stall == Stall::Never && !is_read_only {
+            options.stall = Stall::UnlessAtRest(Duration::from_millis(DEFAULT_STALL_AFTER_MS));
+        }
     }
 
     /// Whether two starts ask for the same thing, whatever they call it.

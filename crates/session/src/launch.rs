@@ -3,6 +3,7 @@
 use crate::{LogLimits, MonitorArgs, StartError};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use tailcue_policy::{
     Approved, Config, ConfigError, OverflowSetting, Policy, Question, SweepSetting, UserConfig, Verdict, Workspace,
 };
@@ -35,9 +36,13 @@ pub struct Unapproved {
 #[derive(Debug)]
 pub(crate) struct Plan {
     pub(crate) args: MonitorArgs,
-    pub(crate) options: Options,
+    /// The options that were given. [`Launch::options`] has the defaults too.
+    options: Options,
     pub(crate) project: PathBuf,
+    /// The `persistent` setting.
+    persistent: Option<bool>,
     pub(crate) sweep: Sweep,
+    pub(crate) stop_grace: Duration,
     pub(crate) log_limits: LogLimits,
     pub(crate) agent: String,
     pub(crate) sandbox: Vec<OsString>,
@@ -67,13 +72,16 @@ impl Prepared {
             SweepSetting::Group => Sweep::Group,
         };
         let log_limits = LogLimits::from(config.logs);
-        let options = args.stream_options(overflow)?;
+        let options = args.given_options(overflow)?;
+        let (persistent, stop_grace) = (config.persistent, config.stop_grace);
         let verdict = verdict(&config.into_policy(), &args.command, args.directory.as_deref());
         let plan = |command: &str, directory: &Path| Plan {
             args: MonitorArgs { command: command.into(), directory: Some(directory.into()), ..args },
             options,
             project: workspace.root().into(),
+            persistent,
             sweep,
+            stop_grace,
             log_limits,
             agent: String::new(),
             sandbox: Vec::new(),
@@ -100,6 +108,12 @@ impl Prepared {
 }
 
 impl Launch {
+    pub(crate) fn options(&self) -> Options {
+        let mut options = Options { prefiltered: self.approved.picks_lines(), ..self.plan.options.clone() };
+        self.plan.args.add_defaults(&mut options, self.approved.changes_nothing(), self.plan.persistent);
+        options
+    }
+
     /// Sends its events to [`Scope::Agent`](crate::Scope::Agent) of this name, where several agents share a session.
     #[must_use]
     pub fn for_agent(mut self, agent: impl Into<String>) -> Self {

@@ -14,6 +14,7 @@ mod error;
 mod inbox;
 mod launch;
 mod listening;
+mod notes;
 mod pump;
 mod read_pacer;
 mod session;
@@ -22,7 +23,10 @@ mod simulation;
 mod store;
 mod task;
 
-pub use args::{DEFAULT_IDLE_TIMEOUT_MS, DEFAULT_MAX_EVENTS, MAX_IDLE_TIMEOUT_MS, MAX_MAX_EVENTS, MonitorArgs, Wake};
+pub use args::{
+    DAY_MS, DEFAULT_IDLE_TIMEOUT_MS, DEFAULT_MAX_EVENTS, DEFAULT_STALL_AFTER_MS, MAX_IDLE_TIMEOUT_MS, MAX_MAX_EVENTS,
+    MonitorArgs, Wake,
+};
 pub use control::{Collected, Collector, Owner, Request, Response, read_message, write_message};
 pub use error::{StartError, UnknownTask};
 pub use inbox::{DELIVERY_CHARS, Delivery, Frame, Inbox, Layout, Notification, PREAMBLE, Scope};

@@ -1,5 +1,6 @@
 //! A monitor's thread: from the command's output to the log, the stream and the reader.
 
+use crate::notes::{self, EndingNotes};
 use crate::read_pacer::ReadPacer;
 use crate::shared::{Shared, lock};
 use crate::store::TaskWriter;
@@ -9,7 +10,7 @@ use std::sync::mpsc::SyncSender;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 use tailcue_process::{Activity, Child, Exit, Outcome, Stopper};
-use tailcue_stream::{Close, Event, Row, Stream};
+use tailcue_stream::{Close, Event, Finding, Row, Stream};
 
 const READ_BYTES: usize = 128 << 10;
 
@@ -30,6 +31,7 @@ pub(crate) struct Pump {
     pub(crate) child: Child,
     pub(crate) stopper: Stopper,
     pub(crate) stream: Arc<Mutex<Stream>>,
+    pub(crate) notes: EndingNotes,
     pub(crate) writer: TaskWriter,
     /// Where updates go, if not to the inbox.
     pub(crate) reader: Option<SyncSender<Update>>,
@@ -80,12 +82,16 @@ impl Pump {
             return result;
         }
         self.shared.table().update_tally(self.task.task_id, &stream);
-        // This reader takes each event as it comes, so what is found out later changes nothing.
-        while stream.poll_finding().is_some() {}
         while let Some(event) = stream.poll() {
             let lines: Vec<u64> = event.rows().iter().map(Row::line).collect();
             self.send(Update::Event(event));
             self.shared.store.mark_given(self.task.task_id, &lines);
+        }
+        // This reader has taken each event as it came, so what is found out about those changes nothing.
+        while let Some(finding) = stream.poll_finding() {
+            if let Finding::Stalled(silence) = finding {
+                self.send(Update::Notice(notes::stall(silence)));
+            }
         }
         result
     }
@@ -119,6 +125,7 @@ impl Pump {
             (if stream.closed() == Some(Close::Until) { Cause::Until } else { cause }, stream.tally())
         });
         self.task.tally = tally;
+        self.task.notes = self.notes.of(cause, &outcome);
         self.task.ending = Some(Ending { cause, swept: outcome.swept, at_ms: now_ms() });
         self.writer.finish(&self.task);
 

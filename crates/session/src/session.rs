@@ -1,5 +1,6 @@
 //! The pool of monitors, and what a caller can ask of it.
 
+use crate::notes::{self, EndingNotes};
 use crate::pump::Pump;
 use crate::shared::{Running, Shared, Table, lock};
 use crate::task::{label, now_ms};
@@ -11,7 +12,7 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::Instant;
 use tailcue_policy::Workspace;
 use tailcue_process::{SpawnError, Spec};
-use tailcue_stream::{Options, Overflow, Stream};
+use tailcue_stream::{Overflow, Stream};
 
 /// The most monitors that run in one session.
 pub const MAX_MONITORS: usize = 16;
@@ -163,7 +164,8 @@ impl Session {
             pump.run();
             tailcue_process::release_free_memory();
         })?;
-        let mut running = Running { task: task.clone(), args, stream, stopper, stop_cause: None };
+        let mut running =
+            Running { task: task.clone(), args, stream, stopper, stop_grace: launch.plan.stop_grace, stop_cause: None };
         if table.closed {
             running.stop(Cause::OwnerExited);
         }
@@ -176,10 +178,14 @@ impl Session {
 
     fn spawn(
         &self,
-        Launch { plan, approved }: &Launch,
+        launch: &Launch,
         reader: Option<SyncSender<Update>>,
         hints: &mut Vec<String>,
     ) -> Result<Pump, StartError> {
+        let (Launch { plan, approved }, options) = (launch, launch.options());
+        if plan.args.until.is_some() && approved.replays_old_lines() {
+            hints.push(notes::OLD_LINES_HINT.into());
+        }
         let description = plan.args.description.as_deref().map(label).filter(|label| !label.is_empty());
         let task = Task {
             task_id: TaskId::random()?,
@@ -190,12 +196,13 @@ impl Session {
             host: lock(&self.host).clone(),
             owner_pid: std::process::id(),
             owner: self.shared.name.clone(),
-            max_events: plan.options.max_events,
-            idle_timeout_ms: plan.options.idle_timeout.map(|timeout| timeout.as_millis() as u64),
+            max_events: options.max_events,
+            idle_timeout_ms: options.idle_timeout.map(|timeout| timeout.as_millis() as u64),
             started_ms: now_ms(),
             tally: Default::default(),
             state: None,
             ending: None,
+            notes: Vec::new(),
         };
         let spec = Spec {
             script: approved.script().into(),
@@ -205,7 +212,7 @@ impl Session {
             read_only: approved.read_only(),
             wrapper: plan.sandbox.clone(),
             sweep: plan.sweep,
-            stop_grace: std::time::Duration::from_secs(10),
+            stop_grace: plan.stop_grace,
             guardian: self.guardian.clone(),
         };
         // The record comes first, so that no command runs unlisted.
@@ -229,10 +236,8 @@ impl Session {
         };
         Ok(Pump {
             shared: Arc::clone(&self.shared),
-            stream: Arc::new(Mutex::new(Stream::new(
-                Options { prefiltered: approved.picks_lines(), ..plan.options.clone() },
-                Instant::now(),
-            ))),
+            stream: Arc::new(Mutex::new(Stream::new(options, Instant::now()))),
+            notes: EndingNotes::new(launch),
             writer,
             task,
             child,

@@ -13,8 +13,8 @@ use tailcue_stream::Stream;
 
 /// How many finished monitors a session remembers. The store keeps the rest.
 const FINISHED_KEPT: usize = 100;
-/// A stop takes 200 ms at most, unless a process cannot be killed or a reader blocks the pump.
-const STOP_PATIENCE: Duration = Duration::from_secs(10);
+/// A stop outlasts its grace period only if a process cannot be killed or a reader blocks the pump.
+const STOP_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(crate) struct Shared {
     table: Mutex<Table>,
@@ -44,6 +44,7 @@ pub(crate) struct Running {
     pub(crate) args: MonitorArgs,
     pub(crate) stream: Arc<Mutex<Stream>>,
     pub(crate) stopper: Stopper,
+    pub(crate) stop_grace: Duration,
     /// Why a stop was asked for, if one was.
     pub(crate) stop_cause: Option<Cause>,
 }
@@ -107,8 +108,9 @@ impl Shared {
 
     /// Stops the chosen monitors, and waits until they have ended.
     pub(crate) fn stop_where(&self, cause: Cause, chosen: impl Fn(&Task) -> bool) {
-        let deadline = Instant::now() + STOP_PATIENCE;
         let mut table = self.table();
+        let grace = table.running.iter().map(|running| running.stop_grace).max().unwrap_or_default();
+        let deadline = Instant::now() + grace + STOP_TIMEOUT;
         // A monitor's record is on disk, and can be named in a stop, before its start has finished.
         while table.starting > 0 && !table.tasks().any(&chosen) && Instant::now() < deadline {
             table = self.sleep(table, Some(deadline));

@@ -166,6 +166,9 @@ pub struct Task {
     pub state: Option<State>,
     /// How it ended, if it has.
     pub ending: Option<Ending>,
+    /// What else its ending has to say, a sentence each: a failed stage, a swept daemon, a limit that cut it short.
+    #[serde(default)]
+    pub notes: Vec<String>,
 }
 
 impl Task {
@@ -206,13 +209,17 @@ pub(crate) fn now_ms() -> u64 {
 
 /// One printable line of at most 80 characters, ellipsis included.
 pub(crate) fn label(text: &str) -> String {
+    one_line(text, DESCRIPTION_CHARS)
+}
+
+pub(crate) fn one_line(text: &str, max_chars: usize) -> String {
     let mut words = Vec::new();
     Cleaner::default().push(format!("{}\n", text.replace('\r', " ")).as_bytes(), |block| {
-        words.extend(block.text().split_whitespace().take(DESCRIPTION_CHARS).map(str::to_owned));
+        words.extend(block.text().split_whitespace().take(max_chars).map(str::to_owned));
     });
     let label = words.join(" ");
-    match label.chars().nth(DESCRIPTION_CHARS) {
-        Some(_) => label.chars().take(DESCRIPTION_CHARS - 1).chain(['…']).collect(),
+    match label.chars().nth(max_chars) {
+        Some(_) => label.chars().take(max_chars - 1).chain(['…']).collect(),
         None => label,
     }
 }

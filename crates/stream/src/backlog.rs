@@ -109,6 +109,7 @@ impl Backlog {
                 self.focuses.drain(..self.focuses.len().saturating_sub(MAX_FOCUSES - 1));
                 self.focuses.push((*reason, lines.clone()));
             }
+            Finding::Stalled(_) => {}
             Finding::Erased(lines) => self.remove(lines),
             Finding::Run { lines, failed, source } => {
                 let earlier = self.runs.iter().position(|run| run.0 == *source).map(|at| self.runs.remove(at));

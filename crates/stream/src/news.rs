@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::ops::RangeInclusive;
+use std::time::Duration;
 
 /// Where the watched program stands, as far as its output shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,6 +67,8 @@ pub enum Reason {
     NewFailureWhileBusy,
     /// A failure of a new kind.
     NewFailure,
+    /// Output has come after a stall.
+    Resumed,
     /// A server has started.
     Ready,
     /// A run passed for the first time.
@@ -131,13 +134,14 @@ impl Reason {
             Reason::NotANumber => (Urgency::Alarming, "a number became NaN or infinity"),
             Reason::NewFailureWhileBusy => (Urgency::Pressing, "a new failure"),
             Reason::NewFailure => (Urgency::Alarming, "a new failure"),
+            Reason::Resumed => (Urgency::Decisive, "no longer stalled"),
             Reason::Ready => (Urgency::Decisive, "now ready"),
             Reason::Passing => (Urgency::Decisive, "now passing"),
             Reason::Recovered => (Urgency::Decisive, "no longer failing"),
             Reason::OtherFailures => (Urgency::Decisive, "other failures than the last run"),
             Reason::Failing => (Urgency::Decisive, "now failing"),
             Reason::Waiting => (Urgency::Decisive, "waiting for input"),
-            Reason::Stalled => (Urgency::Decisive, "no output for a long time"),
+            Reason::Stalled => (Urgency::Decisive, "stalled"),
             Reason::Fatal => (Urgency::Fatal, "a fatal failure"),
             Reason::Ended => (Urgency::Immediate, "it ended"),
         }
@@ -170,6 +174,8 @@ pub enum Finding {
         /// Tells apart watchers that share a stream, by the tag on their lines.
         source: u64,
     },
+    /// There has been no output for this long.
+    Stalled(Duration),
     /// The program erased these lines from its screen.
     Erased(RangeInclusive<u64>),
 }

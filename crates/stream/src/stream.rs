@@ -3,12 +3,14 @@
 use crate::changes::{Changes, Comparison};
 use crate::filter::Filter;
 use crate::gate::Gate;
-use crate::{Block, Body, Cleaner, Digest, Event, Finding, Overflow, Pattern, Piece, Reason, State, Tally};
+use crate::{Block, Body, Cleaner, Digest, Event, Finding, Overflow, Pattern, Piece, Reason, Stall, State, Tally};
 use std::time::{Duration, Instant};
 
 /// Text with no newline is passed on after this much quiet, or this long after it began.
 const UNFINISHED_QUIET: Duration = Duration::from_millis(500);
 const UNFINISHED_LIMIT: Duration = Duration::from_secs(5);
+/// The last lines wait this long for the ending, which is later if the command takes time to stop.
+const ENDING_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// How a stream treats its lines. The default passes every line and never closes.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +19,8 @@ pub struct Options {
     pub max_events: Option<u64>,
     /// Close after this long without a byte.
     pub idle_timeout: Option<Duration>,
+    /// When to report a silence.
+    pub stall: Stall,
     /// Only lines that match become events.
     pub matching: Option<Pattern>,
     /// Lines that match do not become events.
@@ -49,7 +53,11 @@ pub struct Stream {
     cleaner: Cleaner,
     lines: LineStages,
     idle_timeout: Option<Duration>,
+    stall: Stall,
+    is_stalled: bool,
     last_output: Instant,
+    /// When the stream closed, until the news that it held then has been let go.
+    closing_since: Option<Instant>,
     unfinished_since: Option<Instant>,
 }
 
@@ -75,13 +83,17 @@ impl Stream {
                 closed: None,
             },
             idle_timeout: options.idle_timeout,
+            stall: options.stall,
+            is_stalled: false,
             last_output: now,
+            closing_since: None,
             unfinished_since: None,
         }
     }
 
     /// Takes in bytes that the command wrote.
     pub fn feed(&mut self, bytes: &[u8], now: Instant) {
+        let was_open = self.closed().is_none();
         self.lines.gate.tick(now);
         self.last_output = now;
         let line = self.cleaner.line_number();
@@ -96,6 +108,12 @@ impl Stream {
             Piece::Erased { .. } => {}
             Piece::Cleared => self.lines.gate.triage.cleared(next_line, now),
         });
+        if std::mem::take(&mut self.is_stalled) {
+            self.lines.gate.triage.end_stall();
+        }
+        if was_open && self.closed().is_some() {
+            self.closing_since = Some(now);
+        }
         let since = self.unfinished_since.filter(|_| line == self.cleaner.line_number());
         self.unfinished_since = self.cleaner.has_unfinished().then(|| since.unwrap_or(now));
         self.tick(now);
@@ -103,10 +121,19 @@ impl Stream {
 
     /// When [`Stream::tick`] next has work to do. `None` while nothing is pending.
     pub fn deadline(&self) -> Option<Instant> {
+        if self.closed().is_some() {
+            return self.closing_since.map(|since| since + ENDING_TIMEOUT);
+        }
         let changes = self.lines.changes.as_ref().and_then(Changes::deadline);
-        let timers =
-            [self.unfinished_due(), self.idle_due(), changes, self.lines.filter.deadline(), self.lines.gate.deadline()];
-        timers.into_iter().flatten().min().filter(|_| self.closed().is_none())
+        let timers = [
+            self.unfinished_due(),
+            self.idle_due(),
+            self.stall_due(),
+            changes,
+            self.lines.filter.deadline(),
+            self.lines.gate.deadline(),
+        ];
+        timers.into_iter().flatten().min()
     }
 
     /// Does whatever is due by `now`.
@@ -121,6 +148,9 @@ impl Stream {
             }
         }
         if self.closed().is_some() {
+            if self.closing_since.take_if(|since| *since + ENDING_TIMEOUT <= now).is_some() {
+                self.lines.gate.triage.settle();
+            }
             return;
         }
         if due(self.lines.changes.as_ref().and_then(Changes::deadline)) {
@@ -132,6 +162,9 @@ impl Stream {
         }
         if idle && self.closed().is_none() {
             self.lines.closed = Some(Close::Idle);
+        } else if due(self.stall_due()) {
+            (self.is_stalled, self.stall) = (true, self.stall.next_time());
+            self.lines.gate.triage.stall(now - self.last_output);
         }
     }
 
@@ -190,6 +223,11 @@ impl Stream {
 
     fn unfinished_due(&self) -> Option<Instant> {
         self.unfinished_since.map(|since| (self.last_output + UNFINISHED_QUIET).min(since + UNFINISHED_LIMIT))
+    }
+
+    fn stall_due(&self) -> Option<Instant> {
+        let silence = self.stall.after(self.lines.gate.triage.is_at_rest()).filter(|_| !self.is_stalled)?;
+        Some(self.last_output + silence)
     }
 
     fn idle_due(&self) -> Option<Instant> {

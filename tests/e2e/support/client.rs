@@ -82,6 +82,11 @@ impl Client {
         }
     }
 
+    /// The server's next message, unanswered.
+    pub fn next_message(&mut self) -> Value {
+        self.messages.recv_timeout(PATIENCE).expect("no message")
+    }
+
     pub fn request(&mut self, method: &str, params: Value) -> Value {
         let id = self.begin(method, params);
         self.finish(id)

@@ -14,6 +14,9 @@ use file::File;
 use schema::{Contents, RuleLists, Substitution};
 use sha2::{Digest, Sha256};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+const DEFAULT_STOP_GRACE: Duration = Duration::from_secs(10);
 
 /// Everything that the config files say about one workspace.
 #[derive(Debug, Clone)]
@@ -22,6 +25,10 @@ pub struct Config {
     pub overflow: OverflowSetting,
     /// Which processes end with a command.
     pub sweep: SweepSetting,
+    /// Whether the default limits are lifted, for a start that does not say. `None` leaves it to the command.
+    pub persistent: Option<bool>,
+    /// How long SIGKILL waits for a process that is handling SIGTERM.
+    pub stop_grace: Duration,
     /// How much output is kept.
     pub logs: LogSettings,
     /// The project's own files, and whether the user trusts them.
@@ -60,6 +67,8 @@ impl Config {
         let mut config = Config {
             overflow: OverflowSetting::default(),
             sweep: SweepSetting::default(),
+            persistent: None,
+            stop_grace: DEFAULT_STOP_GRACE,
             logs: LogSettings::default(),
             project: ProjectFiles {
                 root: root.into(),
@@ -112,6 +121,8 @@ impl Config {
             self.permissions.allow.extend(allow);
             self.overflow = contents.overflow.unwrap_or(self.overflow);
             self.sweep = contents.sweep.unwrap_or(self.sweep);
+            self.persistent = contents.persistent.or(self.persistent);
+            self.stop_grace = contents.stop_grace_ms.map_or(self.stop_grace, |ms| Duration::from_millis(ms.into()));
             for folder in &contents.workspace_folders {
                 self.workspace.add(&self.locate(folder, file));
             }

@@ -10,6 +10,8 @@ use std::path::PathBuf;
 pub(super) struct Contents {
     pub overflow: Option<OverflowSetting>,
     pub sweep: Option<SweepSetting>,
+    pub persistent: Option<bool>,
+    pub stop_grace_ms: Option<u32>,
     pub workspace_folders: Vec<PathBuf>,
     pub skills_folders: Vec<PathBuf>,
     pub logs: Option<LogSettings>,
@@ -110,6 +112,8 @@ impl Contents {
             self.workspace_folders.iter().map(|folder| format!("add the workspace folder {}", folder.display()));
         let overflow = self.overflow.map(|value| format!("set overflow to {value:?}").to_lowercase());
         let sweep = self.sweep.map(|value| format!("set sweep to {value:?}").to_lowercase());
-        rules.chain(folders).chain(overflow).chain(sweep).collect()
+        let persistent = self.persistent.map(|value| format!("set persistent to {value}"));
+        let grace = self.stop_grace_ms.map(|ms| format!("set stop_grace_ms to {ms}"));
+        rules.chain(folders).chain(overflow).chain(sweep).chain(persistent).chain(grace).collect()
     }
 }

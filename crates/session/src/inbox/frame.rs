@@ -54,11 +54,12 @@ impl<'a> Notification<'a> {
             Cause::Stopped => "was stopped".into(),
             _ => cause.status().to_string(),
         };
+        let notes: String = task.notes.iter().map(|note| format!(" {note}")).collect();
         Notification {
             task,
             status: cause.status(),
             event_count: task.tally.events,
-            summary: format!("Monitor \"{}\" {verb}: {}.", task.description, task.counts()),
+            summary: format!("Monitor \"{}\" {verb}: {}.{notes}", task.description, task.counts()),
             result: if output.is_empty() { cause.to_string() } else { format!("{output}\n{cause}") },
         }
     }

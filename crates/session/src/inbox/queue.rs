@@ -2,7 +2,7 @@
 
 use super::frame::{Frame, Notification};
 use super::wake::WakeClock;
-use crate::{Status, Task, Wake};
+use crate::{Status, Task, Wake, notes};
 use std::time::{Duration, Instant};
 use tailcue_stream::{Backlog, Finding, Occasion, Reason, Report, State, Stream};
 
@@ -18,6 +18,8 @@ pub(super) struct Queue {
     /// The number of the oldest pending event.
     first_seq: u64,
     notices: Vec<String>,
+    /// The length of a silence that the agent has not been told of.
+    stalled_for: Option<Duration>,
     /// How many lines the agent has been shown.
     shown: u64,
     /// The state that the agent was last told.
@@ -35,7 +37,18 @@ pub(super) struct Rendered {
 impl Queue {
     pub(super) fn new(task: Task, agent: String, wake: Wake, now: Instant) -> Self {
         let (clock, backlog) = (WakeClock::new(now), Backlog::default());
-        Queue { task, agent, wake, clock, backlog, first_seq: 1, notices: Vec::new(), shown: 0, told: None }
+        Queue {
+            task,
+            agent,
+            wake,
+            clock,
+            backlog,
+            first_seq: 1,
+            notices: Vec::new(),
+            stalled_for: None,
+            shown: 0,
+            told: None,
+        }
     }
 
     /// Takes over what the stream has yielded.
@@ -51,21 +64,32 @@ impl Queue {
         }
         while let Some(finding) = stream.poll_finding() {
             self.backlog.note(&finding);
-            if let Finding::News(reason, _) = finding
-                && (self.wake != Wake::End
-                    || matches!(reason, Reason::HiddenFailure | Reason::Stalled | Reason::Waiting))
-            {
-                self.clock.raise(reason, now);
+            match finding {
+                // Waiting for the ending must not mean waiting for ever.
+                Finding::News(reason, _)
+                    if self.wake != Wake::End || matches!(reason, Reason::HiddenFailure | Reason::Waiting) =>
+                {
+                    self.clock.raise(reason, now);
+                }
+                Finding::Stalled(silence) => {
+                    self.stalled_for = Some(silence);
+                    self.clock.raise(Reason::Stalled, now);
+                }
+                _ => {}
             }
         }
+        self.stalled_for.take_if(|_| self.task.state != Some(State::Stalled));
         // What a later state has made untrue is no reason any more, and neither are lines that have been delivered.
         let state = self.task.state;
-        let has_news = !self.backlog.is_empty() || state != self.told || stream.has_pending_digest();
+        let (is_stalled, was_stalled) = (self.stalled_for.is_some(), self.told == Some(State::Stalled));
+        let has_news = is_stalled || !self.backlog.is_empty() || state != self.told || stream.has_pending_digest();
         self.clock.retain(|reason| {
             has_news
                 && match reason {
                     Reason::Summary => state.is_none(),
                     Reason::Waiting => state == Some(State::Waiting),
+                    Reason::Stalled => is_stalled,
+                    Reason::Resumed => was_stalled,
                     _ => true,
                 }
         });
@@ -83,7 +107,7 @@ impl Queue {
     }
 
     pub(super) fn is_pending(&self) -> bool {
-        let has_new_state = self.task.state != self.told && self.due().is_some();
+        let has_new_state = (self.task.state != self.told || self.stalled_for.is_some()) && self.due().is_some();
         !self.backlog.is_empty() || has_new_state || !self.notices.is_empty() || self.task.ending.is_some()
     }
 
@@ -128,6 +152,7 @@ impl Queue {
         self.first_seq = self.task.tally.events + 1;
         self.backlog = Backlog::default();
         self.notices.clear();
+        self.stalled_for = None;
         self.told = self.task.state;
         self.clock.delivered(now);
     }
@@ -156,7 +181,11 @@ impl Queue {
     }
 
     fn render(&self, Report { text, lines }: Report, frame: Frame, single: bool) -> Rendered {
-        let parts = std::iter::once(&text).filter(|text| !text.is_empty()).chain(&self.notices);
+        let stall = self
+            .stalled_for
+            .filter(|_| self.task.ending.is_none())
+            .map(|silence| format!("[tailcue: {}]", notes::stall(silence)));
+        let parts = std::iter::once(&text).filter(|text| !text.is_empty()).chain(&self.notices).chain(&stall);
         let output = parts.map(String::as_str).collect::<Vec<_>>().join("\n");
         let mut task = self.task.clone();
         let events = task.tally.events;

@@ -1,6 +1,7 @@
 use crate::agent::{Heard, agent, agent_with, request};
+use std::time::Duration;
 use tailcue_session::{Cause, Simulation, Wake};
-use tailcue_stream::{Options, Pattern};
+use tailcue_stream::{Options, Pattern, Stall};
 
 #[test]
 fn a_busy_request_log_costs_few_wakes_and_its_error_is_prompt() {
@@ -233,4 +234,14 @@ fn a_stopped_monitor_wakes_nobody() {
     let mut agent = agent();
     agent.say("ERROR just before the stop").end(0, Cause::StoppedByUser).wait(600_000);
     assert_eq!(agent.times(), [0; 0]);
+}
+
+#[test]
+fn by_default_a_silent_job_is_reported_once_and_a_silent_server_is_not() {
+    let options = Options { stall: Stall::UnlessAtRest(Duration::from_secs(300)), ..Default::default() };
+    let mut job = agent_with(options.clone());
+    assert_eq!(job.reasons("step 1", 7_200_000), ["first output", "stalled"]);
+    assert!(job.last().contains("<state>stalled</state>") && job.last().contains("no output for 5 minutes"));
+    assert_eq!(job.reasons("step 2", 500_000), ["no longer stalled"]);
+    assert_eq!(agent_with(options).reasons("Listening on port 3000", 7_200_000), ["now ready"]);
 }

@@ -99,7 +99,9 @@ impl Triage {
     pub(crate) fn arrive(&mut self, first_line: u64, lines: u64, now: Instant) {
         let is_first = self.pace.burst() == 0;
         self.pace.note(first_line, lines, now);
-        self.pause = None;
+        if self.pause.take() == Some(State::Stalled) {
+            self.hold(Reason::Resumed, first_line, now);
+        }
         if is_first {
             self.hold(Reason::FirstOutput, first_line, now);
         }
@@ -136,6 +138,21 @@ impl Triage {
             && facts.failure.map_or(facts.is_usual, |novelty| novelty == Novelty::Known && self.pace.burst() > 1);
         (self.last_line, self.last_cue) = (row.line, cue);
         self.ends_in_prompt = cue::is_prompt(&row.text);
+    }
+
+    /// Whether silence is what to expect: from a server, a watcher or a prompt.
+    pub(crate) fn is_at_rest(&self) -> bool {
+        self.pause == Some(State::Waiting) || self.runs.state().is_some() || self.runs.is_watcher()
+    }
+
+    pub(crate) fn stall(&mut self, silence: Duration) {
+        self.pause = Some(State::Stalled);
+        self.findings.push_back(Finding::Stalled(silence));
+    }
+
+    /// Bytes have come that made no line here, such as a spinner's or those that a filter hid.
+    pub(crate) fn end_stall(&mut self) {
+        self.pause.take_if(|pause| *pause == State::Stalled);
     }
 
     /// The last line had no newline, and nothing has followed it for a while.

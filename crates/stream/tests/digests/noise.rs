@@ -53,8 +53,8 @@ fn sources_that_differ_stay_on_their_lines() {
     let output = lines(12, |n| format!("{}-1  | 10:00:{n:02} {} is up", ["web", "job"][n % 2], name(n)));
     let digest = digest_of(&output);
     assert!(digest.contains("times 10:00:06 to 10:00:12]\n6: web-1  | index_user_user is up\n7: job-1  |"), "{digest}");
-    let again = crate::report_of(&(output + "job-1  | 10:00:12 done\n"), 2000);
-    assert!(again.contains("times 10:00:01 to 10:00:12]\n1: job-1  | order"), "{again:?}");
+    let again = crate::report_of(&output.repeat(2), 2000);
+    assert!(again.contains("\n6: web-1  | index_user_user is up\n7: job-1  |"), "{again}");
 }
 
 #[test]
