@@ -37,7 +37,7 @@ pub fn tools() -> Value {
                 "description": text("A short label."),
                 "max_events": count(&format!("Stop after this many events. Default {DEFAULT_MAX_EVENTS}."), MAX_MAX_EVENTS),
                 "idle_timeout_ms": count(
-                    &format!("Stop after this long with no output. Default {DAY_MS, DEFAULT_IDLE_TIMEOUT_MS}."),
+                    &format!("Stop after this long with no output. Default {DEFAULT_IDLE_TIMEOUT_MS}."),
                     MAX_IDLE_TIMEOUT_MS,
                 ),
                 "directory": text("Absolute path in the workspace. Default: the project root."),

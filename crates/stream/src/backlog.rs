@@ -2,6 +2,7 @@
 
 use crate::digest::{Extent, Focus, Pool};
 use crate::{Body, Digest, Event, Finding, MAX_DIGEST_CHARS, Reason, Row};
+use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 /// Lines that were each an event are given as they are, unless they are more than this many and this long in all.
@@ -16,6 +17,7 @@ const VERDICT_CHARS: usize = 600;
 /// The most for a new failure in a stream that goes on.
 const FAILURE_CHARS: usize = 2500;
 const MAX_FOCUSES: usize = 32;
+const MAX_UNREPORTED: usize = 512;
 
 /// Why the lines are being delivered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +57,8 @@ pub struct Backlog {
     /// The latest run of each watcher, and whether it failed.
     runs: Vec<(u64, RangeInclusive<u64>, bool)>,
     overtaken: Option<Overtaken>,
+    /// Kinds of failure for which earlier reports had no room. The stream knows them, but the agent does not.
+    unreported: HashSet<u64>,
 }
 
 /// Runs that a later one overtook before they were delivered.
@@ -94,7 +98,8 @@ impl Backlog {
                 vec![row]
             }
         };
-        for row in rows {
+        for mut row in rows {
+            row.familiar &= !self.unreported.contains(&row.template);
             self.pool.push(row);
         }
         if self.pool.is_full() {
@@ -139,6 +144,18 @@ impl Backlog {
         self.add_lines(&mut report, occasion, max_chars.saturating_sub(taken));
         hidden.inspect(|hidden| report.add(hidden.text(), hidden.rows()));
         report
+    }
+
+    /// Empties it, after a report that showed these lines has been delivered.
+    pub fn clear(&mut self, shown: &[u64]) {
+        let mut unreported = std::mem::take(&mut self.unreported);
+        let failures = || self.pool.rows().iter().filter(|row| row.looks_like_failure());
+        let room = MAX_UNREPORTED.saturating_sub(unreported.len());
+        unreported.extend(failures().filter(|row| !row.familiar).map(|row| row.template).take(room));
+        for row in failures().filter(|row| shown.contains(&row.line)) {
+            unreported.remove(&row.template);
+        }
+        *self = Backlog { unreported, ..Backlog::default() };
     }
 
     fn add_lines(&self, report: &mut Report, occasion: Occasion, max_chars: usize) {

@@ -150,7 +150,7 @@ impl Queue {
     pub(super) fn delivered(&mut self, rendered: &Rendered, now: Instant) {
         self.shown += rendered.lines.len() as u64;
         self.first_seq = self.task.tally.events + 1;
-        self.backlog = Backlog::default();
+        self.backlog.clear(&rendered.lines);
         self.notices.clear();
         self.stalled_for = None;
         self.told = self.task.state;

@@ -139,6 +139,7 @@ ok=2 unreachable=0 failed=1
 worker 0 failed
 web exited with code 137
 exit status 2
+No tests found, exiting with code 1
 Error: null pointer
 error: 0 is not a port
 GET /x 503

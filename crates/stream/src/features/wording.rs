@@ -100,6 +100,7 @@ fn announces(line: &str, lower: &str, keyword: Range<usize>) -> bool {
 
 /// What follows "exit" in "exited with 1", "exit status 2" or "exit_code=137".
 fn gives_failing_status(after: &str) -> bool {
+    let after = after.strip_prefix("ing").filter(|rest| rest.starts_with(" with")).unwrap_or(after);
     let mut words = after.split([' ', '_', ':', '=', '"', '(', ')', ',']).map(|word| word.trim_end_matches('.'));
     let status = words.find(|word| !matches!(*word, "" | "ed" | "with" | "code" | "status" | "value" | "non-zero"));
     // A bare "exit 1" is a script being echoed.

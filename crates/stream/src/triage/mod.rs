@@ -38,6 +38,7 @@ const HOLD: Duration = Duration::from_millis(250);
 const LONG_HOLD: Duration = Duration::from_millis(1200);
 /// A message that came soon after another is news only if this much quiet follows it.
 const PAUSE: Duration = Duration::from_millis(1500);
+const LEAD_UP_LINES: u64 = 8;
 const POURING_LINES: u64 = 100;
 
 pub(crate) struct Triage {
@@ -167,7 +168,9 @@ impl Triage {
     pub(crate) fn hold(&mut self, reason: Reason, line: u64, now: Instant) {
         let needs_pause =
             reason <= Reason::NewMessage && (self.pace.gap() < SPARSE_GAP || self.released_in == self.pace.burst());
-        let first_line = self.pace.burst_start().unwrap_or(line).min(line);
+        // What led up to a failure is usually just before it.
+        let lead_up = if reason.is_failure() { line.saturating_sub(LEAD_UP_LINES) } else { line };
+        let first_line = self.pace.burst_start().unwrap_or(lead_up).min(line);
         match self.held.iter_mut().find(|held| held.reason == reason) {
             Some(held) => held.needs_pause &= needs_pause,
             None => self.held.push(Held { reason, first_line, since: now, needs_pause }),
