@@ -22,6 +22,7 @@ mod mcp_contract;
 mod people;
 #[cfg(unix)]
 mod run;
+mod stopping;
 mod support;
 mod sweeping;
 #[cfg(unix)]

@@ -5,7 +5,9 @@ use std::path::Path;
 
 /// These keep output plain and prompt, and keep pagers from opening.
 const SET: [(&str, &str); 9] = [
-    ("TERM", "dumb"),
+    // `clear`, `tput` and watchers fail on `dumb`. This entry is on every system, and libraries that ask
+    // a terminal for its colours know not to wait for an answer from it.
+    ("TERM", "screen"),
     ("NO_COLOR", "1"),
     ("PYTHONUNBUFFERED", "1"),
     ("PAGER", "cat"),
@@ -17,7 +19,7 @@ const SET: [(&str, &str); 9] = [
 ];
 
 /// These would make bash run something other than the text that was approved.
-const REMOVED: [&str; 6] = ["BASH_ENV", "ENV", "SHELLOPTS", "BASHOPTS", "CDPATH", "GLOBIGNORE"];
+const REMOVED: [&str; 5] = ["BASH_ENV", "SHELLOPTS", "BASHOPTS", "CDPATH", "GLOBIGNORE"];
 
 /// Exported functions, and the tokens with which a command could speak to the agent's host.
 const REMOVED_PREFIXES: [&str; 3] = ["BASH_FUNC_", "QWEN_CODE_MESSAGING_", "CLAUDE_CODE_MESSAGING_"];

@@ -102,7 +102,8 @@ impl Child {
 pub struct Stopper(os::Stopper);
 
 impl Stopper {
-    /// Asks for SIGTERM now and SIGKILL 200 ms later. It does not block, and a repeat does nothing.
+    /// Asks for SIGTERM now and SIGKILL 200 ms later, or up to [`Spec::stop_grace`] later while a process
+    /// is handling the signal. It does not block, and a repeat does nothing.
     pub fn stop(&self) {
         self.0.stop();
     }
@@ -114,6 +115,7 @@ pub fn signal_name(n: i32) -> String {
 }
 
 /// Calls `f` on a thread of its own with the number of each SIGINT, SIGTERM or SIGHUP received.
+/// One that this process was started with ignored, as under `nohup`, stays ignored.
 pub fn on_termination(f: impl FnMut(i32) + Send + 'static) -> io::Result<()> {
     os::on_termination(f)
 }

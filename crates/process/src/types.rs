@@ -95,7 +95,8 @@ pub struct Outcome {
     pub spared: Vec<String>,
     /// Whether SIGKILL was needed.
     pub killed: bool,
-    /// The exit codes of the stages of the last pipeline that ran. It is empty if they are unknown.
+    /// The exit codes of the stages, if the last thing that ran was a pipeline. It is empty if they are
+    /// unknown: after `exit`, `exec` or a stop, under a wrapper, and on Windows.
     pub stages: Vec<i32>,
 }
 

@@ -11,7 +11,7 @@ use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::process::Pid;
 use rustix::pty::{OpenptFlags, openpt};
 
-use super::unix::Process;
+use super::unix::{Action, Process};
 
 pub(super) const HAS_SUBREAPER: bool = false;
 pub(super) const CAN_DENY_WRITES: bool = false;
@@ -29,7 +29,7 @@ pub(super) fn prepare_guardian(_: &CStr) {}
 
 pub(super) fn enlarge_pipe(_: impl AsFd) {}
 
-pub(super) fn deny_writes(_: Option<&Path>) -> io::Result<()> {
+pub(super) fn deny_writes(_: Option<&Path>, _: Option<&Path>) -> io::Result<()> {
     Ok(())
 }
 
@@ -58,6 +58,31 @@ pub(super) fn own_children() -> Vec<Pid> {
     Vec::new()
 }
 
+/// Only an adopted orphan is told by its environment, and none is adopted here.
+pub(super) fn environment(_: Pid) -> Vec<u8> {
+    Vec::new()
+}
+
+/// A 64-bit `kinfo_proc`, which the libc crate lacks, with only `p_sigignore` and `p_sigcatch` named.
+#[repr(C, align(8))]
+struct KinfoProc {
+    _before: [u8; 232],
+    ignored: u32,
+    caught: u32,
+    _after: [u8; 408],
+}
+
+/// What a process does on SIGTERM. If that cannot be read, it gets the benefit of the doubt.
+#[allow(unsafe_code)]
+pub(super) fn sigterm_action(pid: Pid) -> Action {
+    let mut name = [libc::CTL_KERN, libc::KERN_PROC, libc::KERN_PROC_PID, pid.as_raw_nonzero().get()];
+    let mut info = KinfoProc { _before: [0; 232], ignored: 0, caught: 0, _after: [0; 408] };
+    let mut size = size_of_val(&info);
+    // SAFETY: the name has four parts, the buffer is `size` long, and any bytes are a valid `KinfoProc`.
+    unsafe { libc::sysctl(name.as_mut_ptr(), 4, (&raw mut info).cast(), &raw mut size, std::ptr::null_mut(), 0) };
+    Action::from_masks(info.ignored.into(), info.caught.into())
+}
+
 /// Every live process that this user may look at.
 #[allow(unsafe_code)]
 pub(super) fn processes() -> Vec<Process> {
@@ -83,11 +108,13 @@ fn read_process(pid: libc::pid_t) -> Option<Process> {
     // SAFETY: the call takes no pointer.
     let session = unsafe { libc::getsid(pid) };
     let id = |raw: i32| Pid::from_raw(raw.max(0));
+    let name: Vec<_> = info.pbi_comm.iter().map(|byte| byte.cast_unsigned()).take_while(|&byte| byte != 0).collect();
     Some(Process {
         pid: id(pid)?,
         parent: id(info.pbi_ppid.cast_signed())?,
         group: id(info.pbi_pgid.cast_signed()),
         session: id(session),
         alive: info.pbi_status != libc::SZOMB,
+        name: String::from_utf8_lossy(&name).into(),
     })
 }

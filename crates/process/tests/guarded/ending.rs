@@ -7,7 +7,7 @@ use rustix::process::Signal;
 use tailcue_process::{Activity, Exit, Outcome, Sweep, signal_name};
 
 use crate::owner;
-use crate::support::{PATIENCE, Run, eventually, gist, output_of, signal, status, suspend};
+use crate::support::{Run, TIMEOUT, eventually, gist, output_of, signal, status, suspend};
 
 trials![
     an_exit_is_reported_once_after_the_guardian_is_reaped,
@@ -103,7 +103,7 @@ fn a_stop_wakes_a_waiting_thread() {
 
 /// Reads so little at a time that the output is never empty.
 fn sip_to_the_end(run: &mut Run) -> Outcome {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + TIMEOUT;
     loop {
         assert!(Instant::now() < deadline, "the ending was starved");
         if let Activity::Ended(outcome) = run.child.next(&mut [0; 16], None) {

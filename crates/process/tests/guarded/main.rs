@@ -17,7 +17,11 @@ macro_rules! trials {
 #[cfg(target_os = "linux")]
 mod ending;
 #[cfg(target_os = "linux")]
+mod grace;
+#[cfg(target_os = "linux")]
 mod owner;
+#[cfg(target_os = "linux")]
+mod stages;
 #[cfg(target_os = "linux")]
 mod support;
 #[cfg(target_os = "linux")]
@@ -33,7 +37,7 @@ fn main() {}
 fn main() {
     tailcue_process::guardian_entry();
     owner::entry();
-    let trials = [world::trials(), ending::trials(), sweeping::trials()];
+    let trials = [world::trials(), ending::trials(), sweeping::trials(), grace::trials(), stages::trials()];
     let trials = trials.into_iter().flatten().collect();
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit();
 }

@@ -38,6 +38,10 @@ pub fn entry() {
     let args: Vec<_> = std::env::args().skip(1).collect();
     match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [ROLE, "relay", script, folder] => copy_output(&Spec::new(script, folder)),
+        [ROLE, "relay-tty", script, folder] => copy_output(&Spec { tty: true, ..Spec::new(script, folder) }),
+        [ROLE, "relay-read-only", script, folder] => {
+            copy_output(&Spec { read_only: true, ..Spec::new(script, folder) })
+        }
         [ROLE, "backstop"] => lose_a_guardian(),
         [ROLE, "no-descriptors"] => run_out_of_descriptors(),
         [ROLE, "hang-up"] => {

@@ -2,13 +2,14 @@
 
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 use tailcue_process::{Activity, Child, Exit, Outcome, Spec, Stopper, spawn};
 use tempfile::TempDir;
 
-pub const PATIENCE: Duration = Duration::from_secs(20);
+pub const TIMEOUT: Duration = Duration::from_secs(20);
 
 pub struct Run {
     pub child: Child,
@@ -32,7 +33,7 @@ impl Run {
 
     fn step(&mut self) -> Option<Outcome> {
         let mut buf = [0; 65536];
-        match self.child.next(&mut buf, Some(PATIENCE)) {
+        match self.child.next(&mut buf, Some(TIMEOUT)) {
             Activity::Output(n) => self.text.push_str(&String::from_utf8_lossy(&buf[..n])),
             Activity::Quiet => panic!("stuck after {:?}", self.text),
             Activity::Ended(outcome) => return Some(outcome),
@@ -67,6 +68,15 @@ impl Run {
 /// The exit, how many were swept, and whether it was a stop.
 pub fn gist(outcome: Outcome) -> (Exit, u32, bool) {
     (outcome.exit, outcome.swept, outcome.stopped)
+}
+
+/// Whether a test that needs `check` to succeed can run. If not, it says so.
+pub fn works(check: &str) -> bool {
+    let works = Command::new("bash").args(["-c", check]).output().is_ok_and(|output| output.status.success());
+    if !works {
+        eprintln!("skipped: `{check}` fails");
+    }
+    works
 }
 
 pub fn output_of(script: &str, tty: bool) -> String {
@@ -106,7 +116,7 @@ pub fn suspend(id: u32) {
 }
 
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + TIMEOUT;
     while !holds() {
         assert!(Instant::now() < deadline, "timed out until {what}");
         std::thread::sleep(Duration::from_millis(5));

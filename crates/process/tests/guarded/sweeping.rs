@@ -6,7 +6,7 @@ use rustix::process::{Signal, kill_process_group};
 use tailcue_process::{Exit, Sweep};
 
 use crate::owner;
-use crate::support::{Run, eventually, gist, pid, processes_in, signal, status, suspend};
+use crate::support::{Run, eventually, gist, pid, processes_in, signal, status, suspend, works};
 
 trials![
     a_stop_leaves_nothing,
@@ -22,6 +22,8 @@ trials![
     a_command_that_keeps_forking_is_beaten,
     a_process_that_keeps_changing_its_id_is_caught,
     late_output_is_kept,
+    what_was_swept_is_named,
+    a_multiplexer_is_spared_with_all_that_runs_in_it,
     a_group_sweep_spares_what_left_the_group,
 ];
 
@@ -145,6 +147,40 @@ fn a_process_that_keeps_changing_its_id_is_caught() {
     std::thread::sleep(Duration::from_millis(100));
     assert!(at_the_end > 1);
     assert_eq!(hops(), at_the_end);
+}
+
+fn what_was_swept_is_named() {
+    for (script, daemonized) in [(DAEMON, true), ("sleep 60 & sleep 60 &", false)] {
+        let outcome = Run::start(script).finish();
+        assert_eq!(
+            (outcome.swept_names, outcome.daemonized, outcome.killed),
+            (vec!["sleep".into()], daemonized, false)
+        );
+    }
+}
+
+fn a_multiplexer_is_spared_with_all_that_runs_in_it() {
+    type End = fn(&Run);
+    let endings: [(&str, End); 2] = [("exit", |_| {}), ("wait", |run| run.stopper.stop())];
+    let window = "sh -c '(setsid sleep 60 & echo $! >job); echo $$ >window; exec sleep 60'";
+    for (name, start) in [("tmux", "tmux -f /dev/null -S socket new -d"), ("screen", "SCREENDIR=$PWD/s screen -dm")] {
+        for (last, end) in endings.into_iter().filter(|_| works(&format!("command -v {name}"))) {
+            let deaf = "(trap '' TERM; : >deaf; exec sleep 60) & echo $! >other";
+            let wait = "until [ -s window -a -e deaf ]; do sleep 0.01; done";
+            let mut run = Run::start(&format!("{start} {window}; {deaf}; {wait}; echo ready; {last}"));
+            run.read_until("ready");
+            end(&run);
+            let outcome = run.finish();
+            let left = run.processes();
+            let id = |file| std::fs::read_to_string(run.folder.path().join(file)).unwrap().trim().parse().unwrap();
+            let alive = ["window", "job", "other"].map(|file| left.contains(&id(file)));
+            for process in left {
+                let _ = rustix::process::kill_process(pid(process), Signal::KILL);
+            }
+            assert_eq!(alive, [true, true, false], "{name}, {last}");
+            assert_eq!((outcome.spared, outcome.daemonized), (vec![name.into()], false));
+        }
+    }
 }
 
 fn late_output_is_kept() {

@@ -7,7 +7,7 @@ use std::process::Command;
 use tailcue_process::{Activity, SpawnError, Spec, spawn};
 
 use crate::owner;
-use crate::support::{Run, eventually, output_of, status};
+use crate::support::{Run, eventually, output_of, status, works};
 
 trials![
     stdout_and_stderr_keep_their_order,
@@ -17,6 +17,8 @@ trials![
     there_is_no_controlling_terminal,
     stdin_is_closed_unless_kept,
     the_environment_is_inherited_and_cleaned,
+    a_confined_command_sees_the_real_tmpdir_and_can_spill,
+    programs_that_need_terminfo_work,
     ignored_signals_are_not_inherited,
     no_descriptor_leaks_into_the_command,
     the_script_is_in_no_argv,
@@ -38,14 +40,6 @@ fn a_pty_is_raw_and_a_pipe_is_no_terminal() {
     let script = "for fd in 0 1 2; do [ -t $fd ] && echo $fd; done; stty size <&2 2>/dev/null";
     assert_eq!(output_of(script, true), "1\n2\n50 120\n");
     assert_eq!(output_of(script, false), "");
-}
-
-fn works(check: &str) -> bool {
-    let works = Command::new("bash").args(["-c", check]).output().is_ok_and(|output| output.status.success());
-    if !works {
-        eprintln!("skipped: `{check}` fails");
-    }
-    works
 }
 
 fn ps_is_not_cut_to_the_window() {
@@ -96,7 +90,8 @@ fn the_environment_is_inherited_and_cleaned() {
     let output = owner::relay("env", folder.path())
         .env_clear()
         .env("PATH", std::env::var_os("PATH").unwrap())
-        .envs([("BASH_ENV", &startup), ("ENV", &startup)])
+        .envs([("BASH_ENV", &startup)])
+        .env("ENV", "staging")
         .envs([("KEPT", "1"), ("PAGER", "less"), ("SHELL", "/bin/false"), ("PWD", "/")])
         .envs([("SHELLOPTS", "xtrace"), ("BASHOPTS", "extglob"), ("CDPATH", "/"), ("GLOBIGNORE", "*")])
         .envs([("QWEN_CODE_MESSAGING_TOKEN", "1"), ("CLAUDE_CODE_MESSAGING_SOCKET", "1")])
@@ -108,11 +103,31 @@ fn the_environment_is_inherited_and_cleaned() {
     let mut lines: Vec<_> = text.lines().filter(|line| !varies(line)).collect();
     lines.sort_unstable();
     let expected = format!(
-        "AWS_PAGER=cat GH_PAGER=cat GIT_PAGER=cat KEPT=1 MANPAGER=cat NO_COLOR=1 PAGER=cat PWD={} \
-         PYTHONUNBUFFERED=1 SHELL=/bin/false SYSTEMD_PAGER=cat TERM=dumb",
+        "AWS_PAGER=cat ENV=staging GH_PAGER=cat GIT_PAGER=cat KEPT=1 MANPAGER=cat NO_COLOR=1 PAGER=cat PWD={} \
+         PYTHONUNBUFFERED=1 SHELL=/bin/false SYSTEMD_PAGER=cat TERM=screen",
         folder.path().display()
     );
     assert_eq!(lines.join(" "), expected);
+}
+
+fn a_confined_command_sees_the_real_tmpdir_and_can_spill() {
+    let spill = "wc -l <<<\"$(seq 100000)\"; wc -l <<E\n$(seq 100000)\nE\nseq 100000 | sort -S 64K | tac | wc -l";
+    let tmpdir = tempfile::tempdir().unwrap();
+    fs::write(tmpdir.path().join("done"), "").unwrap();
+    for (look, seen) in [("", ""), ("ls \"$TMPDIR\";", "done\n")] {
+        let mut owner = owner::command("relay-read-only");
+        let output = owner.args([&format!("{look}{spill}"), "/"]).env("TMPDIR", tmpdir.path()).output().unwrap();
+        assert_eq!(String::from_utf8_lossy(&output.stdout), format!("{seen}100000\n100000\n100000\n"));
+        assert_eq!(fs::read_dir(tmpdir.path()).unwrap().count(), 1);
+    }
+}
+
+fn programs_that_need_terminfo_work() {
+    if works("command -v tput clear") {
+        let script =
+            "set -e; clear; for name in bold el civis smcup sgr0 'setaf 1' 'cup 0 0'; do tput $name; done; echo fine";
+        assert!(output_of(script, true).ends_with("fine\n"));
+    }
 }
 
 fn ignored_signals_are_not_inherited() {

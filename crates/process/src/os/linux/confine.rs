@@ -16,9 +16,10 @@ fn is_harmless_device(name: &str) -> bool {
     matches!(name, "null" | "zero" | "full") || name.starts_with("nvidia")
 }
 
-/// Lets the calling thread, and what it starts, write only to `scratch`, stdout and harmless devices.
+/// Lets the calling thread, and what it starts, write only to `scratch`, stdout and harmless devices,
+/// and to plain files in `tmpdir`.
 /// On a kernel without Landlock it does nothing.
-pub(in crate::os) fn deny_writes(scratch: Option<&Path>) -> io::Result<()> {
+pub(in crate::os) fn deny_writes(scratch: Option<&Path>, tmpdir: Option<&Path>) -> io::Result<()> {
     let devices = std::fs::read_dir("/dev").into_iter().flatten().flatten();
     let devices = devices.filter(|entry| entry.file_name().to_str().is_some_and(is_harmless_device));
     let writes = AccessFs::from_write(VERSION);
@@ -26,6 +27,8 @@ pub(in crate::os) fn deny_writes(scratch: Option<&Path>) -> io::Result<()> {
         let mut rules = Ruleset::default().handle_access(writes)?.create()?;
         rules = rules.add_rules(path_beneath_rules(devices.map(|entry| entry.path()), writes))?;
         rules = rules.add_rules(path_beneath_rules(scratch, writes))?;
+        let plain_files = AccessFs::MakeReg | AccessFs::WriteFile | AccessFs::Truncate | AccessFs::RemoveFile;
+        rules = rules.add_rules(path_beneath_rules(tmpdir, plain_files))?;
         // `>/dev/stderr` opens the terminal anew. Landlock does not govern pipes.
         if rustix::termios::isatty(io::stdout()) {
             rules = rules.add_rule(PathBeneath::new(io::stdout().as_fd(), AccessFs::WriteFile | AccessFs::Truncate))?;

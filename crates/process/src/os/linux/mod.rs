@@ -12,7 +12,7 @@ use rustix::process::{Signal, getpid, set_child_subreaper, set_parent_process_de
 use rustix::pty::{OpenptFlags, openpt};
 
 pub(super) use confine::deny_writes;
-pub(super) use procfs::{own_children, processes};
+pub(super) use procfs::{environment, own_children, processes, sigterm_action};
 
 /// Whether [`become_subreaper`] can do anything on this system.
 pub(super) const HAS_SUBREAPER: bool = true;

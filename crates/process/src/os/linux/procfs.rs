@@ -5,7 +5,7 @@ use std::io::Read;
 
 use rustix::process::Pid;
 
-use crate::os::unix::Process;
+use crate::os::unix::{Action, Process};
 
 /// Every visible process. One that exits during the scan may be left out.
 pub(in crate::os) fn processes() -> Vec<Process> {
@@ -20,23 +20,43 @@ pub(in crate::os) fn own_children() -> Vec<Pid> {
     list.split_ascii_whitespace().filter_map(parse_pid).collect()
 }
 
+/// The variables that a process began with, each ended by a NUL.
+pub(in crate::os) fn environment(pid: Pid) -> Vec<u8> {
+    fs::read(format!("/proc/{}/environ", pid.as_raw_nonzero())).unwrap_or_default()
+}
+
+/// What a process does on SIGTERM. One that is gone ignores it.
+pub(in crate::os) fn sigterm_action(pid: Pid) -> Action {
+    let read = || {
+        let stat = read_stat(pid)?;
+        let mut masks = stat.rsplit_once(')')?.1.split_ascii_whitespace().skip(30).map(str::parse);
+        Some(Action::from_masks(masks.next()?.ok()?, masks.next()?.ok()?))
+    };
+    read().unwrap_or(Action::Ignore)
+}
+
 fn read_process(pid: Pid) -> Option<Process> {
+    parse_stat(pid, &read_stat(pid)?)
+}
+
+fn read_stat(pid: Pid) -> Option<String> {
     let mut stat = [0; 1024];
     let mut file = File::open(format!("/proc/{}/stat", pid.as_raw_nonzero())).ok()?;
     let length = file.read(&mut stat).ok()?;
-    parse_stat(pid, &String::from_utf8_lossy(stat.get(..length)?))
+    Some(String::from_utf8_lossy(stat.get(..length)?).into())
 }
 
 fn parse_stat(pid: Pid, stat: &str) -> Option<Process> {
-    // The name comes before these fields, and may itself hold spaces and parentheses.
-    let mut fields = stat.rsplit_once(')')?.1.split_ascii_whitespace();
+    // The name may itself hold spaces and parentheses.
+    let (name, fields) = stat.split_once('(')?.1.rsplit_once(')')?;
+    let mut fields = fields.split_ascii_whitespace();
     let exited = matches!(fields.next()?, "Z" | "X");
     let parent = parse_pid(fields.next()?)?;
     let group = parse_pid(fields.next()?);
     let session = parse_pid(fields.next()?);
     let threads: u32 = fields.nth(13)?.parse().ok()?;
     // A process whose first thread has exited shows as a zombie while the others run.
-    Some(Process { pid, parent, group, session, alive: !exited || threads > 1 })
+    Some(Process { pid, parent, group, session, alive: !exited || threads > 1, name: name.into() })
 }
 
 fn parse_pid(text: &str) -> Option<Pid> {

@@ -4,26 +4,30 @@ use std::collections::HashSet;
 use std::io;
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitOptions, getpid, kill_process, waitid, waitpid};
 
-use super::tree::{self, GIVE_UP, Process, ROUND};
-use crate::Sweep;
+use super::multiplexer;
+use super::sweep::{self, KILL_TIMEOUT, ROUND, Step, Sweeper};
+use super::tree::{self, Process};
 use crate::os::sys;
+use crate::{Exit, Outcome, Sweep};
 
 /// Tells this process's own children from the orphans that it has adopted.
 struct Registry {
     may_adopt: bool,
     adopting: bool,
     guardians: Vec<Pid>,
-    /// Children that no killed guardian left: older ones, and daemons that [`Sweep::Group`] spared.
+    /// Children that no killed guardian left: older ones, and daemons that a sweep spared.
     spared: Vec<Pid>,
+    /// How many killed guardians are being swept for.
+    takeovers: usize,
 }
 
 static REGISTRY: Mutex<Registry> =
-    Mutex::new(Registry { may_adopt: false, adopting: false, guardians: Vec::new(), spared: Vec::new() });
+    Mutex::new(Registry { may_adopt: false, adopting: false, guardians: Vec::new(), spared: Vec::new(), takeovers: 0 });
 
 fn registry() -> MutexGuard<'static, Registry> {
     REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
@@ -47,9 +51,12 @@ impl Registry {
         }
     }
 
+    /// Remembers the orphans that no sweep should take, unless a killed guardian's are among them.
     fn spare_present_orphans(&mut self) {
-        let orphans: Vec<_> = sys::processes().into_iter().filter(self.orphan_test()).collect();
-        self.spared.extend(orphans.iter().map(|orphan| orphan.pid));
+        if self.takeovers == 0 {
+            let orphans: Vec<_> = sys::processes().into_iter().filter(self.orphan_test()).collect();
+            self.spared.extend(orphans.iter().map(|orphan| orphan.pid));
+        }
     }
 }
 
@@ -58,10 +65,11 @@ impl Registry {
 pub(super) struct Guardian {
     pid: Pid,
     sweep: Sweep,
+    grace: Duration,
 }
 
 impl Guardian {
-    pub fn spawn(command: &mut Command, sweep: Sweep) -> io::Result<Self> {
+    pub fn spawn(command: &mut Command, sweep: Sweep, grace: Duration) -> io::Result<Self> {
         // Held across the spawn, or another thread's sweep could take the newcomer for an orphan.
         let mut registry = registry();
         if sys::HAS_SUBREAPER && registry.may_adopt && !registry.adopting && sweep == Sweep::Tree {
@@ -73,18 +81,22 @@ impl Guardian {
         }
         let pid = Pid::from_child(&command.spawn()?);
         registry.guardians.push(pid);
-        Ok(Self { pid, sweep })
+        Ok(Self { pid, sweep, grace })
     }
 
     pub fn pid(&self) -> Pid {
         self.pid
     }
 
-    /// Reaps a guardian that has done its own sweep.
-    pub fn dismiss(self) {
+    pub fn grace(&self) -> Duration {
+        self.grace
+    }
+
+    /// Reaps a guardian whose sweep is done, and which may have `spared` a multiplexer.
+    pub fn dismiss(self, spared: bool) {
         self.end();
         let mut registry = registry();
-        if registry.adopting && self.sweep == Sweep::Group {
+        if registry.adopting && (spared || self.sweep == Sweep::Group) {
             registry.spare_present_orphans();
         }
         registry.spared.retain(|&pid| !try_reap(pid));
@@ -92,28 +104,18 @@ impl Guardian {
         registry.guardians.retain(|&pid| pid != self.pid);
     }
 
-    /// Sweeps for a guardian that did not, reaps it, and returns how many processes were found.
-    pub fn take_over(self, shell: Option<Pid>) -> u32 {
+    /// Kills a guardian that has not swept, and begins the sweep in its place.
+    pub fn take_over(&self, shell: Option<Pid>) -> Takeover {
+        registry().takeovers += 1;
         self.end();
-        let adopting = registry().adopting;
-        let session = Some(self.pid);
-        let swept = match self.sweep {
-            Sweep::Tree if adopting => kill_until_gone(|| {
-                let registry = registry();
-                tree::below(sys::processes(), registry.orphan_test())
-            }),
-            Sweep::Tree => {
-                let frozen = freeze(session);
-                kill_until_gone(|| tree::below(sys::processes(), |p| frozen.contains(&p.pid)))
-            }
-            Sweep::Group => kill_until_gone(|| {
-                let mut members = sys::processes();
-                members.retain(|p| p.session == session && (shell.is_none() || p.group == shell));
-                members
-            }),
-        };
-        self.dismiss();
-        swept
+        let mut search =
+            Search { session: self.pid, shell, sweep: self.sweep, known: HashSet::new(), spared: Vec::new() };
+        let members = search.scan();
+        let group = shell.filter(|_| members.iter().any(|member| member.group == shell));
+        let sweeper = Sweeper::start(&members, group, self.grace);
+        let mut outcome = Outcome::new(Exit::Lost);
+        sweep::record(&mut outcome, members.iter());
+        Takeover { search, sweeper, outcome, due: Instant::now() }
     }
 
     /// Returns once the guardian is a zombie. Its lifeline closes before its children are handed on.
@@ -124,39 +126,114 @@ impl Guardian {
     }
 }
 
-/// Suspends a session's members and their descendants. Killing a parent first would cut the only
-/// trail to a child in another session.
-fn freeze(session: Option<Pid>) -> HashSet<Pid> {
-    let give_up = Instant::now() + GIVE_UP;
-    let mut frozen = HashSet::new();
-    loop {
-        let known = frozen.len();
-        for process in tree::below(sys::processes(), |process| process.session == session) {
-            if Some(process.pid) != session && frozen.insert(process.pid) {
-                let _ = kill_process(process.pid, Signal::STOP);
-            }
+/// The owner's sweep. It goes in steps, so that the output is read between them.
+#[derive(Debug)]
+pub(super) struct Takeover {
+    search: Search,
+    sweeper: Sweeper,
+    outcome: Outcome,
+    due: Instant,
+}
+
+impl Takeover {
+    /// When [`step`](Self::step) next has something to do.
+    pub fn due(&self) -> Instant {
+        self.due
+    }
+
+    /// Returns the outcome once the sweep is over.
+    pub fn step(&mut self) -> Option<Outcome> {
+        if Instant::now() < self.due {
+            return None;
         }
-        if frozen.len() == known || Instant::now() >= give_up {
-            return frozen;
+        let members = self.search.scan();
+        let adopted: Vec<_> = members.iter().filter(|member| member.parent == getpid()).collect();
+        for child in &adopted {
+            try_reap(child.pid);
+        }
+        let pause = match (tree::any_alive(&members), adopted.is_empty()) {
+            (false, true) => None,
+            // The dead may have left children that this scan missed.
+            _ => match self.sweeper.step(&members) {
+                Step::Wait(pause) => Some(pause),
+                Step::Kill => {
+                    self.outcome.killed |= tree::any_alive(&members);
+                    tree::kill_all(&self.search.freeze(members));
+                    Some(ROUND)
+                }
+                Step::GiveUp => None,
+            },
+        };
+        self.due = Instant::now() + pause.unwrap_or_default();
+        pause.is_none().then(|| Outcome { spared: self.search.spared.clone(), ..self.outcome.clone() })
+    }
+
+    /// Sweeps to the end, for a command whose output nobody wants.
+    pub fn finish(mut self) {
+        while self.step().is_none() {
+            std::thread::sleep(ROUND);
         }
     }
 }
 
-/// Kills and reaps what `find` returns until none is left, and returns how many there were at first.
-fn kill_until_gone(find: impl Fn() -> Vec<Process>) -> u32 {
-    let give_up = Instant::now() + GIVE_UP;
-    let owner = getpid();
-    let mut found = find();
-    let swept = tree::count_alive(&found);
-    while found.iter().any(|p| p.alive || p.parent == owner) && Instant::now() < give_up {
-        tree::kill_all(&found);
-        for child in found.iter().filter(|process| process.parent == owner) {
-            try_reap(child.pid);
-        }
-        std::thread::sleep(ROUND);
-        found = find();
+impl Drop for Takeover {
+    fn drop(&mut self) {
+        registry().takeovers -= 1;
     }
-    swept
+}
+
+/// Finds what a killed guardian left.
+#[derive(Debug)]
+struct Search {
+    session: Pid,
+    shell: Option<Pid>,
+    sweep: Sweep,
+    /// What the last scan found. Unless orphans are adopted, nothing else leads to one in another session.
+    known: HashSet<Pid>,
+    spared: Vec<String>,
+}
+
+impl Search {
+    fn scan(&mut self) -> Vec<Process> {
+        let in_session = |process: &Process| process.session == Some(self.session) && process.pid != self.session;
+        if self.sweep == Sweep::Group {
+            let mut members = sys::processes();
+            members.retain(|process| in_session(process) && (self.shell.is_none() || process.group == self.shell));
+            return members;
+        }
+        let mut members = {
+            let registry = registry();
+            let is_adopted = registry.orphan_test();
+            // A multiplexer that was spared earlier hands the orphans of its windows to this process too.
+            let is_orphan = |process: &Process| {
+                is_adopted(process) && (registry.spared.is_empty() || !multiplexer::began_in_a_window(process.pid))
+            };
+            tree::below(sys::processes(), |process| {
+                in_session(process) || self.known.contains(&process.pid) || (registry.adopting && is_orphan(process))
+            })
+        };
+        self.spared = multiplexer::spare(&mut members, self.session).names;
+        self.known = members.iter().map(|member| member.pid).collect();
+        members
+    }
+
+    /// Suspends `members` and what they have started since, and returns them all. Killing a parent
+    /// first would cut the only trail to a new child in another session.
+    fn freeze(&mut self, mut members: Vec<Process>) -> Vec<Process> {
+        let give_up = Instant::now() + KILL_TIMEOUT;
+        let mut frozen = HashSet::new();
+        while !registry().adopting && Instant::now() < give_up {
+            let count = frozen.len();
+            for member in members.iter().filter(|member| frozen.insert(member.pid)) {
+                let _ = kill_process(member.pid, Signal::STOP);
+            }
+            if frozen.len() == count {
+                break;
+            }
+            members = self.scan();
+        }
+        members
+    }
 }
 
 /// Reaps `pid` if it has exited, and says whether it is no longer a child.

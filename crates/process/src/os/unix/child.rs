@@ -9,11 +9,11 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::backstop::Guardian;
+use super::backstop::{Guardian, Takeover};
 use super::output::Output;
 use super::protocol::Report;
 use super::wait;
-use crate::{Activity, Exit, Outcome};
+use crate::{Activity, Outcome};
 
 /// How often a flood is interrupted to look for the ending.
 const FLOOD_CHECK: Duration = Duration::from_millis(10);
@@ -21,7 +21,7 @@ const FLOOD_CHECK: Duration = Duration::from_millis(10);
 /// How often a guardian that was asked to stop is continued, in case it was suspended again.
 const NUDGE: Duration = Duration::from_millis(100);
 
-/// How long a guardian has to obey a stop before the owner takes over. Its longest sweep is shorter.
+/// How long past the grace a guardian has to obey a stop before the owner takes over. Its killing ends sooner.
 const STOP_LIMIT: Duration = Duration::from_secs(5);
 
 #[derive(Debug, Clone)]
@@ -84,6 +84,8 @@ impl Child {
         let stopper = Stopper(Arc::new(Mutex::new(Some(trigger))));
         let running = Running {
             guardian,
+            shell,
+            takeover: None,
             lifeline,
             stopper: stopper.clone(),
             stop_notice,
@@ -129,8 +131,8 @@ impl Child {
                     count => return Activity::Output(count),
                 }
             };
-            if let Some(ending) = running.wait(self.output.fd(), wait_until) {
-                self.finish(ending);
+            if let Some(outcome) = running.wait(self.output.fd(), wait_until) {
+                self.finish(outcome);
                 continue;
             }
             now = running.checked;
@@ -138,21 +140,13 @@ impl Child {
         }
     }
 
-    fn finish(&mut self, ending: Ending) {
+    fn finish(&mut self, outcome: Outcome) {
         let State::Running(running) = std::mem::replace(&mut self.state, State::Ended) else {
             return;
         };
-        let stopped = running.stopper.disarm();
-        let outcome = match ending {
-            Ending::Reported(outcome) => {
-                running.guardian.dismiss();
-                outcome
-            }
-            Ending::GuardianLost => {
-                let swept = running.guardian.take_over(Some(self.shell));
-                Outcome { swept, stopped, ..Outcome::new(Exit::Lost) }
-            }
-        };
+        running.stopper.disarm();
+        drop(running.takeover);
+        running.guardian.dismiss(!outcome.spared.is_empty());
         self.state = State::Draining { outcome, left: self.output.backlog() };
     }
 }
@@ -172,6 +166,9 @@ impl Drop for Child {
 #[derive(Debug)]
 struct Running {
     guardian: Guardian,
+    shell: Pid,
+    /// The sweep for a guardian that was lost, and whether a stop came before that.
+    takeover: Option<(Takeover, bool)>,
     lifeline: Arc<UnixStream>,
     stopper: Stopper,
     stop_notice: PipeReader,
@@ -180,30 +177,31 @@ struct Running {
     checked: Instant,
 }
 
-enum Ending {
-    Reported(Outcome),
-    GuardianLost,
-}
-
 impl Running {
     /// Sleeps until there is output, an ending or `deadline`. It may return early.
-    fn wait(&mut self, output: Option<BorrowedFd<'_>>, deadline: Option<Instant>) -> Option<Ending> {
+    fn wait(&mut self, output: Option<BorrowedFd<'_>>, deadline: Option<Instant>) -> Option<Outcome> {
+        if let Some((takeover, stopped)) = &mut self.takeover {
+            wait::readable([output], deadline.into_iter().chain([takeover.due()]).min());
+            let outcome = takeover.step();
+            self.checked = Instant::now();
+            return outcome.map(|outcome| Outcome { stopped: *stopped, ..outcome });
+        }
         let nudge = self.stop_deadline.map(|_| Instant::now() + NUDGE);
         let notice = self.stop_deadline.is_none().then(|| self.stop_notice.as_fd());
         let [_, guardian_spoke, stop_asked] =
             wait::readable([output, Some(self.lifeline.as_fd()), notice], deadline.into_iter().chain(nudge).min());
         self.checked = Instant::now();
-        if guardian_spoke {
-            return Some(match Report::receive(&*self.lifeline) {
-                Ok(Report::Ended(outcome)) => Ending::Reported(outcome),
-                _ => Ending::GuardianLost,
-            });
+        if guardian_spoke && let Ok(Report::Ended(outcome)) = Report::receive(&*self.lifeline) {
+            return Some(outcome);
         }
         if stop_asked {
-            self.stop_deadline = Some(self.checked + STOP_LIMIT);
+            self.stop_deadline = Some(self.checked + self.guardian.grace() + STOP_LIMIT);
         }
-        let stop_deadline = self.stop_deadline?;
-        let _ = kill_process(self.guardian.pid(), Signal::CONT);
-        (self.checked >= stop_deadline).then_some(Ending::GuardianLost)
+        if guardian_spoke || self.stop_deadline.is_some_and(|deadline| self.checked >= deadline) {
+            self.takeover = Some((self.guardian.take_over(Some(self.shell)), self.stopper.disarm()));
+        } else if self.stop_deadline.is_some() {
+            let _ = kill_process(self.guardian.pid(), Signal::CONT);
+        }
+        None
     }
 }

@@ -1,8 +1,11 @@
-//! The guardian's descendants: reaping, counting and signalling them.
+//! The guardian's descendants: reaping, finding and killing them.
+
+use std::collections::HashSet;
 
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitOptions, getpgid, getpid, kill_process, test_kill_process_group, wait};
 
+use super::multiplexer::{self, Spared};
 use super::tree::{self, Process};
 use crate::os::sys;
 use crate::{Exit, Sweep};
@@ -16,11 +19,22 @@ pub(super) struct Family {
     childless: bool,
     /// Once the group has been seen empty, its id may be given to a stranger.
     group_gone: bool,
+    /// What the last scan found. Without a subreaper, nothing else leads to one whose parent has died since.
+    known: HashSet<Pid>,
+    spared: Spared,
 }
 
 impl Family {
     pub fn new(shell: Pid, sweep: Sweep) -> Self {
-        Self { shell, sweep, exit: None, childless: false, group_gone: false }
+        Self {
+            shell,
+            sweep,
+            exit: None,
+            childless: false,
+            group_gone: false,
+            known: HashSet::new(),
+            spared: Spared::default(),
+        }
     }
 
     /// How the shell ended, as of the last [`reap`](Self::reap).
@@ -28,11 +42,42 @@ impl Family {
         self.exit
     }
 
-    /// Whether nothing is left to sweep, as of the last [`reap`](Self::reap).
-    pub fn is_gone(&self) -> bool {
+    /// The shell's group, while it exists.
+    pub fn group(&self) -> Option<Pid> {
+        (!self.group_gone).then_some(self.shell)
+    }
+
+    /// The multiplexers that the last [`scan`](Self::scan) left out.
+    pub fn spared(&self) -> &[String] {
+        &self.spared.names
+    }
+
+    /// Whether it is plain without a scan that nothing is left, as of the last [`reap`](Self::reap).
+    pub fn is_empty(&self) -> bool {
         // Without a subreaper, orphans are not our children, and have to be looked for.
-        let all_gone = self.childless && (sys::HAS_SUBREAPER || tree::count_alive(&self.members()) == 0);
-        all_gone || (self.sweep == Sweep::Group && self.group_gone)
+        (self.childless && sys::HAS_SUBREAPER) || (self.sweep == Sweep::Group && self.group_gone)
+    }
+
+    /// The processes to sweep, or `None` once there are none.
+    pub fn scan(&mut self) -> Option<Vec<Process>> {
+        if self.is_empty() {
+            return None;
+        }
+        let guardian = getpid();
+        let mut members = tree::below(sys::processes(), |process| {
+            let is_ours = process.parent == guardian || process.session == Some(guardian);
+            process.pid != guardian && (is_ours || self.known.contains(&process.pid))
+        });
+        match self.sweep {
+            Sweep::Tree => self.spared = multiplexer::spare(&mut members, guardian),
+            Sweep::Group => members.retain(|member| member.group == Some(self.shell) || member.pid == self.shell),
+        }
+        self.known = members.iter().map(|member| member.pid).collect();
+        // A process that forks and exits in a loop can slip through a scan, but is still our child.
+        let may_hide = self.sweep == Sweep::Tree
+            && sys::HAS_SUBREAPER
+            && (self.spared.pids.is_empty() || self.unspared_children().next().is_some());
+        (self.exit.is_none() || may_hide || tree::any_alive(&members)).then_some(members)
     }
 
     /// Collects every child that has exited.
@@ -56,54 +101,24 @@ impl Family {
         }
     }
 
-    /// Asks everything to end, and returns how many processes count as swept.
-    pub fn terminate(&self) -> u32 {
-        let members = self.members();
-        let strays: Vec<_> = members.iter().filter(|member| member.group != Some(self.shell)).copied().collect();
-        // A suspended process acts on SIGTERM only once it is continued.
-        for signal in [Signal::TERM, Signal::CONT] {
-            self.signal_group(signal);
-            for stray in &strays {
-                let _ = kill_process(stray.pid, signal);
-            }
-        }
-        tree::count_alive(if self.exit.is_some() { &members } else { &strays })
-    }
-
     /// One round of killing. The children of the dead come to this process for the next round.
-    pub fn kill(&mut self) {
-        self.signal_group(Signal::KILL);
+    pub fn kill(&self, members: &[Process]) {
+        if let Some(group) = self.group() {
+            tree::signal_group(group, Signal::KILL);
+        }
         if self.sweep == Sweep::Tree {
             // A process that forks and exits in a loop has moved on before a full scan ends.
-            for child in sys::own_children() {
+            for child in self.unspared_children() {
                 let _ = kill_process(child, Signal::KILL);
                 if let Ok(group) = getpgid(Some(child)) {
                     tree::signal_group(group, Signal::KILL);
                 }
             }
         }
-        let members = self.members();
-        tree::kill_all(&members);
-        // The zombie of a spared parent keeps the group in being for as long as that parent likes.
-        if self.sweep == Sweep::Group && self.exit.is_some() && tree::count_alive(&members) == 0 {
-            self.group_gone = true;
-        }
+        tree::kill_all(members);
     }
 
-    fn signal_group(&self, signal: Signal) {
-        if !self.group_gone {
-            tree::signal_group(self.shell, signal);
-        }
-    }
-
-    fn members(&self) -> Vec<Process> {
-        let guardian = getpid();
-        let mut members = tree::below(sys::processes(), |process| {
-            process.pid != guardian && (process.parent == guardian || process.session == Some(guardian))
-        });
-        if self.sweep == Sweep::Group {
-            members.retain(|member| member.group == Some(self.shell) || member.pid == self.shell);
-        }
-        members
+    fn unspared_children(&self) -> impl Iterator<Item = Pid> {
+        sys::own_children().into_iter().filter(|child| !self.spared.pids.contains(child))
     }
 }

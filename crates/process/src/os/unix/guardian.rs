@@ -1,6 +1,7 @@
 //! The guardian's life: take the order, start bash, wait, sweep, report.
 //!
 //! Its stdin is the lifeline, and its stdout is the command's output, to which it never writes.
+//! Its stderr is the reading end of that output, which it uses only once the owner is gone.
 
 use std::ffi::CStr;
 use std::io::{self, Read};
@@ -9,13 +10,14 @@ use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use rustix::process::{Pid, getppid};
 use signal_hook::consts::SIGCHLD;
 use signal_hook::low_level::pipe;
 
 use super::family::Family;
 use super::protocol::{MARKER, Order, Report};
 use super::shell::{self, Shell};
-use super::tree::{GIVE_UP, ROUND};
+use super::sweep::{self, ROUND, Step, Sweeper};
 use super::{signals, wait};
 use crate::os::sys;
 use crate::{Exit, Outcome};
@@ -25,9 +27,6 @@ pub(super) const NAME: &CStr = c"cue-guardian";
 
 /// How long processes that outlive the command may go on writing.
 const LINGER: Duration = Duration::from_millis(200);
-
-/// The time between SIGTERM and SIGKILL.
-const GRACE: Duration = Duration::from_millis(200);
 
 static ENTRY_CALLED: AtomicBool = AtomicBool::new(false);
 
@@ -49,6 +48,7 @@ pub(crate) fn guardian_entry() {
 fn serve() -> io::Result<()> {
     sys::prepare_guardian(NAME);
     let lifeline = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let owner = getppid();
     let order = Order::receive(&lifeline)?;
     let (alarms, shell) = match start(&order) {
         Ok(started) => started,
@@ -58,9 +58,11 @@ fn serve() -> io::Result<()> {
         }
     };
     // If the owner is already gone, the closed lifeline leads to the sweep.
-    let _ = Report::Started { shell: shell.pid }.send(&lifeline);
+    let owner = Report::Started { shell: shell.pid }.send(&lifeline).ok().and(owner);
     let family = Family::new(shell.pid, order.sweep);
-    let outcome = Guardian { lifeline: &lifeline, alarms, family, stop_asked: false }.run();
+    let guardian = Guardian { lifeline: &lifeline, owner, alarms, family, stop_asked: false };
+    let outcome = guardian.run(order.stop_grace);
+    let outcome = Outcome { stages: shell.stages(), ..outcome };
     // The scratch folder goes before the owner hears that all is over.
     drop(shell);
     Report::Ended(outcome).send(&lifeline)
@@ -89,43 +91,64 @@ fn alarm(signals: &[i32]) -> io::Result<UnixStream> {
 
 struct Guardian<'a> {
     lifeline: &'a UnixStream,
+    /// This process's parent for as long as the owner lives.
+    owner: Option<Pid>,
     alarms: Alarms,
     family: Family,
     stop_asked: bool,
 }
 
 impl Guardian<'_> {
-    fn run(mut self) -> Outcome {
+    fn run(mut self, grace: Duration) -> Outcome {
         self.wait_until(None, |this| this.family.exit().is_some() || this.stop_asked);
-        let stopped = self.family.exit().is_none();
-        self.wait_until(Some(LINGER), |this| this.family.is_gone() || this.stop_asked);
-        let swept = if self.family.is_gone() { 0 } else { self.sweep() };
-        Outcome { swept, stopped, ..Outcome::new(self.family.exit().unwrap_or(Exit::Lost)) }
+        let mut outcome = Outcome { stopped: self.family.exit().is_none(), ..Outcome::new(Exit::Lost) };
+        self.wait_until(Some(LINGER), |this| {
+            this.stop_asked || this.family.is_empty() || (!sys::HAS_SUBREAPER && this.family.scan().is_none())
+        });
+        self.sweep(grace, &mut outcome);
+        Outcome { exit: self.family.exit().unwrap_or(Exit::Lost), spared: self.family.spared().into(), ..outcome }
     }
 
-    fn sweep(&mut self) -> u32 {
-        let swept = self.family.terminate();
-        self.wait_until(Some(GRACE), |this| this.family.is_gone());
-        let give_up = Instant::now() + GIVE_UP;
-        while !self.family.is_gone() && Instant::now() < give_up {
-            self.family.kill();
-            self.wait_until(Some(ROUND), |this| this.family.is_gone());
+    fn sweep(&mut self, grace: Duration, outcome: &mut Outcome) {
+        let Some(members) = self.family.scan() else { return };
+        let group = self.family.group();
+        let mut sweeper = Sweeper::start(&members, group, grace);
+        sweep::record(outcome, members.iter().filter(|member| member.group != group || self.family.exit().is_some()));
+        outcome.daemonized = !outcome.stopped && members.iter().any(|member| member.alive && member.group != group);
+        let mut pause = ROUND;
+        loop {
+            self.wait_until(Some(pause), |this| this.family.is_empty());
+            let Some(members) = self.family.scan() else { break };
+            pause = match sweeper.step(&members) {
+                Step::Wait(pause) => pause,
+                Step::Kill => {
+                    self.family.kill(&members);
+                    ROUND
+                }
+                Step::GiveUp => break,
+            };
         }
-        swept
+        outcome.killed = sweeper.killed();
     }
 
     /// Reaps children and notes a stop, until `done` holds or `limit` has passed.
-    fn wait_until(&mut self, limit: Option<Duration>, done: impl Fn(&Self) -> bool) {
+    fn wait_until(&mut self, limit: Option<Duration>, done: impl Fn(&mut Self) -> bool) {
         let deadline = limit.map(|limit| Instant::now() + limit);
+        let output = io::stderr();
         while !done(self) && deadline.is_none_or(|deadline| Instant::now() < deadline) {
             // These two stay readable once they are, so they are watched only until then.
             let [lifeline, stop] = [self.lifeline, &self.alarms.stop].map(|fd| (!self.stop_asked).then(|| fd.as_fd()));
+            // A process that logs as it saves must not block because its reader has died.
+            let unread = (self.stop_asked && getppid() != self.owner).then(|| output.as_fd());
             // No signal tells of the death of an orphan that is not our child.
             let look_again = deadline.filter(|_| !sys::HAS_SUBREAPER).map(|_| Instant::now() + ROUND);
-            let [child_changed, lifeline_closed, signalled] =
-                wait::readable([Some(self.alarms.child.as_fd()), lifeline, stop], look_again.or(deadline));
+            let [child_changed, lifeline_closed, signalled, has_output] =
+                wait::readable([Some(self.alarms.child.as_fd()), lifeline, stop, unread], look_again.or(deadline));
             if child_changed {
                 let _ = self.alarms.child.read(&mut [0; 512]);
+            }
+            if has_output {
+                let _ = rustix::io::read(&output, &mut [0; 16 * 1024]);
             }
             self.stop_asked |= lifeline_closed || signalled;
             self.family.reap();

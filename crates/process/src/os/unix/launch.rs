@@ -24,6 +24,9 @@ use crate::{SpawnError, Spec, environment};
 /// A program that is silent for this long is not a guardian.
 const ANSWER_LIMIT: Duration = Duration::from_secs(15);
 
+/// A longer grace would not fit in an order.
+const MAX_GRACE: Duration = Duration::from_millis(i32::MAX as u64);
+
 pub(crate) fn spawn(spec: &Spec) -> Result<(Child, Stopper), SpawnError> {
     let program = match &spec.guardian {
         Some(program) => program.clone(),
@@ -41,15 +44,17 @@ pub(crate) fn spawn(spec: &Spec) -> Result<(Child, Stopper), SpawnError> {
     let stop_notice = io::pipe().map_err(system)?;
     let bad_guardian = |error| explain(error, |cause| SpawnError::Guardian { path: program.clone(), cause });
 
-    let guardian = start_guardian(&program, &order, far_end, writer).map_err(bad_guardian)?;
+    let reader = output.duplicate().map_err(system)?;
+    let guardian = start_guardian(&program, &order, far_end, writer, reader).map_err(bad_guardian)?;
     match hand_over(&order, &lifeline) {
         Ok(Ok(shell)) => Ok(Child::new(guardian, shell, lifeline, output, stop_notice)),
         Ok(Err(refusal)) => {
-            guardian.dismiss();
+            guardian.dismiss(false);
             Err(system(refusal))
         }
         Err(error) => {
-            guardian.take_over(None);
+            guardian.take_over(None).finish();
+            guardian.dismiss(false);
             Err(bad_guardian(error))
         }
     }
@@ -69,6 +74,7 @@ fn order_for(spec: &Spec) -> Result<Order, SpawnError> {
         wrapper: spec.wrapper.clone(),
         read_only: spec.read_only && spec.wrapper.is_empty(),
         sweep: spec.sweep,
+        stop_grace: spec.stop_grace.min(MAX_GRACE),
     })
 }
 
@@ -82,16 +88,22 @@ fn enterable(directory: &Path) -> io::Result<PathBuf> {
 
 /// Closes this process's copies of `lifeline` and `output`, so that their other ends see the
 /// guardian go.
-fn start_guardian(program: &Path, order: &Order, lifeline: UnixStream, output: OwnedFd) -> io::Result<Guardian> {
+fn start_guardian(
+    program: &Path,
+    order: &Order,
+    lifeline: UnixStream,
+    output: OwnedFd,
+    reader: Stdio,
+) -> io::Result<Guardian> {
     let mut command = Command::new(program);
     command
         .arg0(OsStr::from_bytes(guardian::NAME.to_bytes()))
         .arg(MARKER)
         .stdin(OwnedFd::from(lifeline))
         .stdout(output)
-        .stderr(Stdio::null());
+        .stderr(reader);
     command.env_clear().envs(environment::variables(&order.directory));
-    Guardian::spawn(&mut command, order.sweep)
+    Guardian::spawn(&mut command, order.sweep, order.stop_grace)
 }
 
 /// The outer error is a guardian that did not answer, and the inner one a bash that did not start.

@@ -1,19 +1,22 @@
 //! What Unix systems share.
 //!
 //! The owner runs `launch`, `child`, `output` and `backstop`. The guardian runs `guardian`,
-//! `family` and `shell`. They speak `protocol` over the lifeline.
+//! `family`, `shell` and `stages`. They speak `protocol` over the lifeline, and either may run `sweep`.
 
 mod backstop;
 mod child;
 mod family;
 mod guardian;
 mod launch;
+mod multiplexer;
 mod output;
 mod private;
 mod protocol;
 mod shell;
 mod signals;
 mod socket;
+mod stages;
+mod sweep;
 mod terminal;
 mod tree;
 mod wait;
@@ -27,7 +30,7 @@ pub(crate) use private::{create_private_dir, private_file};
 pub(crate) use signals::{on_termination, signal_name};
 pub(crate) use socket::{Connection, Listener, connect, set_patience};
 pub(crate) use terminal::terminal_shows_ui;
-pub(super) use tree::Process;
+pub(super) use tree::{Action, Process};
 pub(crate) use wait::wait_for_stdout_closed;
 
 pub(crate) fn shell() -> crate::Shell {

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use rustix::fs::{Mode, OFlags};
@@ -60,6 +61,11 @@ impl Output {
 
     pub fn fd(&self) -> Option<BorrowedFd<'_>> {
         self.fd.as_ref().map(AsFd::as_fd)
+    }
+
+    /// A second reading end, which keeps the output open if this process dies.
+    pub fn duplicate(&self) -> io::Result<Stdio> {
+        self.fd.as_ref().map_or(Ok(Stdio::null()), |fd| fd.try_clone().map(Stdio::from))
     }
 
     /// An upper bound on the bytes written and not yet read.

@@ -13,13 +13,14 @@ use rustix::fs::{Access, access};
 use rustix::process::Pid;
 
 use super::protocol::Order;
+use super::stages;
 use crate::environment::{self, SCRIPT_VARIABLE};
 use crate::os::sys;
 
 const FLAGS: [&str; 3] = ["--noprofile", "--norc", "-c"];
 
-/// Readers need somewhere for here-documents, the spill files of `sort`, and the caches of `gh` and `kubectl`.
-const SCRATCH_VARIABLES: [&str; 3] = ["TMPDIR", "XDG_CACHE_HOME", "KUBECACHEDIR"];
+/// Where `gh` and `kubectl` keep their caches.
+const CACHE_VARIABLES: [&str; 2] = ["XDG_CACHE_HOME", "KUBECACHEDIR"];
 
 /// The system's bash, else the first on `PATH` that the files in `directory` cannot supply.
 pub(super) fn find_bash(directory: &Path) -> Option<PathBuf> {
@@ -44,16 +45,31 @@ fn is_program(path: &Path) -> bool {
 pub(super) struct Shell {
     pub pid: Pid,
     _silent_stdin: Option<PipeWriter>,
-    /// The one folder that a read-only command may write to.
-    _scratch: Option<tempfile::TempDir>,
+    /// A private folder for the codes of the stages, and for what a read-only command has to write.
+    scratch: Option<tempfile::TempDir>,
+}
+
+impl Shell {
+    /// The exit codes of the last pipeline's stages, once bash has ended.
+    pub fn stages(&self) -> Vec<i32> {
+        self.scratch.as_ref().map(|scratch| stages::read(scratch.path())).unwrap_or_default()
+    }
 }
 
 /// Starts bash with this process's stdout as its stdout and stderr.
 #[allow(unsafe_code)]
 pub(super) fn start(order: &Order) -> io::Result<Shell> {
-    let (mut command, silent_stdin) = match order.wrapper.split_first() {
-        Some((wrapper, arguments)) => wrapped(order, wrapper, arguments)?,
-        None => direct(order)?,
+    let confined = order.read_only && sys::CAN_DENY_WRITES;
+    let reports_stages = order.wrapper.is_empty() && stages::can_report(&order.script, &order.bash);
+    // Here-documents and `sort` write to `$TMPDIR`. Landlock cannot open a folder without all that is
+    // below it, so the real one is opened only to a command that could tell a private one from it.
+    let needs_real_tmpdir = order.script.to_string_lossy().contains("TMPDIR");
+    let scratch = (confined || reports_stages).then(|| make_scratch(needs_real_tmpdir)).flatten();
+    let scratch_path = scratch.as_ref().map(|scratch| scratch.path());
+    let (mut command, silent_stdin) = match (order.wrapper.split_first(), scratch_path) {
+        (Some((wrapper, arguments)), _) => wrapped(order, wrapper, arguments)?,
+        (None, Some(folder)) if reports_stages => direct(order, &stages::with_trailer(&order.script, folder))?,
+        (None, _) => direct(order, &order.script)?,
     };
     command.current_dir(&order.directory).stderr(io::stdout()).process_group(0);
     // SAFETY: the closure only makes system calls. It takes no lock and does not allocate.
@@ -63,15 +79,14 @@ pub(super) fn start(order: &Order) -> io::Result<Shell> {
             Ok(())
         });
     }
-    let confined = order.read_only && sys::CAN_DENY_WRITES;
-    let scratch = confined
-        .then(|| tempfile::Builder::new().prefix("tailcue-").permissions(Permissions::from_mode(0o700)).tempdir().ok())
-        .flatten();
-    let scratch_path = scratch.as_ref().map(|scratch| scratch.path());
-    command.envs(scratch_path.iter().flat_map(|path| SCRATCH_VARIABLES.map(|name| (name, path))));
     let child = if confined {
+        let private = CACHE_VARIABLES.into_iter().chain((!needs_real_tmpdir).then_some("TMPDIR"));
+        command.envs(private.filter_map(|name| Some((name, scratch_path?))));
+        // Programs fall back to `/tmp` where `$TMPDIR` names no folder.
+        let real_tmpdir = || Some(std::env::temp_dir()).filter(|path| path.is_dir()).unwrap_or_else(|| "/tmp".into());
+        let tmpdir = needs_real_tmpdir.then(real_tmpdir);
         // Only a thread of its own is confined, so that the guardian can still remove the scratch folder.
-        let spawn = || sys::deny_writes(scratch_path).and_then(|()| command.spawn());
+        let spawn = || sys::deny_writes(scratch_path, tmpdir.as_deref()).and_then(|()| command.spawn());
         std::thread::scope(|scope| {
             let thread = std::thread::Builder::new().spawn_scoped(scope, spawn)?;
             thread.join().unwrap_or_else(|_| Err(io::ErrorKind::Other.into()))
@@ -79,10 +94,17 @@ pub(super) fn start(order: &Order) -> io::Result<Shell> {
     } else {
         command.spawn()?
     };
-    Ok(Shell { pid: Pid::from_child(&child), _silent_stdin: silent_stdin, _scratch: scratch })
+    Ok(Shell { pid: Pid::from_child(&child), _silent_stdin: silent_stdin, scratch })
 }
 
-fn direct(order: &Order) -> io::Result<(Command, Option<PipeWriter>)> {
+/// A command that looks at `$TMPDIR` should not find the scratch folder in it.
+fn make_scratch(avoid_tmpdir: bool) -> Option<tempfile::TempDir> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix("tailcue-").permissions(Permissions::from_mode(0o700));
+    builder.tempdir_in(if avoid_tmpdir { "/var/tmp".into() } else { std::env::temp_dir() }).ok()
+}
+
+fn direct(order: &Order, script: &OsStr) -> io::Result<(Command, Option<PipeWriter>)> {
     let (stdin, silent_stdin) = if order.keep_stdin {
         let (reader, writer) = io::pipe()?;
         (reader.into(), Some(writer))
@@ -91,7 +113,7 @@ fn direct(order: &Order) -> io::Result<(Command, Option<PipeWriter>)> {
     };
     let mut command = Command::new(&order.bash);
     command.arg0("bash").args(FLAGS).arg(environment::eval_script());
-    command.env(SCRIPT_VARIABLE, environment::carried_script(&order.script)).stdin(stdin);
+    command.env(SCRIPT_VARIABLE, environment::carried_script(script)).stdin(stdin);
     Ok((command, silent_stdin))
 }
 

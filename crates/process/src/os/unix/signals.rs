@@ -16,9 +16,20 @@ pub(crate) fn signal_name(n: i32) -> Option<&'static str> {
 }
 
 pub(crate) fn on_termination(f: impl FnMut(i32) + Send + 'static) -> io::Result<()> {
-    let mut signals = Signals::new(TERMINATION)?;
+    let mut signals = Signals::new(TERMINATION.into_iter().filter(|&signal| !is_ignored(signal)))?;
     std::thread::Builder::new().name("signals".into()).spawn(move || signals.forever().for_each(f))?;
     Ok(())
+}
+
+/// Whoever started this process with a signal ignored, as `nohup` does, wants it to outlive that signal.
+#[allow(unsafe_code)]
+fn is_ignored(signal: i32) -> bool {
+    let mut action = MaybeUninit::<libc::sigaction>::zeroed();
+    // SAFETY: with no new action the call only reads, and all zeros are a valid `sigaction`.
+    unsafe {
+        libc::sigaction(signal, std::ptr::null(), action.as_mut_ptr());
+        action.assume_init().sa_sigaction == libc::SIG_IGN
+    }
 }
 
 /// Clears the calling thread's signal mask, which survives exec.

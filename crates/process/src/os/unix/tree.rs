@@ -1,18 +1,14 @@
 //! Finds and signals families of processes.
 
-use std::collections::HashMap;
-use std::time::Duration;
+use std::collections::{HashMap, HashSet};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
-/// How long to keep killing. What lasts longer is another user's, or is stuck in the kernel.
-pub(super) const GIVE_UP: Duration = Duration::from_secs(3);
-
-/// The pause between two rounds of killing.
-pub(super) const ROUND: Duration = Duration::from_millis(5);
+/// The most names that an outcome lists.
+const MAX_NAMES: usize = 5;
 
 /// One row of the process table.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub(in crate::os) struct Process {
     pub pid: Pid,
     pub parent: Pid,
@@ -21,6 +17,28 @@ pub(in crate::os) struct Process {
     pub session: Option<Pid>,
     /// False for a zombie.
     pub alive: bool,
+    /// The program's name, which the system may have cut short.
+    pub name: String,
+}
+
+/// What a process has asked to happen on SIGTERM.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::os) enum Action {
+    Default,
+    Ignore,
+    Catch,
+}
+
+impl Action {
+    /// From the masks of the signals that a process ignores and catches.
+    pub fn from_masks(ignored: u64, caught: u64) -> Self {
+        let bit = 1 << (libc::SIGTERM - 1);
+        match (ignored & bit, caught & bit) {
+            (0, 0) => Self::Default,
+            (0, _) => Self::Catch,
+            _ => Self::Ignore,
+        }
+    }
 }
 
 /// The processes that `is_root` picks and all their descendants, parents first.
@@ -38,9 +56,18 @@ pub(super) fn below(table: Vec<Process>, is_root: impl Fn(&Process) -> bool) -> 
     found
 }
 
-/// How many of `processes` are not zombies.
-pub(super) fn count_alive(processes: &[Process]) -> u32 {
-    u32::try_from(processes.iter().filter(|process| process.alive).count()).unwrap_or(u32::MAX)
+/// Whether any of `processes` is not a zombie.
+pub(super) fn any_alive(processes: &[Process]) -> bool {
+    processes.iter().any(|process| process.alive)
+}
+
+/// The first few distinct names, fit to be shown.
+pub(super) fn names<'a>(all: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let mut seen = HashSet::new();
+    all.map(|name| name.replace(char::is_control, "?"))
+        .filter(|name| seen.insert(name.clone()))
+        .take(MAX_NAMES)
+        .collect()
 }
 
 /// Signals a whole group, which no fork can outrun. The caller's own group is left alone.

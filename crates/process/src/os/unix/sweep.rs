@@ -1,0 +1,108 @@
+//! The course of a sweep, for the guardian and the owner alike: SIGTERM, a grace, then SIGKILL.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process, test_kill_process};
+
+use super::tree::{self, Action, Process};
+use crate::Outcome;
+use crate::os::sys;
+
+/// The least time between SIGTERM and SIGKILL.
+const MIN_GRACE: Duration = Duration::from_millis(200);
+
+/// How long to keep killing. What lasts longer is another user's, or is stuck in the kernel.
+pub(super) const KILL_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// The pause between two looks at the process table.
+pub(super) const ROUND: Duration = Duration::from_millis(10);
+
+/// The pause while a slow shutdown is waited for, which needs the processor more than we do.
+const SLOW_ROUND: Duration = Duration::from_millis(50);
+
+/// What to do about the processes that are left.
+pub(super) enum Step {
+    Wait(Duration),
+    Kill,
+    GiveUp,
+}
+
+/// A sweep that has sent SIGTERM.
+#[derive(Debug)]
+pub(super) struct Sweeper {
+    started: Instant,
+    grace: Duration,
+    signalled: HashSet<Pid>,
+    /// Those that were not ignoring SIGTERM when it came. One that outlives it is handling it, whether
+    /// by a handler, `sigwait` or `signalfd`, and whatever it has done to its masks since.
+    listeners: HashSet<Pid>,
+    /// Whether any had a handler, which may leave its work to a new process and exit.
+    caught: bool,
+    first_kill: Option<Instant>,
+}
+
+impl Sweeper {
+    /// Sends SIGTERM, once each, to `group` and to the `members` outside it.
+    pub fn start(members: &[Process], group: Option<Pid>, grace: Duration) -> Self {
+        let reachable = members.iter().filter(|member| test_kill_process(member.pid).is_ok());
+        let actions: Vec<_> = reachable.map(|member| (member.pid, sys::sigterm_action(member.pid))).collect();
+        // A suspended process acts on SIGTERM only once it is continued.
+        for signal in [Signal::TERM, Signal::CONT] {
+            if let Some(group) = group {
+                tree::signal_group(group, signal);
+            }
+            for stray in members.iter().filter(|member| group.is_none() || member.group != group) {
+                let _ = kill_process(stray.pid, signal);
+            }
+        }
+        Self {
+            started: Instant::now(),
+            grace,
+            signalled: members.iter().map(|member| member.pid).collect(),
+            listeners: actions.iter().filter(|(_, action)| *action != Action::Ignore).map(|(pid, _)| *pid).collect(),
+            caught: actions.iter().any(|(_, action)| *action == Action::Catch),
+            first_kill: None,
+        }
+    }
+
+    /// While one process handles the signal none is killed, since it may need the others: PostgreSQL's
+    /// checkpointer ignores SIGTERM, and saves when its parent tells it to.
+    pub fn step(&mut self, members: &[Process]) -> Step {
+        let elapsed = self.started.elapsed();
+        match self.first_kill {
+            Some(first) if first.elapsed() >= KILL_TIMEOUT => Step::GiveUp,
+            Some(_) => Step::Kill,
+            None if elapsed < MIN_GRACE => Step::Wait(ROUND),
+            None if elapsed < self.grace && members.iter().any(|member| self.is_handling(member, members)) => {
+                Step::Wait(SLOW_ROUND)
+            }
+            None => {
+                self.first_kill = Some(Instant::now());
+                Step::Kill
+            }
+        }
+    }
+
+    /// Whether SIGKILL was needed.
+    pub fn killed(&self) -> bool {
+        self.first_kill.is_some()
+    }
+
+    fn is_handling(&self, process: &Process, members: &[Process]) -> bool {
+        let was_left_by_a_handler = || {
+            self.caught
+                && !self.signalled.contains(&process.pid)
+                && sys::sigterm_action(process.pid) != Action::Ignore
+                && members.iter().all(|member| member.pid != process.parent)
+        };
+        process.alive && (self.listeners.contains(&process.pid) || was_left_by_a_handler())
+    }
+}
+
+/// Counts and names `swept` in `outcome`.
+pub(super) fn record<'a>(outcome: &mut Outcome, swept: impl Iterator<Item = &'a Process>) {
+    let alive: Vec<_> = swept.filter(|process| process.alive).collect();
+    outcome.swept = u32::try_from(alive.len()).unwrap_or(u32::MAX);
+    outcome.swept_names = tree::names(alive.iter().map(|process| process.name.as_str()));
+}
