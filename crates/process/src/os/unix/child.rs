@@ -61,7 +61,7 @@ pub(crate) struct Child {
 
 #[derive(Debug)]
 enum State {
-    Running(Running),
+    Running(Box<Running>),
     /// The processes are gone. `left` bounds the output, since a spared daemon may write for ever.
     Draining {
         outcome: Outcome,
@@ -92,7 +92,7 @@ impl Child {
             stop_deadline: None,
             checked: Instant::now(),
         };
-        (Self { shell, guardian: pid, output, state: State::Running(running) }, stopper)
+        (Self { shell, guardian: pid, output, state: State::Running(Box::new(running)) }, stopper)
     }
 
     pub fn id(&self) -> u32 {
