@@ -136,3 +136,19 @@ fn three_settings_restore_qwen_codes_contract() {
     (0..16).for_each(|_| drop(client.monitor("sleep 600 &")));
     assert_has(&client.try_call("monitor", json!({"command": "true"})).unwrap_err(), &["16"]);
 }
+
+#[test]
+fn a_log_that_is_replaced_under_tail_is_reported() {
+    let world = World::new();
+    let (log, mut client) = (world.project.join("app.log"), world.server());
+    let ways: [fn(&std::path::Path) -> std::io::Result<()>; 2] =
+        [|log| std::fs::remove_file(log), |log| std::fs::rename(log, log.with_extension("1"))];
+    for replace in ways {
+        world.append("app.log", "old\n");
+        let (id, _) = client.watch(json!({"command": "tail -f app.log"}), "old");
+        replace(&log).unwrap();
+        world.append("app.log", "new\n");
+        assert_has(&client.hear(String::new(), "deleted or replaced"), &["app.log", "the watch is broken"]);
+        client.stop(&id);
+    }
+}

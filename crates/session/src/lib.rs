@@ -11,6 +11,7 @@
 mod args;
 mod control;
 mod error;
+mod followed;
 mod inbox;
 mod launch;
 mod listening;

@@ -1,16 +1,18 @@
 //! A monitor's thread: from the command's output to the log, the stream and the reader.
 
+use crate::followed::FollowedFiles;
 use crate::notes::{self, EndingNotes};
 use crate::read_pacer::ReadPacer;
 use crate::shared::{Shared, lock};
 use crate::store::TaskWriter;
 use crate::task::now_ms;
 use crate::{Cause, Ending, Status, Task};
+use std::path::PathBuf;
 use std::sync::mpsc::SyncSender;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 use tailcue_process::{Activity, Child, Exit, Outcome, Stopper};
-use tailcue_stream::{Close, Event, Finding, Row, Stream};
+use tailcue_stream::{Close, Event, Finding, Reason, Row, Stream};
 
 const READ_BYTES: usize = 128 << 10;
 
@@ -32,6 +34,8 @@ pub(crate) struct Pump {
     pub(crate) stopper: Stopper,
     pub(crate) stream: Arc<Mutex<Stream>>,
     pub(crate) notes: EndingNotes,
+    /// The files that the command keeps open, and so loses if they are replaced.
+    pub(crate) followed: Vec<PathBuf>,
     pub(crate) writer: TaskWriter,
     /// Where updates go, if not to the inbox.
     pub(crate) reader: Option<SyncSender<Update>>,
@@ -42,6 +46,7 @@ impl Pump {
         let mut buffer = vec![0; READ_BYTES];
         let (mut deadline, mut line) = (lock(&self.stream).deadline(), 1);
         let mut pacer = ReadPacer::new();
+        let followed = self.watch_followed_files();
         let outcome = loop {
             if let Some(notice) = self.writer.take_notice() {
                 // If the state folder was deleted, the socket went with it.
@@ -69,7 +74,17 @@ impl Pump {
             });
             pacer.pace(bytes.len());
         };
+        drop(followed);
         self.end(outcome);
+    }
+
+    fn watch_followed_files(&self) -> Option<FollowedFiles> {
+        let (shared, id, reader) = (Arc::clone(&self.shared), self.task.task_id, self.reader.clone());
+        FollowedFiles::watch(&self.followed, move |text| {
+            shared.table().inbox.notice(id, &text, Some(Reason::BrokenWatch), Instant::now());
+            shared.notify();
+            reader.as_ref().map(|reader| reader.send(Update::Notice(text)));
+        })
     }
 
     /// Lets `work` advance the stream, and passes on the events.
@@ -97,7 +112,7 @@ impl Pump {
     }
 
     fn notice(&self, text: String) {
-        self.shared.table().inbox.notice(self.task.task_id, &text);
+        self.shared.table().inbox.notice(self.task.task_id, &text, None, Instant::now());
         self.send(Update::Notice(text));
     }
 

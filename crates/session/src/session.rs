@@ -237,6 +237,7 @@ impl Session {
         Ok(Pump {
             shared: Arc::clone(&self.shared),
             stream: Arc::new(Mutex::new(Stream::new(options, Instant::now()))),
+            followed: approved.followed_files().to_vec(),
             notes: EndingNotes::new(launch),
             writer,
             task,

@@ -60,6 +60,8 @@ pub enum Reason {
     StatusChanged,
     /// The filters are hiding what looks like a failure.
     HiddenFailure,
+    /// The command can no longer see what it is meant to watch.
+    BrokenWatch,
     /// A number became NaN or infinity.
     NotANumber,
     /// A failure of a new kind in a busy stream, where such failures can keep coming.
@@ -131,6 +133,7 @@ impl Reason {
             Reason::Changed => (Urgency::Decisive, "the result changed"),
             Reason::StatusChanged => (Urgency::Alarming, "a status changed"),
             Reason::HiddenFailure => (Urgency::Alarming, "the filters hide a failure"),
+            Reason::BrokenWatch => (Urgency::Alarming, "the watch is broken"),
             Reason::NotANumber => (Urgency::Alarming, "a number became NaN or infinity"),
             Reason::NewFailureWhileBusy => (Urgency::Pressing, "a new failure"),
             Reason::NewFailure => (Urgency::Alarming, "a new failure"),

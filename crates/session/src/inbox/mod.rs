@@ -12,7 +12,7 @@ pub use frame::{Frame, Notification, PREAMBLE};
 use crate::{Task, TaskId, Wake};
 use queue::Queue;
 use std::time::Instant;
-use tailcue_stream::Stream;
+use tailcue_stream::{Reason, Stream};
 
 /// The most characters in a delivery, unless the route has a limit of its own.
 pub const DELIVERY_CHARS: usize = 8000;
@@ -109,10 +109,10 @@ impl Inbox {
         queue.due().is_some_and(|due| before.is_none_or(|before| due < before))
     }
 
-    /// Adds a word from tailcue itself. It rides along with the next delivery.
-    pub fn notice(&mut self, id: TaskId, text: &str) {
+    /// Adds a word from tailcue itself. Without a `reason` for a wake, it rides along with the next delivery.
+    pub fn notice(&mut self, id: TaskId, text: &str, reason: Option<Reason>, now: Instant) {
         if let Some(queue) = self.queue_mut(id) {
-            queue.notice(text);
+            queue.notice(text, reason, now);
         }
     }
 

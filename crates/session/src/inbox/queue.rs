@@ -8,6 +8,7 @@ use tailcue_stream::{Backlog, Finding, Occasion, Reason, Report, State, Stream};
 
 /// Under `wake: all` an event waits this long, so that a burst and its exit are still one wake.
 const EVENT_DELAY: Duration = Duration::from_millis(30);
+const MAX_NOTICES: usize = 4;
 
 pub(super) struct Queue {
     pub(super) task: Task,
@@ -82,7 +83,11 @@ impl Queue {
         // What a later state has made untrue is no reason any more, and neither are lines that have been delivered.
         let state = self.task.state;
         let (is_stalled, was_stalled) = (self.stalled_for.is_some(), self.told == Some(State::Stalled));
-        let has_news = is_stalled || !self.backlog.is_empty() || state != self.told || stream.has_pending_digest();
+        let has_news = is_stalled
+            || !self.notices.is_empty()
+            || !self.backlog.is_empty()
+            || state != self.told
+            || stream.has_pending_digest();
         self.clock.retain(|reason| {
             has_news
                 && match reason {
@@ -100,10 +105,12 @@ impl Queue {
         self.clock.raise(Reason::Ended, now);
     }
 
-    pub(super) fn notice(&mut self, text: &str) {
-        if self.notices.is_empty() {
-            self.notices.push(format!("[tailcue: {text}]"));
+    pub(super) fn notice(&mut self, text: &str, reason: Option<Reason>, now: Instant) {
+        let notice = format!("[tailcue: {text}]");
+        if self.notices.len() < MAX_NOTICES && !self.notices.contains(&notice) {
+            self.notices.push(notice);
         }
+        reason.inspect(|reason| self.clock.raise(*reason, now));
     }
 
     pub(super) fn is_pending(&self) -> bool {
