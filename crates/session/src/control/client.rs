@@ -10,11 +10,11 @@ use std::time::Duration;
 use tailcue_process::Connection;
 
 /// A suspended owner delays a listing by this much. Its records then stand in.
-const LIST_PATIENCE: Duration = Duration::from_millis(300);
+const LIST_TIMEOUT: Duration = Duration::from_millis(300);
 /// A suspended owner holds up a hook, and so its host, for this long.
-const HOOK_PATIENCE: Duration = Duration::from_secs(1);
-/// Longer than the owner itself waits for a stop.
-const STOP_PATIENCE: Duration = Duration::from_secs(12);
+const HOOK_TIMEOUT: Duration = Duration::from_secs(1);
+/// An owner that has taken up a stop says so at once, and may then take as long as its grace period.
+const STOP_TIMEOUT: Duration = Duration::from_secs(12);
 /// A socket refuses connections for an instant between being made and being listened on.
 const STALE_AFTER: Duration = Duration::from_secs(2);
 
@@ -39,12 +39,8 @@ impl Owner {
     /// Gives it a hook's input, and waits for the reply. `None` if the hook is another session's.
     pub fn collect(&self, input: &Value) -> io::Result<Option<Value>> {
         let connection = self.connect()?;
-        let mut answer = BufReader::new(&connection);
-        connection.set_patience(Some(HOOK_PATIENCE))?;
-        write_message(&connection, &Request::Collect { input: input.clone() })?;
-        answer.fill_buf()?;
-        connection.set_patience(None)?;
-        let Response::Collected { reply } = read_message(&mut answer)? else { return Ok(None) };
+        let request = Request::Collect { input: input.clone() };
+        let Response::Collected { reply } = exchange(&connection, &request, HOOK_TIMEOUT)? else { return Ok(None) };
         let _ = (&connection).write_all(b"\n");
         Ok(Some(reply))
     }
@@ -59,11 +55,9 @@ impl Owner {
         })
     }
 
-    fn ask(&self, request: &Request, patience: Duration) -> io::Result<Vec<Task>> {
+    fn ask(&self, request: &Request, timeout: Duration) -> io::Result<Vec<Task>> {
         let connection = self.connect()?;
-        connection.set_patience(Some(patience))?;
-        write_message(&connection, request)?;
-        match read_message(&mut BufReader::new(&connection))? {
+        match exchange(&connection, request, timeout)? {
             Response::Tasks { tasks } => Ok(tasks),
             Response::Error { message } => Err(io::Error::other(message)),
             Response::Collected { .. } | Response::NotMine => Err(ErrorKind::InvalidData.into()),
@@ -71,10 +65,20 @@ impl Owner {
     }
 }
 
+/// Sends a request. The answer must begin within `timeout`, and may then take any time.
+fn exchange(connection: &Connection, request: &Request, timeout: Duration) -> io::Result<Response> {
+    let mut answer = BufReader::new(connection);
+    connection.set_patience(Some(timeout))?;
+    write_message(connection, request)?;
+    answer.fill_buf()?;
+    connection.set_patience(None)?;
+    read_message(&mut answer)
+}
+
 impl Store {
     /// The running monitors of every session that answers, with their counts up to date.
     pub fn live_tasks(&self) -> Vec<Task> {
-        Owner::all(self).iter().flat_map(|owner| owner.ask(&Request::List, LIST_PATIENCE)).flatten().collect()
+        Owner::all(self).iter().flat_map(|owner| owner.ask(&Request::List, LIST_TIMEOUT)).flatten().collect()
     }
 
     /// Every monitor of this user: the running ones, then the finished, each newest first.
@@ -111,7 +115,7 @@ impl Store {
     /// Stops another process's monitor on a person's behalf, and returns it once its processes are gone.
     pub fn stop(&self, task: &Task) -> io::Result<Task> {
         let owner = Owner { path: self.socket(&task.owner) };
-        let stopped = owner.ask(&Request::Stop { task_id: task.task_id }, STOP_PATIENCE);
+        let stopped = owner.ask(&Request::Stop { task_id: task.task_id }, STOP_TIMEOUT);
         // `tailcue run` exits with its monitor, and may do so before it has answered.
         let recorded = || self.task(task.task_id).filter(|task| task.ending.is_some());
         match stopped {

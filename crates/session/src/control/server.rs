@@ -12,7 +12,9 @@ use std::time::Duration;
 use tailcue_process::{Connection, Listener, create_private_dir};
 
 /// A client that says nothing holds its thread for this long.
-const PATIENCE: Duration = Duration::from_secs(5);
+const CLIENT_TIMEOUT: Duration = Duration::from_secs(5);
+/// Goes ahead of an answer that may be long in coming. To JSON it is white space.
+const SIGN_OF_LIFE: &[u8] = b" ";
 const MAX_CLIENTS: usize = 64;
 /// With no descriptor to spare, `accept` fails at once for as long as a client waits.
 const RETRY: Duration = Duration::from_millis(100);
@@ -61,11 +63,12 @@ fn accept_all(listener: &Arc<Listener>, shared: &Weak<Shared>) {
     }
 }
 
-fn answer(connection: &Connection, shared: &Shared) -> io::Result<()> {
-    connection.set_patience(Some(PATIENCE))?;
+fn answer(mut connection: &Connection, shared: &Shared) -> io::Result<()> {
+    connection.set_patience(Some(CLIENT_TIMEOUT))?;
     let response = match read_message(&mut BufReader::new(connection)) {
         Ok(Request::List) => Response::Tasks { tasks: shared.table().running.iter().map(|m| m.task.clone()).collect() },
         Ok(Request::Stop { task_id }) => {
+            connection.write_all(SIGN_OF_LIFE)?;
             shared.stop_where(Cause::StoppedByUser, |task| task.task_id == task_id);
             Response::Tasks { tasks: shared.table().tasks().filter(|task| task.task_id == task_id).cloned().collect() }
         }
@@ -79,8 +82,7 @@ fn collect(mut connection: &Connection, shared: &Shared, input: &serde_json::Val
     let Some(collector) = shared.collector.get().and_then(Weak::upgrade) else {
         return write_message(connection, &Response::NotMine);
     };
-    // A sign of life, since the answer may be long in coming. To JSON it is white space.
-    connection.write_all(b" ")?;
+    connection.write_all(SIGN_OF_LIFE)?;
     connection.set_patience(None)?;
     let (gone, writer) = (AtomicBool::new(false), connection);
     thread::scope(|scope| {
