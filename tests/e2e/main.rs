@@ -22,6 +22,8 @@ mod mcp_contract;
 mod people;
 #[cfg(unix)]
 mod run;
+#[cfg(unix)]
+mod same_as_bash;
 mod stopping;
 mod support;
 mod sweeping;

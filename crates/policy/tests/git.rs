@@ -61,3 +61,15 @@ fn queries_run_nothing_and_leave_the_index_alone() {
     assert!(scratch.run("git config include.path other", LIMIT));
     assert_rows(&policy, "ask git status");
 }
+
+#[test]
+fn a_query_that_may_run_a_filter_asks() {
+    let scratch = Scratch::new(&["a", "art/b.bin"]);
+    if !scratch.run("git init -q && echo '# filter=x' > art/.gitattributes && git add .", LIMIT) {
+        return eprintln!("skipped: git is not installed");
+    }
+    let policy = scratch.policy(Permissions::default());
+    assert_rows(&policy, "allow git status");
+    assert!(scratch.run("echo '*.bin filter=lfs' > art/.gitattributes", LIMIT));
+    assert_rows(&policy, "ask git status\nask git -C art diff\nallow git log\nallow git diff --cached");
+}

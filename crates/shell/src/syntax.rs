@@ -57,6 +57,8 @@ pub struct Command {
     pub redirects: Vec<Redirect>,
     /// Whether it, or a compound command around it, writes to a pipe.
     pub piped: bool,
+    /// Whether a compound command around it sends its output to a file.
+    pub stored: bool,
     /// The indices of the commands in earlier stages of the pipeline that feeds it.
     pub upstream: Range<usize>,
     /// How many `while`, `until` and `for ((…))` loops surround it.
@@ -217,7 +219,26 @@ pub struct Parameter {
     pub quoted: bool,
 }
 
+impl Redirect {
+    /// Whether it sends stdout to a file, and not to a device or a process.
+    pub(crate) fn stores_output(&self) -> bool {
+        let is_live = self.target.is_device() || self.target.is_substitution();
+        self.kind == RedirectKind::Write && self.descriptor.unwrap_or(1) == 1 && !is_live
+    }
+}
+
 impl Word {
+    /// Whether it names a device other than `/dev/null`.
+    pub(crate) fn is_device(&self) -> bool {
+        let is_device =
+            |path: String| path.starts_with("/dev/") && path != "/dev/null" && !path.starts_with("/dev/shm/");
+        self.literal().is_some_and(is_device)
+    }
+
+    pub(crate) fn is_substitution(&self) -> bool {
+        matches!(self.parts.as_slice(), [Part::Substitution(_)])
+    }
+
     /// The word's value, if no expansion can change it.
     pub fn literal(&self) -> Option<String> {
         self.parts

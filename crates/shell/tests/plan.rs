@@ -58,12 +58,16 @@ fn filters_pass_a_line_on_at_once() {
         ("mawk", "mawk '{print}'"),
         ("stdbuf", "awk '{print}'"),
         ("stdbuf", "nice sed s/a/b/"),
-        ("stdbuf", "cut -c1-2 | tr a b | uniq | head -n 5 | tail -n +1"),
+        ("stdbuf", "cut -c1-2 | tr a b | uniq | tail -n +1"),
+        ("stdbuf", "head -n 5"),
+        ("grep", "{ . /dev/null; IFS=,; grep 1; }"),
+        ("stdbuf", "{ export PATH=/none:$PATH; sed s/a/b/; }"),
+        ("grep", "{ f() { grep 1; }; cat | f; }"),
         ("perl", "perl -ne print"),
         ("ruby", "ruby -e 'STDIN.each { |line| puts line }'"),
     ] {
         if installed(needs) {
-            assert_eq!(first_line(&format!("{filter} | cat")), "12", "{filter}");
+            assert_eq!(first_line(&format!("cat /dev/stdin | {filter} | cat")), "12", "{filter}");
         }
     }
 }
@@ -119,16 +123,41 @@ fn busybox_gets_no_flags() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::copy("/bin/sh", folder.path().join("busybox")).unwrap();
     std::os::unix::fs::symlink("busybox", folder.path().join("grep")).unwrap();
-    let plan = Plan::new(&Analysis::new("grep a | :").unwrap(), folder.path(), &SearchPath::new(folder.path()));
-    assert_eq!((plan.script.as_str(), plan.hints.len()), ("grep a | :", 1));
+    let plan = Plan::new(&Analysis::new("x | grep a | :").unwrap(), folder.path(), &SearchPath::new(folder.path()));
+    assert_eq!((plan.script.as_str(), plan.hints.len()), ("x | grep a | :", 1));
+}
+
+#[test]
+fn a_filter_is_left_alone_unless_flushing_is_useful_and_safe() {
+    for (source, hints) in [
+        ("cat a | grep b | sed p | cut -c1", 0),
+        ("tail -f a | grep b | awk 1 > c", 0),
+        ("{ tail -f a | grep b; } >> c", 0),
+        ("echo a | xargs -I f grep a f", 0),
+        ("./job | grep b | head -1", 1),
+        ("tail -f a | PATH=bin:$PATH grep b | cat", 1),
+        ("tail -f a | sudo grep b | cat", 1),
+    ] {
+        let plan = plan(source);
+        let script = plan.script.replace("/usr/bin/stdbuf -oL head", "head");
+        assert_eq!((script.as_str(), plan.hints.len()), (source, hints));
+    }
 }
 
 #[test]
 fn only_unknown_programs_need_a_terminal() {
-    for source in ["tail -f a | grep b", "while :; do date; ls; sleep 1; done", "bash -c 'env cat a'"] {
+    for source in [
+        "tail -f a | grep b",
+        "while :; do date; ls; sleep 1; done",
+        "bash -c 'env cat a'",
+        "nohup ./a",
+        "ls; ./a",
+        "./a | cat",
+        "./a > b",
+    ] {
         assert!(!plan(source).needs_tty, "{source}");
     }
-    for source in ["npm run dev", "./tail -f a", "$x", "cat a; sh b", ". a", "eval $x"] {
+    for source in ["npm run dev", "./tail -f a", "$x", "cat a; sh b", "ls | wc; ./a", ". a", "eval $x"] {
         assert!(plan(source).needs_tty, "{source}");
     }
 }

@@ -4,7 +4,7 @@
 //! repository chooses cannot be, so a repository that has them makes the query ask.
 
 use super::files::Access;
-use super::git_index::repository_root;
+use super::git_index::{Index, repository_root};
 use super::reach::Filter;
 use super::{Doubt, Judge, Outcome};
 use crate::expand::Field;
@@ -99,6 +99,21 @@ fn repository_config(directory: &Path) -> Option<String> {
     Some(config)
 }
 
+/// Whether the repository's attributes send files through a filter. The user's own config may define
+/// it, and git runs it on any file that it has to compare.
+fn uses_filter(directory: &Path, home: Option<&Path>) -> bool {
+    let directory = directory.canonicalize().unwrap_or_default();
+    let Some(root) = repository_root(&directory) else { return false };
+    let git = root.join(".git");
+    let own = [root.join(".gitattributes"), git.join("info/attributes")];
+    let users = home.into_iter().flat_map(|home| [".config/git/attributes", ".gitattributes"].map(|it| home.join(it)));
+    let names_filter = |line: &str| !line.trim_start().starts_with('#') && line.contains("filter=");
+    let mut files = own.into_iter().chain(users).chain(Index::around(root).attribute_files());
+    // The store of Git LFS gives it away where the index cannot be read.
+    git.join("lfs/objects").read_dir().is_ok_and(|mut objects| objects.next().is_some())
+        || files.any(|file| small_file(&file).is_some_and(|text| text.lines().any(names_filter)))
+}
+
 /// A setting that the launch script cannot switch off.
 fn hazard(config: &str, may_convert: bool) -> Option<&'static str> {
     let has_key = |key: &str| {
@@ -166,6 +181,8 @@ impl<'a> Judge<'a> {
         let is_moved =
             ["GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE"].iter().any(|name| std::env::var_os(name).is_some());
         let moved: PathBuf = usage.changes_to.iter().collect();
+        let reads_files = ["status", "diff", "blame", "annotate", "ls-files"].contains(&name.as_str())
+            && !(name == "diff" && words.iter().any(|word| word == "--cached" || word == "--staged"));
         for directory in self.directories.iter().map(|directory| directory.join(&moved)).filter(|path| path.is_dir()) {
             let config = repository_config(&directory).filter(|_| !is_moved && !self.lost);
             self.spend(200 + config.as_ref().map_or(0, |config| config.len() / 64))?;
@@ -177,6 +194,14 @@ impl<'a> Judge<'a> {
             };
             if let Some(hazard) = hazard(&config, may_convert) {
                 return Ok(Some(format!("The repository's config {hazard}, so git may do more than read.")));
+            }
+            if reads_files {
+                self.spend(2000)?;
+                if uses_filter(&directory, self.workspace.home()) {
+                    return Ok(Some(
+                        "The repository's files pass through a filter such as Git LFS, which may write.".into(),
+                    ));
+                }
             }
         }
         for (at, words) in

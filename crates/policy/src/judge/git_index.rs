@@ -1,7 +1,7 @@
 //! Tells an untracked file, which no git query shows, from one that may be tracked.
 
 use std::cell::OnceCell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const MAX_BYTES: u64 = 32 << 20;
 
@@ -15,6 +15,15 @@ pub(super) struct Index<'a> {
 impl<'a> Index<'a> {
     pub(super) fn around(folder: &'a Path) -> Self {
         Self { folder, text: OnceCell::new() }
+    }
+
+    /// The tracked `.gitattributes` files, as far as the index spells them out.
+    pub(super) fn attribute_files(&self) -> Vec<PathBuf> {
+        let Some(root) = repository_root(self.folder) else { return Vec::new() };
+        let text = self.text.get_or_init(|| read(&root.join(".git"))).as_deref().unwrap_or_default();
+        // A path follows its length, which is a NUL and one more byte.
+        let entries = text.split('\0').filter(|entry| entry.ends_with("/.gitattributes"));
+        entries.map(|entry| root.join(entry.chars().skip(1).collect::<String>())).collect()
     }
 
     pub(super) fn may_hold(&self, file: &Path) -> bool {

@@ -13,9 +13,14 @@ impl Parser<'_> {
 
     /// Parses a compound command, its redirections and the blanks after them.
     pub(super) fn compound(&mut self) -> Result<()> {
+        let first = self.script.commands.len();
         self.nested(Self::compound_body)?;
+        let inside = first..self.script.commands.len();
         self.skip_blanks();
         while let Some(redirect) = self.redirect()? {
+            for command in self.script.commands.get_mut(inside.clone()).unwrap_or_default() {
+                command.stored |= redirect.stores_output();
+            }
             self.script.compound_redirects.push(redirect);
             self.skip_blanks();
         }

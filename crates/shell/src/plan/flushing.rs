@@ -1,8 +1,9 @@
-//! Chooses the flag or prefix that makes one program flush its lines.
+//! Chooses the flag or prefix that makes one program flush its lines, or leaves it alone.
 
-use super::{Edits, Planner, Setting, literal_arguments, programs};
-use crate::wrappers::base_name;
-use crate::{Call, Part, Word, is_builtin};
+use super::flow::{Pace, known_name};
+use super::{Edits, Planner, Setting, literal_arguments, programs, quote};
+use crate::builtins::listed;
+use crate::{Call, RedirectKind, Word, is_builtin};
 use std::io::Read;
 use std::path::Path;
 
@@ -12,11 +13,14 @@ const ASAN_ASSIGNMENT: &str = r#"ASAN_OPTIONS="${ASAN_OPTIONS:+$ASAN_OPTIONS:}ve
 enum Remedy {
     /// It flushes as it is.
     Unneeded,
-    Flag(&'static str),
+    /// Words to go after the program's name.
+    Flags(&'static [&'static str]),
     Stdbuf,
     /// `stdbuf` for a program that may be an AddressSanitizer build.
     GuardedStdbuf,
-    /// It buffers, and only a terminal stops that.
+    /// mawk waits for a full buffer of input unless it is in interactive mode.
+    InteractiveMawk,
+    /// It buffers, and no edit is sure to be harmless.
     Unavailable,
     /// Nothing is known about it.
     Unknown,
@@ -24,52 +28,105 @@ enum Remedy {
 
 impl Planner<'_> {
     pub(super) fn make_flush(&mut self, call: &Call<'_>, setting: Setting, edits: &mut Edits) {
-        let (Some(first), Some(program)) = (call.command.words.first(), call.program()) else {
+        let flow = setting.flow;
+        if flow.stored || flow.output == Pace::Prompt {
             return;
+        }
+        let name = call.name().unwrap_or_else(|| "the program".into());
+        let is_piped = flow.piped || self.on_pipe;
+        // Sooner output meets the closed pipe sooner, which would end a job early or show in its status.
+        let may_break =
+            flow.cut_short && (flow.output == Pace::Unknown || flow.output == Pace::Paused && self.pipefail);
+        let remedy = match self.remedy(call, is_piped) {
+            // Only its output can be late, and `stdbuf` leaves its reading alone.
+            Remedy::InteractiveMawk if flow.input == Pace::Prompt => Remedy::Stdbuf,
+            remedy => remedy,
         };
-        let Some(path) = program.literal() else {
-            self.needs_tty = true;
-            return;
+        match remedy {
+            Remedy::Unneeded => {}
+            Remedy::Unknown if !self.on_pipe || flow.piped => self.needs_tty |= !flow.piped,
+            Remedy::Unknown if programs::flushes_anywhere(&name) => {}
+            _ if may_break => self.hint(format!(
+                "`{name}` may hold its output back, since flushing into a stage that stops reading could end the \
+                 command early, so drop that stage and use `until` or `max_events`."
+            )),
+            remedy if !setting.frozen && self.apply(&remedy, call, edits).is_some() => {}
+            // A terminal changes how mawk writes, but not how it reads.
+            _ if !is_piped && !self.is_mawk(call) => self.needs_tty = true,
+            _ => self.hint(format!(
+                "`{name}` may hold its output back in a pipe, so make it flush each line, or run it alone and filter with `match`."
+            )),
+        }
+    }
+
+    /// Makes the edit, or returns `None` if it cannot be made safely.
+    fn apply(&mut self, remedy: &Remedy, call: &Call<'_>, edits: &mut Edits) -> Option<()> {
+        let (first, program) = (call.command.words.first()?, call.program()?);
+        let name = program.literal()?;
+        // Where the script may change what a name means, bash checks it just before it runs.
+        let expected = match self.names_may_change && !name.contains('/') {
+            true if call.wrappers.is_empty() => Some(self.path.find(&name, &self.directory)?.to_str()?.to_owned()),
+            true => return None,
+            false => None,
         };
-        let remedy = self.remedy(call, &path, setting);
-        match (&remedy, self.stdbuf.filter(|_| !setting.elevated)) {
-            (Remedy::Unneeded, _) => {}
-            (Remedy::Flag(flag), _) => edits.insert(program.span.end, format!(" {flag}")),
-            (Remedy::Stdbuf | Remedy::GuardedStdbuf, Some(stdbuf)) => {
+        let word = |word: &str| match &expected {
+            Some(file) => format!(r#"$([ "$(command -v {name})" != {} ] || printf %s {word})"#, quote(file)),
+            None => word.to_owned(),
+        };
+        match remedy {
+            Remedy::Flags(flags) => {
+                flags.iter().for_each(|it| edits.insert(program.span.end, format!(" {}", word(it))))
+            }
+            Remedy::Stdbuf | Remedy::GuardedStdbuf => {
+                let stdbuf = self.stdbuf?;
                 if matches!(remedy, Remedy::GuardedStdbuf) {
                     edits.insert(first.span.start, ASAN_ASSIGNMENT.into());
                 }
                 self.added_program = Some(stdbuf);
-                edits.insert(program.span.start, format!("{stdbuf} -oL "));
+                edits.insert(program.span.start, format!("{} {} ", word(stdbuf), word("-oL")));
             }
-            (Remedy::Unknown, _) => self.needs_tty = true,
-            _ => {
-                self.needs_tty = true;
-                if setting.piped {
-                    self.hint(format!(
-                        "`{}` may hold its output back in a pipe, so make it flush each line, or run it last and filter with `match`.",
-                        base_name(&path)
-                    ));
-                }
+            Remedy::InteractiveMawk if expected.is_none() => {
+                self.drop_nul_bytes(call, edits);
+                edits.insert(program.span.end, " -W interactive".into());
             }
+            _ => return None,
+        }
+        Some(())
+    }
+
+    /// In interactive mode mawk loses a line from its first NUL on, and a log that was truncated
+    /// under its writer starts with NULs. The group keeps the pipeline's stages as they were.
+    fn drop_nul_bytes(&mut self, call: &Call<'_>, edits: &mut Edits) {
+        let command = call.command;
+        let is_fed = !command.upstream.is_empty()
+            && command.redirects.iter().all(|it| matches!(it.kind, RedirectKind::Write | RedirectKind::Duplicate));
+        // If mawk left early, `tr` would keep the pipe open and the command would not end.
+        let may_leave = programs::stops_reading("awk", &literal_arguments(call));
+        if let Some(stdbuf) = self.stdbuf.filter(|_| is_fed && !may_leave && command.assignments.is_empty()) {
+            self.added_program = Some(stdbuf);
+            let tr = Path::new(stdbuf).with_file_name("tr");
+            edits.insert(command.span.start, format!(r"{{ {stdbuf} -oL {} -d '\000' | ", tr.display()));
+            edits.insert(command.span.end, "; }".into());
         }
     }
 
-    fn remedy(&mut self, call: &Call<'_>, path: &str, setting: Setting) -> Remedy {
-        if matches!(path, "source" | "." | "eval") {
+    fn is_mawk(&mut self, call: &Call<'_>) -> bool {
+        let file = call.program().and_then(Word::literal).and_then(|path| self.find(&path));
+        file.is_some_and(|file| file.ends_with("mawk"))
+    }
+
+    fn remedy(&mut self, call: &Call<'_>, is_piped: bool) -> Remedy {
+        let Some(path) = call.program().and_then(Word::literal).filter(|path| !listed("source . eval", path)) else {
             return Remedy::Unknown;
-        }
-        if is_builtin(path) || self.functions.contains(path) {
+        };
+        if is_builtin(&path) || self.functions.contains(path.as_str()) {
             return Remedy::Unneeded;
         }
-        let file = self.find(path);
-        let arguments = literal_arguments(call);
-        // A relative path names the project's own program, whatever it is called.
-        let name = if path.starts_with('/') { base_name(path) } else { path };
-        if let Some(remedy) = file.as_deref().and_then(|file| known(call, name, file, &arguments, setting)) {
+        let file = self.find(&path);
+        if let Some(remedy) = file.as_deref().and_then(|file| known(call, file, is_piped)) {
             return remedy;
         }
-        if !setting.piped || !path.contains('/') {
+        if !is_piped || !path.contains('/') {
             return Remedy::Unknown;
         }
         match file.as_deref().map(first_line) {
@@ -84,49 +141,52 @@ impl Planner<'_> {
     }
 }
 
-fn known(call: &Call<'_>, name: &str, file: &Path, arguments: &[String], setting: Setting) -> Option<Remedy> {
+fn known(call: &Call<'_>, file: &Path, is_piped: bool) -> Option<Remedy> {
+    let (name, arguments) = (known_name(call), literal_arguments(call));
     let real_name = file.file_name()?.to_str()?;
-    let name = if matches!(name, "awk" | "nawk") && real_name == "mawk" { "mawk" } else { name };
-    let flag = programs::flush_flag(name);
-    let uses_stdio = programs::is_stdio_filter(name)
-        || programs::is_streaming_tail(name, arguments) && !call.command.upstream.is_empty();
-    Some(match (name, flag) {
-        _ if (flag.is_some() || uses_stdio) && matches!(real_name, "busybox" | "toybox") => Remedy::Unavailable,
-        // In interactive mode mawk reads lines whatever RS says.
-        ("mawk", _) if call.arguments().iter().any(may_set_record_separator) => Remedy::Unavailable,
-        (_, Some(flag)) => Remedy::Flag(flag),
-        ("sed", _) if !programs::STDBUF_WORKS && file.starts_with("/usr/bin") => Remedy::Flag(programs::BSD_SED_FLAG),
+    let flags = programs::flush_flags(&name, file);
+    let uses_stdio = programs::is_stdio_filter(&name)
+        || programs::is_streaming_tail(&name, &arguments) && !call.command.upstream.is_empty();
+    let has_stdbuf = call.wrappers.iter().any(|wrapper| wrapper.name.ends_with("stdbuf"));
+    Some(match (name.as_str(), flags) {
+        _ if (flags.is_some() || uses_stdio) && matches!(real_name, "busybox" | "toybox") => Remedy::Unavailable,
+        _ if uses_stdio && real_name == "mawk" => mawk(call),
+        (_, Some(flags)) => Remedy::Flags(flags),
+        _ if uses_stdio && has_stdbuf => Remedy::Unneeded,
         _ if uses_stdio => Remedy::Stdbuf,
-        _ if programs::flushes(name, arguments) => Remedy::Unneeded,
-        ("perl", _) if setting.piped => Remedy::Flag("'-M5;$|=1'"),
-        ("ruby", _) if setting.piped && programs::ruby_has_inline_program(arguments) => {
-            Remedy::Flag("-e STDOUT.sync=true")
+        _ if programs::flushes(&name, &arguments) => Remedy::Unneeded,
+        ("perl", _) if is_piped => Remedy::Flags(&["'-M5;$|=1'"]),
+        ("ruby", _) if is_piped && programs::ruby_has_inline_program(&arguments) => {
+            Remedy::Flags(&["-e", "STDOUT.sync=true"])
         }
         ("ruby", _) => Remedy::Unavailable,
         _ => return None,
     })
 }
 
-/// Whether an argument of awk mentions `RS` or names a program file, which might.
-fn may_set_record_separator(word: &Word) -> bool {
-    word.parts.iter().any(|part| match part {
-        Part::Literal(text) | Part::Quoted(text) => {
-            text.starts_with("-f")
-                || text.starts_with("-vRS")
-                || text.split(|c: char| !c.is_ascii_alphanumeric()).any(|name| name == "RS")
+/// In interactive mode mawk reads lines whatever `RS` says, so all that could set it must be in sight.
+fn mawk(call: &Call<'_>) -> Remedy {
+    let is_plain = |word: &Word| match word.literal() {
+        Some(text) => {
+            !["-f", "-vRS", "-W"].iter().any(|option| text.starts_with(option))
+                && !text.contains("\\0")
+                && !text.split(|c: char| !c.is_ascii_alphanumeric()).any(|name| name == "RS")
         }
-        _ => false,
-    })
+        None => word.assigned_name().is_some_and(|name| name != "RS"),
+    };
+    if literal_arguments(call).concat().contains("-Wi") {
+        Remedy::Unneeded
+    } else if call.arguments().iter().all(is_plain) {
+        Remedy::InteractiveMawk
+    } else {
+        Remedy::Unavailable
+    }
 }
 
-/// `env` can drop or replace the option that an AddressSanitizer build needs.
+/// `env` can replace the option that an AddressSanitizer build needs.
 fn guarded_stdbuf(call: &Call<'_>) -> Remedy {
-    let resets = |word: &Word| {
-        word.assigned_name() == Some("ASAN_OPTIONS") || word.literal().is_some_and(|text| text.starts_with('-'))
-    };
-    let mut env_words = (call.wrappers.iter().filter(|wrapper| wrapper.name == "env"))
-        .flat_map(|wrapper| call.command.words.get(wrapper.words.clone()).unwrap_or_default());
-    if env_words.any(resets) { Remedy::Unavailable } else { Remedy::GuardedStdbuf }
+    let resets = call.command.words.iter().any(|word| word.assigned_name() == Some("ASAN_OPTIONS"));
+    if resets { Remedy::Unavailable } else { Remedy::GuardedStdbuf }
 }
 
 /// The start of a file's first line. Empty if it cannot be read.

@@ -2,14 +2,18 @@
 //!
 //! The plan only inserts words and removes the final `&`, so the rest of the text reaches bash
 //! as it was checked. It defines no functions and preloads nothing globally: either would leak
-//! into programs that were never meant to be changed.
+//! into programs that were never meant to be changed. Where an edit might change what the command
+//! does, prints or returns, the plan gives a hint instead.
 
+mod doubts;
+mod flow;
 mod flushing;
 mod picking;
 mod programs;
 
 use crate::builtins::listed;
 use crate::{Analysis, Call, SearchPath, Span, is_builtin};
+use flow::{Flow, Pace};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -61,7 +65,7 @@ impl Plan {
     /// Like [`Plan::new`], with `insertions` ahead of whatever else goes in at the same places.
     pub fn with_insertions(analysis: &Analysis, directory: &Path, path: &SearchPath, insertions: &[Insertion]) -> Self {
         let functions = analysis.all().into_iter().flat_map(|text| &text.script().functions);
-        let mut planner = Planner {
+        let fresh = Planner {
             path,
             insertions,
             added_program: None,
@@ -71,11 +75,20 @@ impl Plan {
                 .into_iter()
                 .find(|stdbuf| programs::STDBUF_WORKS && path.find(stdbuf, directory).is_some()),
             found: HashMap::new(),
+            names_may_change: doubts::names_may_change(analysis),
+            pipefail: ["pipefail", "PIPESTATUS"].iter().any(|word| analysis.source().contains(word)),
+            on_pipe: false,
+            needs_pipe: false,
             needs_tty: false,
             hints: Vec::new(),
         };
-        let script =
-            planner.rewrite(analysis, Setting { last: true, piped: false, elevated: false, shares_shell: false });
+        let setting = Setting { last: true, flow: Flow::OUTERMOST, frozen: false, shares_shell: false };
+        let mut planner = fresh.clone();
+        let mut script = planner.rewrite(analysis, setting);
+        if planner.needs_tty && planner.needs_pipe {
+            planner = Planner { on_pipe: true, ..fresh };
+            script = planner.rewrite(analysis, setting);
+        }
         Self {
             script,
             needs_tty: planner.needs_tty,
@@ -91,6 +104,7 @@ pub fn quote(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 
+#[derive(Clone)]
 struct Planner<'a> {
     path: &'a SearchPath,
     insertions: &'a [Insertion<'a>],
@@ -100,6 +114,14 @@ struct Planner<'a> {
     functions: HashSet<&'a str>,
     stdbuf: Option<&'static str>,
     found: HashMap<String, Option<PathBuf>>,
+    /// The script may define functions that the plan cannot see, or change `PATH`.
+    names_may_change: bool,
+    /// The status of a stage other than the last may matter.
+    pipefail: bool,
+    /// The output is a pipe, whatever a program would like.
+    on_pipe: bool,
+    /// Some program would act differently on a terminal.
+    needs_pipe: bool,
     needs_tty: bool,
     hints: Vec<String>,
 }
@@ -109,10 +131,9 @@ struct Planner<'a> {
 struct Setting {
     /// Nothing runs after it.
     last: bool,
-    /// It writes to a pipe.
-    piped: bool,
-    /// It runs under `sudo` or `doas`, whose rules may name the exact command line.
-    elevated: bool,
+    flow: Flow,
+    /// Its words must stay as they are.
+    frozen: bool,
     /// It is in an `eval` string, so the shell around it may have set a trap.
     shares_shell: bool,
 }
@@ -146,10 +167,7 @@ impl Planner<'_> {
     fn rewrite(&mut self, analysis: &Analysis, outer: Setting) -> String {
         let script = analysis.script();
         let calls: Vec<Call<'_>> = analysis.calls().collect();
-        let endless: Vec<bool> = calls
-            .iter()
-            .map(|call| call.name().is_some_and(|name| programs::may_be_endless(&name, &literal_arguments(call))))
-            .collect();
+        let flows = flow::flows(analysis, outer.flow, &self.functions, &self.directory);
         let mut edits = Edits::default();
         for insertion in self.insertions.iter().filter(|insertion| std::ptr::eq(insertion.text, analysis)) {
             edits.insert(insertion.at, insertion.words.into());
@@ -157,14 +175,18 @@ impl Planner<'_> {
         if let Some(span) = script.final_ampersand.clone().filter(|_| outer.last) {
             edits.0.push((span, " ".into()));
         }
-        for (index, call) in calls.iter().enumerate() {
+        for (index, (call, &flow)) in calls.iter().zip(&flows).enumerate() {
             let setting = Setting {
                 last: outer.last && script.last_command == Some(index),
-                piped: outer.piped || call.command.piped,
-                elevated: outer.elevated || call.wrappers.iter().any(|wrapper| listed("sudo doas", wrapper.name)),
+                flow,
+                frozen: outer.frozen || doubts::is_opaque(call, &self.functions),
                 ..outer
             };
+            let is_shown = !flow.piped && !flow.stored;
+            self.needs_pipe |= call.wrappers.iter().any(|wrapper| wrapper.name == "nohup")
+                || is_shown && programs::differs_on_terminal(&flow::known_name(call), &literal_arguments(call));
             if setting.last
+                && !outer.frozen
                 && !outer.shares_shell
                 && let Some(at) = self.exec_position(call, &calls)
             {
@@ -174,7 +196,7 @@ impl Planner<'_> {
                 self.rewrite_string(call, setting, &mut edits);
             } else {
                 self.make_flush(call, setting, &mut edits);
-                self.hint_if_starved(call, &calls, &endless);
+                self.hint_if_starved(call, &calls, &flows);
                 self.follow_cd(call);
             }
         }
@@ -210,20 +232,30 @@ impl Planner<'_> {
         let prevents =
             |call: &Call<'_>| call.program().is_some() && call.name().is_none_or(|name| listed(PREVENT_EXEC, &name));
         let shadowed = [name.as_str(), "exec"].iter().any(|name| self.functions.contains(name));
+        let is_unsure = !name.contains('/') && (self.names_may_change || doubts::sets_path(call));
+        if is_unsure || calls.iter().any(doubts::traces) {
+            return None;
+        }
         if is_builtin(&name) || shadowed || name.starts_with('-') || calls.iter().any(prevents) {
             return None;
         }
         self.find(&name).map(|_| first.span.start)
     }
 
-    fn hint_if_starved(&mut self, call: &Call<'_>, calls: &[Call<'_>], endless: &[bool]) {
+    fn hint_if_starved(&mut self, call: &Call<'_>, calls: &[Call<'_>], flows: &[Flow]) {
         let Some(name) = call.name().filter(|name| programs::waits_for_end(name, &literal_arguments(call))) else {
             return;
         };
-        let starved = (call.command.upstream.clone().rev().take(UPSTREAM_WINDOW))
-            .filter_map(|index| calls.get(index).zip(endless.get(index)))
+        let stages = (call.command.upstream.clone().rev().take(UPSTREAM_WINDOW))
+            .filter_map(|index| calls.get(index).zip(flows.get(index)))
             .take_while(|(producer, _)| producer.name().as_deref() != Some("head"))
-            .any(|(producer, endless)| *endless || producer.command.open_loops > call.command.open_loops);
+            .collect::<Vec<_>>();
+        // Each stage passes on the pace of those before it, so one behind a `head` is judged by its own.
+        let is_whole = stages.len() == call.command.upstream.len();
+        let starved = stages.iter().any(|(producer, flow)| {
+            flow.output >= Pace::Unknown && (is_whole || flow.output > flow.input)
+                || producer.command.open_loops > call.command.open_loops
+        });
         if starved {
             self.hint(format!(
                 "`{name}` prints nothing until its input ends, so drop it from the pipeline to see lines as they come."

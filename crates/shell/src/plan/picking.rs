@@ -91,7 +91,7 @@ fn grep_role(call: &Call<'_>, arguments: &[String]) -> Role {
 }
 
 /// Whether one of the short options in `letters`, or of the long ones in `names`, is given.
-fn has_option(arguments: &[String], letters: &str, names: &str) -> bool {
+pub(super) fn has_option(arguments: &[String], letters: &str, names: &str) -> bool {
     let mut is_value = false;
     arguments.iter().take_while(|word| *word != "--").any(|word| {
         if std::mem::replace(&mut is_value, word == "-e") {

@@ -1,47 +1,77 @@
 //! What is known about how programs buffer their output.
 
+use super::flow::Pace;
+use super::picking::has_option;
 use crate::builtins::listed;
+use std::path::Path;
 
-/// The flag that makes a filter flush each line on this platform.
-#[rustfmt::skip]
-const FLUSH_FLAGS: &[(&str, &str)] = &[
-    ("grep egrep fgrep ggrep rg", "--line-buffered"),
-    ("jq", "--unbuffered"),
-    ("mawk", "-W interactive"),
-    ("gsed", "-u"),
-    #[cfg(target_os = "macos")]
-    ("tr", "-u"),
-    #[cfg(windows)]
-    ("sed", "-u"),
-];
+const GREPS: &str = "grep egrep fgrep ggrep rg";
+const AWKS: &str = "awk gawk mawk nawk";
 
 /// Whether `stdbuf` works. macOS keeps it from loading into system programs.
 pub const STDBUF_WORKS: bool = cfg!(not(target_os = "macos"));
 
-/// The flag for the system's own `sed` where [`STDBUF_WORKS`] is false.
-pub const BSD_SED_FLAG: &str = "-l";
-
 /// Filters that write through C's stdio and have no flag that is safe everywhere.
 const STDIO_FILTERS: &str =
-    "sed awk gawk nawk cut tr uniq head nl fold expand unexpand paste rev od hexdump xxd strings";
+    "sed awk gawk mawk nawk cut tr uniq head nl fold expand unexpand paste rev od hexdump xxd strings";
 
 /// Programs that flush each line, or that end promptly.
 const FLUSHERS: &str = "tail cat tee seq yes sleep date ls ps journalctl echo printf true false test [ pwd df du \
     free uptime whoami id uname hostname stat wc sort tac pgrep pidof basename dirname readlink realpath \
-    touch mkdir rm mv cp kill vmstat inotifywait";
+    touch mkdir rm mv cp kill vmstat inotifywait nproc printenv which file cmp diff comm join column base64 md5sum \
+    sha1sum sha256sum cksum expr ln chmod rmdir mktemp mkfifo tree lsblk findmnt pstree";
 
 /// Programs that are known only with one of these first arguments.
 const FLUSHING_VERBS: &[(&str, &str)] = &[
     ("docker podman", "logs events ps"),
     ("kubectl oc", "logs get events"),
-    ("git", "status log diff show branch rev-parse rev-list describe ls-files ls-remote"),
+    (
+        "git",
+        "status log diff show branch rev-parse rev-list describe ls-files ls-remote ls-tree grep blame shortlog tag reflog",
+    ),
 ];
 
 /// Options of those programs whose value stands between the program and its verb.
 const VALUED_OPTIONS: &str = "-C -c -n -H --namespace --context --kubeconfig";
 
-pub fn flush_flag(name: &str) -> Option<&'static str> {
-    FLUSH_FLAGS.iter().find(|(names, _)| listed(names, name)).map(|(_, flag)| *flag)
+/// The flags that make the filter in `file` flush each line.
+pub fn flush_flags(name: &str, file: &Path) -> Option<&'static [&'static str]> {
+    let is_apples = cfg!(target_os = "macos") && file.starts_with("/usr/bin");
+    match name {
+        _ if listed(GREPS, name) => Some(&["--line-buffered"]),
+        "jq" => Some(&["--unbuffered"]),
+        "sed" if is_apples => Some(&["-l"]),
+        "tr" if is_apples => Some(&["-u"]),
+        "sed" if cfg!(windows) => Some(&["-u"]),
+        "gsed" => Some(&["-u"]),
+        _ => None,
+    }
+}
+
+/// Whether the program passes on what it reads from its input or its files.
+pub fn is_filter(name: &str) -> bool {
+    listed(GREPS, name) || is_stdio_filter(name) || listed("jq gsed cat tail", name)
+}
+
+/// Whether the interpreter flushes on a pipe too. Python does because of `PYTHONUNBUFFERED`.
+pub fn flushes_anywhere(name: &str) -> bool {
+    name.starts_with("python") || name == "node"
+}
+
+/// Whether the program lays its output out for a terminal, with columns, headings or decorations.
+pub fn differs_on_terminal(name: &str, arguments: &[String]) -> bool {
+    listed("ls rg ps pstree lsblk findmnt column", name) || name == "git" && flushes(name, arguments)
+}
+
+/// Whether the program may exit before its input ends.
+pub fn stops_reading(name: &str, arguments: &[String]) -> bool {
+    let quits = |script: &String| script.split([';', '}', '\n']).any(|it| it.trim_end().ends_with(['q', 'Q']));
+    match name {
+        "head" | "break" | "exit" => true,
+        "sed" | "gsed" => arguments.iter().any(quits),
+        _ if listed(GREPS, name) => has_option(arguments, "qml", "--quiet --silent --max-count"),
+        _ => listed(AWKS, name) && arguments.iter().any(|word| word.contains("exit")),
+    }
 }
 
 pub fn is_stdio_filter(name: &str) -> bool {
@@ -67,17 +97,27 @@ fn follows(arguments: &[String]) -> bool {
     })
 }
 
-/// Whether the program may go on writing for as long as it is left to.
-pub fn may_be_endless(name: &str, arguments: &[String]) -> bool {
+/// How the program's output comes when its input is all there.
+pub fn pace(name: &str, arguments: &[String]) -> Pace {
+    let runs_commands = || arguments.iter().any(|word| word.contains("system") || word.contains("getline"));
     match name {
-        "yes" | "vmstat" | "inotifywait" => true,
-        "tail" | "journalctl" | "docker" | "podman" | "kubectl" | "oc" => follows(arguments),
-        _ => {
-            !(crate::is_builtin(name)
-                || flushes(name, arguments)
-                || is_stdio_filter(name)
-                || flush_flag(name).is_some())
+        "vmstat" | "inotifywait" => Pace::Endless,
+        "tail" | "journalctl" | "docker" | "podman" | "kubectl" | "oc"
+            if follows(arguments) && flushes(name, arguments) =>
+        {
+            Pace::Endless
         }
+        "sleep" => Pace::Paused,
+        "free" | "findmnt" if has_option(arguments, "sp", "--seconds --poll") => Pace::Unknown,
+        "docker" | "podman" if arguments.iter().any(|word| word == "events") => Pace::Endless,
+        // An argument that is not literal may be `-f`.
+        "tail" | "journalctl" | "docker" | "podman" | "kubectl" | "oc" if arguments.iter().any(String::is_empty) => {
+            Pace::Paused
+        }
+        "source" | "." | "eval" => Pace::Unknown,
+        _ if listed(AWKS, name) && runs_commands() => Pace::Unknown,
+        _ if crate::is_builtin(name) || flushes(name, arguments) || is_filter(name) => Pace::Prompt,
+        _ => Pace::Unknown,
     }
 }
 

@@ -1,0 +1,46 @@
+//! What in a command makes an edit unsafe.
+
+use crate::builtins::listed;
+use crate::{Analysis, Call, Word};
+use std::collections::HashSet;
+
+/// Whether the shell may come to resolve a program's name otherwise than the plan does.
+pub(super) fn names_may_change(analysis: &Analysis) -> bool {
+    analysis.all().into_iter().any(|text| {
+        text.script().loops.iter().any(|each| each.variable == "PATH")
+            || text.calls().any(|call| {
+                let name = call.name().unwrap_or_default();
+                let names_path = |word: &Word| word.is_bare("PATH") || text.text(&word.span).contains("PATH=");
+                listed("source . alias enable hash", &name)
+                    || name == "eval" && call.nested.is_none()
+                    || listed("export declare typeset local readonly read unset", &name)
+                        && call.arguments().iter().any(names_path)
+                    || (call.program().is_none() || call.nested.is_some()) && sets_path(&call)
+            })
+    })
+}
+
+pub(super) fn sets_path(call: &Call<'_>) -> bool {
+    let mut wrapper_words = call.command.words.iter().take(call.wrappers.last().map_or(0, |last| last.words.end));
+    call.command.assignments.iter().any(|assignment| assignment.name == "PATH")
+        || wrapper_words.any(|word| word.assigned_name() == Some("PATH"))
+}
+
+/// Whether something in front of the program reads its words or may start another program by that
+/// name: `xargs -I` replaces text in them, and the rules of `sudo` may name the exact command line.
+pub(super) fn is_opaque(call: &Call<'_>, functions: &HashSet<&str>) -> bool {
+    sets_path(call) && call.nested.is_none()
+        || call.wrappers.iter().any(|wrapper| {
+            let words = call.command.words.get(wrapper.words.clone()).unwrap_or_default();
+            let has_option = words.iter().filter_map(Word::literal).any(|word| word.starts_with('-'));
+            functions.contains(wrapper.name)
+                || listed("builtin doas sudo xargs", wrapper.name)
+                || listed("command env exec time", wrapper.name) && has_option
+        })
+}
+
+/// Whether the shell prints each command before it runs.
+pub(super) fn traces(call: &Call<'_>) -> bool {
+    let is_option = |word: String| word == "xtrace" || word.starts_with('-') && word.contains('x');
+    call.name().as_deref() == Some("set") && call.arguments().iter().filter_map(Word::literal).any(is_option)
+}
