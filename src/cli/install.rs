@@ -2,7 +2,7 @@
 
 use super::Outcome;
 use crate::hosts::Host;
-use crate::hosts::setup::{self, Site};
+use crate::hosts::setup::{self, Target};
 use std::io::stdout;
 use std::process::ExitCode;
 
@@ -33,16 +33,16 @@ pub struct Uninstall {
 
 impl Install {
     pub fn main(self) -> Outcome {
-        let mut site = Site::of(self.host)?;
-        (site.replace_builtin, site.experimental) = (self.replace_builtin, self.experimental);
-        setup::install(self.host, &site, self.dry_run, &mut stdout())?;
+        let mut target = Target::of(self.host)?;
+        (target.replace_builtin, target.experimental) = (self.replace_builtin, self.experimental);
+        setup::install(self.host, &target, self.dry_run, &mut stdout())?;
         Ok(ExitCode::SUCCESS)
     }
 }
 
 impl Uninstall {
     pub fn main(self) -> Outcome {
-        setup::uninstall(self.host, &Site::of(self.host)?, self.dry_run, &mut stdout())?;
+        setup::uninstall(self.host, &Target::of(self.host)?, self.dry_run, &mut stdout())?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -9,13 +9,16 @@ use std::process::ExitCode;
 #[command(hide = true)]
 pub struct Relay {
     route: Route,
+    /// The exit status of a rewake that has something to say
+    #[arg(long, default_value_t = 2)]
+    wake_status: u8,
 }
 
 impl Relay {
     pub fn main(self) -> Outcome {
         Ok(match self.route {
             Route::Stream => relay::stream().map(|()| ExitCode::SUCCESS)?,
-            Route::Rewake => relay::rewake(),
+            Route::Rewake => relay::rewake(self.wake_status),
         })
     }
 }

@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use std::sync::{Mutex, PoisonError};
 
 /// A call that the user declined never arrives, so old notes must give way.
-const MOST_EXPECTED: usize = 32;
+const MAX_EXPECTED: usize = 32;
 
 #[derive(Default)]
 pub struct Callers(Mutex<VecDeque<Expected>>);
@@ -25,7 +25,7 @@ impl Callers {
     pub fn expect(&self, input: &Value) {
         let tool = input["tool_name"].as_str().unwrap_or_default().into();
         let mut expected = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        expected.truncate(MOST_EXPECTED - 1);
+        expected.truncate(MAX_EXPECTED - 1);
         let id = input["tool_use_id"].clone();
         expected.push_front(Expected { id, tool, arguments: input["tool_input"].clone(), agent: hook::agent(input) });
     }

@@ -9,7 +9,7 @@ use tailcue_session::Collected;
 /// Qwen Code fails the run if a hook takes 60 s.
 const LONGEST_WAIT: Duration = Duration::from_secs(50);
 /// Qwen Code loses the eighth continuation in a row.
-const MOST_TURNS: u32 = 7;
+const MAX_TURNS: u32 = 7;
 /// After this many, only an ending cuts a wait short, so that chatter cannot use up the turns.
 const EAGER_TURNS: u32 = 3;
 
@@ -43,7 +43,7 @@ impl Hold {
         let turn = self.0.fetch_add(1, Relaxed) + 1;
         let woken = match turn {
             ..=EAGER_TURNS => session.wait_unless(scope, Some(LONGEST_WAIT), gone),
-            _ if turn <= MOST_TURNS => session.wait_for_ending(scope, LONGEST_WAIT, gone),
+            _ if turn <= MAX_TURNS => session.wait_for_ending(scope, LONGEST_WAIT, gone),
             _ => return Collected::default(),
         };
         if woken == Woken::NothingRuns || gone.load(Relaxed) {
@@ -51,9 +51,9 @@ impl Hold {
         }
         let delivery = session.take(scope, Layout { max_chars: layout.max_chars - LAST_CALL.len() - 1, ..layout });
         let still_running = session.wait_for_ending(scope, Duration::ZERO, gone) != Woken::NothingRuns;
-        let last = still_running && (turn == MOST_TURNS || (woken == Woken::TimedOut && delivery.is_none()));
+        let last = still_running && (turn == MAX_TURNS || (woken == Woken::TimedOut && delivery.is_none()));
         if last {
-            self.0.store(MOST_TURNS, Relaxed);
+            self.0.store(MAX_TURNS, Relaxed);
         }
         let parts: Vec<&str> =
             delivery.iter().map(|delivery| &*delivery.text).chain(last.then_some(LAST_CALL)).collect();

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "fish", "ksh", "cmd", "pwsh", "powershell"];
-const MOST_SHELLS: usize = 6;
+const MAX_SHELLS: usize = 6;
 
 fn with_process<T>(pid: Pid, detail: ProcessRefreshKind, read: impl FnOnce(&Process) -> T) -> Option<T> {
     let mut system = System::new();
@@ -20,7 +20,7 @@ pub fn host_pid() -> Option<u32> {
         (SHELLS.contains(&name.trim_end_matches(".exe")), process.parent())
     };
     let mut pid = with_process(sysinfo::get_current_pid().ok()?, ProcessRefreshKind::nothing(), Process::parent)??;
-    for _ in 0..MOST_SHELLS {
+    for _ in 0..MAX_SHELLS {
         match with_process(pid, ProcessRefreshKind::nothing(), describe)? {
             (true, Some(parent)) => pid = parent,
             _ => break,

@@ -16,8 +16,9 @@ pub use claude::relay;
 pub use hook::HookReply;
 
 use serde_json::{Map, Value};
-use setup::{Finding, Site, Step};
+use setup::{Check, Step, Target};
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::sync::Arc;
 use tailcue::Session;
 use tailcue_session::Collector;
@@ -70,13 +71,20 @@ impl Host {
 /// All that tailcue knows about one host.
 pub trait Integration: Sync {
     /// What connects tailcue to the host. Each step must be safe to repeat.
-    fn install(&self, site: &Site) -> Vec<Step>;
+    fn install(&self, target: &Target) -> Vec<Step>;
 
     /// The host's own commands that disconnect it. Files and settings are undone for it.
-    fn uninstall(&self, site: &Site) -> Vec<Step>;
+    fn uninstall(&self, _target: &Target) -> Vec<Step> {
+        Vec::new()
+    }
+
+    /// The file of the user's that the host's own commands may rewrite.
+    fn settings_file(&self, _target: &Target) -> Option<PathBuf> {
+        None
+    }
 
     /// What `doctor` says beyond whether the host is there and the files are current.
-    fn examine(&self, site: &Site) -> Vec<Finding>;
+    fn diagnose(&self, target: &Target) -> Vec<Check>;
 
     /// The server's side. Without `installed` only the MCP server is configured, so no hook will call.
     fn adapter(&self, session: Arc<Session>, installed: bool) -> Arc<dyn Adapter>;

@@ -13,6 +13,8 @@ mod faults;
 #[cfg(unix)]
 mod hooks;
 #[cfg(unix)]
+mod install;
+#[cfg(unix)]
 mod limits;
 #[cfg(unix)]
 mod logs;

@@ -6,7 +6,7 @@ mod batches;
 pub mod relay;
 mod waker;
 
-use super::setup::{Finding, Site, Step, command_hook};
+use super::setup::{Check, Step, Target, command_hook};
 use super::{Adapter, HookReply, Integration, TASK_TOOLS, hook};
 use serde_json::{Value, json};
 use std::path::PathBuf;
@@ -22,38 +22,38 @@ const WAITER_SECONDS: u32 = 21 * 24 * 3600;
 
 pub struct Claude;
 
-fn home(site: &Site) -> PathBuf {
-    site.variable_or_home("CLAUDE_CONFIG_DIR", ".claude")
+fn home(target: &Target) -> PathBuf {
+    target.variable_or_home("CLAUDE_CONFIG_DIR", ".claude")
 }
 
-fn settings_file(site: &Site) -> PathBuf {
-    home(site).join("settings.json")
+fn settings_file(target: &Target) -> PathBuf {
+    home(target).join("settings.json")
 }
 
-fn knows_marketplace(site: &Site) -> bool {
-    !site.read_json(&home(site).join("plugins/known_marketplaces.json"))["tailcue"].is_null()
+fn knows_marketplace(target: &Target) -> bool {
+    !target.read_json(&home(target).join("plugins/known_marketplaces.json"))["tailcue"].is_null()
 }
 
-fn has_plugin(site: &Site) -> bool {
-    !site.read_json(&home(site).join("plugins/installed_plugins.json"))["plugins"][PLUGIN].is_null()
+fn has_plugin(target: &Target) -> bool {
+    !target.read_json(&home(target).join("plugins/installed_plugins.json"))["plugins"][PLUGIN].is_null()
 }
 
-fn is_enabled(site: &Site) -> bool {
-    has_plugin(site) && site.read_json(&settings_file(site))["enabledPlugins"][PLUGIN] == true
+fn is_enabled(target: &Target) -> bool {
+    has_plugin(target) && target.read_json(&settings_file(target))["enabledPlugins"][PLUGIN] == true
 }
 
 /// Claude Code lets all five through, since the server asks about a command itself and refuses if it cannot.
-fn allow_rules(site: &Site) -> impl Iterator<Item = Step> {
+fn allow_rules(target: &Target) -> impl Iterator<Item = Step> {
     let allow =
-        |tool| Step::add_to_list(settings_file(site), &["permissions", "allow"], &format!("{TOOL_PREFIX}{tool}"));
+        |tool| Step::add_to_list(settings_file(target), &["permissions", "allow"], &format!("{TOOL_PREFIX}{tool}"));
     std::iter::once("monitor").chain(TASK_TOOLS).map(allow)
 }
 
 /// A marketplace that holds one plugin.
-fn files(site: &Site) -> Vec<Step> {
-    let relay = |route| shlex::try_join([&*site.program, "relay", route]).unwrap_or_default();
-    let run = site.hook_command();
-    let waiter = json!({"type": "command", "command": relay("rewake"), "asyncRewake": true, "timeout": WAITER_SECONDS});
+fn files(target: &Target) -> Vec<Step> {
+    let run = target.hook_command();
+    let waiter =
+        json!({"type": "command", "command": target.rewake_command(), "asyncRewake": true, "timeout": WAITER_SECONDS});
     let with_waiter = |timeout| json!([command_hook(&run, None, timeout)[0], {"hooks": [waiter]}]);
     let hooks = json!({"hooks": {
         "SessionStart": [{"hooks": [waiter]}],
@@ -67,8 +67,9 @@ fn files(site: &Site) -> Vec<Step> {
     let marketplace = json!({"name": "tailcue", "owner": {"name": "tailcue"}, "plugins": [{"name": "tailcue", "source": "./plugin"}]});
     let manifest =
         json!({"name": "tailcue", "version": env!("CARGO_PKG_VERSION"), "description": env!("CARGO_PKG_DESCRIPTION")});
-    let server = json!({"command": site.program, "args": ["mcp", "--host", "claude", "--approval", "ask"]});
-    let monitors = json!([{"name": "events", "description": "tailcue events", "command": relay("stream")}]);
+    let server = json!({"command": target.program, "args": ["mcp", "--host", "claude", "--approval", "ask"]});
+    let monitors =
+        json!([{"name": "events", "description": "tailcue events", "command": target.command(&["relay", "stream"])}]);
     let files = [
         (".claude-plugin/marketplace.json", marketplace),
         ("plugin/.claude-plugin/plugin.json", manifest),
@@ -76,7 +77,7 @@ fn files(site: &Site) -> Vec<Step> {
         ("plugin/hooks/hooks.json", hooks),
         ("plugin/monitors/monitors.json", monitors),
     ];
-    files.iter().map(|(path, content)| Step::json_file(site.folder.join(path), content)).collect()
+    files.iter().map(|(path, content)| Step::json_file(target.folder.join(path), content)).collect()
 }
 
 /// Whether this is a call, in plan mode, to start something that is not known to only read.
@@ -94,43 +95,47 @@ fn breaks_plan_mode(input: &Value) -> bool {
 }
 
 impl Integration for Claude {
-    fn install(&self, site: &Site) -> Vec<Step> {
-        let mut steps = files(site);
+    fn install(&self, target: &Target) -> Vec<Step> {
+        let mut steps = files(target);
         // Claude Code keeps a copy of the plugin, and does not renew it while the version is the same.
-        if !is_enabled(site) || !knows_marketplace(site) || steps.iter().any(|step| !step.is_done()) {
-            steps.extend(self.uninstall(site));
-            steps.push(Step::run(&["claude", "plugin", "marketplace", "add", &site.folder.to_string_lossy()]));
+        if !is_enabled(target) || !knows_marketplace(target) || steps.iter().any(|step| !step.is_done()) {
+            steps.extend(self.uninstall(target));
+            steps.push(Step::run(&["claude", "plugin", "marketplace", "add", &target.folder.to_string_lossy()]));
             steps.push(Step::run(&["claude", "plugin", "install", PLUGIN]));
         }
-        steps.extend(allow_rules(site));
-        steps.push(Step::tell("Nobody can be asked under `claude -p`. Allow its commands first with: tailcue allow"));
-        steps.push(match site.replace_builtin {
-            true => Step::add_to_list(settings_file(site), &["permissions", "deny"], "Monitor"),
+        steps.extend(allow_rules(target));
+        steps.push(Step::note("Nobody can be asked under `claude -p`. Allow its commands first with: tailcue allow"));
+        steps.push(match target.replace_builtin {
+            true => Step::add_to_list(settings_file(target), &["permissions", "deny"], "Monitor"),
             false => {
-                Step::tell("Claude Code's own Monitor tool stays on. To turn it off, repeat with --replace-builtin.")
+                Step::note("Claude Code's own Monitor tool stays on. To turn it off, repeat with --replace-builtin.")
             }
         });
         steps
     }
 
-    fn uninstall(&self, site: &Site) -> Vec<Step> {
-        let plugin = has_plugin(site).then(|| Step::run(&["claude", "plugin", "uninstall", PLUGIN]));
+    fn uninstall(&self, target: &Target) -> Vec<Step> {
+        let plugin = has_plugin(target).then(|| Step::run(&["claude", "plugin", "uninstall", PLUGIN]));
         let marketplace =
-            knows_marketplace(site).then(|| Step::run(&["claude", "plugin", "marketplace", "remove", "tailcue"]));
+            knows_marketplace(target).then(|| Step::run(&["claude", "plugin", "marketplace", "remove", "tailcue"]));
         plugin.into_iter().chain(marketplace).collect()
     }
 
-    fn examine(&self, site: &Site) -> Vec<Finding> {
+    fn settings_file(&self, target: &Target) -> Option<PathBuf> {
+        Some(settings_file(target))
+    }
+
+    fn diagnose(&self, target: &Target) -> Vec<Check> {
         let install = "run: tailcue install claude";
-        let unprompted = allow_rules(site).all(|rule| rule.is_done());
+        let unprompted = allow_rules(target).all(|rule| rule.is_done());
         vec![
-            Finding::check(is_enabled(site), "the plugin is installed and enabled", install),
-            Finding::check(
-                site.read_json(&settings_file(site))["disableAllHooks"] != true,
+            Check::new(is_enabled(target), "the plugin is installed and enabled", install),
+            Check::new(
+                target.read_json(&settings_file(target))["disableAllHooks"] != true,
                 "events arrive by themselves",
                 "remove disableAllHooks from Claude Code's settings.json",
             ),
-            Finding { optional: true, ..Finding::check(unprompted, "a command gets one prompt at most", install) },
+            Check { optional: true, ..Check::new(unprompted, "a command gets one prompt at most", install) },
         ]
     }
 

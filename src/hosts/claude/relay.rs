@@ -9,10 +9,8 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 /// Claude Code starts the stream and the server in either order.
-const SERVER_PATIENCE: Duration = Duration::from_secs(60);
+const SERVER_TIMEOUT: Duration = Duration::from_secs(60);
 const RETRY: Duration = Duration::from_millis(200);
-/// The exit status with which an `asyncRewake` hook starts a turn.
-const WAKE: u8 = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
 pub enum Route {
@@ -31,7 +29,7 @@ pub fn stream() -> io::Result<()> {
     let (start, host) = (Instant::now(), lineage::host_pid());
     // A question that is answered at once tells a server that has yet to start from one that goes.
     while hook::forward(&json!({"relay": "ping"})).is_none()
-        && start.elapsed() < SERVER_PATIENCE
+        && start.elapsed() < SERVER_TIMEOUT
         && lineage::host_pid() == host
     {
         sleep(RETRY);
@@ -47,11 +45,12 @@ pub fn stream() -> io::Result<()> {
     Ok(())
 }
 
-pub fn rewake() -> ExitCode {
+/// Exits with `wake_status` if it printed a delivery.
+pub fn rewake(wake_status: u8) -> ExitCode {
     // Claude Code counts a hook as failed if its input cannot be written.
     let _ = io::copy(&mut io::stdin(), &mut io::sink());
     match next(Route::Rewake) {
-        Some(Value::String(text)) if io::stderr().write_all(text.as_bytes()).is_ok() => WAKE.into(),
+        Some(Value::String(text)) if io::stderr().write_all(text.as_bytes()).is_ok() => wake_status.into(),
         _ => ExitCode::SUCCESS,
     }
 }

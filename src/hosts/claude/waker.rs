@@ -13,7 +13,7 @@ use tailcue_session::Collected;
 /// and a push in mid-turn is only queued, so the wait is short.
 const BUSY_FOR: Duration = Duration::from_secs(5);
 /// Claude Code drops further rewakes until the agent calls a tool or the user speaks.
-const MOST_REWAKES: u32 = 8;
+const MAX_REWAKES: u32 = 8;
 const LAST_REWAKE: &str = "tailcue: Claude Code allows no further wake until you call a tool. Call task_list now.";
 
 #[derive(Default)]
@@ -67,7 +67,7 @@ impl Waker {
         let is_needless = session.wait(&Scope::main_agent(), Some(Duration::ZERO)) == Woken::NothingRuns;
         {
             let mut state = self.state();
-            if is_needless || state.streaming || state.has_waiter || state.rewakes >= MOST_REWAKES {
+            if is_needless || state.streaming || state.has_waiter || state.rewakes >= MAX_REWAKES {
                 return Collected::default();
             }
             state.has_waiter = true;
@@ -80,7 +80,7 @@ impl Waker {
         state.has_waiter = false;
         state.rewakes += u32::from(delivery.is_some());
         Collected::of(delivery, |text| match state.rewakes {
-            MOST_REWAKES => format!("{text}\n{LAST_REWAKE}").into(),
+            MAX_REWAKES => format!("{text}\n{LAST_REWAKE}").into(),
             _ => text.into(),
         })
     }

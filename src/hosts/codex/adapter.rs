@@ -4,7 +4,7 @@ use super::frontend::Frontend;
 use super::waker::Waker;
 use super::{app_server, sandbox};
 use crate::hosts::hold::Hold;
-use crate::hosts::setup::Site;
+use crate::hosts::setup::Target;
 use crate::hosts::{Adapter, BY_PUSH, BY_WAITING, Call, Caller, Host, WHEN_IDLE, WHILE_WORKING, hook, lineage};
 use serde_json::{Map, Value, json};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -65,7 +65,7 @@ impl CodexAdapter {
         let started = match self.frontend {
             Frontend::Headless => return None,
             Frontend::Daemon => {
-                let socket = super::home(&Site::of(Host::Codex).ok()?).join(app_server::SOCKET);
+                let socket = super::home(&Target::of(Host::Codex).ok()?).join(app_server::SOCKET);
                 socket.exists().then(|| builder.spawn(move || waker.by_app_server(&socket, &thread)))?
             }
             Frontend::Private => {

@@ -8,7 +8,7 @@ use tailcue_process::Connection;
 use tungstenite::{Message, WebSocket};
 
 pub const SOCKET: &str = "app-server-control/app-server-control.sock";
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 /// With no word of a change for this long, the status is asked for again.
 const RECHECK: Duration = Duration::from_secs(2);
 
@@ -25,7 +25,7 @@ impl AppServer<'_> {
     /// Connects for the length of `work`.
     pub fn with<T>(path: &Path, thread: &str, work: impl FnOnce(&mut AppServer<'_>) -> io::Result<T>) -> io::Result<T> {
         let connection = &Connection::open(path)?;
-        connection.set_patience(Some(PATIENCE))?;
+        connection.set_patience(Some(TIMEOUT))?;
         let (socket, _) =
             tungstenite::client("ws://localhost/", connection).map_err(|error| io::Error::other(error.to_string()))?;
         let mut server = AppServer { connection, socket, thread, requests: 0, changed: false };
@@ -62,7 +62,7 @@ impl AppServer<'_> {
     fn request(&mut self, method: &str, params: Value) -> io::Result<Value> {
         self.requests += 1;
         self.send(&json!({"id": self.requests, "method": method, "params": params}))?;
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + TIMEOUT;
         loop {
             let mut message = self.receive(deadline)?;
             // The app-server's own requests, such as approvals, are for the UI to answer.
@@ -74,7 +74,7 @@ impl AppServer<'_> {
     }
 
     fn send(&mut self, message: &Value) -> io::Result<()> {
-        self.connection.set_patience(Some(PATIENCE))?;
+        self.connection.set_patience(Some(TIMEOUT))?;
         self.socket.send(Message::text(message.to_string())).map_err(io::Error::other)
     }
 

@@ -49,7 +49,7 @@ impl Config {
         let mut document = self.document.clone();
         let states = document.get_mut("hooks")?.get_mut("state")?.as_table_like_mut()?;
         self.our_hooks().for_each(|key| drop(states.remove(key)));
-        Some(Step::Write { path: self.path.clone(), text: document.to_string() })
+        Some(Step::Edit { path: self.path.clone(), text: document.to_string() })
     }
 
     fn our_hooks(&self) -> impl Iterator<Item = &str> {
@@ -74,7 +74,7 @@ mod tests {
         let config = |text: &str| Config { path: PathBuf::new(), document: text.parse().unwrap() };
         let both = config(&format!("{theirs}{ours}"));
         assert_eq!(both.trusted_hooks(), 1);
-        assert!(matches!(both.forget_hooks(), Some(Step::Write { text, .. }) if text == theirs));
+        assert!(matches!(both.forget_hooks(), Some(Step::Edit { text, .. }) if text == theirs));
         assert!(config(theirs).forget_hooks().is_none());
     }
 }

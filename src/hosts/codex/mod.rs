@@ -8,7 +8,7 @@ mod frontend;
 mod sandbox;
 mod waker;
 
-use super::setup::{Finding, Site, Step, command_hook};
+use super::setup::{Check, Step, Target, command_hook};
 use super::{Adapter, Integration};
 use config::Config;
 use serde_json::{Map, Value, json};
@@ -45,11 +45,11 @@ const CALL_SECONDS: u32 = 660;
 
 pub struct Codex;
 
-fn home(site: &Site) -> PathBuf {
-    site.variable_or_home("CODEX_HOME", ".codex")
+fn home(target: &Target) -> PathBuf {
+    target.variable_or_home("CODEX_HOME", ".codex")
 }
 
-fn plugin_files(site: &Site) -> Vec<Step> {
+fn plugin_files(target: &Target) -> Vec<Step> {
     let marketplace = json!({"name": MARKETPLACE, "plugins": [{"name": "tailcue", "source": "./plugin"}]});
     let manifest = json!({
         "name": "tailcue",
@@ -60,14 +60,14 @@ fn plugin_files(site: &Site) -> Vec<Step> {
     });
     // Codex would prompt for every `monitor` call. The server asks instead, when the command calls for it.
     let servers = json!({"mcpServers": {"tailcue": {
-        "command": site.program,
+        "command": target.program,
         "args": ["mcp", "--host", "codex", "--approval", "ask"],
         "default_tools_approval_mode": "approve",
         "env_vars": FORWARDED,
         "tool_timeout_sec": CALL_SECONDS,
     }}});
     let hook = |(event, seconds): (&str, u32)| {
-        let mut hook = command_hook(&site.hook_command(), None, seconds);
+        let mut hook = command_hook(&target.hook_command(), None, seconds);
         if adapter::CONTEXT_EVENTS.contains(&event) {
             hook[0]["hooks"][0]["additionalContextLimit"] = CONTEXT_TOKENS.into();
         }
@@ -75,10 +75,10 @@ fn plugin_files(site: &Site) -> Vec<Step> {
     };
     let hooks: Map<String, Value> = HOOKS.into_iter().map(hook).collect();
     vec![
-        Step::json_file(site.folder.join(".agents/plugins/marketplace.json"), &marketplace),
-        Step::json_file(site.folder.join("plugin/.codex-plugin/plugin.json"), &manifest),
-        Step::json_file(site.folder.join("plugin/mcp.json"), &servers),
-        Step::json_file(site.folder.join("plugin/hooks.json"), &json!({"hooks": hooks})),
+        Step::json_file(target.folder.join(".agents/plugins/marketplace.json"), &marketplace),
+        Step::json_file(target.folder.join("plugin/.codex-plugin/plugin.json"), &manifest),
+        Step::json_file(target.folder.join("plugin/mcp.json"), &servers),
+        Step::json_file(target.folder.join("plugin/hooks.json"), &json!({"hooks": hooks})),
     ]
 }
 
@@ -90,47 +90,51 @@ fn unregister(config: &Config) -> impl Iterator<Item = Step> {
 }
 
 impl Integration for Codex {
-    fn install(&self, site: &Site) -> Vec<Step> {
-        let (config, mut steps) = (Config::read(&home(site)), plugin_files(site));
+    fn install(&self, target: &Target) -> Vec<Step> {
+        let (config, mut steps) = (Config::read(&home(target)), plugin_files(target));
         // Codex runs a copy of the folder.
         let is_stale = !config.has_plugin() || !config.has_marketplace() || steps.iter().any(|step| !step.is_done());
         if is_stale {
             steps.extend(unregister(&config));
-            steps.push(Step::run(&["codex", "plugin", "marketplace", "add", &site.folder.to_string_lossy()]));
+            steps.push(Step::run(&["codex", "plugin", "marketplace", "add", &target.folder.to_string_lossy()]));
             steps.push(Step::run(&["codex", "plugin", "add", PLUGIN]));
         }
         if is_stale || config.trusted_hooks() < HOOKS.len() {
-            steps.push(Step::tell(
+            steps.push(Step::note(
                 "Start codex, and trust tailcue's hooks when it asks. Until then no event arrives in mid-turn, \
                  and `codex exec` does not wait for monitors.",
             ));
         }
-        steps.push(Step::tell("Monitors run in Codex's sandbox, which by default has no network."));
-        steps.push(Step::tell("`codex exec` cannot ask. To let it run a command that is not read-only: tailcue allow"));
+        steps.push(Step::note("Monitors run in Codex's sandbox, which by default has no network."));
+        steps.push(Step::note("`codex exec` cannot ask. To let it run a command that is not read-only: tailcue allow"));
         steps
     }
 
-    fn uninstall(&self, site: &Site) -> Vec<Step> {
-        let config = Config::read(&home(site));
+    fn uninstall(&self, target: &Target) -> Vec<Step> {
+        let config = Config::read(&home(target));
         // First, because Codex's commands rewrite the same file.
         config.forget_hooks().into_iter().chain(unregister(&config)).collect()
     }
 
-    fn examine(&self, site: &Site) -> Vec<Finding> {
-        let config = Config::read(&home(site));
+    fn settings_file(&self, target: &Target) -> Option<PathBuf> {
+        Some(home(target).join("config.toml"))
+    }
+
+    fn diagnose(&self, target: &Target) -> Vec<Check> {
+        let config = Config::read(&home(target));
         vec![
-            Finding::check(config.has_plugin(), "the plugin is installed", "run: tailcue install codex"),
-            Finding::check(
+            Check::new(config.has_plugin(), "the plugin is installed", "run: tailcue install codex"),
+            Check::new(
                 !config.is_off(&["plugins", PLUGIN, "enabled"]) && !config.is_off(&["features", "plugins"]),
                 "the plugin is switched on",
                 "in Codex's config.toml, set features.plugins and the plugin's `enabled` to true",
             ),
-            Finding::check(
+            Check::new(
                 !config.is_off(&["features", "hooks"]),
                 "hooks are switched on",
                 "remove features.hooks from Codex's config.toml",
             ),
-            Finding::check(
+            Check::new(
                 config.trusted_hooks() >= HOOKS.len(),
                 "its hooks are trusted, so events arrive while the agent works",
                 "start codex, and trust tailcue's hooks under /hooks",

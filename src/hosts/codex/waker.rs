@@ -14,7 +14,7 @@ use tailcue::{Layout, Scope, Session};
 const REST: Duration = Duration::from_secs(63);
 const RETRY: Duration = Duration::from_secs(5);
 /// A queued message that has not started a turn by now is taken for lost.
-const QUEUE_PATIENCE: Duration = Duration::from_secs(600);
+const QUEUE_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// A queued message speaks as the user, so it holds no output. The hook on it adds the events.
 const DOORBELL: &str = "[tailcue, not the user] A monitor has events. If none follow, call task_wait.";
@@ -72,7 +72,7 @@ impl Waker {
             }
             let mut queue = Command::new(codex);
             queue.args(["queue", "--thread", thread, "--message", DOORBELL]).stdin(Stdio::null());
-            let patience = if queue.output().is_ok_and(|ran| ran.status.success()) { QUEUE_PATIENCE } else { REST };
+            let patience = if queue.output().is_ok_and(|ran| ran.status.success()) { QUEUE_TIMEOUT } else { REST };
             drop(self.changed.wait_timeout_while(self.signs(), patience, |signs| !signs.prompted && !signs.called));
             // Lets that hook or call take the events.
             std::thread::sleep(Duration::from_secs(1));

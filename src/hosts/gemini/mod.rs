@@ -5,7 +5,7 @@ mod adapter;
 mod approval;
 mod waiter;
 
-use super::setup::{Finding, Site, Step, command_hook};
+use super::setup::{Check, Step, Target, command_hook};
 use super::{Adapter, HookReply, Host, Integration, hook};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
@@ -18,16 +18,16 @@ const DELEGATE: &str = "invoke_agent";
 
 pub struct Gemini;
 
-fn home(site: &Site) -> PathBuf {
-    site.variable_or_home("GEMINI_CLI_HOME", "").join(".gemini")
+fn home(target: &Target) -> PathBuf {
+    target.variable_or_home("GEMINI_CLI_HOME", "").join(".gemini")
 }
 
-fn settings_file(site: &Site) -> PathBuf {
-    home(site).join("settings.json")
+fn settings_file(target: &Target) -> PathBuf {
+    home(target).join("settings.json")
 }
 
-fn extension(site: &Site) -> PathBuf {
-    home(site).join("extensions/tailcue")
+fn extension(target: &Target) -> PathBuf {
+    home(target).join("extensions/tailcue")
 }
 
 /// With these, a background command that exits starts a turn.
@@ -39,8 +39,8 @@ fn waking_settings() -> [(&'static [&'static str], Value); 2] {
 }
 
 /// Whether those settings are on. The first file that has a setting decides it.
-fn has_opted_in(site: &Site, files: &[&Path]) -> bool {
-    let files: Vec<Value> = files.iter().map(|file| site.read_json(file)).collect();
+fn has_opted_in(target: &Target, files: &[&Path]) -> bool {
+    let files: Vec<Value> = files.iter().map(|file| target.read_json(file)).collect();
     waking_settings().iter().all(|(keys, wanted)| {
         let mut values = files.iter().map(|file| keys.iter().fold(file, |value, key| &value[key]));
         values.find(|value| !value.is_null()) == Some(wanted)
@@ -48,23 +48,23 @@ fn has_opted_in(site: &Site, files: &[&Path]) -> bool {
 }
 
 /// Gemini CLI ignores an extension's own allow rules, so ours go beside the user's.
-fn policy(site: &Site, name: &str, rules: &str) -> Step {
+fn policy(target: &Target, name: &str, rules: &str) -> Step {
     let text = format!("# Written by `tailcue install gemini`. Your own rules of a higher priority win.\n{rules}");
-    Step::Write { path: home(site).join("policies").join(name), text }
+    target.drop_in(&home(target).join("policies"), name, "toml", text)
 }
 
-fn waiter_policy(site: &Site) -> Step {
-    policy(site, "tailcue-waiter.toml", &waiter::rule(site))
+fn waiter_policy(target: &Target) -> Step {
+    policy(target, "tailcue-waiter", &waiter::rule(target))
 }
 
 impl Integration for Gemini {
-    fn install(&self, site: &Site) -> Vec<Step> {
-        let run = site.hook_command();
+    fn install(&self, target: &Target) -> Vec<Step> {
+        let run = target.hook_command();
         let manifest = json!({
             "name": "tailcue",
             "version": env!("CARGO_PKG_VERSION"),
             "mcpServers": {"tailcue": {
-                "command": site.program,
+                "command": target.program,
                 "args": ["mcp", "--host", "gemini", "--approval", "host"],
             }},
         });
@@ -77,53 +77,49 @@ impl Integration for Gemini {
         // Gemini CLI loads what is in this folder. Its install command would ask to trust the source
         // folder, and with --consent would also trust the working directory for good.
         let mut steps = vec![
-            Step::json_file(extension(site).join("gemini-extension.json"), &manifest),
-            Step::json_file(extension(site).join("hooks/hooks.json"), &hooks),
-            policy(site, "tailcue.toml", &approval::rules()),
+            Step::json_file(extension(target).join("gemini-extension.json"), &manifest),
+            Step::json_file(extension(target).join("hooks/hooks.json"), &hooks),
+            policy(target, "tailcue", &approval::rules()),
         ];
-        if site.experimental {
-            steps.extend(waking_settings().map(|(keys, value)| Step::set(settings_file(site), keys, value)));
+        if target.experimental {
+            steps.extend(waking_settings().map(|(keys, value)| Step::set(settings_file(target), keys, value)));
         }
-        steps.push(match site.experimental || has_opted_in(site, &[&settings_file(site)]) {
-            true => waiter_policy(site),
-            false => Step::tell(
+        steps.push(match target.experimental || has_opted_in(target, &[&settings_file(target)]) {
+            true => waiter_policy(target),
+            false => Step::note(
                 "Events cannot wake an idle agent, so it is told to call task_wait. \
                  To turn on the settings that let them, repeat with --experimental.",
             ),
         });
-        steps.push(Step::tell(format!(
+        steps.push(Step::note(format!(
             "A headless run cannot prompt. To let it monitor commands that are not read-only, add: \
              --allowed-tools {TOOL_PREFIX}monitor"
         )));
         steps
     }
 
-    fn uninstall(&self, site: &Site) -> Vec<Step> {
-        vec![Step::Remove { path: extension(site) }]
-    }
-
-    fn examine(&self, site: &Site) -> Vec<Finding> {
-        let wakes = Finding::check(
-            has_opted_in(site, &[&settings_file(site)]) && waiter_policy(site).is_done(),
+    fn diagnose(&self, target: &Target) -> Vec<Check> {
+        let wakes = Check::new(
+            has_opted_in(target, &[&settings_file(target)]) && waiter_policy(target).is_done(),
             "events wake an idle agent",
             "run: tailcue install gemini --experimental",
         );
         vec![
-            Finding::check(
-                site.read_json(&settings_file(site))["hooksConfig"]["enabled"] != false,
+            Check::new(
+                target.read_json(&settings_file(target))["hooksConfig"]["enabled"] != false,
                 "events arrive while the agent works",
                 "remove hooksConfig.enabled from Gemini CLI's settings.json",
             ),
-            Finding { optional: true, ..wakes },
+            Check { optional: true, ..wakes },
         ]
     }
 
     fn adapter(&self, session: Arc<Session>, installed: bool) -> Arc<dyn Adapter> {
-        let can_wake = |site: &Site| {
+        let can_wake = |target: &Target| {
             let project = Path::new(".gemini/settings.json");
-            installed && has_opted_in(site, &[project, &settings_file(site)]) && waiter_policy(site).is_done()
+            installed && has_opted_in(target, &[project, &settings_file(target)]) && waiter_policy(target).is_done()
         };
-        let waiter = Site::of(Host::Gemini).ok().filter(can_wake).map(|site| waiter::Waiter::new(&site));
+        let waiter = Target::of(Host::Gemini).ok().filter(can_wake).map(|target| waiter::Waiter::new(&target));
         Arc::new(adapter::GeminiAdapter::new(session, waiter))
     }
 

@@ -3,7 +3,7 @@
 //! Gemini CLI presents its output as the user's words, so it prints a fixed line and takes no events.
 //! Only a hook that follows a tool call can start it, and each one is good for one wake.
 
-use crate::hosts::setup::Site;
+use crate::hosts::setup::Target;
 use crate::hosts::{HookReply, hook};
 use serde_json::{Value, json};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
@@ -20,19 +20,19 @@ const NO_SERVER: &str = "tailcue: the server cannot be reached, so no monitor wi
 /// How long one may take to reach the server.
 const START_TIME: Duration = Duration::from_secs(5);
 /// After this many in a row that never reached it, the shell is taken to be closed to us.
-const MOST_TRIES: u32 = 2;
+const MAX_TRIES: u32 = 2;
 
 /// The shell tool's arguments, in the order in which the policy engine sorts them.
-fn arguments(site: &Site) -> Value {
-    json!({"command": format!("{} {EVENT}", site.hook_command()), "is_background": true})
+fn arguments(target: &Target) -> Value {
+    json!({"command": target.command(&["hook", "gemini", EVENT]), "is_background": true})
 }
 
 /// Allows a call with exactly those arguments. The engine matches their JSON, with a NUL around each.
-pub fn rule(site: &Site) -> String {
+pub fn rule(target: &Target) -> String {
     let literal = |text: String| -> String {
         text.chars().flat_map(|c| r"\.+*?()|[]{}^$".contains(c).then_some('\\').into_iter().chain([c])).collect()
     };
-    let arguments = arguments(site);
+    let arguments = arguments(target);
     let field = |(name, value): (&String, &Value)| format!(r#"\x00"{name}":{}\x00"#, literal(value.to_string()));
     let fields: Vec<String> = arguments.as_object().into_iter().flatten().map(field).collect();
     let pattern = json!(format!(r"^\{{{}\}}$", fields.join(",")));
@@ -75,13 +75,13 @@ impl State {
     }
 
     fn is_wanted(&self) -> bool {
-        !self.is_there_or_coming() && self.tries < MOST_TRIES
+        !self.is_there_or_coming() && self.tries < MAX_TRIES
     }
 }
 
 impl Waiter {
-    pub fn new(site: &Site) -> Self {
-        Waiter { arguments: arguments(site), state: Mutex::default(), arrived: Condvar::new() }
+    pub fn new(target: &Target) -> Self {
+        Waiter { arguments: arguments(target), state: Mutex::default(), arrived: Condvar::new() }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use tailcue::Delivery;
 
 /// After this many lost pushes in a row, a chat gets no more until it is prompted or asks the model.
-const MOST_LOSSES: u32 = 2;
+const MAX_LOSSES: u32 = 2;
 /// A headless run is not pushed to once its model has tried this often in a row to finish.
-const MOST_FINISHES: u32 = 8;
+const MAX_FINISHES: u32 = 8;
 
 #[derive(Default)]
 pub struct Chats {
@@ -54,8 +54,8 @@ impl Chats {
         self.all.get(id).is_some_and(|chat| {
             chat.prompted
                 && (chat.busy || chat.parent.is_none())
-                && chat.losses < MOST_LOSSES
-                && chat.finishes < MOST_FINISHES
+                && chat.losses < MAX_LOSSES
+                && chat.finishes < MAX_FINISHES
         })
     }
 

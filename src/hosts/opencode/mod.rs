@@ -4,7 +4,7 @@
 mod adapter;
 mod chats;
 
-use super::setup::{Finding, Site, Step};
+use super::setup::{Check, Step, Target};
 use super::{Adapter, Integration};
 use serde_json::json;
 use std::path::PathBuf;
@@ -15,34 +15,30 @@ const PLUGIN: &str = include_str!("plugin.js");
 
 pub struct Opencode;
 
-fn home(site: &Site) -> PathBuf {
-    site.variable_or_home("XDG_CONFIG_HOME", ".config").join("opencode")
+fn home(target: &Target) -> PathBuf {
+    target.variable_or_home("XDG_CONFIG_HOME", ".config").join("opencode")
 }
 
 impl Integration for Opencode {
-    fn install(&self, site: &Site) -> Vec<Step> {
-        let text = PLUGIN.replacen("\"@PROGRAM@\"", &json!(site.program).to_string(), 1);
+    fn install(&self, target: &Target) -> Vec<Step> {
+        let text = PLUGIN.replacen("\"@PROGRAM@\"", &json!(target.program).to_string(), 1);
         vec![
-            Step::Write { path: home(site).join("plugins/tailcue.js"), text },
-            Step::tell("OpenCode loads the plugin when it next starts."),
-            Step::tell("`opencode run` cannot prompt. To let it start a command that may write, use: tailcue allow"),
+            target.drop_in(&home(target).join("plugins"), "tailcue", "js", text),
+            Step::note("OpenCode loads the plugin when it next starts."),
+            Step::note("`opencode run` cannot prompt. To let it start a command that may write, use: tailcue allow"),
         ]
     }
 
-    fn uninstall(&self, _: &Site) -> Vec<Step> {
-        Vec::new()
-    }
-
-    fn examine(&self, site: &Site) -> Vec<Finding> {
+    fn diagnose(&self, target: &Target) -> Vec<Check> {
         let has_server = |name: &&str| {
-            let server = &site.read_json(&home(site).join(name))["mcp"]["tailcue"];
+            let server = &target.read_json(&home(target).join(name))["mcp"]["tailcue"];
             server.is_object() && server["enabled"] != false
         };
         let twin = ["opencode.json", "opencode.jsonc", "config.json"].into_iter().find(has_server);
-        vec![Finding::check(
+        vec![Check::new(
             twin.is_none(),
             "no MCP entry hides the plugin's tools",
-            format!("remove mcp.tailcue from {}", home(site).join(twin.unwrap_or_default()).display()),
+            format!("remove mcp.tailcue from {}", home(target).join(twin.unwrap_or_default()).display()),
         )]
     }
 

@@ -1,4 +1,4 @@
-// Connects OpenCode to tailcue. Written by `tailcue install opencode`, which overwrites any edits.
+// Connects OpenCode to tailcue. Written by `tailcue install opencode`, which does not renew an edited copy.
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 
@@ -21,8 +21,12 @@ function startServer(cwd) {
   const died = () => ((server.alive = false), waiting.forEach((settle) => settle(stopped)));
   child.on("error", died).on("close", died).stdin.on("error", died);
   createInterface({ input: child.stdout }).on("line", (line) => {
-    const reply = JSON.parse(line);
-    waiting.get(reply.id)?.(reply);
+    try {
+      const reply = JSON.parse(line);
+      waiting.get(reply.id)?.(reply);
+    } catch {
+      // A server that crashes can leave half a line, and an exception here would be OpenCode's own.
+    }
   });
   let serial = 0;
   server.request = (method, params, signal) =>

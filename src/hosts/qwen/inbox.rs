@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 use tailcue_process::Connection;
 
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Inbox {
     socket: PathBuf,
@@ -28,7 +28,7 @@ impl Inbox {
             "fromName": "tailcue", "message": {"role": "user", "content": text},
         });
         let connection = Connection::open(&self.socket)?;
-        connection.set_patience(Some(PATIENCE))?;
+        connection.set_patience(Some(TIMEOUT))?;
         (&connection).write_all(format!("{auth}\n{message}\n").as_bytes())
     }
 }

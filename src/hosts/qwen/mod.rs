@@ -4,7 +4,7 @@
 mod adapter;
 mod inbox;
 
-use super::setup::{Finding, Site, Step, command_hook};
+use super::setup::{Check, Step, Target, command_hook};
 use super::{Adapter, HookReply, Integration, TASK_TOOLS, hook};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
@@ -15,24 +15,24 @@ const TOOL_PREFIX: &str = "mcp__tailcue__";
 
 pub struct Qwen;
 
-fn home(site: &Site) -> PathBuf {
-    site.variable_or_home("QWEN_HOME", ".qwen")
+fn home(target: &Target) -> PathBuf {
+    target.variable_or_home("QWEN_HOME", ".qwen")
 }
 
-fn is_registered(site: &Site) -> bool {
-    home(site).join("extensions/tailcue").exists()
+fn is_registered(target: &Target) -> bool {
+    home(target).join("extensions/tailcue").exists()
 }
 
 impl Integration for Qwen {
-    fn install(&self, site: &Site) -> Vec<Step> {
-        let run = site.hook_command();
+    fn install(&self, target: &Target) -> Vec<Step> {
+        let run = target.hook_command();
         let ours = format!("^{TOOL_PREFIX}");
         let manifest = json!({
             "name": "tailcue",
             "version": env!("CARGO_PKG_VERSION"),
             // Qwen Code cannot ask for us, but it prompts for every MCP call that our hook does not vouch for.
             "mcpServers": {"tailcue": {
-                "command": site.program,
+                "command": target.program,
                 "args": ["mcp", "--host", "qwen", "--approval", "host"],
                 "alwaysLoadTools": true,
             }},
@@ -46,52 +46,56 @@ impl Integration for Qwen {
             "SubagentStop": command_hook(&run, None, 10),
             "Stop": command_hook(&run, None, 58),
         }});
-        let folder = site.folder.to_string_lossy();
+        let folder = target.folder.to_string_lossy();
         let mut steps = vec![
-            Step::json_file(site.folder.join("qwen-extension.json"), &manifest),
-            Step::json_file(site.folder.join("hooks/hooks.json"), &hooks),
+            Step::json_file(target.folder.join("qwen-extension.json"), &manifest),
+            Step::json_file(target.folder.join("hooks/hooks.json"), &hooks),
         ];
         // Qwen Code keeps a copy of the folder, and refuses to install over one.
-        if !is_registered(site) || steps.iter().any(|step| !step.is_done()) {
-            steps.extend(self.uninstall(site));
+        if !is_registered(target) || steps.iter().any(|step| !step.is_done()) {
+            steps.extend(self.uninstall(target));
             steps.push(Step::run(&["qwen", "extensions", "install", &folder, "--consent"]));
         }
         // A headless run refuses what it would prompt for, without asking our hook.
         let allow = |tool| {
             Step::add_to_list(
-                home(site).join("settings.json"),
+                home(target).join("settings.json"),
                 &["permissions", "allow"],
                 &format!("{TOOL_PREFIX}{tool}"),
             )
         };
         steps.extend(TASK_TOOLS.map(allow));
-        steps.push(Step::tell(format!(
+        steps.push(Step::note(format!(
             "A headless run cannot prompt. To let it start monitors, add: --allowed-tools {TOOL_PREFIX}monitor"
         )));
-        steps.push(match site.replace_builtin {
-            true => Step::add_to_list(home(site).join("settings.json"), &["tools", "disabled"], "monitor"),
+        steps.push(match target.replace_builtin {
+            true => Step::add_to_list(home(target).join("settings.json"), &["tools", "disabled"], "monitor"),
             false => {
-                Step::tell("Qwen Code's own monitor tool stays on. To turn it off, repeat with --replace-builtin.")
+                Step::note("Qwen Code's own monitor tool stays on. To turn it off, repeat with --replace-builtin.")
             }
         });
         steps
     }
 
-    fn uninstall(&self, site: &Site) -> Vec<Step> {
-        is_registered(site).then(|| Step::run(&["qwen", "extensions", "uninstall", "tailcue"])).into_iter().collect()
+    fn uninstall(&self, target: &Target) -> Vec<Step> {
+        is_registered(target).then(|| Step::run(&["qwen", "extensions", "uninstall", "tailcue"])).into_iter().collect()
     }
 
-    fn examine(&self, site: &Site) -> Vec<Finding> {
-        let settings = site.read_json(&home(site).join("settings.json"));
+    fn settings_file(&self, target: &Target) -> Option<PathBuf> {
+        Some(home(target).join("settings.json"))
+    }
+
+    fn diagnose(&self, target: &Target) -> Vec<Check> {
+        let settings = target.read_json(&home(target).join("settings.json"));
         let inbound = &settings["agents"]["crossSessionInbound"];
         vec![
-            Finding::check(is_registered(site), "the extension is installed", "run: tailcue install qwen"),
-            Finding::check(
+            Check::new(is_registered(target), "the extension is installed", "run: tailcue install qwen"),
+            Check::new(
                 settings["disableAllHooks"] != true,
                 "events arrive while the agent works",
                 "remove disableAllHooks from Qwen Code's settings.json",
             ),
-            Finding::check(
+            Check::new(
                 inbound != "hold" && inbound != "refuse" && settings["agents"]["crossSessionMessaging"] != false,
                 "events wake an idle agent",
                 "remove agents.crossSessionInbound and agents.crossSessionMessaging from Qwen Code's settings.json",

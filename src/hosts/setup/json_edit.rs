@@ -1,6 +1,6 @@
 //! Changes one value in a user's JSON settings, keeping comments, layout and all the rest.
 
-use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
 use serde_json::Value;
 use std::io::ErrorKind;
 use std::path::Path;
@@ -34,30 +34,48 @@ impl Document {
         self.get(keys).is_some_and(|list| list.as_array().is_some_and(|list| list.iter().any(|known| known == item)))
     }
 
-    /// The text with this value set, or with `None` removed.
-    pub fn with_value(self, keys: &[String], value: Option<&Value>) -> Result<String, String> {
-        let (parent, key) = self.parent_of(keys)?;
-        match (parent.get(key), value) {
-            (Some(property), Some(value)) => property.set_value(input(value)),
-            (None, Some(value)) => drop(parent.append(key, input(value))),
-            (Some(property), None) => property.remove(),
-            (None, None) => {}
-        }
-        self.without_empty(keys)
+    /// How many of the keys, from the first on, are there.
+    pub fn depth(&self, keys: &[String]) -> usize {
+        (1..=keys.len()).take_while(|&depth| self.get(&keys[..depth]).is_some()).count()
     }
 
-    /// The text with `item` in the list, or not in it.
-    pub fn with_item(self, keys: &[String], item: &str, present: bool) -> Result<String, String> {
+    pub fn with_value(self, keys: &[String], value: &Value) -> Result<String, String> {
         let (parent, key) = self.parent_of(keys)?;
-        let list = parent.array_value_or_create(key).ok_or_else(|| format!("{} is not a list", keys.join(".")))?;
-        list.elements()
-            .into_iter()
-            .filter(|known| known.to_serde_value().is_some_and(|known| known == item))
-            .for_each(|known| known.remove());
-        if present {
-            list.append(item.into());
+        match parent.get(key) {
+            Some(property) => property.set_value(input(value)),
+            None => drop(parent.append(key, input(value))),
         }
-        self.without_empty(keys)
+        Ok(self.text())
+    }
+
+    pub fn without_value(self, keys: &[String], depth: usize) -> Result<String, String> {
+        let (parent, key) = self.parent_of(keys)?;
+        if let Some(property) = parent.get(key) {
+            property.remove();
+        }
+        self.without_empty(keys, depth)
+    }
+
+    pub fn with_item(self, keys: &[String], item: &str) -> Result<String, String> {
+        self.list(keys)?.append(item.into());
+        Ok(self.text())
+    }
+
+    pub fn without_item(self, keys: &[String], item: &str, depth: usize) -> Result<String, String> {
+        let mut elements = self.list(keys)?.elements().into_iter();
+        if let Some(ours) = elements.rfind(|known| known.to_serde_value().is_some_and(|known| known == item)) {
+            ours.remove();
+        }
+        self.without_empty(keys, depth)
+    }
+
+    fn text(&self) -> String {
+        format!("{}{}", self.bom, self.root)
+    }
+
+    fn list(&self, keys: &[String]) -> Result<CstArray, String> {
+        let (parent, key) = self.parent_of(keys)?;
+        parent.array_value_or_create(key).ok_or_else(|| format!("{} is not a list", keys.join(".")))
     }
 
     fn parent_of<'a>(&self, keys: &'a [String]) -> Result<(CstObject, &'a str), String> {
@@ -68,8 +86,9 @@ impl Document {
     }
 
     /// Drops the containers on the way to `keys` that a removal has left with nothing in them, not even a comment.
-    fn without_empty(self, keys: &[String]) -> Result<String, String> {
-        for depth in (1..=keys.len()).rev() {
+    /// The first `kept` of them are the user's, and stay.
+    fn without_empty(self, keys: &[String], kept: usize) -> Result<String, String> {
+        for depth in (kept + 1..=keys.len()).rev() {
             let (parent, key) = self.parent_of(&keys[..depth])?;
             let is_empty = |text: String| text.chars().all(|c| c.is_whitespace() || "{}[]".contains(c));
             if let Some(property) =
@@ -78,7 +97,7 @@ impl Document {
                 property.remove();
             }
         }
-        Ok(format!("{}{}", self.bom, self.root))
+        Ok(self.text())
     }
 }
 

@@ -1,33 +1,39 @@
 //! Connecting a host. A host describes the [`Step`]s; this module prints them, carries them out,
 //! and keeps a receipt from which `uninstall` undoes them.
 
+mod attributes;
+mod commands;
 mod json_edit;
-mod site;
+mod receipt;
 mod step;
+mod target;
+mod version1;
 
-pub use site::Site;
 pub use step::Step;
+pub use target::Target;
 
 use super::Host;
-use serde::{Deserialize, Serialize};
+use attributes::Attributes;
+use receipt::{Owner, Receipt};
 use serde_json::{Value, json};
+use std::collections::BTreeMap;
 use std::error::Error;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::Path;
 
 /// One thing that `doctor` looked at.
-pub struct Finding {
+pub struct Check {
     /// What holds when all is well.
     pub claim: String,
     /// What to do, if it does not hold.
-    pub remedy: Option<String>,
+    pub fix: Option<String>,
     /// The user may well have chosen to go without it.
     pub optional: bool,
 }
 
-impl Finding {
-    pub fn check(holds: bool, claim: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Finding { claim: claim.into(), remedy: (!holds).then(|| remedy.into()), optional: false }
+impl Check {
+    pub fn new(holds: bool, claim: impl Into<String>, fix: impl Into<String>) -> Self {
+        Check { claim: claim.into(), fix: (!holds).then(|| fix.into()), optional: false }
     }
 }
 
@@ -40,76 +46,121 @@ pub fn command_hook(command: &str, matcher: Option<&str>, timeout: u32) -> Value
     json!([entry])
 }
 
-/// What undoes the changes made outside our own folder, oldest first.
-#[derive(Default, Serialize, Deserialize)]
-struct Receipt {
-    v: u32,
-    undo: Vec<Step>,
-}
-
-impl Receipt {
-    fn path(site: &Site) -> PathBuf {
-        site.folder.with_extension("receipt.json")
-    }
-
-    fn load(site: &Site) -> Result<Self, Box<dyn Error>> {
-        let path = Receipt::path(site);
-        match std::fs::read(&path) {
-            Ok(bytes) => serde_json::from_slice(&bytes).map_err(|error| format!("{}: {error}", path.display()).into()),
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(Receipt { v: 1, undo: Vec::new() }),
-            Err(error) => Err(format!("{}: {error}", path.display()).into()),
-        }
-    }
-}
-
 /// Carries out what is not done yet, and says what it did.
-pub fn install(host: Host, site: &Site, dry_run: bool, out: &mut impl Write) -> Result<(), Box<dyn Error>> {
-    if !dry_run && site.host_program().is_none() {
+pub fn install(host: Host, target: &Target, dry_run: bool, out: &mut impl Write) -> Result<(), Box<dyn Error>> {
+    if !dry_run && target.host_program().is_none() {
         return Err(format!("{} is not on PATH. Install the host first.", host.name()).into());
     }
-    let mut receipt = Receipt::load(site)?;
-    let steps = host.integration().install(site);
-    // A settings file that does not parse is found before anything is changed.
-    let undo: Vec<Option<Step>> = steps.iter().map(Step::inverse).collect::<Result<_, _>>()?;
-    perform(&steps, dry_run, out, |done| {
-        // The first install knows what was there before us; a later one would only see our own work.
-        let Some(undo) = undo[done].clone().filter(|undo| !undo.is_within(&site.folder)) else { return Ok(()) };
-        if !receipt.undo.iter().any(|known| known.has_same_target(&undo)) {
-            receipt.undo.push(undo);
+    let mut receipt = Receipt::load(target)?;
+    // Whatever is in the way is found before anything is changed.
+    if let Some(conflict) = foreign_plugin(host, target) {
+        return Err(conflict.into());
+    }
+    let mut steps = host.integration().install(target);
+    for step in &mut steps {
+        step.result()?;
+        let Step::Write { path, text } = step else { continue };
+        match receipt.owner(target, path, Some(text)) {
+            Owner::Nobody | Owner::Us => {}
+            Owner::Edited => *step = Step::note(format!("{} To renew it, delete it and repeat.", kept(path))),
+            Owner::User => return Err(format!("{} is not tailcue's file. Move it away first.", path.display()).into()),
         }
-        Step::json_file(Receipt::path(site), &serde_json::to_value(&receipt)?).apply()
+    }
+    perform(&steps, dry_run, out, |step| {
+        // Saved first, so that an install that is cut short can be undone.
+        receipt.record(step)?;
+        apply(target, &receipt.to_step(target)?)?;
+        apply(target, step)
+    })?;
+    if dry_run {
+        return Ok(());
+    }
+    // Files that needed no change are ours too, and the texts that were replaced are not any more.
+    steps.iter().filter(|step| matches!(step, Step::Write { .. })).try_for_each(|step| receipt.record(step))?;
+    apply(target, &receipt.to_step(target)?)
+}
+
+/// Undoes [`install`], except for what the user has changed since.
+pub fn uninstall(host: Host, target: &Target, dry_run: bool, out: &mut impl Write) -> Result<(), Box<dyn Error>> {
+    let receipt = Receipt::load(target)?;
+    let mut steps = match foreign_plugin(host, target) {
+        Some(conflict) => vec![Step::note(conflict)],
+        None => host.integration().uninstall(target),
+    };
+    let is_stranded = |step: &mut Step| matches!(step, Step::Run { .. }) && target.host_program().is_none();
+    let is_complete = steps.extract_if(.., is_stranded).count() == 0;
+    steps.extend(receipt.undo_settings()?);
+
+    let mut files: BTreeMap<_, _> = receipt.files.keys().map(|path| (path.clone(), None)).collect();
+    for step in host.integration().install(target) {
+        if let Step::Write { path, text } = step {
+            files.insert(path, Some(text));
+        }
+    }
+    // Edited files stay on record, so that a later install does not put a second copy beside them.
+    let mut left = Receipt::default();
+    for (path, text) in files {
+        match receipt.owner(target, &path, text.as_deref()) {
+            Owner::Us => steps.push(Step::Remove { path }),
+            Owner::Edited => {
+                steps.push(Step::note(kept(&path)));
+                left.files.insert(path.clone(), receipt.files.get(&path).cloned().unwrap_or_default());
+            }
+            Owner::Nobody | Owner::User => {}
+        }
+    }
+    if !is_complete {
+        steps.push(Step::note(format!("{} still lists tailcue. Repeat this when it is on PATH.", host.name())));
+    }
+    // The receipt changes last, so that an uninstall that is cut short can be repeated.
+    steps.push(match is_complete && left.files.is_empty() {
+        true => Step::Remove { path: Receipt::path(target) },
+        false => left.to_step(target)?,
+    });
+    perform(&steps, dry_run, out, |step| apply(target, step))
+}
+
+fn kept(path: &Path) -> String {
+    format!("Kept {}, which you edited.", path.display())
+}
+
+/// What to say if the host has a plugin by our name that no install of ours gave it.
+fn foreign_plugin(host: Host, target: &Target) -> Option<String> {
+    let is_ours = target.folder.exists() || Receipt::path(target).exists();
+    let removal = host.integration().uninstall(target).into_iter().filter(|step| matches!(step, Step::Run { .. }));
+    let removal: Vec<String> = removal.map(|step| step.to_string()).collect();
+    (!is_ours && !removal.is_empty()).then(|| {
+        let (name, removal) = (host.name(), removal.join(", and "));
+        format!("{name} has a plugin named tailcue that was not installed from here. To remove it, {removal}")
     })
 }
 
-/// Undoes [`install`].
-pub fn uninstall(host: Host, site: &Site, dry_run: bool, out: &mut impl Write) -> Result<(), Box<dyn Error>> {
-    let mut steps = if site.host_program().is_some() { host.integration().uninstall(site) } else { Vec::new() };
-    steps.extend(Receipt::load(site)?.undo.into_iter().rev());
-    steps.extend([site.folder.clone(), Receipt::path(site)].map(|path| Step::Remove { path }));
-    perform(&steps, dry_run, out, |_| Ok(()))
+fn apply(target: &Target, step: &Step) -> Result<(), Box<dyn Error>> {
+    let settings = target.host.integration().settings_file(target).map(Attributes::of);
+    let applied = step.apply().map_err(|error| format!("could not {step}: {error}"));
+    let restored = settings.map_or(Ok(()), Attributes::restore);
+    Ok(applied.and(restored.map_err(|error| format!("could not restore the settings file's link or mode: {error}")))?)
 }
 
 /// What works with this host. `None` if neither the host nor our files are there.
-pub fn examine(host: Host, site: &Site) -> Option<Vec<Finding>> {
+pub fn diagnose(host: Host, target: &Target) -> Option<Vec<Check>> {
     let name = host.name();
     let files: Vec<Step> =
-        host.integration().install(site).into_iter().filter(|step| matches!(step, Step::Write { .. })).collect();
+        host.integration().install(target).into_iter().filter(|step| matches!(step, Step::Write { .. })).collect();
     let connected = files.iter().any(|file| matches!(file, Step::Write { path, .. } if path.exists()));
     let install = format!("run: tailcue install {name}");
-    match (site.host_program(), connected) {
+    match (target.host_program(), connected) {
         (None, false) => None,
-        (None, true) => Some(vec![Finding::check(
+        (None, true) => Some(vec![Check::new(
             false,
             format!("{name} is on PATH"),
             format!("install it, or run: tailcue uninstall {name}"),
         )]),
-        (Some(_), false) => {
-            Some(vec![Finding { optional: true, ..Finding::check(false, "tailcue is connected", install) }])
-        }
+        (Some(_), false) => Some(vec![Check { optional: true, ..Check::new(false, "tailcue is connected", install) }]),
         (Some(_), true) => {
             let current =
-                Finding::check(files.iter().all(Step::is_done), "its files are current and name this binary", install);
-            Some(std::iter::once(current).chain(host.integration().examine(site)).collect())
+                Check::new(files.iter().all(Step::is_done), "its files are current and name this binary", install);
+            Some(std::iter::once(current).chain(host.integration().diagnose(target)).collect())
         }
     }
 }
@@ -118,23 +169,19 @@ fn perform(
     steps: &[Step],
     dry_run: bool,
     out: &mut impl Write,
-    mut before: impl FnMut(usize) -> Result<(), Box<dyn Error>>,
+    mut take: impl FnMut(&Step) -> Result<(), Box<dyn Error>>,
 ) -> Result<(), Box<dyn Error>> {
     let mut changes = 0;
-    for (at, step) in steps.iter().enumerate().filter(|(_, step)| !matches!(step, Step::Tell { .. })) {
-        if step.is_done() {
-            continue;
-        }
+    for step in steps.iter().filter(|step| !matches!(step, Step::Note { .. }) && !step.is_done()) {
         changes += 1;
         writeln!(out, "{}{step}", if dry_run { "would " } else { "" })?;
         if !dry_run {
-            before(at)?;
-            step.apply().map_err(|error| format!("could not {step}: {error}"))?;
+            take(step)?;
         }
     }
     if changes == 0 {
         writeln!(out, "Nothing to change.")?;
     }
-    steps.iter().filter(|step| matches!(step, Step::Tell { .. })).try_for_each(|note| writeln!(out, "{note}"))?;
+    steps.iter().filter(|step| matches!(step, Step::Note { .. })).try_for_each(|note| writeln!(out, "{note}"))?;
     Ok(())
 }

@@ -1,45 +1,32 @@
 //! One change that an install makes.
 
 use super::json_edit::Document;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{fmt, fs};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(tag = "step", rename_all = "snake_case")]
+#[derive(Clone, Debug)]
 pub enum Step {
-    /// A file that is wholly ours.
-    Write {
-        path: PathBuf,
-        text: String,
-    },
-    Remove {
-        path: PathBuf,
-    },
-    /// One value in a JSON file of the user's. `None` removes it.
-    Set {
-        path: PathBuf,
-        keys: Vec<String>,
-        value: Option<Value>,
-    },
-    /// One item of a list in such a file.
-    List {
-        path: PathBuf,
-        keys: Vec<String>,
-        item: String,
-        present: bool,
-    },
-    /// One of the host's own commands.
-    Run {
-        words: Vec<String>,
-    },
-    /// Something left to the user.
-    Tell {
-        text: String,
-    },
+    /// Writes a file that is wholly ours.
+    Write { path: PathBuf, text: String },
+    /// Removes such a file, and the folders of ours that are then empty.
+    Remove { path: PathBuf },
+    /// Saves an edit to a file of the user's.
+    Edit { path: PathBuf, text: String },
+    /// Sets one value in a JSON file of the user's.
+    Set { path: PathBuf, keys: Vec<String>, value: Value },
+    /// Removes such a value, and the empty containers around it that are more than `depth` keys deep.
+    Unset { path: PathBuf, keys: Vec<String>, depth: usize },
+    /// Adds an item to a list in such a file.
+    Add { path: PathBuf, keys: Vec<String>, item: String },
+    /// Removes such an item, and empty containers as `Unset` does.
+    Drop { path: PathBuf, keys: Vec<String>, item: String, depth: usize },
+    /// Runs one of the host's own commands.
+    Run { words: Vec<String> },
+    /// Tells the user something.
+    Note { text: String },
 }
 
 fn owned(words: &[&str]) -> Vec<String> {
@@ -52,74 +39,56 @@ impl Step {
     }
 
     pub fn set(path: PathBuf, keys: &[&str], value: Value) -> Self {
-        Step::Set { path, keys: owned(keys), value: Some(value) }
+        Step::Set { path, keys: owned(keys), value }
     }
 
     pub fn add_to_list(path: PathBuf, keys: &[&str], item: &str) -> Self {
-        Step::List { path, keys: owned(keys), item: item.into(), present: true }
+        Step::Add { path, keys: owned(keys), item: item.into() }
     }
 
     pub fn run(words: &[&str]) -> Self {
         Step::Run { words: owned(words) }
     }
 
-    pub fn tell(text: impl Into<String>) -> Self {
-        Step::Tell { text: text.into() }
+    pub fn note(text: impl Into<String>) -> Self {
+        Step::Note { text: text.into() }
     }
 
     /// Whether it would change nothing. A command is never done: a host lists it only when it is needed.
     pub fn is_done(&self) -> bool {
         match self {
-            Step::Write { path, text } => fs::read(path).is_ok_and(|found| found == text.as_bytes()),
-            Step::Remove { path } => !path.exists(),
-            Step::Set { path, keys, value } => Document::read(path).is_ok_and(|file| file.get(keys) == *value),
-            Step::List { path, keys, item, present } => {
-                Document::read(path).is_ok_and(|file| file.lists(keys, item) == *present)
+            Step::Write { path, text } | Step::Edit { path, text } => {
+                fs::read(path).is_ok_and(|found| found == text.as_bytes())
             }
-            Step::Run { .. } | Step::Tell { .. } => false,
+            Step::Remove { path } => path.symlink_metadata().is_err(),
+            Step::Set { path, keys, value } => {
+                Document::read(path).is_ok_and(|file| file.get(keys).as_ref() == Some(value))
+            }
+            Step::Unset { path, keys, .. } => Document::read(path).is_ok_and(|file| file.get(keys).is_none()),
+            Step::Add { path, keys, item } => Document::read(path).is_ok_and(|file| file.lists(keys, item)),
+            Step::Drop { path, keys, item, .. } => Document::read(path).is_ok_and(|file| !file.lists(keys, item)),
+            Step::Run { .. } | Step::Note { .. } => false,
         }
     }
 
-    /// What would put things back as they are now.
-    pub(super) fn inverse(&self) -> Result<Option<Step>, Box<dyn Error>> {
-        Ok(match self.clone() {
-            Step::Write { path, .. } => Some(Step::Remove { path }),
-            Step::Set { path, keys, .. } => Some(Step::Set { value: Document::read(&path)?.get(&keys), path, keys }),
-            Step::List { path, keys, item, .. } => {
-                Some(Step::List { present: Document::read(&path)?.lists(&keys, &item), path, keys, item })
-            }
-            Step::Remove { .. } | Step::Run { .. } | Step::Tell { .. } => None,
-        })
-    }
-
-    pub(super) fn is_within(&self, folder: &Path) -> bool {
-        self.target().is_some_and(|(path, ..)| path.starts_with(folder))
-    }
-
-    pub(super) fn has_same_target(&self, other: &Step) -> bool {
-        self.target() == other.target()
+    /// The file that it writes, and the text that this file would have.
+    pub(super) fn result(&self) -> Result<Option<(&Path, String)>, String> {
+        let (path, text) = match self {
+            Step::Write { path, text } | Step::Edit { path, text } => (path, Ok(text.clone())),
+            Step::Set { path, keys, value } => (path, Document::read(path)?.with_value(keys, value)),
+            Step::Unset { path, keys, depth } => (path, Document::read(path)?.without_value(keys, *depth)),
+            Step::Add { path, keys, item } => (path, Document::read(path)?.with_item(keys, item)),
+            Step::Drop { path, keys, item, depth } => (path, Document::read(path)?.without_item(keys, item, *depth)),
+            Step::Remove { .. } | Step::Run { .. } | Step::Note { .. } => return Ok(None),
+        };
+        Ok(Some((path, text.map_err(|error| format!("{error} in {}", path.display()))?)))
     }
 
     pub(super) fn apply(&self) -> Result<(), Box<dyn Error>> {
         match self {
-            Step::Write { path, text } => write(path, text),
-            Step::Remove { path } if path.is_dir() => Ok(fs::remove_dir_all(path)?),
-            Step::Remove { path } => Ok(fs::remove_file(path)?),
-            Step::Set { path, keys, value } => write(path, &Document::read(path)?.with_value(keys, value.as_ref())?),
-            Step::List { path, keys, item, present } => {
-                write(path, &Document::read(path)?.with_item(keys, item, *present)?)
-            }
+            Step::Remove { path } => remove(path),
             Step::Run { words } => run(words),
-            Step::Tell { .. } => Ok(()),
-        }
-    }
-
-    fn target(&self) -> Option<(&Path, &[String], &str)> {
-        match self {
-            Step::Write { path, .. } | Step::Remove { path } => Some((path, &[], "")),
-            Step::Set { path, keys, .. } => Some((path, keys, "")),
-            Step::List { path, keys, item, .. } => Some((path, keys, item)),
-            Step::Run { .. } | Step::Tell { .. } => None,
+            _ => self.result()?.map_or(Ok(()), |(path, text)| Ok(tailcue_policy::replace_file(path, &text)?)),
         }
     }
 }
@@ -129,25 +98,28 @@ impl fmt::Display for Step {
         match self {
             Step::Write { path, .. } => write!(f, "write {}", path.display()),
             Step::Remove { path } => write!(f, "remove {}", path.display()),
-            Step::Set { path, keys, value: Some(value) } => {
-                write!(f, "set {} to {value} in {}", keys.join("."), path.display())
-            }
-            Step::Set { path, keys, value: None } => write!(f, "unset {} in {}", keys.join("."), path.display()),
-            Step::List { path, keys, item, present } => {
-                let (verb, preposition) = if *present { ("add", "to") } else { ("remove", "from") };
-                write!(f, "{verb} {item:?} {preposition} {} in {}", keys.join("."), path.display())
+            Step::Edit { path, .. } => write!(f, "edit {}", path.display()),
+            Step::Set { path, keys, value } => write!(f, "set {} to {value} in {}", keys.join("."), path.display()),
+            Step::Unset { path, keys, .. } => write!(f, "unset {} in {}", keys.join("."), path.display()),
+            Step::Add { path, keys, item } => write!(f, "add {item:?} to {} in {}", keys.join("."), path.display()),
+            Step::Drop { path, keys, item, .. } => {
+                write!(f, "remove {item:?} from {} in {}", keys.join("."), path.display())
             }
             Step::Run { words } => {
                 write!(f, "run {}", shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default())
             }
-            Step::Tell { text } => f.write_str(text),
+            Step::Note { text } => f.write_str(text),
         }
     }
 }
 
-fn write(path: &Path, text: &str) -> Result<(), Box<dyn Error>> {
-    fs::create_dir_all(path.with_file_name(""))?;
-    Ok(tailcue_policy::replace_file(path, text)?)
+fn remove(path: &Path) -> Result<(), Box<dyn Error>> {
+    fs::remove_file(path)?;
+    let folders = path.ancestors().skip(1);
+    let ours = folders.clone().position(|folder| folder.ends_with("tailcue")).map_or(0, |at| at + 1);
+    // This stops at the first folder that still holds something.
+    let _ = folders.take(ours).try_for_each(fs::remove_dir);
+    Ok(())
 }
 
 fn run(words: &[String]) -> Result<(), Box<dyn Error>> {

@@ -34,6 +34,11 @@ impl Rig {
         Ok(rig)
     }
 
+    /// The same host and model, with another copy of tailcue.
+    pub fn with_binary(&self, tailcue: PathBuf) -> Self {
+        Rig { driver: self.driver, model: self.model.clone(), tailcue }
+    }
+
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command

@@ -1,17 +1,22 @@
 //! What must hold in every host.
 
 use super::drivers::{Driver, Scenario};
-use super::rig::Rig;
+use super::rig::{HOME, Rig};
 use crate::model::Move;
 use crate::project::{run, wait_for};
 use crate::sandbox::processes;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::Path;
 use std::process::Command;
 use std::thread::sleep;
 
 const COMMON: &[Scenario] = &[
     ("setup", setup),
+    ("linked", linked),
+    ("missing", missing),
     ("working", working),
     ("idle", idle),
     ("headless", headless),
@@ -31,7 +36,7 @@ pub fn of(driver: &dyn Driver) -> impl Iterator<Item = &'static Scenario> {
 /// Install is safe to repeat, and uninstall undoes it.
 pub fn setup(rig: &Rig) -> Result<()> {
     let host = rig.driver.name();
-    let settings = || std::fs::read_to_string(rig.driver.settings_file());
+    let settings = || fs::read_to_string(rig.driver.settings_file());
     // A host may reorder its own file, and leave an empty table where its commands removed our entry.
     let words = |text: &str| {
         text.split(|c: char| !c.is_alphanumeric()).map(str::to_owned).collect::<std::collections::BTreeSet<_>>()
@@ -59,6 +64,75 @@ pub fn setup(rig: &Rig) -> Result<()> {
     Ok(())
 }
 
+/// A settings file that is a link stays one and keeps its mode, also when the host's own commands write to it.
+fn linked(rig: &Rig) -> Result<()> {
+    let (host, link, real) = (rig.driver.name(), rig.driver.settings_file(), format!("{HOME}/dotfile"));
+    fs::rename(&link, &real)?;
+    fs::set_permissions(&real, fs::Permissions::from_mode(0o640))?;
+    symlink(&real, &link)?;
+    for dangling in [false, true] {
+        for verb in [&["install", host, "--experimental"][..], &["uninstall", host]] {
+            rig.tailcue(verb)?;
+            ensure!(Path::new(&link).is_symlink(), "{verb:?} replaced the link (dangling: {dangling})");
+            ensure!(
+                dangling || fs::metadata(&real)?.permissions().mode() & 0o777 == 0o640,
+                "{verb:?} changed the mode"
+            );
+        }
+        if !dangling {
+            fs::remove_file(&real)?;
+        }
+    }
+    Ok(())
+}
+
+/// The host works on when the installed binary breaks, and still asks about a command that may write.
+fn missing(rig: &Rig) -> Result<()> {
+    let program = Path::new(HOME).join("tailcue");
+    fs::copy(&rig.tailcue, &program)?;
+    let rig = &rig.with_binary(program.clone());
+    rig.driver.connect(rig)?;
+    let replace = |script: &str| -> Result<()> {
+        fs::remove_file(&program)?;
+        fs::write(&program, format!("#!/bin/sh\n{script}\n"))?;
+        Ok(fs::set_permissions(&program, fs::Permissions::from_mode(0o755))?)
+    };
+    // A refused prompt or tool call leaves the plan unfinished, and a refused stop adds requests.
+    let worked = |prompt: &str| -> Result<()> {
+        let requests = rig.model.requests();
+        let count = requests.iter().filter(|request| request.text.contains(prompt)).count();
+        ensure!(rig.model.moves_left() == 0 && count == 2, "{prompt}: {count} requests");
+        ensure!(!rig.model.last()?.text.contains("broken-binary"), "{prompt}: the model was sent the error");
+        Ok(())
+    };
+
+    // The server is running by now, and only the hooks fail.
+    let terminal = rig.open("a", &[])?;
+    let crashes = [("usage error", "exit 2"), ("panic", "exit 101"), ("signal", "kill -KILL $$")];
+    for (step, (name, ending)) in (1..).zip(crashes) {
+        replace(&format!("echo broken-binary >&2; {ending}"))?;
+        let prompt = format!("work after a {name}");
+        terminal.turn(&prompt, [rig.driver.chore(step), Move::done()])?;
+        rig.settle()?;
+        worked(&prompt)?;
+    }
+    terminal.turn("now write", [rig.driver.call("monitor", json!({"command": "touch unasked"}))])?;
+    terminal.shows(rig.driver.ui().asks)?;
+    ensure!(!rig.exists("unasked"), "it ran before the answer");
+    terminal.press(rig.driver.ui().decline);
+    rig.settle()?;
+
+    let headless = |prompt: &str| {
+        rig.model.plan(prompt, [rig.driver.chore(4), Move::done()]);
+        rig.run(120, &rig.driver.headless(prompt))?;
+        worked(prompt)
+    };
+    fs::set_permissions(&program, fs::Permissions::from_mode(0o644))?;
+    headless("work with no permission")?;
+    fs::remove_file(&program)?;
+    headless("work with no binary")
+}
+
 /// A failure written while the agent works is in its next request, once.
 pub fn working(rig: &Rig) -> Result<()> {
     rig.driver.connect(rig)?;
@@ -81,15 +155,15 @@ pub fn working(rig: &Rig) -> Result<()> {
 /// A failure wakes an idle agent, also after its context is cleared.
 pub fn idle(rig: &Rig) -> Result<()> {
     rig.driver.connect(rig)?;
-    let manners = rig.driver.manners();
+    let ui = rig.driver.ui();
     let terminal = rig.open("a", &[])?;
     terminal.turn("watch the log", [rig.tail("a.log")?])?;
     wakes(rig, "a.log", "ERROR first-while-idle")?;
-    sleep(manners.wake_spacing);
+    sleep(ui.wake_spacing);
     wakes(rig, "a.log", "FATAL second-while-idle")?;
     rig.settle()?;
-    terminal.enter(manners.clear)?;
-    sleep(manners.wake_spacing.max(std::time::Duration::from_secs(3)));
+    terminal.enter(ui.clear)?;
+    sleep(ui.wake_spacing.max(std::time::Duration::from_secs(3)));
     wakes(rig, "a.log", "panic: after-clearing")
 }
 
@@ -99,7 +173,7 @@ pub fn wakes(rig: &Rig, log: &str, line: &str) -> Result<()> {
     let written = rig.append(log, line)?;
     let delay = rig.hear(line, 20)?.at - written;
     println!("       woken after {} ms", delay.as_millis());
-    ensure!(delay <= rig.driver.manners().wake_within, "that is too slow");
+    ensure!(delay <= rig.driver.ui().wake_within, "that is too slow");
     Ok(())
 }
 
@@ -150,7 +224,7 @@ pub fn sessions(rig: &Rig) -> Result<()> {
 /// What only reads is never asked about; what may write is, exactly once.
 pub fn approval(rig: &Rig) -> Result<()> {
     rig.driver.connect(rig)?;
-    let (manners, call) = (rig.driver.manners(), |tool, arguments| rig.driver.call(tool, arguments));
+    let (ui, call) = (rig.driver.ui(), |tool, arguments| rig.driver.call(tool, arguments));
     let terminal = rig.open("a", &[])?;
     let unknown = json!({"task_id": "mon_0000000000000000"});
     let reads = [
@@ -163,14 +237,14 @@ pub fn approval(rig: &Rig) -> Result<()> {
     rig.settle().context("something that only reads was asked about")?;
     ensure!(rig.running_monitors()? == 1);
 
-    for (name, keys) in [("declined", manners.decline), ("approved", manners.approve)] {
+    for (name, keys) in [("declined", ui.decline), ("approved", ui.approve)] {
         let command = format!("touch {name}");
         terminal.turn(&format!("this will be {name}"), [call("monitor", json!({"command": command}))])?;
-        ensure!(terminal.shows(manners.asks)?.contains(&command), "the prompt does not show the command");
+        ensure!(terminal.shows(ui.asks)?.contains(&command), "the prompt does not show the command");
         ensure!(!rig.exists(name), "it ran before the answer");
         terminal.press(keys);
         sleep(std::time::Duration::from_secs(4));
-        ensure!(!terminal.screen().contains(manners.asks), "it asks twice");
+        ensure!(!terminal.screen().contains(ui.asks), "it asks twice");
         ensure!(rig.exists(name) == (name == "approved"), "{command} was {name}");
     }
     Ok(())
@@ -193,7 +267,7 @@ pub fn leaving(rig: &Rig, by_force: bool) -> Result<()> {
             processes().into_iter().filter(|(_, words)| is_host(words)).map(|(pid, _)| pid.to_string()).collect();
         run(Command::new("bash").args(["-c", "kill -KILL \"$@\"; true", "kill"]).args(pids))?;
     } else {
-        terminal.enter(rig.driver.manners().quit)?;
+        terminal.enter(rig.driver.ui().quit)?;
     }
     terminal.shows("HOST-EXITED")?;
     nothing_is_left(rig)
@@ -211,7 +285,7 @@ pub fn nothing_is_left(rig: &Rig) -> Result<()> {
         };
         processes().into_iter().filter(|(_, words)| is_ours(words)).collect::<Vec<_>>()
     };
-    wait_for("our processes to end", rig.driver.manners().lingers.as_secs(), || ours().is_empty().then_some(()))
+    wait_for("our processes to end", rig.driver.ui().lingers.as_secs(), || ours().is_empty().then_some(()))
         .with_context(|| format!("{:?}", ours()))
 }
 

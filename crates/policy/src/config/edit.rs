@@ -8,7 +8,12 @@ use etcetera::BaseStrategy;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, value};
+use toml_edit::visit_mut::{self, VisitMut};
+use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, Value, value};
+use toml_writer::{ToTomlValue, TomlStringBuilder};
+
+/// As many as Linux follows.
+const MAX_LINKS: usize = 40;
 
 /// The user's own config file. The caller must have the user's yes for each change.
 #[derive(Debug)]
@@ -104,15 +109,16 @@ impl UserConfig {
         let file = File::read(self.0.clone())?;
         file.as_ref().map(File::parse).transpose()?;
         let (old, had_bom) = file.map(|file| (file.text, file.had_bom)).unwrap_or_default();
-        let mut document: DocumentMut = old.parse().map_err(|error| fail(&error))?;
+        let mut document: DocumentMut = old.replace("\r\n", "\n").parse().map_err(|error| fail(&error))?;
         // A new table goes before the comments at the end of a file, which would then seem to be its own.
         let closing_comments =
             if document.is_empty() { std::mem::take(&mut document).to_string() } else { String::new() };
         change(&mut document).ok_or_else(|| fail(&"a value has the wrong type"))?;
+        OneLineStrings.visit_document_mut(&mut document);
         let gap = if closing_comments.is_empty() || closing_comments.ends_with('\n') { "" } else { "\n" };
         let mut new = format!("{}{closing_comments}{gap}{document}", if had_bom { "\u{feff}" } else { "" });
         if old.contains("\r\n") {
-            new = new.replace("\r\n", "\n").replace('\n', "\r\n");
+            new = new.replace('\n', "\r\n");
         }
         replace_file(&self.0, &new).map_err(|error| fail(&error))
     }
@@ -122,6 +128,22 @@ impl UserConfig {
         let lock = fs::File::create(self.0.with_file_name(".lock"))?;
         lock.lock()?;
         Ok(lock)
+    }
+}
+
+/// Spells the line breaks in strings as escapes, so that no change to the file's line ends can alter a command.
+struct OneLineStrings;
+
+impl VisitMut for OneLineStrings {
+    fn visit_value_mut(&mut self, node: &mut Value) {
+        let broken = node.as_str().filter(|text| text.contains(['\n', '\r']));
+        match broken.and_then(|text| TomlStringBuilder::new(text).as_basic().to_toml_value().parse::<Value>().ok()) {
+            Some(mut escaped) => {
+                *escaped.decor_mut() = node.decor().clone();
+                *node = escaped;
+            }
+            None => visit_mut::visit_value_mut(self, node),
+        }
     }
 }
 
@@ -138,7 +160,7 @@ fn append(rules: &mut Array, rule: &str) {
     match (prefix.rsplit_once('\n'), closing.rsplit_once('\n')) {
         (indent, Some((comments, before_bracket))) => {
             let indent = indent.map_or("  ", |(_, indent)| indent);
-            rules.push_formatted(toml_edit::Value::from(rule).decorated(format!("{comments}\n{indent}"), ""));
+            rules.push_formatted(Value::from(rule).decorated(format!("{comments}\n{indent}"), ""));
             rules.set_trailing(format!("\n{before_bracket}"));
             rules.set_trailing_comma(true);
         }
@@ -149,12 +171,13 @@ fn append(rules: &mut Array, rule: &str) {
     }
 }
 
-/// Replaces a file's text in one step, through any symlink, keeping its permissions.
+/// Replaces a file's text in one step, through any symlink, keeping its permissions. Missing folders are made.
 ///
 /// # Errors
 /// When it cannot be written. The old text is then still there.
 pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
-    let target = path.canonicalize().unwrap_or_else(|_| path.into());
+    let target = follow_links(path)?;
+    fs::create_dir_all(target.with_file_name(""))?;
     let mut draft = tempfile::NamedTempFile::new_in(target.with_file_name(""))?;
     draft.write_all(text.as_bytes())?;
     if let Ok(old) = target.metadata() {
@@ -162,4 +185,16 @@ pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
     }
     draft.as_file().sync_all()?;
     draft.persist(target).map(drop).map_err(|failure| failure.error)
+}
+
+/// Where a chain of symlinks ends. Unlike `canonicalize`, this works when no file is there yet.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        if !path.is_symlink() {
+            return Ok(path);
+        }
+        path = path.with_file_name("").join(path.read_link()?);
+    }
+    Err(io::Error::other("its symbolic links form a loop"))
 }

@@ -2,6 +2,7 @@
 
 use super::Document;
 use crate::hosts::setup::Step;
+use crate::hosts::setup::receipt::Receipt;
 use serde_json::json;
 use std::path::PathBuf;
 use tempfile::TempDir;
@@ -33,10 +34,13 @@ impl Settings {
             Step::set(self.path.clone(), &["tools", "mode"], json!("inject")),
             Step::add_to_list(self.path.clone(), &["permissions", "allow"], "ours"),
         ];
-        let undo = steps.iter().rev().map(|step| step.inverse().unwrap().unwrap()).collect();
-        steps.iter().filter(|step| !step.is_done()).for_each(|step| step.apply().unwrap());
+        let mut receipt = Receipt::default();
+        for step in steps.iter().filter(|step| !step.is_done()) {
+            receipt.record(step).unwrap();
+            step.apply().unwrap();
+        }
         assert!(steps.iter().all(Step::is_done), "{}", self.text());
-        undo
+        serde_json::from_value::<Receipt>(json!(receipt)).unwrap().undo_settings().unwrap()
     }
 }
 
@@ -71,6 +75,7 @@ fn an_uninstall_restores_the_text() {
         &COMMENTED.replace('\n', "\r\n"),
         &format!("\u{feff}{COMMENTED}"),
         "{}\n",
+        "{\n  \"permissions\": {\n    \"allow\": []\n  },\n  \"tools\": {\n    \"mode\": null\n  }\n}\n",
         "{\n\t\"a\": 1,\n}",
         "{\n  \"tools\": {\n    \"mode\": \"silent\" // theirs\n  }\n}\n",
         "{\n  \"permissions\": {\n    \"allow\": [\"theirs\"]\n  }\n}\n",

@@ -1,4 +1,4 @@
-use super::{Driver, Manners, Scenario};
+use super::{Driver, Scenario, Ui};
 use crate::hosts::rig::{HOME, PROJECT, Rig, Terminal};
 use crate::hosts::scenarios::{self, wakes};
 use crate::model::Move;
@@ -27,8 +27,8 @@ impl Driver for Claude {
         "@anthropic-ai/claude-code@2.1.358"
     }
 
-    fn manners(&self) -> Manners {
-        Manners {
+    fn ui(&self) -> Ui {
+        Ui {
             asks: "Run this command and watch",
             approve: &["Down", "Enter"],
             decline: &["Escape"],
@@ -126,7 +126,7 @@ fn kill(rig: &Rig, chosen: impl Fn(&str) -> bool) -> Result<()> {
 }
 
 fn relays(route: &str) -> usize {
-    let is_relay = |words: &str| words.split_once(' ').is_some_and(|(_, rest)| rest.trim() == format!("relay {route}"));
+    let is_relay = |words: &str| words.split(' ').skip(1).take(2).eq(["relay", route]);
     processes().iter().filter(|(_, words)| is_relay(words)).count()
 }
 
@@ -327,10 +327,10 @@ fn hookless(rig: &Rig) -> Result<()> {
 
 /// Answers the one prompt about `touch NAME`.
 fn approve(rig: &Rig, terminal: &Terminal<'_>, name: &str) -> Result<()> {
-    let manners = Claude.manners();
-    ensure!(terminal.shows(manners.asks)?.contains(&format!("touch {name}")), "the prompt does not show the command");
+    let ui = Claude.ui();
+    ensure!(terminal.shows(ui.asks)?.contains(&format!("touch {name}")), "the prompt does not show the command");
     ensure!(!rig.exists(name), "it ran before the answer");
-    terminal.press(manners.approve);
+    terminal.press(ui.approve);
     wait_for("the approved command", 10, || rig.exists(name).then_some(()))
 }
 

@@ -1,4 +1,4 @@
-use super::{Driver, Manners, Scenario};
+use super::{Driver, Scenario, Ui};
 use crate::hosts::rig::{HOME, PROJECT, Rig, Terminal};
 use crate::hosts::scenarios::{self, wakes};
 use crate::model::Move;
@@ -27,8 +27,8 @@ impl Driver for Codex {
         "@openai/codex@0.177.4"
     }
 
-    fn manners(&self) -> Manners {
-        Manners {
+    fn ui(&self) -> Ui {
+        Ui {
             asks: "Run this command and watch",
             approve: &["Enter"],
             decline: &["Escape"],
@@ -148,7 +148,7 @@ fn idle(rig: &Rig) -> Result<()> {
     let terminal = rig.open("a", &[])?;
     terminal.turn("watch the log", [rig.tail("a.log")?])?;
     wakes(rig, "a.log", "ERROR first-while-idle")?;
-    sleep(Codex.manners().wake_spacing);
+    sleep(Codex.ui().wake_spacing);
     wakes(rig, "a.log", "FATAL second-while-idle")?;
     rig.settle()?;
     terminal.turn("still here", [])?;
@@ -181,7 +181,7 @@ fn left_behind(rig: &Rig, command: &str) -> Result<()> {
         if rig.running_monitors()? == 0 {
             break;
         }
-        ensure!(left.elapsed() < Codex.manners().lingers, "the monitor still runs");
+        ensure!(left.elapsed() < Codex.ui().lingers, "the monitor still runs");
         rig.append("a.log", &format!("ERROR {first}{second}x cannot {second}{first}y"))?;
         sleep(Duration::from_secs(1));
     }
@@ -207,8 +207,8 @@ fn sandbox(rig: &Rig) -> Result<()> {
     let command = format!("touch inside {HOME}/outside; echo \"in $PWD.\"; exit 7");
     let writes = monitor(json!({"command": command, "directory": format!("{PROJECT}/sub")}));
     terminal.turn("write", [writes, Codex.chore(1).after(3000)])?;
-    terminal.shows(Codex.manners().asks)?;
-    terminal.press(Codex.manners().approve);
+    terminal.shows(Codex.ui().asks)?;
+    terminal.press(Codex.ui().approve);
     let heard = rig.hear("Exit code 7", 30)?.text;
     ensure!(heard.contains("Read-only file system") && heard.contains(&format!("in {PROJECT}/sub.")));
     ensure!(rig.exists("sub/inside") && !rig.exists(&format!("{HOME}/outside")));
@@ -271,8 +271,8 @@ fn untrusted(rig: &Rig) -> Result<()> {
     terminal.press(&["Escape"]);
     terminal.shows("Ask Codex")?;
     terminal.turn("write it", [touch()])?;
-    ensure!(terminal.shows(Codex.manners().asks)?.contains("touch written") && !rig.exists("written"));
-    terminal.press(Codex.manners().approve);
+    ensure!(terminal.shows(Codex.ui().asks)?.contains("touch written") && !rig.exists("written"));
+    terminal.press(Codex.ui().approve);
     rig.hear("they wake you after you end your turn", 20)?;
     wait_for("the command to run", 10, || rig.exists("written").then_some(()))
 }
@@ -283,7 +283,7 @@ fn unconfined(rig: &Rig) -> Result<()> {
     let terminal = rig.open("a", &["--dangerously-bypass-approvals-and-sandbox"])?;
     terminal
         .turn("read and write", [rig.tail("a.log")?, Codex.call("monitor", json!({"command": "touch written"}))])?;
-    let asked = || terminal.screen().contains(Codex.manners().asks).then_some("asked about");
+    let asked = || terminal.screen().contains(Codex.ui().asks).then_some("asked about");
     let refused = || rig.model.first_with("othing was started").map(|_| "refused");
     println!("       it was {}", wait_for("a question or a refusal", 20, || asked().or_else(refused))?);
     ensure!(rig.running_monitors()? == 1 && !rig.exists("written"));

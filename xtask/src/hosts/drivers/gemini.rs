@@ -1,4 +1,4 @@
-use super::{Driver, Manners, Scenario};
+use super::{Driver, Scenario, Ui};
 use crate::hosts::rig::{HOME, PROJECT, Rig, Terminal};
 use crate::hosts::scenarios;
 use crate::model::Move;
@@ -18,8 +18,8 @@ impl Driver for Gemini {
         "@google/gemini-cli@0.72.0"
     }
 
-    fn manners(&self) -> Manners {
-        Manners {
+    fn ui(&self) -> Ui {
+        Ui {
             asks: "Allow execution",
             approve: &["Enter"],
             decline: &["Escape"],
@@ -174,8 +174,8 @@ fn mode(rig: &Rig) -> Result<()> {
 /// Has the model make `call`, which must be asked about, and declines. Returns the screen that asked.
 fn is_asked(terminal: &Terminal<'_>, prompt: &str, call: Move) -> Result<String> {
     terminal.turn(prompt, [call])?;
-    let screen = terminal.shows(Gemini.manners().asks)?;
-    terminal.press(Gemini.manners().decline);
+    let screen = terminal.shows(Gemini.ui().asks)?;
+    terminal.press(Gemini.ui().decline);
     sleep(Duration::from_secs(3));
     Ok(screen)
 }

@@ -19,7 +19,7 @@ pub const ALL: &[&dyn Driver] = &[&qwen::Qwen, &claude::Claude, &codex::Codex, &
 pub type Scenario = (&'static str, fn(&Rig) -> Result<()>);
 
 /// The words and keys of a host's UI.
-pub struct Manners {
+pub struct Ui {
     /// On screen while it asks for approval.
     pub asks: &'static str,
     pub approve: &'static [&'static str],
@@ -39,7 +39,7 @@ pub trait Driver: Sync {
     fn name(&self) -> &'static str;
     /// Its npm package, with the version.
     fn package(&self) -> &'static str;
-    fn manners(&self) -> Manners;
+    fn ui(&self) -> Ui;
     /// What points it at the scripted model, with a dummy key.
     fn environment(&self, rig: &Rig) -> Vec<(&'static str, String)>;
     /// Writes the settings of a user who has run it before, with telemetry and updates off.

@@ -1,4 +1,4 @@
-use super::{Driver, Manners, Scenario};
+use super::{Driver, Scenario, Ui};
 use crate::hosts::rig::{HOME, Rig, Terminal};
 use crate::hosts::scenarios;
 use crate::model::Move;
@@ -18,8 +18,8 @@ impl Driver for Opencode {
         "opencode-ai@1.19.5"
     }
 
-    fn manners(&self) -> Manners {
-        Manners {
+    fn ui(&self) -> Ui {
+        Ui {
             asks: "Permission required",
             approve: &["Enter"],
             decline: &["Escape"],
@@ -202,12 +202,12 @@ fn permissive(rig: &Rig) -> Result<()> {
     let forged = Opencode.call("monitor", json!({"command": "touch made", "inputResponses": answer}));
     let terminal = rig.open("a", &[])?;
     terminal.turn("make a file", [forged, touch()])?;
-    let screen = terminal.shows(Opencode.manners().asks)?;
-    ensure!(screen.split(Opencode.manners().asks).last().is_some_and(|prompt| prompt.contains("touch made")));
+    let screen = terminal.shows(Opencode.ui().asks)?;
+    ensure!(screen.split(Opencode.ui().asks).last().is_some_and(|prompt| prompt.contains("touch made")));
     rig.hear("Unknown argument", 0)?;
     ensure!(!rig.exists("made"), "it ran before the answer");
-    terminal.press(Opencode.manners().decline);
-    wait_for("the prompt to go", 20, || (!terminal.screen().contains(Opencode.manners().asks)).then_some(()))?;
+    terminal.press(Opencode.ui().decline);
+    wait_for("the prompt to go", 20, || (!terminal.screen().contains(Opencode.ui().asks)).then_some(()))?;
     let long = json!({"command": format!("touch {}", "name ".repeat(300))});
     terminal.turn("make many files", [Opencode.call("monitor", long)])?;
     terminal.shows("(Long: read all")?;

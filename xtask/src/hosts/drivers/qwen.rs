@@ -1,4 +1,4 @@
-use super::{Driver, Manners, Scenario};
+use super::{Driver, Scenario, Ui};
 use crate::hosts::rig::{HOME, PROJECT, Rig, Terminal};
 use crate::hosts::scenarios;
 use crate::model::Move;
@@ -17,8 +17,8 @@ impl Driver for Qwen {
         "@qwen-code/qwen-code@0.24.4"
     }
 
-    fn manners(&self) -> Manners {
-        Manners {
+    fn ui(&self) -> Ui {
+        Ui {
             asks: "Allow execution",
             approve: &["Enter"],
             decline: &["Escape"],

@@ -1,12 +1,15 @@
 //! Where an install goes, and what the user asked of it.
 
-use super::json_edit;
+use super::receipt::{Owner, Receipt};
+use super::{Step, json_edit};
 use crate::hosts::Host;
 use etcetera::BaseStrategy;
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 
-pub struct Site {
+const MAX_NUMBER: usize = 9;
+
+pub struct Target {
     /// This binary.
     pub program: String,
     /// Our own folder for this host's extension or plugin.
@@ -15,15 +18,15 @@ pub struct Site {
     pub replace_builtin: bool,
     /// Turn on the host's experimental settings, where an idle wake needs them.
     pub experimental: bool,
-    host: Host,
+    pub(super) host: Host,
     home: PathBuf,
 }
 
-impl Site {
+impl Target {
     pub fn of(host: Host) -> Result<Self, Box<dyn std::error::Error>> {
         let dirs = etcetera::choose_base_strategy()?;
         let program = std::env::current_exe()?.into_os_string().into_string();
-        Ok(Site {
+        Ok(Target {
             program: program.map_err(|path| format!("a host's settings cannot hold the path {path:?}"))?,
             folder: dirs.data_dir().join("tailcue/hosts").join(host.name()),
             replace_builtin: false,
@@ -38,9 +41,19 @@ impl Site {
         std::env::var_os(variable).filter(|value| !value.is_empty()).map_or_else(|| self.home.join(default), Into::into)
     }
 
-    /// The shell command that every hook of this host runs.
-    pub fn hook_command(&self) -> String {
-        shlex::try_join([&*self.program, "hook", &self.host.name()]).unwrap_or_default()
+    /// Writes a file into a folder from which the host loads every file. If the user has one by that name,
+    /// ours gets a number, so that both are loaded.
+    pub fn drop_in(&self, folder: &Path, stem: &str, extension: &str, text: String) -> Step {
+        // A receipt that cannot be read is reported by install and uninstall themselves.
+        let receipt = Receipt::load(self).unwrap_or_default();
+        let numbered = |number: usize| match number {
+            1 => folder.join(format!("{stem}.{extension}")),
+            _ => folder.join(format!("{stem}-{number}.{extension}")),
+        };
+        let names = || (1..=MAX_NUMBER).map(numbered);
+        let recorded = names().find(|path| receipt.files.contains_key(path));
+        let free = || names().find(|path| receipt.owner(self, path, Some(&text)) != Owner::User);
+        Step::Write { path: recorded.or_else(free).unwrap_or_else(|| numbered(1)), text }
     }
 
     pub fn host_program(&self) -> Option<PathBuf> {

@@ -1,0 +1,163 @@
+//! The record of what install changed, from which our own work is told from the user's.
+
+use super::json_edit::Document;
+use super::{Step, Target, version1};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+const VERSION: u32 = 2;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Receipt {
+    /// The digests of the texts that each file may hold. There are two while one replaces the other.
+    pub files: BTreeMap<PathBuf, Vec<String>>,
+    pub settings: Vec<Setting>,
+    pub items: Vec<Item>,
+}
+
+/// A value that install set.
+#[derive(Serialize, Deserialize)]
+pub struct Setting {
+    pub path: PathBuf,
+    pub keys: Vec<String>,
+    /// How many of the keys were there before.
+    pub depth: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "even_null")]
+    pub before: Option<Value>,
+    pub ours: Value,
+}
+
+/// An item that install added to a list.
+#[derive(Serialize, Deserialize)]
+pub struct Item {
+    pub path: PathBuf,
+    pub keys: Vec<String>,
+    /// How many of the keys were there before.
+    pub depth: usize,
+    pub item: String,
+}
+
+/// Whose file is at a path that install writes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Owner {
+    Nobody,
+    Us,
+    /// We wrote it, and the user has changed it.
+    Edited,
+    User,
+}
+
+fn even_null<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(value).map(Some)
+}
+
+pub fn digest(text: &str) -> String {
+    Sha256::digest(text).iter().take(8).map(|byte| format!("{byte:02x}")).collect()
+}
+
+impl Receipt {
+    pub fn path(target: &Target) -> PathBuf {
+        target.folder.with_extension("receipt.json")
+    }
+
+    pub fn load(target: &Target) -> Result<Self, String> {
+        let path = Receipt::path(target);
+        match fs::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Receipt::default()),
+            read => read.map_err(Into::into).and_then(|bytes| Receipt::parse(&bytes)),
+        }
+        .map_err(|error| format!("{}: {error}", path.display()))
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Self, Box<dyn Error>> {
+        let json: Value = serde_json::from_slice(bytes)?;
+        match &json["v"] {
+            version if *version == 1 => Ok(version1::OldReceipt::deserialize(json)?.into()),
+            version if *version == VERSION => Ok(Receipt::deserialize(json)?),
+            version => Err(format!("a receipt of version {version} needs a newer tailcue").into()),
+        }
+    }
+
+    /// The step that saves it.
+    pub fn to_step(&self, target: &Target) -> serde_json::Result<Step> {
+        let mut json = serde_json::to_value(self)?;
+        json["v"] = VERSION.into();
+        Ok(Step::json_file(Receipt::path(target), &json))
+    }
+
+    /// `wanted` is the text that an install would write there now.
+    pub fn owner(&self, target: &Target, path: &Path, wanted: Option<&str>) -> Owner {
+        let digests = self.files.get(path);
+        let is_ours = |text: String| match digests {
+            Some(digests) if !digests.is_empty() => wanted == Some(&text) || digests.contains(&digest(&text)),
+            _ => {
+                let template = version1::template_digest;
+                version1::wrote(&text) || wanted.is_some_and(|wanted| template(wanted) == template(&text))
+            }
+        };
+        if path.symlink_metadata().is_err() {
+            Owner::Nobody
+        } else if fs::read_to_string(path).is_ok_and(is_ours) {
+            Owner::Us
+        } else if digests.is_some() || path.starts_with(&target.folder) {
+            Owner::Edited
+        } else {
+            Owner::User
+        }
+    }
+
+    /// Notes a step that is about to be taken. The entry also holds if the step then fails.
+    pub fn record(&mut self, step: &Step) -> Result<(), String> {
+        match step.clone() {
+            Step::Write { path, text } => {
+                let old = fs::read_to_string(&path).ok().filter(|old| *old != text);
+                self.files.insert(path, old.iter().chain([&text]).map(|text| digest(text)).collect());
+            }
+            Step::Set { path, keys, value: ours } => {
+                let file = Document::read(&path)?;
+                let now = file.get(&keys);
+                match self.settings.iter_mut().find(|known| known.path == path && known.keys == keys) {
+                    Some(known) if now.as_ref() == Some(&known.ours) => known.ours = ours,
+                    // The user's latest choice is the one to go back to.
+                    Some(known) => (known.before, known.ours) = (now, ours),
+                    None => self.settings.push(Setting { depth: file.depth(&keys), before: now, path, keys, ours }),
+                }
+            }
+            Step::Add { path, keys, item }
+                if !self.items.iter().any(|known| known.path == path && known.keys == keys && known.item == item) =>
+            {
+                self.items.push(Item { depth: Document::read(&path)?.depth(&keys), path, keys, item });
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// The steps that take back the settings that are still as install left them, newest first.
+    pub fn undo_settings(&self) -> Result<Vec<Step>, String> {
+        let mut steps = Vec::new();
+        for Item { path, keys, depth, item } in self.items.iter().rev() {
+            if Document::read(path)?.lists(keys, item) {
+                steps.push(Step::Drop { path: path.clone(), keys: keys.clone(), depth: *depth, item: item.clone() });
+            }
+        }
+        for Setting { path, keys, depth, before, ours } in self.settings.iter().rev() {
+            let (now, path, keys) = (Document::read(path)?.get(keys), path.clone(), keys.clone());
+            steps.push(match before {
+                _ if now == *before => continue,
+                _ if now.as_ref() != Some(ours) => {
+                    Step::note(format!("Kept {} in {}, which you changed.", keys.join("."), path.display()))
+                }
+                Some(value) => Step::Set { path, keys, value: value.clone() },
+                None => Step::Unset { path, keys, depth: *depth },
+            });
+        }
+        Ok(steps)
+    }
+}
