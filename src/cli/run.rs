@@ -71,7 +71,7 @@ pub struct Run {
     /// Say so once after this long with no output, and stop nothing
     #[arg(long, value_name = "MS")]
     stall_after_ms: Option<u64>,
-    /// Run on a pty [default: unless every program is known to flush its lines]
+    /// Run on a pty [default: if a program may buffer on a pipe]
     #[arg(long, overrides_with = "no_tty")]
     tty: bool,
     /// Run on a pipe

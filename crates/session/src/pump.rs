@@ -83,7 +83,9 @@ impl Pump {
         FollowedFiles::watch(&self.followed, move |text| {
             shared.table().inbox.notice(id, &text, Some(Reason::BrokenWatch), Instant::now());
             shared.notify();
-            reader.as_ref().map(|reader| reader.send(Update::Notice(text)));
+            if let Some(reader) = &reader {
+                let _ = reader.send(Update::Notice(text));
+            }
         })
     }
 

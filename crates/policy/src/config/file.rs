@@ -63,8 +63,10 @@ impl File {
                 .map_err(|error| ConfigError::new(&self.path, Some(error.line_display()), error.kind()));
         }
         // The message alone, with no excerpt: the file may be a link to something secret.
-        toml_edit::de::from_str(&self.text)
-            .map_err(|error| self.error_at(error.span().map(|span| span.start), error.message()))
+        // A command that spans lines must read the same whichever line ends the file was saved with.
+        let unix = File { path: self.path.clone(), text: self.text.replace("\r\n", "\n"), had_bom: self.had_bom };
+        toml_edit::de::from_str(&unix.text)
+            .map_err(|error| unix.error_at(error.span().map(|span| span.start), error.message()))
     }
 
     /// Our rules among `texts`. Those for other tools are passed over.
