@@ -1,11 +1,11 @@
 //! The check for Windows' `cmd`, whose syntax tailcue does not follow. Nothing is allowed for being
 //! read-only. Deny and ask rules are tried on each piece that might be a command.
 
-use crate::judge::Lift;
+use crate::judge::Approval;
 use crate::verdict::Traits;
 use crate::{Approved, Policy, Question, Refusal, Verdict};
 use std::path::Path;
-use tailcue_shell::Plan;
+use tailcue_shell::Rewrite;
 
 impl Policy {
     /// Like [`Policy::check`], for a command that `cmd` will run.
@@ -23,27 +23,29 @@ impl Policy {
             return Err(Refusal::CmdLines);
         }
         let folder = self.workspace.directory(directory)?;
-        let mut lift = Lift::Rule;
+        let mut approval = Approval::Rule;
         if self.permissions.deny.len() + self.permissions.ask.len() > 0 {
             for piece in pieces(command)? {
                 match self.check(&piece, directory) {
                     Verdict::Deny(refusal @ (Refusal::Denied { .. } | Refusal::TooComplex)) => return Err(refusal),
-                    Verdict::Ask(question) if question.lift == Lift::Never => lift = Lift::Never,
+                    Verdict::Ask(question) if question.approval == Approval::EachTime => approval = Approval::EachTime,
                     _ => {}
                 }
             }
         }
-        let allowed = lift == Lift::Rule && (self.exact_rule(command).is_some() || self.is_saved(command, &folder));
+        let allowed =
+            approval == Approval::Rule && (self.exact_rule(command).is_some() || self.is_saved(command, &folder));
         let reason = if allowed {
             "The user allows exactly this command."
         } else {
             "Git Bash is not installed, and under cmd every command asks."
         };
-        let plan = Plan::verbatim(command);
+        let rewrite = Rewrite::verbatim(command);
         let (reason, traits) = (reason.into(), Traits::default());
-        let pending = Approved { command: command.into(), directory: folder, reason, plan, read_only: false, traits };
-        let rules = if lift == Lift::Rule { vec![format!("Monitor({command})")] } else { Vec::new() };
-        Ok(if allowed { Verdict::Allow(pending) } else { Verdict::Ask(Question { pending, lift, rules }) })
+        let pending =
+            Approved { command: command.into(), directory: folder, reason, rewrite, read_only: false, traits };
+        let rules = if approval == Approval::Rule { vec![format!("Monitor({command})")] } else { Vec::new() };
+        Ok(if allowed { Verdict::Allow(pending) } else { Verdict::Ask(Question { pending, approval, rules }) })
     }
 }
 

@@ -1,12 +1,12 @@
 //! The check itself: refusals first, then whether to ask.
 
-use crate::judge::{Findings, Lift, changes_nothing, judge};
+use crate::judge::{Approval, Findings, changes_nothing, judge};
 use crate::refusal::excerpt;
 use crate::rules::Rule;
 use crate::verdict::Traits;
 use crate::{Approved, Permissions, Question, Refusal, Verdict, Workspace};
 use std::path::Path;
-use tailcue_shell::{Analysis, Plan, SearchPath};
+use tailcue_shell::{Analysis, Rewrite, SearchPath};
 
 /// The longest command that is accepted.
 pub const MAX_COMMAND_BYTES: usize = 64 * 1024;
@@ -53,34 +53,35 @@ impl Policy {
         let directory = self.workspace.directory(directory)?;
         let command = without_final_ampersand(&analysis);
         let mut findings = judge(&analysis, &directory, &self.workspace, &self.permissions, &self.path)?;
-        let plan = Plan::with_insertions(&analysis, &directory, &self.path, &findings.insertions);
-        if let Some(program) = plan.added_program.filter(|program| self.workspace.contains(Path::new(program))) {
-            findings.ask(Lift::Rule, format!("`{program}` is a program inside the workspace."));
+        let rewrite = Rewrite::with_insertions(&analysis, &directory, &self.path, &findings.insertions);
+        if let Some(program) = rewrite.added_program.filter(|program| self.workspace.contains(Path::new(program))) {
+            findings.ask(Approval::Rule, format!("`{program}` is a program inside the workspace."));
         }
         if let Some(substitution) = substitution(&analysis) {
-            findings.ask(Lift::Never, format!("The command substitutes the output of `{substitution}`."));
+            findings.ask(Approval::EachTime, format!("The command substitutes the output of `{substitution}`."));
         }
         let (exact, is_saved) = (self.exact_rule(&command), self.is_saved(&command, &directory));
         let by_rule = |rule: &str| format!("The rule `{rule}` allows it.");
-        let (reason, lift) = match (&findings.question, exact) {
+        let (reason, approval) = match (&findings.question, exact) {
             (None, _) => (findings.rule.map_or_else(|| "The command is read-only.".into(), by_rule), None),
-            (Some((Lift::Rule, _)), Some(rule)) => (by_rule(rule.text()), None),
-            (Some((Lift::Rule | Lift::Always, _)), _) if is_saved => {
+            (Some((Approval::Rule, _)), Some(rule)) => (by_rule(rule.text()), None),
+            (Some((Approval::Rule | Approval::Saved, _)), _) if is_saved => {
                 ("The user chose to always allow it.".into(), None)
             }
-            (Some((lift, reason)), _) => (reason.clone(), Some(*lift)),
+            (Some((approval, reason)), _) => (reason.clone(), Some(*approval)),
         };
-        let rules = if lift == Some(Lift::Rule) { self.suggest(&analysis, &directory, &findings) } else { Vec::new() };
+        let rules =
+            if approval == Some(Approval::Rule) { self.suggest(&analysis, &directory, &findings) } else { Vec::new() };
         let read_only = findings.question.is_none() && findings.rule.is_none();
         let traits = Traits {
             changes_nothing: read_only || changes_nothing(&analysis, &directory, &self.workspace, &self.path),
             follows: findings.follows,
             last_pipeline: analysis.last_pipeline().into_iter().map(excerpt).collect(),
         };
-        let pending = Approved { command, directory, reason, plan, read_only, traits };
-        Ok(match lift {
+        let pending = Approved { command, directory, reason, rewrite, read_only, traits };
+        Ok(match approval {
             None => Verdict::Allow(pending),
-            Some(lift) => Verdict::Ask(Question { pending, lift, rules }),
+            Some(approval) => Verdict::Ask(Question { pending, approval, rules }),
         })
     }
 

@@ -1,9 +1,9 @@
 //! The outcome of a check.
 
 use crate::Refusal;
-use crate::judge::{Follows, Lift};
+use crate::judge::{Approval, Follows};
 use std::path::{Path, PathBuf};
-use tailcue_shell::Plan;
+use tailcue_shell::Rewrite;
 
 /// What may happen to a command.
 #[derive(Debug)]
@@ -22,7 +22,7 @@ pub struct Approved {
     pub(crate) command: String,
     pub(crate) directory: PathBuf,
     pub(crate) reason: String,
-    pub(crate) plan: Plan,
+    pub(crate) rewrite: Rewrite,
     pub(crate) read_only: bool,
     pub(crate) traits: Traits,
 }
@@ -54,22 +54,22 @@ impl Approved {
 
     /// The text for bash to `eval`: the command, edited so that its output is not held back.
     pub fn script(&self) -> &str {
-        &self.plan.script
+        &self.rewrite.script
     }
 
     /// Whether some program in it may buffer unless it writes to a terminal.
     pub fn needs_tty(&self) -> bool {
-        self.plan.needs_tty
+        self.rewrite.needs_tty
     }
 
     /// Whether its output is what its own `grep`, `awk`, `sed -n` or `jq` picked, so that each line was asked for.
     pub fn picks_lines(&self) -> bool {
-        self.plan.picks_lines
+        self.rewrite.picks_lines
     }
 
     /// One sentence for each delay in output that could not be prevented.
     pub fn hints(&self) -> &[String] {
-        &self.plan.hints
+        &self.rewrite.hints
     }
 
     /// Whether it is allowed only because it is read-only.
@@ -104,7 +104,7 @@ impl Approved {
 #[derive(Debug)]
 pub struct Question {
     pub(crate) pending: Approved,
-    pub(crate) lift: Lift,
+    pub(crate) approval: Approval,
     pub(crate) rules: Vec<String>,
 }
 
@@ -132,7 +132,7 @@ impl Question {
 
     /// Whether saving an "always" would keep this question from coming again.
     pub fn can_be_saved(&self) -> bool {
-        self.lift != Lift::Never
+        self.approval != Approval::EachTime
     }
 
     /// Records a person's yes.

@@ -4,7 +4,7 @@
 //!
 //! - [`parse`] reads one text into a [`Script`]: flat lists of all that it would run or expand.
 //! - [`Analysis`] finds the program behind each wrapper and parses literal `bash -c` strings.
-//! - [`Plan`] edits the text so that its output flows line by line.
+//! - [`Rewrite`] edits the text so that its output flows line by line.
 //!
 //! ```
 //! let analysis = tailcue_shell::Analysis::new("timeout 5 bash -c 'tail -f log | grep x'")?;
@@ -23,7 +23,7 @@ mod builtins;
 mod error;
 mod lookup;
 mod parser;
-mod plan;
+mod rewrite;
 mod syntax;
 mod wrappers;
 
@@ -32,7 +32,7 @@ pub use builtins::is_builtin;
 pub use error::{ErrorKind, ParseError};
 pub use lookup::SearchPath;
 pub use parser::{MAX_NESTING, parse};
-pub use plan::{Insertion, Plan, quote};
+pub use rewrite::{Insertion, Rewrite, quote};
 pub use syntax::{
     Assignment, Command, Conditional, Function, Loop, Parameter, Part, Pipeline, Redirect, RedirectKind, Script, Span,
     Substitution, SubstitutionKind, Word,

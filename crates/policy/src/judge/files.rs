@@ -1,7 +1,7 @@
 //! The paths that a command names: `Read(…)` rules and secrets.
 
 use super::reach::Filter;
-use super::{Doubt, Judge, Lift, Outcome, Stop};
+use super::{Approval, Doubt, Judge, Outcome, Stop};
 use crate::Refusal;
 use crate::expand::Field;
 use crate::links::{is_foreign, spellings};
@@ -44,11 +44,11 @@ impl Judge<'_> {
         };
         match first(&self.permissions.deny) {
             Some(rule) if named => return Err(Stop::Refused(Refusal::Denied { subject: shown.into(), rule })),
-            Some(rule) => self.ask(Lift::Always, format!("`{shown}` could reach what the rule `{rule}` denies.")),
+            Some(rule) => self.ask(Approval::Saved, format!("`{shown}` could reach what the rule `{rule}` denies.")),
             None => {}
         }
         if let Some(rule) = first(&self.permissions.ask) {
-            self.ask(Lift::Never, format!("The rule `{rule}` asks about `{shown}`."));
+            self.ask(Approval::EachTime, format!("The rule `{rule}` asks about `{shown}`."));
         }
         Ok(())
     }

@@ -5,12 +5,12 @@
 
 mod builtins;
 mod command;
+mod command_rules;
 mod files;
 mod follows;
 mod git;
 mod git_index;
 mod reach;
-mod restrictions;
 mod wrappers;
 
 pub(crate) use follows::Follows;
@@ -29,21 +29,21 @@ const ENTRIES: usize = 20_000;
 
 const NUMBER_COMPARISONS: &[&str] = &["-eq", "-ne", "-lt", "-le", "-gt", "-ge"];
 
-/// What it takes to lift a question, from least to most.
+/// The approval that a question needs, from least to most.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Lift {
+pub(crate) enum Approval {
     /// An allow rule will do.
     Rule,
     /// The command might meet a deny rule, so it takes the user's "always" for this very command.
-    Always,
+    Saved,
     /// The user is asked each time.
-    Never,
+    EachTime,
 }
 
 /// What a check found, short of a refusal.
 #[derive(Default)]
 pub(crate) struct Findings<'a> {
-    pub question: Option<(Lift, String)>,
+    pub question: Option<(Approval, String)>,
     /// The first allow rule that covers a command.
     pub rule: Option<&'a str>,
     /// The simple commands that no rule covers.
@@ -103,8 +103,8 @@ pub(crate) fn judge<'a>(
         Err(Stop::Refused(refusal)) => return Err(refusal),
         Err(Stop::TooComplex) if !permissions.deny.is_empty() => return Err(Refusal::TooComplex),
         Err(Stop::TooComplex) => {
-            let lift = if permissions.ask.is_empty() { Lift::Always } else { Lift::Never };
-            judge.ask(lift, "The command has too many parts or alternatives to check.".into());
+            let approval = if permissions.ask.is_empty() { Approval::Saved } else { Approval::EachTime };
+            judge.ask(approval, "The command has too many parts or alternatives to check.".into());
         }
     }
     Ok(judge.findings)
@@ -118,9 +118,9 @@ pub(crate) fn changes_nothing(analysis: &Analysis, directory: &Path, workspace: 
 }
 
 impl Findings<'_> {
-    pub fn ask(&mut self, lift: Lift, reason: String) {
-        if self.question.as_ref().is_none_or(|(own, _)| *own < lift) {
-            self.question = Some((lift, reason));
+    pub fn ask(&mut self, approval: Approval, reason: String) {
+        if self.question.as_ref().is_none_or(|(own, _)| *own < approval) {
+            self.question = Some((approval, reason));
         }
     }
 }
@@ -153,13 +153,13 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn ask(&mut self, lift: Lift, reason: String) {
-        self.findings.ask(lift, reason);
+    fn ask(&mut self, approval: Approval, reason: String) {
+        self.findings.ask(approval, reason);
     }
 
     fn doubt(&mut self, doubt: Doubt) {
         if let Some(reason) = doubt {
-            self.ask(Lift::Rule, reason);
+            self.ask(Approval::Rule, reason);
         }
     }
 
@@ -170,7 +170,7 @@ impl<'a> Judge<'a> {
     /// Syntax that can run code which no rule has seen.
     fn not_understood(&mut self, reason: String) {
         let is_restricted = !self.permissions.deny.is_empty() || !self.permissions.ask.is_empty();
-        self.ask(if is_restricted { Lift::Always } else { Lift::Rule }, reason);
+        self.ask(if is_restricted { Approval::Saved } else { Approval::Rule }, reason);
     }
 
     fn text(&mut self, text: &'a Analysis) -> Outcome {

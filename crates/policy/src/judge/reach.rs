@@ -2,7 +2,7 @@
 
 use super::files::{Access, MAX_PATH};
 use super::git_index::Index;
-use super::{Doubt, Judge, Lift, Outcome, Stop};
+use super::{Approval, Doubt, Judge, Outcome, Stop};
 use crate::expand::{Budget, Field};
 use crate::links::{is_foreign, spellings};
 use crate::pattern::{Token, exact, literal, name_glob, overlap};
@@ -112,7 +112,7 @@ impl Judge<'_> {
             }
             let Some(paths) = Self::expand(&self.glob_entries, base.join(&fixed), wild) else {
                 if self.has_read_rules() {
-                    self.ask(Lift::Always, format!("`{shown}` covers too many files to check."));
+                    self.ask(Approval::Saved, format!("`{shown}` covers too many files to check."));
                 }
                 return Ok(Some(format!("`{shown}` covers too many files to check.")));
             };

@@ -1,7 +1,7 @@
 //! Chooses the flag or prefix that makes one program flush its lines, or leaves it alone.
 
 use super::flow::{Pace, known_name};
-use super::{Edits, Planner, Setting, literal_arguments, programs, quote};
+use super::{Context, Edits, Rewriter, literal_arguments, programs, quote};
 use crate::builtins::listed;
 use crate::{Call, RedirectKind, Word, is_builtin};
 use std::io::Read;
@@ -26,9 +26,9 @@ enum Remedy {
     Unknown,
 }
 
-impl Planner<'_> {
-    pub(super) fn make_flush(&mut self, call: &Call<'_>, setting: Setting, edits: &mut Edits) {
-        let flow = setting.flow;
+impl Rewriter<'_> {
+    pub(super) fn make_flush(&mut self, call: &Call<'_>, context: Context, edits: &mut Edits) {
+        let flow = context.flow;
         if flow.stored || flow.output == Pace::Prompt {
             return;
         }
@@ -50,7 +50,7 @@ impl Planner<'_> {
                 "`{name}` may hold its output back, since flushing into a stage that stops reading could end the \
                  command early, so drop that stage and use `until` or `max_events`."
             )),
-            remedy if !setting.frozen && self.apply(&remedy, call, edits).is_some() => {}
+            remedy if !context.frozen && self.apply(&remedy, call, edits).is_some() => {}
             // A terminal changes how mawk writes, but not how it reads.
             _ if !is_piped && !self.is_mawk(call) => self.needs_tty = true,
             _ => self.hint(format!(

@@ -1,9 +1,9 @@
 //! Turns an approved command into the script that bash runs.
 //!
-//! The plan only inserts words and removes the final `&`, so the rest of the text reaches bash
+//! The rewrite only inserts words and removes the final `&`, so the rest of the text reaches bash
 //! as it was checked. It defines no functions and preloads nothing globally: either would leak
 //! into programs that were never meant to be changed. Where an edit might change what the command
-//! does, prints or returns, the plan gives a hint instead.
+//! does, prints or returns, the rewrite gives a hint instead.
 
 mod doubts;
 mod flow;
@@ -27,7 +27,7 @@ const MAX_HINTS: usize = 4;
 
 /// How to launch a command.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Plan {
+pub struct Rewrite {
     /// The text for bash to `eval`.
     pub script: String,
     /// Whether some program may hold its output back unless it writes to a terminal.
@@ -51,21 +51,21 @@ pub struct Insertion<'a> {
     pub words: &'static str,
 }
 
-impl Plan {
+impl Rewrite {
     /// Runs a command as it stands, for a shell that is not bash.
     pub fn verbatim(command: &str) -> Self {
         Self { script: command.into(), needs_tty: false, hints: Vec::new(), added_program: None, picks_lines: false }
     }
 
-    /// Plans a command that will start in `directory` with `path` as its `PATH`.
+    /// Rewrites a command that will start in `directory` with `path` as its `PATH`.
     pub fn new(analysis: &Analysis, directory: &Path, path: &SearchPath) -> Self {
         Self::with_insertions(analysis, directory, path, &[])
     }
 
-    /// Like [`Plan::new`], with `insertions` ahead of whatever else goes in at the same places.
+    /// Like [`Rewrite::new`], with `insertions` ahead of whatever else goes in at the same places.
     pub fn with_insertions(analysis: &Analysis, directory: &Path, path: &SearchPath, insertions: &[Insertion]) -> Self {
         let functions = analysis.all().into_iter().flat_map(|text| &text.script().functions);
-        let fresh = Planner {
+        let fresh = Rewriter {
             path,
             insertions,
             added_program: None,
@@ -82,18 +82,18 @@ impl Plan {
             needs_tty: false,
             hints: Vec::new(),
         };
-        let setting = Setting { last: true, flow: Flow::OUTERMOST, frozen: false, shares_shell: false };
-        let mut planner = fresh.clone();
-        let mut script = planner.rewrite(analysis, setting);
-        if planner.needs_tty && planner.needs_pipe {
-            planner = Planner { on_pipe: true, ..fresh };
-            script = planner.rewrite(analysis, setting);
+        let context = Context { last: true, flow: Flow::OUTERMOST, frozen: false, shares_shell: false };
+        let mut rewriter = fresh.clone();
+        let mut script = rewriter.rewrite(analysis, context);
+        if rewriter.needs_tty && rewriter.needs_pipe {
+            rewriter = Rewriter { on_pipe: true, ..fresh };
+            script = rewriter.rewrite(analysis, context);
         }
         Self {
             script,
-            needs_tty: planner.needs_tty,
-            hints: planner.hints,
-            added_program: planner.added_program,
+            needs_tty: rewriter.needs_tty,
+            hints: rewriter.hints,
+            added_program: rewriter.added_program,
             picks_lines: picking::picks_lines(analysis),
         }
     }
@@ -105,7 +105,7 @@ pub fn quote(text: &str) -> String {
 }
 
 #[derive(Clone)]
-struct Planner<'a> {
+struct Rewriter<'a> {
     path: &'a SearchPath,
     insertions: &'a [Insertion<'a>],
     added_program: Option<&'static str>,
@@ -114,7 +114,7 @@ struct Planner<'a> {
     functions: HashSet<&'a str>,
     stdbuf: Option<&'static str>,
     found: HashMap<String, Option<PathBuf>>,
-    /// The script may define functions that the plan cannot see, or change `PATH`.
+    /// The script may define functions that the rewrite cannot see, or change `PATH`.
     names_may_change: bool,
     /// The status of a stage other than the last may matter.
     pipefail: bool,
@@ -128,7 +128,7 @@ struct Planner<'a> {
 
 /// What surrounds a command.
 #[derive(Clone, Copy)]
-struct Setting {
+struct Context {
     /// Nothing runs after it.
     last: bool,
     flow: Flow,
@@ -163,8 +163,8 @@ fn literal_arguments(call: &Call<'_>) -> Vec<String> {
     call.arguments().iter().map(|word| word.literal().unwrap_or_default()).collect()
 }
 
-impl Planner<'_> {
-    fn rewrite(&mut self, analysis: &Analysis, outer: Setting) -> String {
+impl Rewriter<'_> {
+    fn rewrite(&mut self, analysis: &Analysis, outer: Context) -> String {
         let script = analysis.script();
         let calls: Vec<Call<'_>> = analysis.calls().collect();
         let flows = flow::flows(analysis, outer.flow, &self.functions, &self.directory);
@@ -176,7 +176,7 @@ impl Planner<'_> {
             edits.0.push((span, " ".into()));
         }
         for (index, (call, &flow)) in calls.iter().zip(&flows).enumerate() {
-            let setting = Setting {
+            let context = Context {
                 last: outer.last && script.last_command == Some(index),
                 flow,
                 frozen: outer.frozen || doubts::is_opaque(call, &self.functions),
@@ -185,7 +185,7 @@ impl Planner<'_> {
             let is_shown = !flow.piped && !flow.stored;
             self.needs_pipe |= call.wrappers.iter().any(|wrapper| wrapper.name == "nohup")
                 || is_shown && programs::differs_on_terminal(&flow::known_name(call), &literal_arguments(call));
-            if setting.last
+            if context.last
                 && !outer.frozen
                 && !outer.shares_shell
                 && let Some(at) = self.exec_position(call, &calls)
@@ -193,9 +193,9 @@ impl Planner<'_> {
                 edits.insert(at, "exec ".into());
             }
             if call.nested.is_some() {
-                self.rewrite_string(call, setting, &mut edits);
+                self.rewrite_string(call, context, &mut edits);
             } else {
-                self.make_flush(call, setting, &mut edits);
+                self.make_flush(call, context, &mut edits);
                 self.hint_if_starved(call, &calls, &flows);
                 self.follow_cd(call);
             }
@@ -203,14 +203,14 @@ impl Planner<'_> {
         edits.apply(analysis.source())
     }
 
-    fn rewrite_string(&mut self, call: &Call<'_>, setting: Setting, edits: &mut Edits) {
+    fn rewrite_string(&mut self, call: &Call<'_>, context: Context, edits: &mut Edits) {
         let Some(nested) = call.nested else { return };
         if call.name().is_some_and(|name| self.functions.contains(name.as_str())) {
             return;
         }
         let directory = self.directory.clone();
         let is_eval = call.name().as_deref() == Some("eval");
-        let text = self.rewrite(&nested.analysis, Setting { shares_shell: is_eval, ..setting });
+        let text = self.rewrite(&nested.analysis, Context { shares_shell: is_eval, ..context });
         if !is_eval {
             self.directory = directory;
             self.found.clear();

@@ -1,4 +1,4 @@
-//! Plans, run under bash.
+//! Rewrites, run under bash.
 #![allow(clippy::unwrap_used)]
 #![cfg(unix)]
 
@@ -7,19 +7,19 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
-use tailcue_shell::{Analysis, Plan, SearchPath};
+use tailcue_shell::{Analysis, Rewrite, SearchPath};
 
-fn plan_in(source: &str, directory: &Path) -> Plan {
-    Plan::new(&Analysis::new(source).unwrap(), directory, &SearchPath::from_env())
+fn plan_in(source: &str, directory: &Path) -> Rewrite {
+    Rewrite::new(&Analysis::new(source).unwrap(), directory, &SearchPath::from_env())
 }
 
-fn plan(source: &str) -> Plan {
+fn rewrite(source: &str) -> Rewrite {
     plan_in(source, Path::new("/"))
 }
 
-fn bash(plan: &Plan) -> Command {
+fn bash(rewrite: &Rewrite) -> Command {
     let mut command = Command::new("bash");
-    command.args(["-c", "eval \"$0\"", &plan.script]);
+    command.args(["-c", "eval \"$0\"", &rewrite.script]);
     command
 }
 
@@ -33,15 +33,15 @@ fn installed(program: &str) -> bool {
 
 /// The first line of output after one line of input, while the input is still open.
 fn first_line(source: &str) -> String {
-    let plan = plan(source);
-    let mut child = bash(&plan).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let rewrite = rewrite(source);
+    let mut child = bash(&rewrite).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     child.stdin.as_mut().unwrap().write_all(b"12\n").unwrap();
     let stdout = BufReader::new(child.stdout.take().unwrap());
     let (sender, lines) = std::sync::mpsc::channel();
     std::thread::spawn(move || stdout.lines().try_for_each(|line| sender.send(line.unwrap())));
     let line = lines.recv_timeout(Duration::from_secs(10));
     child.wait().unwrap();
-    line.unwrap_or_else(|_| panic!("no line from {}", plan.script))
+    line.unwrap_or_else(|_| panic!("no line from {}", rewrite.script))
 }
 
 #[test]
@@ -86,8 +86,8 @@ fn a_native_program_named_by_path_flushes_in_a_pipeline() {
         link("filter", "sed");
         assert_eq!(first_line(&format!("cd {} && ./filter s/a/b/ | cat", folder.path().display())), "12");
         link("shell", "bash");
-        let plan = plan_in("ASAN_OPTIONS=a=1 ./shell -c 'echo $ASAN_OPTIONS' | cat", folder.path());
-        assert_eq!(bash(&plan).current_dir(&folder).output().unwrap().stdout, b"a=1:verify_asan_link_order=0\n");
+        let rewrite = plan_in("ASAN_OPTIONS=a=1 ./shell -c 'echo $ASAN_OPTIONS' | cat", folder.path());
+        assert_eq!(bash(&rewrite).current_dir(&folder).output().unwrap().stdout, b"a=1:verify_asan_link_order=0\n");
     }
 }
 
@@ -96,7 +96,7 @@ fn the_last_programs_signal_is_seen() {
     for source in
         ["sh -c 'kill -9 $$'", "true && A=1 env sh -c 'kill -9 $$' & # c", "bash -c \"sh -c 'kill -9 \\$\\$' &\""]
     {
-        assert_eq!(bash(&plan(source)).status().unwrap().signal(), Some(9), "{source}");
+        assert_eq!(bash(&rewrite(source)).status().unwrap().signal(), Some(9), "{source}");
     }
 }
 
@@ -113,9 +113,9 @@ fn edits_keep_the_commands_meaning() {
         ("A=1 printenv A", "1\n"),
         ("printf a,b, | awk -v RS=, '{print}'", "a\nb\n"),
     ] {
-        assert_eq!(String::from_utf8_lossy(&bash(&plan(source)).output().unwrap().stdout), output, "{source}");
+        assert_eq!(String::from_utf8_lossy(&bash(&rewrite(source)).output().unwrap().stdout), output, "{source}");
     }
-    assert_eq!(plan("no-such-program").script, "no-such-program");
+    assert_eq!(rewrite("no-such-program").script, "no-such-program");
 }
 
 #[test]
@@ -123,8 +123,9 @@ fn busybox_gets_no_flags() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::copy("/bin/sh", folder.path().join("busybox")).unwrap();
     std::os::unix::fs::symlink("busybox", folder.path().join("grep")).unwrap();
-    let plan = Plan::new(&Analysis::new("x | grep a | :").unwrap(), folder.path(), &SearchPath::new(folder.path()));
-    assert_eq!((plan.script.as_str(), plan.hints.len()), ("x | grep a | :", 1));
+    let rewrite =
+        Rewrite::new(&Analysis::new("x | grep a | :").unwrap(), folder.path(), &SearchPath::new(folder.path()));
+    assert_eq!((rewrite.script.as_str(), rewrite.hints.len()), ("x | grep a | :", 1));
 }
 
 #[test]
@@ -138,9 +139,9 @@ fn a_filter_is_left_alone_unless_flushing_is_useful_and_safe() {
         ("tail -f a | PATH=bin:$PATH grep b | cat", 1),
         ("tail -f a | sudo grep b | cat", 1),
     ] {
-        let plan = plan(source);
-        let script = plan.script.replace("/usr/bin/stdbuf -oL head", "head");
-        assert_eq!((script.as_str(), plan.hints.len()), (source, hints));
+        let rewrite = rewrite(source);
+        let script = rewrite.script.replace("/usr/bin/stdbuf -oL head", "head");
+        assert_eq!((script.as_str(), rewrite.hints.len()), (source, hints));
     }
 }
 
@@ -155,20 +156,20 @@ fn only_unknown_programs_need_a_terminal() {
         "./a | cat",
         "./a > b",
     ] {
-        assert!(!plan(source).needs_tty, "{source}");
+        assert!(!rewrite(source).needs_tty, "{source}");
     }
     for source in ["npm run dev", "./tail -f a", "$x", "cat a; sh b", "ls | wc; ./a", ". a", "eval $x"] {
-        assert!(plan(source).needs_tty, "{source}");
+        assert!(rewrite(source).needs_tty, "{source}");
     }
 }
 
 #[test]
 fn hints_at_a_filter_that_waits_for_an_endless_producer() {
     for source in ["tail -f a | grep b | sort", "npm run dev | tail -5", "while :; do date; done | wc -l"] {
-        assert_eq!(plan(source).hints.len(), 1, "{source}");
+        assert_eq!(rewrite(source).hints.len(), 1, "{source}");
     }
     for source in ["cat a | sort", "while :; do ls | wc -l; done", "yes | head | sort", "tail -f a"] {
-        assert_eq!(plan(source).hints, [""; 0], "{source}");
+        assert_eq!(rewrite(source).hints, [""; 0], "{source}");
     }
 }
 
@@ -188,7 +189,7 @@ fn knows_when_the_commands_own_filter_picks_the_lines() {
         "tail -f a | grep x | while read -r line; do echo \"$(date) $line\"; done",
         "timeout 60 bash -c 'tail -f a | grep x' | tee hits",
     ] {
-        assert!(plan(source).picks_lines, "{source}");
+        assert!(rewrite(source).picks_lines, "{source}");
     }
     for source in [
         "tail -f a",
@@ -209,6 +210,6 @@ fn knows_when_the_commands_own_filter_picks_the_lines() {
         "until grep -q ready a; do sleep 1; done; echo ready",
         "make; found=$(grep x a)",
     ] {
-        assert!(!plan(source).picks_lines, "{source}");
+        assert!(!rewrite(source).picks_lines, "{source}");
     }
 }

@@ -1,6 +1,6 @@
 //! `Monitor(…)` deny and ask rules. They see through wrappers, folders and expansions.
 
-use super::{Judge, Lift, Outcome, Stop};
+use super::{Approval, Judge, Outcome, Stop};
 use crate::Refusal;
 use crate::expand::Field;
 use crate::pattern::{Token, exact};
@@ -53,11 +53,11 @@ impl Judge<'_> {
         let shown = excerpt(shown);
         match first(&self.permissions.deny, &matches).map(Rule::text) {
             Some(rule) if sure => return Err(Stop::Refused(Refusal::Denied { subject: shown, rule: rule.into() })),
-            Some(rule) => self.ask(Lift::Always, format!("`{shown}` may run what the rule `{rule}` denies.")),
+            Some(rule) => self.ask(Approval::Saved, format!("`{shown}` may run what the rule `{rule}` denies.")),
             None => {}
         }
         if let Some(rule) = first(&self.permissions.ask, &matches).map(Rule::text) {
-            self.ask(Lift::Never, format!("The rule `{rule}` asks about `{shown}`."));
+            self.ask(Approval::EachTime, format!("The rule `{rule}` asks about `{shown}`."));
         }
         Ok(())
     }

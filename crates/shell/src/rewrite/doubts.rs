@@ -4,7 +4,7 @@ use crate::builtins::listed;
 use crate::{Analysis, Call, Word};
 use std::collections::HashSet;
 
-/// Whether the shell may come to resolve a program's name otherwise than the plan does.
+/// Whether the shell may come to resolve a program's name otherwise than the rewrite does.
 pub(super) fn names_may_change(analysis: &Analysis) -> bool {
     analysis.all().into_iter().any(|text| {
         text.script().loops.iter().any(|each| each.variable == "PATH")
