@@ -24,7 +24,7 @@ impl Policy {
         }
         let folder = self.workspace.directory(directory)?;
         let mut approval = Approval::Rule;
-        if self.permissions.deny.len() + self.permissions.ask.len() > 0 {
+        if self.permissions.denies() || self.permissions.asks() {
             for piece in pieces(command)? {
                 match self.check(&piece, directory) {
                     Verdict::Deny(refusal @ (Refusal::Denied { .. } | Refusal::TooComplex)) => return Err(refusal),

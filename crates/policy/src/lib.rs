@@ -19,6 +19,7 @@ mod cmd;
 mod config;
 mod expand;
 mod judge;
+mod limits;
 mod links;
 mod pattern;
 mod permissions;
@@ -33,6 +34,7 @@ mod workspace;
 pub use config::{
     Config, ConfigError, LogSettings, OverflowSetting, ProjectFiles, SweepSetting, UserConfig, replace_file,
 };
+pub use limits::ReadLimits;
 pub use permissions::Permissions;
 pub use policy::{MAX_COMMAND_BYTES, Policy};
 pub use refusal::Refusal;

@@ -4,7 +4,7 @@ use crate::judge::{Approval, Findings, changes_nothing, judge};
 use crate::refusal::excerpt;
 use crate::rules::Rule;
 use crate::verdict::Traits;
-use crate::{Approved, Permissions, Question, Refusal, Verdict, Workspace};
+use crate::{Approved, Permissions, Question, ReadLimits, Refusal, Verdict, Workspace};
 use std::path::Path;
 use tailcue_shell::{Analysis, Rewrite, SearchPath};
 
@@ -41,6 +41,13 @@ impl Policy {
     #[must_use]
     pub fn with_search_path(self, path: impl Into<std::ffi::OsString>) -> Self {
         Self { path: SearchPath::new(path), ..self }
+    }
+
+    /// Also holds commands to the limits that the user set in the agent host.
+    #[must_use]
+    pub fn with_limits(mut self, limits: ReadLimits) -> Self {
+        self.permissions.limits.extend(limits, self.workspace.home());
+        self
     }
 
     /// Judges a command that would start in `directory`, or else in the project root.

@@ -4,11 +4,11 @@ use super::reach::Filter;
 use super::{Approval, Doubt, Judge, Outcome, Stop};
 use crate::Refusal;
 use crate::expand::Field;
+use crate::limits::Subject;
 use crate::links::{is_foreign, spellings};
 use crate::pattern::Token;
 use crate::programs::{Arg, Usage};
 use crate::refusal::excerpt;
-use crate::rules::{Rule, path_tokens};
 use crate::secrets::looks_secret;
 use std::path::{Path, PathBuf};
 
@@ -33,21 +33,18 @@ impl Access<'_> {
 
 impl Judge<'_> {
     pub(super) fn has_read_rules(&self) -> bool {
-        self.permissions.deny.iter().chain(&self.permissions.ask).any(|rule| rule.path().is_some())
+        self.permissions.limits_reading()
     }
 
-    /// Applies the `Read` rules to what `path` stands for. Unless it is `named`, a deny rule only asks.
-    pub(super) fn read_rules(&mut self, path: &[Token], shown: &str, named: bool) -> Outcome {
-        let first = |rules: &[Rule]| {
-            let rule = rules.iter().find(|rule| rule.path().is_some_and(|pattern| pattern.overlaps(path)))?;
-            Some(rule.text().to_owned())
-        };
-        match first(&self.permissions.deny) {
+    /// Applies the `Read` rules to `subject`. Unless it is `named`, a deny rule only asks.
+    pub(super) fn read_rules(&mut self, subject: Subject<'_>, shown: &str, named: bool) -> Outcome {
+        let [deny, ask] = self.permissions.covering(subject).map(|rule| rule.map(str::to_owned));
+        match deny {
             Some(rule) if named => return Err(Stop::Refused(Refusal::Denied { subject: shown.into(), rule })),
             Some(rule) => self.ask(Approval::Saved, format!("`{shown}` could reach what the rule `{rule}` denies.")),
             None => {}
         }
-        if let Some(rule) = first(&self.permissions.ask) {
+        if let Some(rule) = ask {
             self.ask(Approval::EachTime, format!("The rule `{rule}` asks about `{shown}`."));
         }
         Ok(())
@@ -139,7 +136,7 @@ impl Judge<'_> {
     }
 
     pub(super) fn read_unknown(&mut self, access: Access<'_>) -> Outcome<Doubt> {
-        self.read_rules(&[Token::Anything], "a path that is not known until it runs", false)?;
+        self.read_rules(Subject::Pattern(&[Token::Anything]), "a path that is not known until it runs", false)?;
         let is_harmless = !self.guards_secrets || access.names_only && access.below.is_none();
         Ok((!is_harmless).then(|| "Which file is read is not known until the command runs.".into()))
     }
@@ -171,7 +168,7 @@ impl Judge<'_> {
         let spellings = spellings(path);
         if self.has_read_rules() {
             for spelling in &spellings {
-                self.read_rules(&path_tokens(spelling), shown, named)?;
+                self.read_rules(Subject::Path(spelling), shown, named)?;
             }
         }
         let is_secret = spellings.iter().any(|spelling| looks_secret(spelling, access.names_only, self.workspace));

@@ -101,7 +101,7 @@ pub(crate) fn judge<'a>(
     match judge.text(analysis) {
         Ok(()) => {}
         Err(Stop::Refused(refusal)) => return Err(refusal),
-        Err(Stop::TooComplex) if !permissions.deny.is_empty() => return Err(Refusal::TooComplex),
+        Err(Stop::TooComplex) if permissions.denies() => return Err(Refusal::TooComplex),
         Err(Stop::TooComplex) => {
             let approval = if permissions.ask.is_empty() { Approval::Saved } else { Approval::EachTime };
             judge.ask(approval, "The command has too many parts or alternatives to check.".into());
@@ -169,7 +169,7 @@ impl<'a> Judge<'a> {
 
     /// Syntax that can run code which no rule has seen.
     fn not_understood(&mut self, reason: String) {
-        let is_restricted = !self.permissions.deny.is_empty() || !self.permissions.ask.is_empty();
+        let is_restricted = self.permissions.denies() || self.permissions.asks();
         self.ask(if is_restricted { Approval::Saved } else { Approval::Rule }, reason);
     }
 

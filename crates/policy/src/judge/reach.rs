@@ -4,6 +4,7 @@ use super::files::{Access, MAX_PATH};
 use super::git_index::Index;
 use super::{Approval, Doubt, Judge, Outcome, Stop};
 use crate::expand::{Budget, Field};
+use crate::limits::Subject;
 use crate::links::{is_foreign, spellings};
 use crate::pattern::{Token, exact, literal, name_glob, overlap};
 use crate::refusal::excerpt;
@@ -102,7 +103,7 @@ impl Judge<'_> {
                 let mut tokens = path_tokens(&start);
                 tokens.extend(wild.iter().flat_map(|name| name.iter().cloned().chain([Token::Gap])));
                 tokens.extend(access.below.map(|_| Token::Anything));
-                self.read_rules(&tokens, &shown, false)?;
+                self.read_rules(Subject::Pattern(&tokens), &shown, false)?;
             }
             let may_be_hidden = |name: &Vec<Token>| HIDDEN_NAMES.iter().any(|hidden| matches(name, hidden));
             if looks_secret(&base.join(glob), access.names_only, self.workspace)
@@ -157,7 +158,7 @@ impl Judge<'_> {
         filter: &Filter,
     ) -> Outcome<Doubt> {
         for spelling in folder {
-            self.read_rules(&[path_tokens(spelling), vec![Token::Anything]].concat(), shown, false)?;
+            self.read_rules(Subject::Pattern(&[path_tokens(spelling), vec![Token::Anything]].concat()), shown, false)?;
         }
         let Some(real) = folder.last().filter(|real| self.workspace.contains(real)) else {
             return Ok(Some(format!("`{shown}` is outside the workspace and is read recursively.")));

@@ -26,7 +26,7 @@ fn composed(name: &str) -> String {
 }
 
 impl PathPattern {
-    pub(super) fn new(text: &str, anchor: &Path, home: Option<&Path>) -> Result<Self, String> {
+    pub(crate) fn new(text: &str, anchor: &Path, home: Option<&Path>) -> Result<Self, String> {
         let root = Path::new("/");
         let mut patterns = Vec::new();
         for text in alternatives(text)? {

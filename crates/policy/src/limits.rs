@@ -1,0 +1,144 @@
+//! The limits on reading that a user has set in an agent host, as data.
+
+use crate::links::spellings;
+use crate::pattern::Token;
+use crate::rules::{PathPattern, path_tokens};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+/// Paths that a host may not read, or must ask about. They act as `Read` deny and ask rules do.
+///
+/// In each method `source` names the host's file or setting, for messages.
+#[derive(Debug, Clone, Default)]
+pub struct ReadLimits {
+    pub(crate) deny: Vec<Limit>,
+    pub(crate) ask: Vec<Limit>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Limit {
+    /// The limit and its source, as a message shows them.
+    text: String,
+    scope: Scope,
+}
+
+#[derive(Debug, Clone)]
+enum Scope {
+    /// The text and anchor are kept because `~` is only known once there is a workspace.
+    Pattern { text: String, anchor: PathBuf, paths: PathPattern },
+    /// `matcher` decides on one path. `at_most` leaves out the exceptions, and can be compared with a glob.
+    Ignored { folders: Vec<PathBuf>, matcher: Gitignore, at_most: Vec<PathPattern> },
+    /// All that lies outside these folders.
+    Outside(Vec<PathBuf>),
+}
+
+/// What a command reads.
+#[derive(Clone, Copy)]
+pub(crate) enum Subject<'a> {
+    /// One absolute path.
+    Path(&'a Path),
+    /// Every path that these tokens stand for.
+    Pattern(&'a [Token]),
+}
+
+impl ReadLimits {
+    /// Denies the paths of `pattern`, which is written as inside `Read(…)`. A relative one starts at `anchor`.
+    ///
+    /// # Errors
+    /// When the pattern is malformed.
+    pub fn deny(&mut self, pattern: &str, anchor: &Path, source: &str) -> Result<(), String> {
+        self.deny.push(Limit::pattern(pattern, anchor, source)?);
+        Ok(())
+    }
+
+    /// Like [`ReadLimits::deny`], but a read asks each time.
+    ///
+    /// # Errors
+    /// When the pattern is malformed.
+    pub fn ask(&mut self, pattern: &str, anchor: &Path, source: &str) -> Result<(), String> {
+        self.ask.push(Limit::pattern(pattern, anchor, source)?);
+        Ok(())
+    }
+
+    /// Denies what the file at `path`, in gitignore syntax, ignores below its folder. A missing file ignores nothing.
+    ///
+    /// # Errors
+    /// When the file cannot be read, or a line of it is malformed.
+    pub fn ignore_file(&mut self, path: &Path, source: &str) -> Result<(), String> {
+        let failed = |cause: &dyn std::fmt::Display| format!("{}: {cause}", path.display());
+        let bytes = match std::fs::read(path) {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(()),
+            other => other.map_err(|error| failed(&error))?,
+        };
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        let folder = path.parent().unwrap_or(path);
+        let (mut builder, mut at_most) = (GitignoreBuilder::new("."), Vec::new());
+        // The hosts match these files without regard to case.
+        builder.case_insensitive(true).map_err(|error| failed(&error))?;
+        for (index, line) in text.lines().enumerate() {
+            let failed = |cause: &dyn std::fmt::Display| failed(&format!("line {}: {cause}", index + 1));
+            builder.add_line(None, line).map_err(|error| failed(&error))?;
+            let glob = line.trim_end().trim_end_matches('/');
+            if !glob.is_empty() && !glob.starts_with(['#', '!']) {
+                let start = if glob.contains('/') { "./" } else { "**/" };
+                at_most.push(PathPattern::new(&[start, glob].concat(), folder, None).map_err(|cause| failed(&cause))?);
+            }
+        }
+        if !at_most.is_empty() {
+            let matcher = builder.build().map_err(|error| failed(&error))?;
+            let scope = Scope::Ignored { folders: spellings(folder), matcher, at_most };
+            self.deny.push(Limit { text: format!("ignored by {source}"), scope });
+        }
+        Ok(())
+    }
+
+    /// Makes a read outside all of `folders` ask each time.
+    pub fn only_within(&mut self, folders: &[PathBuf], source: &str) {
+        let scope = Scope::Outside(folders.iter().flat_map(|folder| spellings(folder)).collect());
+        self.ask.push(Limit { text: format!("outside the folders of {source}"), scope });
+    }
+
+    /// Adds `other`, with `~` standing for `home`.
+    pub(crate) fn extend(&mut self, other: Self, home: Option<&Path>) {
+        let at_home = |mut limit: Limit| {
+            if let Scope::Pattern { text, anchor, paths } = &mut limit.scope
+                && let Ok(moved) = PathPattern::new(text, anchor, home)
+            {
+                *paths = moved;
+            }
+            limit
+        };
+        self.deny.extend(other.deny.into_iter().map(at_home));
+        self.ask.extend(other.ask.into_iter().map(at_home));
+    }
+}
+
+impl Limit {
+    fn pattern(pattern: &str, anchor: &Path, source: &str) -> Result<Self, String> {
+        let text = format!("Read({pattern}) in {source}");
+        let paths = PathPattern::new(pattern, anchor, etcetera::home_dir().ok().as_deref())
+            .map_err(|cause| format!("the rule {text} {cause}"))?;
+        Ok(Self { text, scope: Scope::Pattern { text: pattern.into(), anchor: anchor.into(), paths } })
+    }
+
+    pub(crate) fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Whether it covers a path of `subject`, whose tokens are `tokens`.
+    pub(crate) fn covers(&self, subject: Subject<'_>, tokens: &[Token]) -> bool {
+        match (&self.scope, subject) {
+            (Scope::Pattern { paths, .. }, _) => paths.overlaps(tokens),
+            (Scope::Ignored { at_most, .. }, Subject::Pattern(_)) => at_most.iter().any(|paths| paths.overlaps(tokens)),
+            (Scope::Ignored { folders, matcher, .. }, Subject::Path(path)) => {
+                folders.iter().filter_map(|folder| path.strip_prefix(folder).ok()).any(|below| {
+                    // As in git, an exception cannot bring back a file whose folder is ignored.
+                    let mut parts = below.ancestors().filter(|part| !part.as_os_str().is_empty());
+                    parts.any(|part| matcher.matched(part, part != below || path.is_dir()).is_ignore())
+                })
+            }
+            (Scope::Outside(folders), _) => !folders.iter().any(|folder| tokens.starts_with(&path_tokens(folder))),
+        }
+    }
+}
