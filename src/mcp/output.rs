@@ -49,7 +49,8 @@ fn page(
     let mut lines = Vec::new();
     let mut room = PAGE_CHARS;
     let mut add = |line: KeptLine| {
-        let text = if line.is_gap { line.text } else { format!("{}: {}", line.number, fitted(&line.text)) };
+        let shown = || format!("{}: {}", line.number, fitted(&session.masker().mask(&line.text)));
+        let text = if line.is_gap { line.text.clone() } else { shown() };
         room = room.checked_sub(text.chars().count() + 1).ok_or(Stop::Full(line.number))?;
         lines.push(text);
         Ok(())
@@ -77,7 +78,8 @@ fn page(
         task.task_id,
         task.status(),
         task.tally.lines,
-        lines.join("\n"),
+        // A private key shows as one only across its lines.
+        session.masker().mask(&lines.join("\n")),
     ))
 }
 

@@ -93,3 +93,19 @@ fn wake_end_gives_one_digest_of_the_whole_output() {
     let refusal = World::new().server().try_call("monitor", json!({"command": "true", "wake": "soon"}));
     assert_has(&refusal.unwrap_err(), &["auto, all or end"]);
 }
+
+#[test]
+fn secrets_reach_the_log_and_not_the_model() {
+    let world = World::new();
+    let mut server = world.tailcue(&["mcp", "--approval", "host"]);
+    server.env("SHOP_TOKEN", "tr0ub4dor");
+    let mut client = crate::support::Client::start(server, "2025-11-25", json!({}));
+    world.append("app.log", "ERROR postgres://app:sesame@db failed at 9fceb02d0ae5 with tr0ub4dor\n");
+    let (id, heard) = client.watch(json!({"command": "cat app.log"}), "Exited");
+    let (_, printed) = world.run(&["cat app.log"]);
+    assert_has(texts(&printed)[0], &["app:[masked]@db"]);
+    for text in [heard, client.call("task_output", json!({"task_id": id}))] {
+        assert_has(&text, &["postgres://app:[masked]@db failed at 9fceb02d0ae5 with [masked]"]);
+    }
+    assert_has(&world.stdout(&["logs", &id]), &["app:sesame@db", "tr0ub4dor"]);
+}

@@ -99,7 +99,8 @@ impl Pump {
             return result;
         }
         self.shared.table().update_tally(self.task.task_id, &stream);
-        while let Some(event) = stream.poll() {
+        while let Some(mut event) = stream.poll() {
+            event.mask(&self.shared.masker);
             let lines: Vec<u64> = event.rows().iter().map(Row::line).collect();
             self.send(Update::Event(event));
             self.shared.store.mark_given(self.task.task_id, &lines);

@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::Instant;
 use tailcue_policy::Workspace;
 use tailcue_process::{SpawnError, Spec};
-use tailcue_stream::{Overflow, Stream};
+use tailcue_stream::{Masker, Overflow, Stream};
 
 /// The most monitors that run in one session.
 pub const MAX_MONITORS: usize = 16;
@@ -85,6 +85,11 @@ impl Session {
     /// Where the logs and records are.
     pub fn store(&self) -> &Store {
         &self.shared.store
+    }
+
+    /// What hides secrets in this session's events. The logs keep them.
+    pub fn masker(&self) -> &Masker {
+        &self.shared.masker
     }
 
     /// Checks the arguments and the user's rules. Starts nothing.
@@ -171,7 +176,7 @@ impl Session {
         }
         table.running.push(running);
         if to_inbox {
-            table.inbox.open(&task, launch.plan.agent, wake, Instant::now());
+            table.inbox.open(&task, launch.plan.agent, wake, Arc::clone(&self.shared.masker), Instant::now());
         }
         Ok(Started { task, twin, hints })
     }

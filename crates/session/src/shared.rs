@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use std::time::{Duration, Instant};
 use tailcue_process::Stopper;
-use tailcue_stream::Stream;
+use tailcue_stream::{Masker, Stream};
 
 /// How many finished monitors a session remembers. The store keeps the rest.
 const FINISHED_KEPT: usize = 100;
@@ -21,6 +21,7 @@ pub(crate) struct Shared {
     /// Signalled when a start finishes, a monitor ends or a wake comes nearer.
     changed: Condvar,
     pub(crate) store: Store,
+    pub(crate) masker: Arc<Masker>,
     /// The name of the session's socket.
     pub(crate) name: String,
     control: Mutex<Option<Control>>,
@@ -60,6 +61,7 @@ impl Shared {
             table: Mutex::default(),
             changed: Condvar::new(),
             store,
+            masker: Arc::new(Masker::new(std::env::vars_os())),
             name,
             control: Mutex::default(),
             collector: OnceLock::new(),

@@ -24,7 +24,7 @@ impl Simulation {
         let now = Instant::now();
         let mut inbox = Inbox::default();
         let monitors: Vec<_> = (0..count).map(|n| (task(n), Stream::new(options.clone(), now))).collect();
-        monitors.iter().for_each(|(task, _)| inbox.open(task, String::new(), wake, now));
+        monitors.iter().for_each(|(task, _)| inbox.open(task, String::new(), wake, Default::default(), now));
         Simulation { wakes: Vec::new(), away: false, layout: Layout::default(), monitors, inbox, start: now, now }
     }
 

@@ -1,6 +1,6 @@
 //! What a stream yields.
 
-use crate::{Digest, Reason, Row, State, Urgency};
+use crate::{Digest, Masker, Reason, Row, State, Urgency};
 use serde::{Deserialize, Serialize};
 
 /// One thing to tell the agent.
@@ -33,6 +33,14 @@ impl Event {
         match &self.body {
             Body::Line(row) => row.text(),
             Body::Digest(digest) => digest.text(),
+        }
+    }
+
+    /// Hides the secrets in it.
+    pub fn mask(&mut self, masker: &Masker) {
+        match &mut self.body {
+            Body::Line(row) => row.text = masker.mask(&row.text).into(),
+            Body::Digest(digest) => digest.mask(masker),
         }
     }
 

@@ -3,8 +3,9 @@
 use super::frame::{Frame, Notification};
 use super::wake::WakeClock;
 use crate::{Status, Task, Wake, notes};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
-use tailcue_stream::{Backlog, Finding, Occasion, Reason, Report, State, Stream};
+use tailcue_stream::{Backlog, Finding, Masker, Occasion, Reason, Report, State, Stream};
 
 /// Under `wake: all` an event waits this long, so that a burst and its exit are still one wake.
 const EVENT_DELAY: Duration = Duration::from_millis(30);
@@ -14,6 +15,7 @@ pub(super) struct Queue {
     pub(super) task: Task,
     pub(super) agent: String,
     wake: Wake,
+    masker: Arc<Masker>,
     clock: WakeClock,
     backlog: Backlog,
     /// The number of the oldest pending event.
@@ -36,12 +38,13 @@ pub(super) struct Rendered {
 }
 
 impl Queue {
-    pub(super) fn new(task: Task, agent: String, wake: Wake, now: Instant) -> Self {
+    pub(super) fn new(task: Task, agent: String, wake: Wake, masker: Arc<Masker>, now: Instant) -> Self {
         let (clock, backlog) = (WakeClock::new(now), Backlog::default());
         Queue {
             task,
             agent,
             wake,
+            masker,
             clock,
             backlog,
             first_seq: 1,
@@ -184,7 +187,8 @@ impl Queue {
             Status::Completed => Occasion::Completion,
             Status::Running | Status::Cancelled => Occasion::Update,
         };
-        self.backlog.report(occasion, max_chars)
+        let report = self.backlog.report(occasion, max_chars);
+        Report { text: self.masker.mask(&report.text).into(), ..report }
     }
 
     fn render(&self, Report { text, lines }: Report, frame: Frame, single: bool) -> Rendered {

@@ -5,6 +5,7 @@ mod erasing;
 mod filters;
 mod floods;
 mod lines;
+mod masking;
 mod properties;
 mod reference;
 mod rig;
