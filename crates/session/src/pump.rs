@@ -94,11 +94,15 @@ impl Pump {
         let mut stream = lock(&self.stream);
         let now = Instant::now();
         let result = work(&mut stream, now);
-        if self.reader.is_none() {
-            self.shared.post(self.task.task_id, &mut stream, now);
-            return result;
+        match self.reader {
+            None => self.shared.post(self.task.task_id, &mut stream, now),
+            Some(_) => self.send_events(&mut stream),
         }
-        self.shared.table().update_tally(self.task.task_id, &stream);
+        result
+    }
+
+    fn send_events(&self, stream: &mut Stream) {
+        self.shared.table().update_tally(self.task.task_id, stream);
         while let Some(mut event) = stream.poll() {
             event.mask(&self.shared.masker);
             let lines: Vec<u64> = event.rows().iter().map(Row::line).collect();
@@ -111,7 +115,6 @@ impl Pump {
                 self.send(Update::Notice(notes::stall(silence)));
             }
         }
-        result
     }
 
     fn notice(&self, text: String) {
@@ -128,29 +131,34 @@ impl Pump {
 
     fn end(mut self, outcome: Outcome) {
         let asked = self.shared.table().running_mut(self.task.task_id).and_then(|running| running.stop_cause);
-        let (cause, tally) = self.step(|stream, now| {
-            let cause = match (stream.closed(), outcome.exit) {
-                (Some(Close::MaxEvents), _) => Cause::MaxEvents,
-                (Some(Close::Idle), _) => Cause::Idle,
-                (Some(Close::Until), _) => Cause::Until,
-                _ if outcome.stopped => asked.unwrap_or(Cause::Stopped),
-                (None, Exit::Code(code)) => Cause::Exit(code),
-                (None, Exit::Signal(signal)) => Cause::Signal(signal),
-                (None, Exit::Lost) => Cause::GuardianKilled,
-            };
-            stream.finish(cause.status() == Status::Failed, now);
-            // The last line may have had no newline.
-            (if stream.closed() == Some(Close::Until) { Cause::Until } else { cause }, stream.tally())
-        });
-        self.task.tally = tally;
+        let stream = Arc::clone(&self.stream);
+        let mut stream = lock(&stream);
+        let cause = match (stream.closed(), outcome.exit) {
+            (Some(Close::MaxEvents), _) => Cause::MaxEvents,
+            (Some(Close::Idle), _) => Cause::Idle,
+            (Some(Close::Until), _) => Cause::Until,
+            _ if outcome.stopped => asked.unwrap_or(Cause::Stopped),
+            (None, Exit::Code(code)) => Cause::Exit(code),
+            (None, Exit::Signal(signal)) => Cause::Signal(signal),
+            (None, Exit::Lost) => Cause::GuardianKilled,
+        };
+        stream.finish(cause.status() == Status::Failed, Instant::now());
+        // The last line may have had no newline.
+        let cause = if stream.closed() == Some(Close::Until) { Cause::Until } else { cause };
+        if self.reader.is_some() {
+            self.send_events(&mut stream);
+        }
+        self.task.tally = stream.tally();
         self.task.notes = self.notes.of(cause, &outcome);
         self.task.ending = Some(Ending { cause, swept: outcome.swept, at_ms: now_ms() });
         self.writer.finish(&self.task);
 
+        // The last events and the ending go in together, so that they are one wake.
         let mut table = self.shared.table();
+        table.inbox.post(self.task.task_id, &mut stream, Instant::now());
         table.inbox.end(&self.task, Instant::now());
         table.retire(self.task.clone());
-        drop(table);
+        drop((table, stream));
         self.shared.notify();
         self.send(Update::Ended(self.task.clone()));
     }

@@ -15,7 +15,7 @@ const BRIEF_CHARS: usize = 1200;
 /// The most for good news, where the verdict says it all.
 const VERDICT_CHARS: usize = 600;
 /// The most for a new failure in a stream that goes on.
-const FAILURE_CHARS: usize = 2500;
+const FAILURE_CHARS: usize = 2000;
 const MAX_FOCUSES: usize = 32;
 const MAX_UNREPORTED: usize = 512;
 

@@ -57,6 +57,9 @@ impl Queue {
 
     /// Takes over what the stream has yielded.
     pub(super) fn absorb(&mut self, stream: &mut Stream, now: Instant) {
+        if self.task.ending.is_some() {
+            return;
+        }
         self.task.state = stream.state();
         while let Some(event) = stream.poll() {
             self.task.tally.events = event.seq;

@@ -234,8 +234,12 @@ impl Triage {
         if let Some(verdict) = self.run_deadline().filter(|_| run.outcome().is_some()) {
             return Some(verdict.min(since + LONG_HOLD));
         }
-        let quiet = if lines > 1 { QUIET_AFTER_BURST } else { QUIET_AFTER_LINE };
-        Some((last + quiet).min(since + if lines >= POURING_LINES { LONG_HOLD } else { HOLD }))
+        let (quiet, hold) = match lines {
+            ..2 => (QUIET_AFTER_LINE, HOLD),
+            2..POURING_LINES => (QUIET_AFTER_BURST, HOLD),
+            _ => (HOLD, LONG_HOLD),
+        };
+        Some((last + quiet).min(since + hold))
     }
 
     fn judge_run(&mut self) {
