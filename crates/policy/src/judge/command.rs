@@ -149,7 +149,7 @@ impl<'a> Judge<'a> {
             self.note_follows(call, &name, fields);
             let found = match look_up(&name, fields) {
                 Ok(usage) if name == "git" => self.git_query(text, call, fields, &usage)?,
-                Ok(usage) => self.usage(&name, fields, &usage)?,
+                Ok(usage) => self.usage(&name, fields, &usage)?.or_else(|| usage.doubt_in(&self.directories)),
                 Err(reason) => {
                     self.opaque_arguments(&name, fields)?;
                     Some(reason)

@@ -3,9 +3,10 @@
 //! podman is left out: with no daemon, even its queries write locks and its database.
 
 use super::Usage;
+use super::compose::is_local;
 use super::options::Call;
 use super::table::Flags::{self, Checked, CheckedPath, Switch, Value};
-use super::table::Operands::{Custom, Nothing, Text, Verbs};
+use super::table::Operands::{self, CheckedVerbs, Custom, Nothing, Text, Verbs};
 use super::table::{Outcome, Program, program, require};
 
 #[rustfmt::skip]
@@ -30,7 +31,7 @@ const PORT_OR_WAIT: Program = program("port wait", &[], Text);
 const INSPECT: Program = program("inspect", &[Checked("-f --format", state_only), Value("--type")], Custom(inspect));
 
 const COMPOSE_FLAGS: &[Flags] = &[CheckedPath("-f --file", local_file), Value("-p --project-name --profile --ansi")];
-const COMPOSE_VERBS: &[Program] = &[LOGS, PS, LS, IMAGES, EVENTS, STATS, TOP];
+const COMPOSE_VERBS: Operands = CheckedVerbs(note_project, &[LOGS, PS, LS, IMAGES, EVENTS, STATS, TOP]);
 
 #[rustfmt::skip]
 pub(super) const PROGRAMS: &[Program] = &[
@@ -40,16 +41,21 @@ pub(super) const PROGRAMS: &[Program] = &[
         program("image network volume", &[], Verbs(&[LS])),
         program("service", &[], Verbs(&[LOGS, PS, LS])),
         program("system", &[], Verbs(&[EVENTS, program("df", &[Switch("-v --verbose"), Value("--format")], Nothing)])),
-        program("compose", COMPOSE_FLAGS, Verbs(COMPOSE_VERBS)),
+        program("compose", COMPOSE_FLAGS, COMPOSE_VERBS),
     ])),
-    program("docker-compose", COMPOSE_FLAGS, Verbs(COMPOSE_VERBS)),
+    program("docker-compose", COMPOSE_FLAGS, COMPOSE_VERBS),
 ];
 
 const SHOWS_ENVIRONMENT: &str = "shows the container's environment unless its `--format` is of `.State` alone";
 
-/// Compose also takes a git or OCI address, and fetches it.
+fn note_project(call: &Call, usage: &mut Usage) -> Outcome {
+    let files = call.values("-f --file").map(|file| file.spelled_out("a file").map(String::from));
+    usage.compose_files = Some(files.collect::<Result<_, _>>()?);
+    Ok(())
+}
+
 fn local_file(path: &str) -> Outcome {
-    require(!path.contains([':', '@']) && !path.starts_with("github.com/"), "may fetch its compose file")
+    require(is_local(path), "may fetch its compose file")
 }
 
 fn top(call: &Call, _: &mut Usage) -> Outcome {

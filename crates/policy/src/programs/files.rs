@@ -1,7 +1,7 @@
 //! Programs that list, describe or watch files.
 
 use super::options::{Call, HIDDEN_FLAG};
-use super::table::Flags::{Optional, Switch, Value};
+use super::table::Flags::{Detached, Optional, Switch, Value};
 use super::table::Operands::{Custom, Files, Names, Text, Unparsed};
 use super::table::{Outcome, Program, harmless, listed, program, require, unlisted};
 use super::words::Reach;
@@ -23,9 +23,10 @@ pub(super) const PROGRAMS: &[Program] = &[
         Optional("-f -t"),
     ], Names),
     program("file", &[Switch("-b -h -i -I -k -L --brief --mime --mime-type --mime-encoding")], Files),
+    // It takes values from the following words even within a cluster, so `-Io x FILE` writes to FILE.
     program("tree", &[
         Switch("-a -C -d -D -f -F -g -h -i -J -n -p -r -s -t -u --du --dirsfirst --noreport --prune"),
-        Value("-I -L -P"),
+        Detached("-I -L -P"),
     ], Custom(names_below)),
     harmless("du", &[
         Switch("-a -b -c -g -h -k -m -s -S -x --all --apparent-size --bytes --human-readable --inodes

@@ -5,7 +5,8 @@
 //!
 //! 1. Read its manual, both the GNU and the BSD or macOS one. Leave out every flag that writes,
 //!    runs something, names a host, loads configuration, takes a list of files from a file, or
-//!    follows links while it recurses. Leave out a flag that takes a value in only one version.
+//!    follows links while it recurses. A flag that takes a value in only one version, or
+//!    that never takes an attached one, is `Detached` or left out: every reading must be harmless.
 //! 2. Add a [`Program`] to the `PROGRAMS` of its family, with the [`Flags`](table::Flags) that
 //!    remain and what its [`Operands`](table::Operands) are:
 //!
@@ -18,8 +19,10 @@
 //! 3. Add a use that passes and one that asks to the lists in `tests/`.
 
 mod builtins;
+mod compose;
 mod containers;
 mod files;
+mod folder;
 mod git;
 mod github;
 mod kubernetes;

@@ -63,6 +63,7 @@ fn look_up(flags: &'static [Flags], name: &str) -> Option<(&'static str, Flags)>
         Flags::Counts => name.strip_prefix('-').is_some_and(is_number).then_some(("-0", kind)),
         Flags::Switch(names)
         | Flags::Value(names)
+        | Flags::Detached(names)
         | Flags::Optional(names)
         | Flags::Pair(names)
         | Flags::Path(names)
@@ -111,9 +112,11 @@ impl Parser<'_> {
         if !self.program.harmless {
             require(flags_ended || !arg.may_hide_flag(), HIDDEN_FLAG)?;
             self.distrust_flag_lookalike(arg)?;
+        } else if !flags_ended {
+            self.usage.note_flag_glob(arg);
         }
         self.call.operands.push(arg.clone());
-        if matches!(self.program.operands, Operands::Verbs(_)) {
+        if matches!(self.program.operands, Operands::Verbs(_) | Operands::CheckedVerbs(..)) {
             require(!flags_ended, &unlisted("--"))?;
             self.call.operands.extend(self.rest.by_ref().cloned());
         }
@@ -166,6 +169,7 @@ impl Parser<'_> {
             (Flags::Switch(_) | Flags::Pair(_), Some(_)) => {
                 return Err(format!("is given a value that `{name}` does not take"));
             }
+            (Flags::Detached(_), Some(_)) => return Err(format!("may read the text attached to `{name}` as flags")),
             (Flags::Switch(_) | Flags::Counts | Flags::Optional(_) | Flags::CheckedOptional(..), attached) => attached,
             (Flags::Pair(_), None) => {
                 self.next_value(name)?;
@@ -198,7 +202,8 @@ impl Parser<'_> {
             require(value.is_one_word(), HIDDEN_FLAG)?;
             self.distrust_flag_lookalike(value)?;
         } else if !value.is_one_word() {
-            // Its further words become operands.
+            // Its further words become operands or flags.
+            self.usage.note_flag_glob(value);
             self.usage.report(value, Reach::ContentsBelow);
         }
         if !self.call.operands.is_empty() && !value.is_numeric() {

@@ -1,10 +1,10 @@
 //! Programs that list processes, without their environments.
 
-use super::Usage;
-use super::options::Call;
-use super::table::Flags::{Checked, Optional, Path, Switch, Value};
+use super::options::{Call, HIDDEN_FLAG};
+use super::table::Flags::{Checked, Detached, Optional, Path, Switch, Value};
 use super::table::Operands::{Custom, Numbers, Text};
 use super::table::{Outcome, Program, is_number, program, require, unlisted};
+use super::{Arg, Usage};
 
 #[rustfmt::skip]
 pub(super) const PROGRAMS: &[Program] = &[
@@ -12,7 +12,9 @@ pub(super) const PROGRAMS: &[Program] = &[
         Switch("-a -A -c -e -f -F -h -H -j -l -L -m -M -r -T -u -v -w -x --forest --no-headers --no-header"),
         Value("-p -q --pid --ppid --sort --user"),
         Checked("-o -O --format", columns),
-        Checked("-C -G -U", not_bsd_e),
+        Checked("-G -U", not_bsd_e),
+        // On macOS it takes no value.
+        Detached("-C"),
     ], Custom(ps)),
     program("pgrep", &[
         Switch("-a -c -f -i -l -n -o -q -v -x --count --exact --full --ignore-case --list-full --list-name
@@ -41,15 +43,22 @@ fn columns(list: &str) -> Outcome {
 }
 
 /// When procps cannot parse its arguments it tries again as if they were BSD options, among
-/// which `e` shows the environment. So a name must not pass for a run of options with an `e`.
+/// which `e` shows the environment, as `E` does on macOS. So a name must not pass for a run of
+/// options with either.
 fn not_bsd_e(name: &str) -> Outcome {
     // These are not BSD options, or take the rest of the word as their value.
     let options = name.split(['b', 'd', 'i', 'k', 'o', 'p', 'q', 't', 'y', 'z']).next().unwrap_or(name);
-    require(!options.contains('e'), SHOWS_ENVIRONMENT)?;
+    require(!options.contains(['e', 'E']), SHOWS_ENVIRONMENT)?;
     columns(name)
 }
 
 fn ps(call: &Call, _: &mut Usage) -> Outcome {
+    for name in call.values("-C") {
+        not_bsd_e(name.spelled_out("a name")?)?;
+    }
+    // Where `-u` takes the next flag for a user's name, that flag's value may be read as flags.
+    let is_plain = |value: &Arg| !value.may_hide_flag() || value.is_numeric();
+    require(!call.has("-u") || call.values("-p -q --pid --ppid --sort --user").all(is_plain), HIDDEN_FLAG)?;
     if call.has("-e") {
         return every_process(call);
     }

@@ -49,10 +49,12 @@ fn grep(call: &Call, usage: &mut Usage) -> Outcome {
     let first = first_path(call);
     // A pattern that is not known may turn out to be `-re.`.
     let may_recurse = |arg: &Arg| matches!(arg, Arg::Unknown { numeric: false, .. }) && arg.may_hide_flag();
-    let mut exposed = call.operands.iter().take(call.before_dashes.unwrap_or(usize::MAX));
-    if call.has("-r --recursive") || exposed.any(may_recurse) {
-        // A first operand that spills may still be no more than the pattern.
-        if first == 0 && call.operands.len() == 1 && !call.has("-e -f --regexp --file") {
+    let exposed = call.operands.iter().take(call.before_dashes.unwrap_or(usize::MAX));
+    let possible_flags = exposed.filter(|arg| may_recurse(arg)).count();
+    if call.has("-r --recursive") || possible_flags > 0 {
+        // If no more than the pattern is left once those are flags, the working directory is searched.
+        let patterns = usize::from(!call.has("-e -f --regexp --file"));
+        if call.operands.len() > first && call.operands.len() - possible_flags <= patterns {
             usage.report_or_here(&[], Reach::ContentsBelow);
         }
         usage.report_or_here(call.operands_from(first), Reach::ContentsBelow);

@@ -30,10 +30,10 @@ pub(super) const PROGRAMS: &[Program] = &[
         })),
     ])),
     program("dmesg", &[
-        Switch("-d -e -H -J -k -P -r -t -T -u -w -W -x --ctime --decode --follow --follow-new --human --json
+        Switch("-d -e -H -J -k -L -P -r -t -T -u -w -W -x --ctime --decode --follow --follow-new --human --json
                 --kernel --nopager --notime --raw --reltime --userspace"),
         Value("-f -l --facility --level --since --until --time-format"),
-        Optional("-L --color"),
+        Optional("--color"),
     ], Nothing),
     program("log", &[], Verbs(&[
         program("stream show", &[

@@ -17,6 +17,8 @@ pub(super) enum Flags {
     Switch(&'static str),
     /// They take a value, attached or as the next word.
     Value(&'static str),
+    /// They take the next word. Some version reads what is attached to them as further flags.
+    Detached(&'static str),
     /// They take a value only if it is attached: `--color`, `--color=always`, `-M50`.
     Optional(&'static str),
     /// They take the next two words.
@@ -52,6 +54,8 @@ pub(super) enum Operands {
     Names,
     /// A subcommand, which takes the remaining arguments.
     Verbs(&'static [Program]),
+    /// As `Verbs`, once the function has seen the flags before the subcommand.
+    CheckedVerbs(fn(&Call, &mut Usage) -> Outcome, &'static [Program]),
     /// The function decides, once the flags are parsed.
     Custom(fn(&Call, &mut Usage) -> Outcome),
     /// The program does not follow the option conventions, so the function gets every argument.
@@ -117,20 +121,26 @@ impl Program {
             Operands::Files => call.report_files(0, Reach::Contents, usage),
             Operands::Names => call.report_files(0, Reach::Names, usage),
             Operands::Custom(check) => check(&call, usage)?,
-            Operands::Verbs(verbs) => {
-                let (name, rest) = match call.operands.split_first() {
-                    Some((verb, rest)) => (verb.spelled_out("a subcommand")?, rest),
-                    None => (NO_VERB, &[][..]),
-                };
-                let verb = Self::find(verbs, name).ok_or_else(|| match name {
-                    NO_VERB => "is not known to be read-only without a subcommand".into(),
-                    _ => unlisted(name),
-                })?;
-                verb.judge(rest, usage)?;
+            Operands::Verbs(verbs) => judge_verb(verbs, &call, usage)?,
+            Operands::CheckedVerbs(check, verbs) => {
+                check(&call, usage)?;
+                judge_verb(verbs, &call, usage)?;
             }
         }
         Ok(())
     }
+}
+
+fn judge_verb(verbs: &'static [Program], call: &Call, usage: &mut Usage) -> Outcome {
+    let (name, rest) = match call.operands.split_first() {
+        Some((verb, rest)) => (verb.spelled_out("a subcommand")?, rest),
+        None => (NO_VERB, &[][..]),
+    };
+    let verb = Program::find(verbs, name).ok_or_else(|| match name {
+        NO_VERB => "is not known to be read-only without a subcommand".into(),
+        _ => unlisted(name),
+    })?;
+    verb.judge(rest, usage)
 }
 
 /// Requires each operand to be literal and `safe`.

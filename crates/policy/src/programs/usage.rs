@@ -38,4 +38,8 @@ pub(crate) struct Usage {
     pub(crate) reads: Vec<Read>,
     /// Where the program moves before it reads, as with `git -C`, in order.
     pub(crate) changes_to: Vec<String>,
+    /// Globs that would become a flag if they matched a name that starts with a dash.
+    pub(super) flag_globs: Vec<String>,
+    /// If the program loads a Compose project, the files that its `-f` flags name.
+    pub(super) compose_files: Option<Vec<String>>,
 }

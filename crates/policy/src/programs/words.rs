@@ -73,6 +73,14 @@ impl Usage {
         self.reads.push(read);
     }
 
+    pub(super) fn note_flag_glob(&mut self, arg: &Arg) {
+        if let Arg::Glob(glob) = arg
+            && arg.may_hide_flag()
+        {
+            self.flag_globs.push(glob.clone());
+        }
+    }
+
     /// Reports files, among which `-` stands for standard input.
     pub(super) fn report_inputs(&mut self, paths: &[Arg], reach: Reach) {
         for path in paths.iter().filter(|path| path.as_literal() != Some("-")) {
