@@ -91,6 +91,28 @@ fn syntax_that_can_run_code_asks() {
     );
 }
 
+/// Each row that is not allowed writes a file under bash 5.2.
+#[test]
+fn syntax_that_bash_reads_in_two_ways_is_not_allowed() {
+    assert_rows(
+        &project().policy(Permissions::default()),
+        r#"
+        ask echo a >&"1-"
+        deny x='q[$(touch new)]'; echo {a[x]}</dev/null
+        deny echo $((touch x= #(⏎) ))
+        deny [[ -z =~ ||-v 'a[$(touch new)]' ]]
+        deny x=; sort "${x:-"{a,-onew}"}"
+        deny echo "$$("'$(touch new)'")"
+        deny echo "${?#$'\x24(touch new)'}"
+        deny x=a; echo "${x~$'\x24(touch new)'}"
+        allow x=a; echo "${x%$'\r'}"
+        allow echo a 3>&1- >&"2" 2>&- "pid '$$'" $((10#1))
+        allow x=; echo "${x:-"none"}, ${x:-"a,b"}"
+        allow x=; [[ ! $x =~ ^a|b$ && ( a =~ b ) ]]
+    "#,
+    );
+}
+
 #[test]
 fn secrets_ask() {
     assert_rows(
@@ -148,6 +170,8 @@ fn allow_rules_cover_only_what_they_name() {
         ask cargox
         ask go test a
         ask timeout 5 rm a
+        ask timeout --sig=KILL 5 rm a
+        ask t='5 rm'; timeout $t a
         ask rm a
         ask sudo make watch
         ask xargs make watch

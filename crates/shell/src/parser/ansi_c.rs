@@ -20,8 +20,9 @@ impl Parser<'_> {
         }
         let text = decode(&raw);
         // Here bash decodes the string and then expands the result, or in a heredoc expands it as written.
-        let special = |text: &String| text.contains(['$', '`', '\\', '"', '\'', '}', '(']);
-        if quoting.expands_single_quotes && text.as_ref().is_none_or(special) {
+        // An empty string would join the syntax on its two sides.
+        let special = |text: &String| text.is_empty() || text.contains(['$', '`', '\\', '"', '\'', '}', '(', '<', '>']);
+        if (quoting.expands_single_quotes || self.in_quoted_operand) && text.as_ref().is_none_or(special) {
             return Err(
                 self.error(ErrorKind::Unsupported("a `$'…'` with shell syntax inside a quoted `${…}` or arithmetic"))
             );

@@ -2,9 +2,13 @@
 
 use super::{Parser, Result};
 use crate::syntax::{is_name, is_name_char};
-use crate::{Conditional, Loop, Part, Word};
+use crate::{Conditional, ErrorKind, Loop, Part, Word};
 
 const OPENERS: &[&str] = &["{", "if", "while", "until", "for", "select", "case", "[[", "function", "coproc"];
+
+fn is_unary_operator(word: &Word) -> bool {
+    matches!(word.parts.as_slice(), [Part::Literal(text)] if matches!(text.as_bytes(), [b'-', b'A'..=b'z']))
+}
 
 impl Parser<'_> {
     pub(super) fn at_compound(&mut self) -> bool {
@@ -152,6 +156,8 @@ impl Parser<'_> {
     /// a malformed conditional.
     fn conditional(&mut self, start: usize) -> Result<()> {
         let mut words: Vec<Word> = Vec::new();
+        // Where in `words` the test that is being read starts.
+        let mut test = 0;
         loop {
             self.skip_lines()?;
             let token = self.position;
@@ -160,6 +166,11 @@ impl Parser<'_> {
             } else if self.at_word() {
                 let word = self.word()?;
                 let matches = word.is_bare("=~");
+                // In `-z =~ ||-v x` it is an operand, and what follows is no regular expression.
+                if matches && !matches!(words.get(test..), Some([left]) if !is_unary_operator(left)) {
+                    return Err(self.error(ErrorKind::Unsupported("an unquoted `=~` as an operand")));
+                }
+                test += usize::from(test == words.len() && word.is_bare("!"));
                 words.push(word);
                 self.skip_blanks();
                 if matches && !self.at_keyword(&["]]"]) {
@@ -167,7 +178,9 @@ impl Parser<'_> {
                 }
             } else if let Some(operator) = ["<", ">"].into_iter().find(|text| self.eat(text)) {
                 words.push(Word { span: token..self.position, parts: vec![Part::Literal(operator.into())] });
-            } else if !["&&", "||", "(", ")"].into_iter().any(|text| self.eat(text)) {
+            } else if ["&&", "||", "(", ")"].into_iter().any(|text| self.eat(text)) {
+                test = words.len();
+            } else {
                 return Err(self.expected("`]]`"));
             }
         }

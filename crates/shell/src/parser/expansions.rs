@@ -44,6 +44,10 @@ impl Parser<'_> {
         } else if self.eat("{") {
             word.push(Part::Parameter(self.braced_parameter(start, quoted)?));
         } else if let Some(name) = self.parameter_name(false) {
+            // When bash looks for the end of `"$$(…"`, it takes the second `$` to open an expansion.
+            if name == "$" && self.peek().is_some_and(|c| "({[".contains(c) || c == '\'' && !quoted) {
+                return Err(self.error(ErrorKind::Unsupported("a bracket or quote right after `$$`")));
+            }
             word.push(Part::Parameter(Box::new(Parameter { name, quoted, ..Parameter::default() })));
         } else {
             self.check_lone_dollar()?;
@@ -155,6 +159,11 @@ impl Parser<'_> {
         let expression = self.enclosed(Some('('), ')', Quoting::DOUBLE)?;
         let expression = expression.ok_or_else(|| self.unclosed("`((`", start))?;
         if self.eat(")") {
+            // Bash skips a comment when it looks for the end again, and may then find a command substitution.
+            let has_comment = |text: &str| [" #", "\t#", "\n#"].iter().any(|start| text.contains(start));
+            if expression.parts.iter().any(|part| matches!(part, Part::Literal(text) if has_comment(text))) {
+                return Err(self.error(ErrorKind::Unsupported("a comment inside arithmetic")));
+            }
             return Ok(Some(self.record_arithmetic(expression)));
         }
         let left = self.reread_budget.checked_sub(self.position - start);

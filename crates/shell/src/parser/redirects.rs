@@ -15,9 +15,12 @@ pub(super) struct Heredoc {
     strips_tabs: bool,
 }
 
+/// Whether the word after `>&` is `1`, `1-` or `-`. With any quoting, `1-` is the name of a file.
 fn is_descriptor(word: &Word) -> bool {
     word.literal().is_some_and(|text| {
-        !text.is_empty() && text.strip_suffix('-').unwrap_or(&text).chars().all(|c| c.is_ascii_digit())
+        let may_move = text == "-" || word.is_bare(&text);
+        let number = text.strip_suffix('-').filter(|_| may_move).unwrap_or(&text);
+        !text.is_empty() && number.chars().all(|c| c.is_ascii_digit())
     })
 }
 

@@ -2,7 +2,7 @@
 
 use super::expansions::Quoting;
 use super::{Parser, Result, ends_word};
-use crate::{Part, Span, SubstitutionKind, Word};
+use crate::{ErrorKind, Parameter, Part, Span, SubstitutionKind, Word};
 
 impl Parser<'_> {
     pub(super) fn word(&mut self) -> Result<Word> {
@@ -35,9 +35,37 @@ impl Parser<'_> {
             }
         }
         word.span.end = self.position;
+        if !is_value {
+            self.check_braces(&word)?;
+        }
         let word = demote_unpaired(word);
         self.bash_only(word.parts.contains(&Part::Brace('{')));
         Ok(word)
+    }
+
+    /// Refuses a word whose braces mean something to bash that its parts do not show.
+    fn check_braces(&mut self, word: &Word) -> Result<()> {
+        let source = self.source;
+        let written = |span: &Span| source.get(span.clone()).unwrap_or_default().replace("\\\n", "");
+        // `{a[i]}>file` stores a descriptor in an array, and evaluating the subscript can run code.
+        if word.parts.first() == Some(&Part::Brace('{'))
+            && written(&word.span).ends_with("]}")
+            && matches!(self.peek(), Some('<' | '>'))
+        {
+            return Err(self.error(ErrorKind::Unsupported("an array element before a redirection")));
+        }
+        // Brace expansion takes the second `"` of `"${x:-"{a,b}"}"` to end the first, and so expands quoted text.
+        let nests_quotes = |part: &Part| matches!(part, Part::Parameter(one) if nests_quotes(one, source));
+        if word.parts.iter().any(nests_quotes) {
+            let text = written(&word.span);
+            let open = text
+                .match_indices('{')
+                .find(|(at, _)| text.get(..*at).is_none_or(|before| !before.ends_with('$') || before.ends_with("\\$")));
+            if open.and_then(|(at, _)| text.get(at..)).is_some_and(|rest| rest.contains(',') || rest.contains("..")) {
+                return Err(self.error(ErrorKind::Unsupported("a list in braces beside quotes in a quoted `${…}`")));
+            }
+        }
+        Ok(())
     }
 
     /// The right side of `=~`, where `|` and parenthesised groups belong to the word.
@@ -157,6 +185,13 @@ impl Parser<'_> {
         let escapes = |next| "$`\\".contains(next) || in_double_quotes && next == '"';
         if c == '\\' && self.rest().starts_with(escapes) { self.bump() } else { Some(c) }
     }
+}
+
+/// Whether it holds double quotes within double quotes.
+fn nests_quotes(parameter: &Parameter, source: &str) -> bool {
+    let operand = &parameter.operand;
+    parameter.quoted && source.get(operand.span.clone()).is_some_and(|text| text.contains('"'))
+        || operand.parts.iter().any(|part| matches!(part, Part::Parameter(inner) if nests_quotes(inner, source)))
 }
 
 fn tilde_expands(word: &Word, is_value: bool) -> bool {
