@@ -38,6 +38,23 @@ fn a_file_that_does_not_parse_stops_every_start() {
 }
 
 #[test]
+fn a_rule_with_no_effect_is_an_error_in_our_own_files_alone() {
+    for (rule, meant) in
+        [("rm *", "Monitor(rm *)"), ("Moniter(rm *)", "Monitor(rm *)"), ("read(./private/**)", "Read(./private/**)")]
+    {
+        let world = World::new();
+        world.append(".qwen/settings.json", &json!({"permissions": {"deny": [rule]}}).to_string());
+        world.configure(
+            "[permissions]\nallow = ['Read(a)']\ndeny = ['Bash(rm *)', 'Edit(a)', 'WebFetch(domain:a.b)', 'WebSearch', \
+             'mcp__x__y', 'mcp__my-server__*', 'run_shell_command(rm)', 'edit']\n",
+        );
+        assert_eq!(world.verdict("echo"), "allow");
+        world.append(".tailcue.toml", &format!("# {rule}\r\n[permissions]\r\ndeny = [\r\n'Bash(rm *)',\r\n'{rule}']"));
+        assert_has(&world.check("echo").to_string(), &["deny", ".tailcue.toml, line 5:", meant]);
+    }
+}
+
+#[test]
 fn a_config_that_links_to_a_device_is_refused() {
     let world = World::new();
     std::os::unix::fs::symlink("/dev/zero", world.project.join(".tailcue.toml")).unwrap();

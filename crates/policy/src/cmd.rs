@@ -28,13 +28,13 @@ impl Policy {
             for piece in pieces(command)? {
                 match self.check(&piece, directory) {
                     Verdict::Deny(refusal @ (Refusal::Denied { .. } | Refusal::TooComplex)) => return Err(refusal),
-                    Verdict::Ask(question) if question.approval == Approval::EachTime => approval = Approval::EachTime,
+                    Verdict::Ask(question) => approval = approval.max(question.approval),
                     _ => {}
                 }
             }
         }
-        let allowed =
-            approval == Approval::Rule && (self.exact_rule(command).is_some() || self.is_saved(command, &folder));
+        let allowed = approval == Approval::Rule && self.exact_rule(command).is_some()
+            || approval <= Approval::Saved && self.is_saved(command, &folder);
         let reason = if allowed {
             "The user allows exactly this command."
         } else {
@@ -58,7 +58,7 @@ fn pieces(command: &str) -> Result<Vec<String>, Refusal> {
     let mut pieces = Vec::new();
     for stretch in plain.split(['&', '|', '(', ')']) {
         let mut words = stretch
-            .split([' ', '\t', '<', '>'])
+            .split([' ', '\t', '<', '>', ',', ';'])
             .map(|word| word.trim_start_matches('@'))
             .filter(|word| !word.is_empty());
         let Some(program) = words.next() else { continue };

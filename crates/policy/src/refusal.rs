@@ -20,7 +20,7 @@ pub enum Refusal {
     #[error("The command is {0} bytes long and the limit is 64 KiB. Put it in a script file and run that.")]
     TooLong(usize),
     /// The command does not parse.
-    #[error("The command has a syntax error: {0}. Correct it, or put it in a script file and run that.")]
+    #[error("The command has a syntax error: {0}. Correct it, or write it more simply.")]
     Syntax(#[from] ParseError),
     /// The command starts a background job with this operator.
     #[error(
@@ -29,7 +29,7 @@ pub enum Refusal {
     Background(String),
     /// The command holds this command or process substitution.
     #[error(
-        "Command substitution is not allowed: {0}. Use a pipe, write the value out, or put the command in a script file and run that."
+        "Command substitution is not allowed: {0}. Use a pipe or write the value out. To run a command again and again, set every_ms."
     )]
     Substitution(String),
     /// The command has several lines, and `cmd` will run it.

@@ -1,7 +1,7 @@
 //! Sees through wrappers and into literal shell strings.
 
 use crate::builtins::listed;
-use crate::wrappers::{self, Wrapper, base_name};
+use crate::wrappers::{self, Role, Wrapper, base_name};
 use crate::{Command, ErrorKind, ParseError, Script, Span, SubstitutionKind, Word, parse};
 use std::ops::Range;
 
@@ -11,6 +11,10 @@ const MAX_STRING_DEPTH: usize = 8;
 
 /// Builtins that can make the shell end before its last command.
 const END_EARLY: &str = "set exit exec source . eval";
+
+/// The long options of bash that have no value. Before any short option, one dash will do for them.
+const LONG_FLAGS: &str = "debug debugger dump-po-strings dump-strings help login noediting noprofile norc posix \
+    pretty-print restricted verbose version";
 
 /// A parsed text, with the shell strings inside it parsed too.
 #[derive(Debug, Clone)]
@@ -75,6 +79,32 @@ impl<'a> Call<'a> {
     /// The program's name without its folder, if it is literal.
     pub fn name(&self) -> Option<String> {
         Some(base_name(&self.program()?.literal()?).to_owned())
+    }
+
+    /// Where the program's name stands among the command's words.
+    pub fn program_index(&self) -> usize {
+        program_index(self.wrappers)
+    }
+
+    /// The program's role, if it is known to start others but was not parsed as a wrapper.
+    pub fn role(&self) -> Option<Role> {
+        Role::of(&self.name()?)
+    }
+
+    /// Whether a builtin in the program's place would be run by the shell itself.
+    pub fn in_shell(&self) -> bool {
+        self.wrappers.last().is_none_or(Wrapper::keeps_shell)
+    }
+
+    /// Whether the program is one of the builtins that change the shell's folder.
+    pub fn changes_directory(&self) -> bool {
+        self.name().is_some_and(|name| listed("cd pushd popd", &name))
+    }
+
+    /// The `name=value` words that its wrappers put in the program's environment.
+    pub fn wrapper_assignments(&self) -> impl Iterator<Item = &'a Word> + use<'a> {
+        let words = &self.command.words;
+        self.wrappers.iter().flat_map(|wrapper| words.get(wrapper.assignments.clone()).unwrap_or_default())
     }
 }
 
@@ -209,14 +239,17 @@ fn shell_string(words: &[Word], program: usize, outer: Dialect) -> Option<(Range
         "sh" | "dash" | "ash" => Dialect::Posix,
         _ => return None,
     };
-    let mut has_string = false;
+    let (mut has_string, mut takes_long) = (false, dialect == Dialect::Bash);
     while let Some(option) = words.get(next)?.literal().filter(|text| text.starts_with(['-', '+'])) {
         next += 1;
         match option.as_str() {
             "-" | "--" => break,
             "--rcfile" | "--init-file" => next += 1,
             long if long.starts_with("--") => {}
+            "-rcfile" | "-init-file" if takes_long => next += 1,
+            long if takes_long && long.strip_prefix('-').is_some_and(|name| listed(LONG_FLAGS, name)) => {}
             letters => {
+                takes_long = false;
                 has_string |= letters.contains('c');
                 next += letters.matches(['o', 'O']).count();
             }

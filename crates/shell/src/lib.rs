@@ -37,4 +37,4 @@ pub use syntax::{
     Assignment, Command, Conditional, Function, Loop, Parameter, Part, Pipeline, Redirect, RedirectKind, Script, Span,
     Substitution, SubstitutionKind, Word,
 };
-pub use wrappers::Wrapper;
+pub use wrappers::{Role, Wrapper};

@@ -3,7 +3,7 @@
 use super::file::{ConfigError, File};
 use super::{ProjectFiles, absolute_variable};
 use crate::Question;
-use crate::rules::Rule;
+use crate::rules::{Rule, check_effect};
 use etcetera::BaseStrategy;
 use std::fs;
 use std::io::{self, Write};
@@ -44,8 +44,10 @@ impl UserConfig {
     /// # Errors
     /// With what is wrong with it.
     pub fn check_rule(rule: &str) -> Result<(), String> {
-        match Rule::parse(rule, Path::new("/"), None)? {
-            Some(_) if rule.starts_with("Monitor") => Ok(()),
+        let parsed = Rule::parse(rule, Path::new("/"), None)?;
+        check_effect(rule, true)?;
+        match parsed {
+            Some(rule) if rule.command().is_some() => Ok(()),
             _ => Err(format!("{rule:?} is not a monitor rule. A rule looks like 'Monitor(npm run dev)'.")),
         }
     }

@@ -2,7 +2,7 @@
 
 use super::schema::{Contents, QwenSettings};
 use crate::Workspace;
-use crate::rules::Rule;
+use crate::rules::{Rule, check_effect};
 use std::fmt;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -57,7 +57,7 @@ impl File {
     }
 
     pub fn parse(&self) -> Result<Contents, ConfigError> {
-        if self.path.extension().is_some_and(|extension| extension == "json") {
+        if self.is_qwens() {
             return jsonc_parser::parse_to_serde_value::<Option<QwenSettings>>(&self.text, &Default::default())
                 .map(|settings| settings.unwrap_or_default().into())
                 .map_err(|error| ConfigError::new(&self.path, Some(error.line_display()), error.kind()));
@@ -69,13 +69,33 @@ impl File {
             .map_err(|error| unix.error_at(error.span().map(|span| span.start), error.message()))
     }
 
-    /// Our rules among `texts`. Those for other tools are passed over.
-    pub fn rules(&self, texts: &[String], workspace: &Workspace) -> Result<Vec<Rule>, ConfigError> {
-        let parse = |text: &String| {
-            let rule = Rule::parse(text, workspace.root(), workspace.home());
-            rule.map_err(|cause| self.error_at(self.text.find(text), cause)).transpose()
+    fn is_qwens(&self) -> bool {
+        self.path.extension().is_some_and(|extension| extension == "json")
+    }
+
+    /// Our rules among `texts`, which are the list called `list`. Those for other tools are passed over.
+    pub fn rules(&self, list: &str, texts: &[String], workspace: &Workspace) -> Result<Vec<Rule>, ConfigError> {
+        let parse = |text: &str| {
+            let rule = Rule::parse(text, workspace.root(), workspace.home())?;
+            // What counts as a mistake in Qwen Code's settings is for Qwen Code to say.
+            if !self.is_qwens() {
+                check_effect(text, list == "allow")?;
+            }
+            Ok::<_, String>(rule)
         };
-        texts.iter().filter_map(parse).collect()
+        let located = |(index, text): (usize, &String)| {
+            parse(text).map_err(|cause| self.error_at(self.rule_offset(list, index, text), cause)).transpose()
+        };
+        texts.iter().enumerate().filter_map(located).collect()
+    }
+
+    /// Where a rule stands. Its text alone could also be in a comment or in another rule.
+    fn rule_offset(&self, list: &str, index: usize, text: &str) -> Option<usize> {
+        if self.is_qwens() {
+            return self.text.find(&format!("{text:?}")).or_else(|| self.text.find(text));
+        }
+        let document = toml_edit::Document::parse(self.text.as_str()).ok()?;
+        Some(document.get("permissions")?.get(list)?.as_array()?.get(index)?.span()?.start)
     }
 
     fn error_at(&self, offset: Option<usize>, cause: impl ToString) -> ConfigError {

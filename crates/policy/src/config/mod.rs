@@ -110,7 +110,8 @@ impl Config {
 
     fn take(&mut self, file: &File, contents: &Contents, trusted: bool) -> Result<(), ConfigError> {
         let RuleLists { allow, ask, deny, .. } = &contents.permissions;
-        let [allow, ask, deny] = [allow, ask, deny].map(|list| file.rules(list, &self.workspace));
+        let [allow, ask, deny] = [("allow", allow), ("ask", ask), ("deny", deny)]
+            .map(|(name, list)| file.rules(name, list, &self.workspace));
         let allow = allow?;
         self.permissions.ask.extend(ask?);
         self.permissions.deny.extend(deny?);

@@ -1,5 +1,6 @@
 //! Words after expansion, with what is unknown in them marked.
 
+use crate::pattern::{Token, exact, name_glob};
 use crate::programs::Arg;
 
 /// A stretch of expanded text.
@@ -81,6 +82,15 @@ impl Field {
     /// A glob that matches whatever the field becomes.
     pub(crate) fn glob(&self) -> Option<String> {
         self.0.iter().map(Piece::glob).collect()
+    }
+
+    /// A pattern for whatever the field becomes. It has [`Token::Anything`] if that may be any words at all.
+    pub(crate) fn pattern(&self) -> Vec<Token> {
+        if self.0.contains(&Piece::Words) {
+            return vec![Token::Anything];
+        }
+        let prefix: String = self.0.iter().map_while(Piece::text).collect();
+        self.glob().map_or_else(|| exact(&prefix).chain([Token::Star]).collect(), |glob| name_glob(&glob))
     }
 
     /// Whether it is one word of digits, which cannot pass for an option.

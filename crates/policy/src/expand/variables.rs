@@ -5,7 +5,7 @@ use super::{Budget, MAX_VARIANTS, TooComplex, Variants, certain_commands, names}
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::path::Path;
-use tailcue_shell::{Analysis, Dialect, Part, Span, Word};
+use tailcue_shell::{Analysis, Call, Dialect, Part, Span, Word};
 
 /// How long a chain of variables defined by each other is followed.
 const MAX_CHAIN: usize = 16;
@@ -58,6 +58,18 @@ pub(crate) fn read_names(arguments: &[Word]) -> Option<Vec<String>> {
     Some(if names.is_empty() { vec!["REPLY".into()] } else { names })
 }
 
+/// Whether the command is a builtin that sets variables in a way that is not followed.
+fn sets_unknown_variables(call: &Call<'_>) -> bool {
+    let arguments = call.arguments();
+    match call.name().unwrap_or_default().as_str() {
+        "declare" | "typeset" | "local" | "readonly" | "unset" | "mapfile" | "readarray" | "getopts" | "let" => true,
+        "printf" => arguments.first().and_then(Word::literal).is_some_and(|word| word.starts_with("-v")),
+        "read" => read_names(arguments).is_none(),
+        "eval" => call.nested.is_none(),
+        _ => false,
+    }
+}
+
 /// The text of an arithmetic expression, with `$` for each expansion. `None` if it has other syntax.
 fn arithmetic_text(expression: &Word) -> Option<String> {
     let mut text = String::new();
@@ -85,7 +97,9 @@ fn operands(text: &str) -> impl Iterator<Item = &str> {
 impl<'a> Variables<'a> {
     pub(crate) fn new(analysis: &'a Analysis, home: Option<&'a Path>, directory: &'a Path, budget: Budget) -> Self {
         let texts = analysis.all();
-        let moves = texts.iter().flat_map(|text| text.calls()).any(|call| call.name().is_none_or(|name| name == "cd"));
+        let moves = texts.iter().flat_map(|text| text.calls()).any(|call| {
+            call.name().is_none() || call.changes_directory() || call.wrappers.iter().any(|one| one.changes_directory)
+        });
         let mut variables = Self {
             own: HashMap::new(),
             known: RefCell::default(),
@@ -104,6 +118,10 @@ impl<'a> Variables<'a> {
                     variables.add(name, Source::Fixed(Piece::Number));
                 }
             }
+        }
+        // These builtins are not followed, so any variable may hold anything once a rule lets one run.
+        if texts.iter().flat_map(|text| text.calls()).any(|call| sets_unknown_variables(&call)) {
+            variables.own.values_mut().for_each(|variable| variable.sources.push(Source::Fixed(Piece::Unknown)));
         }
         variables.own.retain(|name, _| names::is_free(name));
         variables
@@ -128,8 +146,8 @@ impl<'a> Variables<'a> {
                 }
             }
             let name = call.name().unwrap_or_default();
-            let wrapper_words = call.wrappers.last().map_or(0, |wrapper| wrapper.words.end);
-            let assigning = command.words.iter().take(if name == "export" { usize::MAX } else { wrapper_words });
+            let exported = if name == "export" { call.arguments() } else { &[] };
+            let assigning = call.wrapper_assignments().chain(exported);
             for (name, value) in assigning.filter_map(assigned_word) {
                 self.add(name, Source::Fixed(value.map_or(Piece::Unknown, Piece::Quoted)));
             }

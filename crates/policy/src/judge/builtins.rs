@@ -62,6 +62,34 @@ impl Judge<'_> {
         Ok(Some((!is_harmless).then(|| format!("`{name}` is not known to be read-only when used like this."))))
     }
 
+    /// Asks about a builtin that may run code in its arguments, as in `printf -v 'a[$(b)]'`. An allow rule
+    /// for the builtin says nothing of that code.
+    pub(super) fn evaluated_arguments(&mut self, text: &Analysis, call: &Call<'_>) -> Outcome {
+        let Some(name) = call.name().filter(|_| call.in_shell()) else { return Ok(()) };
+        let code_options: &[char] = match name.as_str() {
+            "declare" | "typeset" | "local" => &['i', 'n'],
+            "mapfile" | "readarray" => &['C'],
+            "compgen" => &['C', 'F', 'W'],
+            "hash" => &['p'],
+            "enable" => &['f'],
+            "jobs" => &['x'],
+            "let" | "readonly" | "export" | "unset" | "read" | "printf" | "test" | "[" | "wait" | "getopts" => &[],
+            _ => return Ok(()),
+        };
+        let is_code = |word: &str| {
+            let has_subscript = word.split('=').next().is_some_and(|name| name.contains('[') && name.contains(']'));
+            has_subscript || word.contains("=(") || word.starts_with('-') && word.contains(code_options)
+        };
+        // The value in `export name=$value` is only stored.
+        let is_stored = |word: &&Word| name == "export" && word.assigned_name().is_some();
+        let words: Vec<Word> = call.arguments().iter().filter(|word| !is_stored(word)).cloned().collect();
+        let variants = self.variables.fields(text, &words)?;
+        if name == "let" || variants.iter().flatten().any(|field| field.literal().is_none_or(|word| is_code(&word))) {
+            self.not_understood(format!("`{name}` can run code hidden in its arguments."));
+        }
+        Ok(())
+    }
+
     pub(super) fn certain_commands(&self, text: &Analysis) -> Vec<usize> {
         let mut directories = self.directories.clone();
         certain_commands(text, |command| match command.words.as_slice() {

@@ -7,7 +7,7 @@ use crate::programs::{self, Usage};
 use crate::refusal::excerpt;
 use crate::rules::CommandPattern;
 use std::path::Path;
-use tailcue_shell::{Analysis, Call, is_builtin};
+use tailcue_shell::{Analysis, Call, Role, is_builtin};
 
 const SYSTEM_FOLDERS: &[&str] = &["/bin", "/usr/bin", "/sbin", "/usr/sbin"];
 
@@ -38,7 +38,12 @@ impl<'a> Judge<'a> {
         }
         let (opaque_wrapper, wrapper_doubt) = self.wrappers(text, call)?.unzip();
         let strayed = self.strayed;
-        let doubt = wrapper_doubt.or(self.program(text, call, certain)?).or(doubt);
+        let program_doubt = self.program(text, call, certain)?;
+        if program_doubt.is_some() {
+            self.restrict_arguments(text, call)?;
+            self.evaluated_arguments(text, call)?;
+        }
+        let doubt = wrapper_doubt.or(program_doubt).or(doubt);
         let Some(reason) = doubt.or(around) else {
             // A command that a rule covers is not allowed only because it is read-only.
             if !strayed && let Ok(rule) = self.covering_rule(text, call, None)? {
@@ -71,12 +76,17 @@ impl<'a> Judge<'a> {
         opaque_wrapper: Option<usize>,
     ) -> Outcome<Result<&'a str, Doubt>> {
         let (words, source) = (&call.command.words, text.source());
-        let program = call.wrappers.last().map_or(0, |wrapper| wrapper.words.end);
+        let program = call.program_index();
         // A rule may leave out harmless wrappers. If it starts at one, it must go on to name what that runs.
         let key = opaque_wrapper.unwrap_or(program);
         let starts = call.wrappers.iter().map(|wrapper| wrapper.words.start).filter(|start| *start < key).chain([key]);
         let elevators = call.wrappers.iter().map(|wrapper| wrapper.words.start).chain([program]);
-        let elevators: Vec<_> = elevators.filter_map(|at| words.get(at)).filter(|word| is_elevator(word)).collect();
+        let elevators: Vec<_> =
+            elevators.filter_map(|at| words.get(at)).filter(|word| role(word) == Some(Role::Elevates)).collect();
+        // `Monitor(timeout *)` covers no other program, even behind options that hide which one it is.
+        let hiding = words
+            .get(key)
+            .filter(|word| matches!(role(word), Some(Role::Limits | Role::Starts)) && key + 1 < words.len());
         let mut left_out = None;
         for rule in &self.permissions.allow {
             let Some(pattern) = rule.command() else { continue };
@@ -85,7 +95,10 @@ impl<'a> Judge<'a> {
                 let spelled = if start == key { 0 } else { key - start + 1 };
                 pattern.covers(words.get(start..).unwrap_or_default(), source, spelled)
             });
-            if !matches || !elevators.iter().all(|word| pattern.names_word(word, source)) {
+            if !matches
+                || hiding.is_some_and(|word| pattern.names_only(word, source))
+                || !elevators.iter().all(|word| pattern.names_word(word, source))
+            {
                 continue;
             }
             let mut doubt = self.assignments(text, call, Some(pattern));
@@ -113,10 +126,8 @@ impl<'a> Judge<'a> {
             let value = value.unwrap_or_else(|| text.text(&one.value.span).to_owned());
             (one.name.clone(), format!("{}={value}", one.name), is_harmless && one.plain)
         });
-        let setters = call.wrappers.iter().filter(|wrapper| matches!(wrapper.name, "env" | "sudo"));
         let exported = if call.name().as_deref() == Some("export") { call.arguments() } else { &[] };
-        let words = setters.flat_map(|wrapper| command.words.get(wrapper.words.clone()).unwrap_or_default());
-        let passed = words.chain(exported).filter_map(|word| {
+        let passed = call.wrapper_assignments().chain(exported).filter_map(|word| {
             let whole = word.literal().unwrap_or_else(|| text.text(&word.span).to_owned());
             let name = whole.split_once('=').filter(|_| !whole.starts_with('-'))?.0.to_owned();
             let is_harmless = assigned_word(word).is_some_and(|(name, value)| may_export(name, value.as_deref()));
@@ -136,7 +147,7 @@ impl<'a> Judge<'a> {
             variants.iter().try_for_each(|fields| self.opaque_arguments("", fields))?;
             return Ok(Some(format!("Which program `{}` names is not known.", excerpt(text.text(&program.span)))));
         };
-        let in_shell = call.wrappers.iter().all(|wrapper| matches!(wrapper.name, "command" | "builtin"));
+        let in_shell = call.in_shell();
         if let Some(nested) = call.nested {
             let doubt = self.shell(call, &word, nested)?;
             self.text(&nested.analysis)?;
@@ -194,6 +205,6 @@ impl<'a> Judge<'a> {
     }
 }
 
-fn is_elevator(word: &tailcue_shell::Word) -> bool {
-    word.literal().is_some_and(|text| matches!(text.rsplit('/').next(), Some("sudo" | "doas" | "su" | "pkexec")))
+fn role(word: &tailcue_shell::Word) -> Option<Role> {
+    Role::of(word.literal()?.rsplit('/').next()?)
 }

@@ -5,14 +5,58 @@ use crate::Refusal;
 use crate::expand::Field;
 use crate::pattern::{Token, exact};
 use crate::refusal::excerpt;
-use crate::rules::{CommandPattern, Rule};
-use tailcue_shell::{Analysis, Call, Part, Word};
+use crate::rules::{Argument, CommandPattern, Rule};
+use tailcue_shell::{Analysis, Call, Part, RedirectKind, Role, Word};
 
-/// Programs that take a command among their arguments, in a form that is not parsed.
-const LAUNCHERS: &str = "env sudo doas su xargs watch find parallel flock chroot script strace ssh nice nohup \
-    timeout stdbuf setsid time exec command builtin eval trap alias bash sh dash zsh ksh busybox";
-/// Programs that, with no literal string, run commands from a file or their input.
-const SHELLS: &[&str] = &["bash", "sh", "dash", "ash", "zsh", "ksh"];
+/// What separates words in a command that is held in a string, in shell or in another language.
+const SEPARATORS: &str = " \t\n;&|()<>[],=!`";
+
+/// Whether a command is known to be what a rule names. If it only may be, a deny rule asks.
+#[derive(Clone, Copy, PartialEq)]
+enum Match {
+    Sure,
+    Possible,
+}
+
+fn argument(field: &Field) -> Argument {
+    field.literal().map_or_else(|| Argument::Unknown(field.pattern()), Argument::Known)
+}
+
+/// Any number of words, with any text.
+fn any_words() -> Argument {
+    Argument::Unknown(vec![Token::Anything])
+}
+
+/// The words in an argument that may itself be a command, as in `watch 'git push'`.
+///
+/// Only a program that is known to start others is suspected of running what cannot be seen.
+fn inner_words(field: &Field, starts_others: bool) -> Vec<Argument> {
+    let Some(text) = field.literal() else {
+        return vec![if starts_others { any_words() } else { Argument::Placeholder }];
+    };
+    let word = |word: &str| match starts_others && word.contains(['$', '{', '*', '?']) {
+        true => Argument::Placeholder,
+        false => Argument::Known(word.into()),
+    };
+    let unquoted = text.replace(['\'', '"', '\\'], "");
+    unquoted.split(|c| SEPARATORS.contains(c)).filter(|word| !word.is_empty()).map(word).collect()
+}
+
+/// Whether the program may run commands that reach it on its input, where no rule can see them.
+fn runs_input(call: &Call<'_>) -> bool {
+    let command = call.command;
+    let words = || call.arguments().iter().filter_map(Word::literal);
+    let is_fed = !command.upstream.is_empty()
+        || command.redirects.iter().any(|one| matches!(one.kind, RedirectKind::Heredoc | RedirectKind::HereString));
+    match call.role() {
+        Some(Role::Interprets) => {
+            let names_input = |word: String| word == "-s" || word.starts_with("/dev/") || word.starts_with("/proc/");
+            is_fed || words().any(names_input) || words().all(|word| word.starts_with('-'))
+        }
+        Some(Role::Elevates | Role::AddsArguments) => is_fed,
+        _ => false,
+    }
+}
 
 /// What a word may become, judging by its form alone.
 fn shape(word: &Word) -> Vec<Token> {
@@ -48,11 +92,13 @@ fn first(rules: &[Rule], matches: impl Fn(&CommandPattern) -> bool) -> Option<&R
 }
 
 impl Judge<'_> {
-    /// Applies the rules for which `matches` holds. If it is not `sure`, a deny rule only asks.
-    fn apply(&mut self, shown: &str, sure: bool, matches: impl Fn(&CommandPattern) -> bool) -> Outcome {
+    /// Applies the deny and ask rules for which `matches` holds.
+    fn apply(&mut self, shown: &str, kind: Match, matches: impl Fn(&CommandPattern) -> bool) -> Outcome {
         let shown = excerpt(shown);
         match first(&self.permissions.deny, &matches).map(Rule::text) {
-            Some(rule) if sure => return Err(Stop::Refused(Refusal::Denied { subject: shown, rule: rule.into() })),
+            Some(rule) if kind == Match::Sure => {
+                return Err(Stop::Refused(Refusal::Denied { subject: shown, rule: rule.into() }));
+            }
             Some(rule) => self.ask(Approval::Saved, format!("`{shown}` may run what the rule `{rule}` denies.")),
             None => {}
         }
@@ -62,64 +108,96 @@ impl Judge<'_> {
         Ok(())
     }
 
-    /// Applies the rules that are not one simple command.
-    pub(super) fn restrict_text(&mut self, source: &str) -> Outcome {
-        self.apply(source, true, |pattern| pattern.matches_text(source))
+    fn restricting_patterns(&self) -> impl Iterator<Item = &CommandPattern> {
+        self.permissions.deny.iter().chain(&self.permissions.ask).filter_map(Rule::command)
     }
 
-    pub(super) fn restrict(&mut self, text: &Analysis, call: &Call<'_>) -> Outcome {
-        if !self.permissions.deny.iter().chain(&self.permissions.ask).any(|rule| rule.command().is_some()) {
+    /// Applies the rules that are not one simple command, such as `Monitor(curl * | sh)`.
+    pub(super) fn restrict_compound(&mut self, text: &Analysis) -> Outcome {
+        let source = text.source();
+        self.apply(source, Match::Sure, |pattern| pattern.matches_text(source))?;
+        if !self.restricting_patterns().any(CommandPattern::is_compound) {
             return Ok(());
         }
-        let (command, shown) = (call.command, text.text(&call.command.span));
-        self.restrict_text(shown)?;
-        for start in [0].into_iter().chain(call.wrappers.iter().map(|wrapper| wrapper.words.end)) {
-            let words = command.words.get(start..).unwrap_or_default();
+        let mut commands = Vec::new();
+        for text in text.all() {
+            for call in text.calls() {
+                for words in starts(&call) {
+                    let variants = self.variables.fields(text, words)?;
+                    commands.extend(variants.iter().map(|fields| fields.iter().map(argument).collect::<Vec<_>>()));
+                }
+            }
+        }
+        self.apply(source, Match::Possible, |pattern| pattern.may_be_among(&commands))
+    }
+
+    /// Applies the rules to a simple command, and to what each of its wrappers starts.
+    pub(super) fn restrict(&mut self, text: &Analysis, call: &Call<'_>) -> Outcome {
+        if self.restricting_patterns().next().is_none() {
+            return Ok(());
+        }
+        let shown = text.text(&call.command.span);
+        self.apply(shown, Match::Sure, |pattern| pattern.matches_text(shown))?;
+        for words in starts(call) {
             self.spend(shown.len())?;
-            self.apply(shown, true, |pattern| pattern.covers(words, text.source(), 0))?;
+            self.apply(shown, Match::Sure, |pattern| pattern.covers(words, text.source(), 0))?;
             for fields in self.variables.fields(text, words)? {
                 // No rule holds a NUL, so only a wildcard matches a word that is not known.
                 let token = |field: &Field| exact(&field.literal().unwrap_or_else(|| "\0".into())).collect();
                 let lines = lines(&fields.iter().map(token).collect::<Vec<_>>());
                 self.spend(lines.iter().map(Vec::len).sum::<usize>() / 2)?;
-                self.apply(shown, true, |pattern| lines.iter().any(|line| pattern.overlaps(line)))?;
+                self.apply(shown, Match::Sure, |pattern| lines.iter().any(|line| pattern.overlaps(line)))?;
+                let words: Vec<_> = fields.iter().map(argument).collect();
+                self.apply(shown, Match::Sure, |pattern| {
+                    pattern.loose().is_some_and(|own| own.surely_matches(&words))
+                })?;
+                self.apply(shown, Match::Possible, |pattern| pattern.loose().is_some_and(|own| own.may_match(&words)))?;
             }
+            // A sourced file may have changed any variable, so the form of the words counts too.
             let lines = lines(&words.iter().map(shape).collect::<Vec<_>>());
-            self.apply(shown, false, |pattern| lines.iter().any(|line| pattern.overlaps(line)))?;
+            self.apply(shown, Match::Possible, |pattern| lines.iter().any(|line| pattern.overlaps(line)))?;
         }
-        if call.wrappers.iter().any(|wrapper| wrapper.name == "xargs") {
-            let words = call.program().into_iter().chain(call.arguments()).map(shape).take(1);
-            let lines = lines(&words.chain([vec![Token::Anything]]).collect::<Vec<_>>());
-            self.apply(shown, false, |pattern| lines.iter().any(|line| pattern.overlaps(line)))?;
-        }
-        self.restrict_launched(call, shown)
-    }
-
-    fn restrict_launched(&mut self, call: &Call<'_>, shown: &str) -> Outcome {
-        let name = call.name().unwrap_or_default();
-        let has =
-            |wanted: &dyn Fn(&str) -> bool| call.arguments().iter().filter_map(Word::literal).any(|text| wanted(&text));
-        if call.nested.is_some()
-            || !LAUNCHERS.split_ascii_whitespace().any(|launcher| launcher == name)
-            || name == "find" && !has(&|text| text.starts_with("-exec") || text.starts_with("-ok"))
-        {
-            return Ok(());
-        }
-        let mut line = call.arguments().iter().map(shape).collect::<Vec<_>>().join(&Token::Gap);
-        if SHELLS.contains(&name.as_str()) && !has(&|text| !text.starts_with('-')) {
-            line = vec![Token::Anything];
-        }
-        // Once with shell syntax as word boundaries, and once with slashes too, for a program's folder.
-        for separators in [" \t\n;&|()='\"", " \t\n;&|()='\"/"] {
-            let split = |token: &Token| match token {
-                Token::Char(c) if separators.contains(*c) => Token::Gap,
-                Token::Star => Token::Anything,
-                other => other.clone(),
-            };
-            let mut line: Vec<Token> = line.iter().map(split).collect();
-            line.dedup_by(|a, b| *a == Token::Gap && *b == Token::Gap);
-            self.apply(shown, false, |pattern| pattern.overlaps_tail(&line))?;
+        if let Some(at) = call.wrappers.iter().position(|wrapper| wrapper.role == Role::AddsArguments) {
+            // The input can supply any argument, and so any command if what `xargs` starts is a wrapper or a shell.
+            let starts_others = at + 1 < call.wrappers.len() || call.role().is_some();
+            let program = call.name().filter(|_| !starts_others).map_or_else(any_words, Argument::Known);
+            self.restrict_words(shown, &[program, Argument::Placeholder])?;
         }
         Ok(())
     }
+
+    /// Looks for a command among the arguments of a program that is not read-only. Any such program
+    /// may be a wrapper, as `uv run` and `docker exec` are.
+    pub(super) fn restrict_arguments(&mut self, text: &Analysis, call: &Call<'_>) -> Outcome {
+        if call.nested.is_some() || self.restricting_patterns().next().is_none() {
+            return Ok(());
+        }
+        let shown = text.text(&call.command.span);
+        if runs_input(call) {
+            return self.restrict_words(shown, &[any_words()]);
+        }
+        let executes = |word: String| word.starts_with("-exec") || word.starts_with("-ok");
+        let starts_others = match call.name().as_deref() {
+            Some("find") => call.arguments().iter().any(|word| word.literal().is_some_and(executes)),
+            _ => call.role().is_some(),
+        };
+        for fields in self.variables.fields(text, call.arguments())? {
+            let mut words: Vec<_> = fields.iter().flat_map(|field| inner_words(field, starts_others)).collect();
+            words.extend((call.role() == Some(Role::AddsArguments)).then_some(Argument::Placeholder));
+            self.restrict_words(shown, &words)?;
+        }
+        Ok(())
+    }
+
+    fn restrict_words(&mut self, shown: &str, words: &[Argument]) -> Outcome {
+        self.spend(words.len())?;
+        self.apply(shown, Match::Possible, |pattern| pattern.loose().is_some_and(|own| own.may_match_anywhere(words)))
+    }
+}
+
+/// The command's words, and those that each of its wrappers starts.
+fn starts<'a>(call: &Call<'a>) -> impl Iterator<Item = &'a [Word]> + use<'a> {
+    let words = &call.command.words;
+    let starts = [0].into_iter().chain(call.wrappers.iter().map(|wrapper| wrapper.words.end));
+    starts.filter_map(|start| words.get(start..))
 }

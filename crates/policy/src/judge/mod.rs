@@ -175,10 +175,10 @@ impl<'a> Judge<'a> {
 
     fn text(&mut self, text: &'a Analysis) -> Outcome {
         let script = text.script();
-        self.restrict_text(text.source())?;
+        self.restrict_compound(text)?;
         let outer = self.directories.clone();
         let certain = self.certain_commands(text);
-        let first_move = text.calls().position(|call| call.name().is_some_and(|name| name == "cd"));
+        let moves = text.calls().any(|call| call.changes_directory());
         let may_repeat = !script.loops.is_empty() || script.commands.iter().any(|command| command.open_loops > 0);
         let calls: Vec<_> = text.calls().enumerate().collect();
         // After a `cd` in a loop, the commands before it run again somewhere else.
@@ -192,7 +192,7 @@ impl<'a> Judge<'a> {
             for (_, call) in rest {
                 self.command(text, call, false)?;
             }
-            if first_move.is_none() || !may_repeat || self.directories.len() == before {
+            if !moves || !may_repeat || self.directories.len() == before {
                 break;
             }
         }

@@ -2,7 +2,7 @@
 
 use super::{Doubt, Judge, Outcome};
 use crate::refusal::excerpt;
-use tailcue_shell::{Analysis, Call, Nested, Word};
+use tailcue_shell::{Analysis, Call, Nested, Role, Word};
 
 /// Whether these are only options that make a shell stricter or more talkative.
 pub(super) fn are_plain_options(words: &[Word], letters: &str) -> bool {
@@ -33,27 +33,21 @@ impl Judge<'_> {
             let Some((first, arguments)) = words.split_first() else { continue };
             let word = first.literal().unwrap_or_default();
             let variants = self.variables.fields(text, arguments)?;
-            let literals = || variants.iter().flatten().map(crate::expand::Field::literal);
-            let has_option = || literals().flatten().any(|text| text.starts_with('-') && text != "--");
             // A word that splits or vanishes would move the program's name.
             let is_fixed = variants.iter().all(|fields| fields.len() == arguments.len())
-                && arguments.iter().all(|word| word.literal().is_some() || wrapper.name.ends_with("timeout"))
+                && arguments.iter().all(|word| word.literal().is_some() || wrapper.role == Role::Limits)
                 && arguments.iter().enumerate().all(|(index, word)| {
                     word.literal().is_some()
                         || variants.iter().filter_map(|all| all.get(index)).all(|one| one.is_count())
                 });
-            let is_plain = match wrapper.name {
-                "timeout" | "gtimeout" | "stdbuf" | "gstdbuf" | "nice" | "ionice" => is_fixed,
-                "env" | "command" | "builtin" | "exec" | "time" => is_fixed && !has_option(),
-                _ => false,
-            };
-            let is_builtin = wrapper.words.start == 0 && tailcue_shell::is_builtin(&word);
+            let is_plain =
+                is_fixed && (wrapper.role == Role::Limits || wrapper.role == Role::Starts && !wrapper.has_options);
             let doubt = match is_plain {
-                true if is_builtin => None,
+                true if wrapper.in_shell => None,
                 true => self.origin(&word)?,
                 false => {
                     variants.iter().try_for_each(|fields| self.opaque_arguments(wrapper.name, fields))?;
-                    self.lost |= wrapper.name == "env" && literals().flatten().any(|text| moves(&text));
+                    self.lost |= wrapper.changes_directory;
                     Some(format!("`{}` is not known to be read-only when used like this.", excerpt(&word)))
                 }
             };
@@ -64,11 +58,11 @@ impl Judge<'_> {
 
     /// Judges the shell that runs a literal string, but not the string.
     pub(super) fn shell(&mut self, call: &Call<'_>, word: &str, nested: &Nested) -> Outcome<Doubt> {
-        let first_option = call.wrappers.last().map_or(0, |wrapper| wrapper.words.end) + 1;
+        let first_option = call.program_index() + 1;
         let options = call.command.words.get(first_option..nested.words.start).unwrap_or_default();
         if word == "eval" {
             // The string shares the shell, so a `cd` in it may repeat with a loop around it.
-            self.lost |= nested.analysis.calls().any(|call| call.name().is_some_and(|name| name == "cd"));
+            self.lost |= nested.analysis.calls().any(|call| call.changes_directory());
             Ok(Some("`eval` is not known to be read-only.".into()))
         } else if are_plain_options(options, "ceux") {
             self.origin(word)
@@ -76,9 +70,4 @@ impl Judge<'_> {
             Ok(Some(format!("With these options `{}` may run more than its string.", excerpt(word))))
         }
     }
-}
-
-/// Whether this option of `env` changes the folder.
-fn moves(option: &str) -> bool {
-    option.starts_with("--chdir") || option.starts_with('-') && option.contains('C')
 }

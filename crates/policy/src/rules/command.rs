@@ -1,7 +1,8 @@
 //! The command in a `Monitor(…)` rule.
 
+use super::loose::{Argument, LoosePattern};
 use crate::pattern::{Token, exact, overlap};
-use tailcue_shell::{Part, RedirectKind, Word, parse};
+use tailcue_shell::{Command, Part, RedirectKind, Word, parse};
 
 /// What follows a prefix of whole words.
 const MORE_WORDS: [Token; 3] = [Token::Optional, Token::Gap, Token::Anything];
@@ -12,6 +13,8 @@ pub(crate) struct CommandPattern {
     text: String,
     /// `None` unless the rule is one simple command.
     simple: Option<Simple>,
+    /// Each simple command in the rule, as deny and ask rules read it.
+    loose: Vec<LoosePattern>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -24,7 +27,7 @@ struct Simple {
     redirects: Vec<(bool, Vec<Token>)>,
 }
 
-fn starred(text: &str) -> impl Iterator<Item = Token> {
+pub(super) fn starred(text: &str) -> impl Iterator<Item = Token> {
     text.chars().map(|c| if c == '*' { Token::Anything } else { Token::Char(c) })
 }
 
@@ -86,7 +89,24 @@ impl Simple {
 
 impl CommandPattern {
     pub(super) fn new(text: &str) -> Self {
-        Self { text: text.to_owned(), simple: Simple::new(text) }
+        let stem = text.strip_suffix(":*").unwrap_or(text);
+        let loose = |command: &Command| LoosePattern::new(command.words.iter().map(|word| written(word, stem)));
+        let loose = parse(stem).map(|script| script.commands.iter().filter_map(loose).collect()).unwrap_or_default();
+        Self { text: text.to_owned(), simple: Simple::new(text), loose }
+    }
+
+    /// The rule as deny and ask rules read it, if it is one simple command.
+    pub(crate) fn loose(&self) -> Option<&LoosePattern> {
+        self.simple.as_ref().and(self.loose.first())
+    }
+
+    /// Whether the rule has several simple commands, and each may be one of `commands`.
+    pub(crate) fn may_be_among(&self, commands: &[Vec<Argument>]) -> bool {
+        self.is_compound() && self.loose.iter().all(|own| commands.iter().any(|words| own.may_match(words)))
+    }
+
+    pub(crate) fn is_compound(&self) -> bool {
+        self.loose.len() > 1
     }
 
     /// Whether the rule spells out this whole command.
@@ -109,18 +129,17 @@ impl CommandPattern {
             .is_some_and(|simple| [false, true].iter().any(|base| overlap(&simple.tokens(*base), words)))
     }
 
-    /// Whether the rule matches from any word of `words` on.
-    pub(crate) fn overlaps_tail(&self, words: &[Token]) -> bool {
-        let skip = vec![Token::Optional, Token::Anything, Token::Gap];
-        self.simple.as_ref().is_some_and(|simple| overlap(&[skip, simple.tokens(true)].concat(), words))
-    }
-
     /// Whether the rule allows `words`. It must spell out at least `spelled` of them.
     pub(crate) fn covers(&self, words: &[Word], source: &str, spelled: usize) -> bool {
         self.simple.as_ref().is_some_and(|simple| {
             let words: Vec<Vec<Token>> = words.iter().map(|word| subject(word, source)).collect();
             simple.words.len() >= spelled && overlap(&simple.tokens(false), &words.join(&Token::Gap))
         })
+    }
+
+    /// Whether the rule names this program and nothing after it.
+    pub(crate) fn names_only(&self, word: &Word, source: &str) -> bool {
+        self.simple.as_ref().is_some_and(|simple| simple.words == [subject(word, source)])
     }
 
     /// Whether one of the rule's words is exactly this one.

@@ -1,9 +1,13 @@
 //! Permission rules: `Monitor(command)` and `Read(path)`.
 
 mod command;
+mod loose;
+mod mistakes;
 mod path;
 
 pub(crate) use command::CommandPattern;
+pub(crate) use loose::Argument;
+pub(crate) use mistakes::check_effect;
 pub(crate) use path::{PathPattern, path_tokens};
 
 use crate::Permissions;

@@ -1,7 +1,7 @@
 //! What in a command makes an edit unsafe.
 
 use crate::builtins::listed;
-use crate::{Analysis, Call, Word};
+use crate::{Analysis, Call, Role, Word};
 use std::collections::HashSet;
 
 /// Whether the shell may come to resolve a program's name otherwise than the rewrite does.
@@ -21,9 +21,8 @@ pub(super) fn names_may_change(analysis: &Analysis) -> bool {
 }
 
 pub(super) fn sets_path(call: &Call<'_>) -> bool {
-    let mut wrapper_words = call.command.words.iter().take(call.wrappers.last().map_or(0, |last| last.words.end));
     call.command.assignments.iter().any(|assignment| assignment.name == "PATH")
-        || wrapper_words.any(|word| word.assigned_name() == Some("PATH"))
+        || call.wrapper_assignments().any(|word| word.assigned_name() == Some("PATH"))
 }
 
 /// Whether something in front of the program reads its words or may start another program by that
@@ -31,11 +30,11 @@ pub(super) fn sets_path(call: &Call<'_>) -> bool {
 pub(super) fn is_opaque(call: &Call<'_>, functions: &HashSet<&str>) -> bool {
     sets_path(call) && call.nested.is_none()
         || call.wrappers.iter().any(|wrapper| {
-            let words = call.command.words.get(wrapper.words.clone()).unwrap_or_default();
-            let has_option = words.iter().filter_map(Word::literal).any(|word| word.starts_with('-'));
             functions.contains(wrapper.name)
-                || listed("builtin doas sudo xargs", wrapper.name)
-                || listed("command env exec time", wrapper.name) && has_option
+                || matches!(wrapper.role, Role::Elevates | Role::AddsArguments)
+                || wrapper.role == Role::Starts && wrapper.has_options
+                // It starts no program, so none can be put behind it.
+                || wrapper.name == "builtin"
         })
 }
 
