@@ -27,6 +27,7 @@ mod policy;
 mod programs;
 mod refusal;
 mod rules;
+mod secret_names;
 mod secrets;
 mod verdict;
 mod workspace;

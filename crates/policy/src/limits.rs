@@ -138,7 +138,12 @@ impl Limit {
                     parts.any(|part| matcher.matched(part, part != below || path.is_dir()).is_ignore())
                 })
             }
-            (Scope::Outside(folders), _) => !folders.iter().any(|folder| tokens.starts_with(&path_tokens(folder))),
+            (Scope::Outside(folders), Subject::Path(path)) => {
+                spellings(path).last().is_none_or(|real| !folders.iter().any(|folder| real.starts_with(folder)))
+            }
+            (Scope::Outside(folders), Subject::Pattern(_)) => {
+                !folders.iter().any(|folder| tokens.starts_with(&path_tokens(folder)))
+            }
         }
     }
 }

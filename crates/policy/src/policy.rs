@@ -83,6 +83,7 @@ impl Policy {
         let traits = Traits {
             changes_nothing: read_only || changes_nothing(&analysis, &directory, &self.workspace, &self.path),
             follows: findings.follows,
+            reads: findings.reads.complete().filter(|_| read_only),
             last_pipeline: analysis.last_pipeline().into_iter().map(excerpt).collect(),
         };
         let pending = Approved { command, directory, reason, rewrite, read_only, traits };

@@ -32,6 +32,7 @@ pub struct Approved {
 pub(crate) struct Traits {
     pub changes_nothing: bool,
     pub follows: Follows,
+    pub reads: Option<Vec<PathBuf>>,
     pub last_pipeline: Vec<String>,
 }
 
@@ -86,6 +87,13 @@ impl Approved {
     /// A path may not exist yet.
     pub fn followed_files(&self) -> &[PathBuf] {
         &self.traits.follows.files
+    }
+
+    /// The files and folders that a read-only command names, as absolute paths with symlinks resolved, if all are
+    /// known. A glob counts as the folder that it starts in. A path may not exist yet, or only be listed or tested.
+    /// What a program opens of its own accord, such as its libraries, its config or `/proc`, is not among them.
+    pub fn reads(&self) -> Option<&[PathBuf]> {
+        self.traits.reads.as_deref()
     }
 
     /// Whether it follows a log and starts with lines that were already there.

@@ -6,7 +6,7 @@ mod scratch;
 
 use scratch::{Scratch, allowed, assert_rows};
 use std::time::Duration;
-use tailcue_policy::Permissions;
+use tailcue_policy::{Permissions, ReadLimits};
 
 const LIMIT: Duration = Duration::from_secs(60);
 
@@ -72,4 +72,40 @@ fn a_query_that_may_run_a_filter_asks() {
     assert_rows(&policy, "allow git status");
     assert!(scratch.run("echo '*.bin filter=lfs' > art/.gitattributes", LIMIT));
     assert_rows(&policy, "ask git status\nask git -C art diff\nallow git log\nallow git diff --cached");
+    assert!(scratch.run("git update-index --index-version 4", LIMIT));
+    assert_rows(&policy, "ask git status");
+}
+
+#[test]
+fn a_query_asks_if_it_would_show_a_secret_that_is_gone_from_the_disk() {
+    let scratch = Scratch::new(&["a", "src/b", ".env"]);
+    if !scratch.run("git init -q; git config user.name a && git config user.email a@example.com", LIMIT) {
+        return eprintln!("skipped: git is not installed");
+    }
+    let policy = scratch.policy(Permissions::default());
+    let after = |script: &str, rows: &str| {
+        assert!(scratch.run(script, LIMIT), "{script}");
+        assert_rows(&policy, rows);
+    };
+    after("true", "allow git log -p\nallow git diff");
+    after("git add a src && git commit -qm a", "allow git log -p\nallow git show HEAD\nallow git diff HEAD");
+    after("git stash -qu", "ask git show 'stash^3'\nask git log -p --all\nallow git log -p\nallow git stash list");
+    after("git stash pop -q && git add .env && git stash -q", "ask git stash list -p\nask git diff stash");
+    after(
+        "git stash pop -q && git commit -qm b && git tag blob HEAD:.env && git rm -q --cached .env && rm .env",
+        "ask git diff --cached\nask git diff HEAD\nallow git diff\nallow git diff --cached -- src\nask git show blob",
+    );
+    after(
+        "git commit -qm c && echo c >> a && git commit -qam d",
+        "ask git log -p\nask git log -p -2\nask git show -2\nask git show HEAD~\nask git show HEAD~2:.env
+        ask git diff HEAD~2\nask git -C src log -p\nask git reflog show -p\nask git log -p -1 --skip=1
+        allow git show\nallow git log -p -1\nallow git log -p -n 1\nallow git log -p -- src\nallow git show HEAD:a
+        allow git log --stat\nallow git diff HEAD~..HEAD",
+    );
+    let mut limits = ReadLimits::default();
+    limits.deny("./a", &scratch.project, "settings.json").unwrap();
+    assert_rows(
+        &scratch.policy(scratch.rules(&["Monitor(git *)"], &[], &[])).with_limits(limits),
+        "deny git show HEAD:a\nask git show\nask git show blob -- src\nask cd src && git grep x :/\nallow git diff -- src",
+    );
 }

@@ -1,6 +1,6 @@
 //! The paths that a command names: `Read(…)` rules and secrets.
 
-use super::reach::Filter;
+use super::walk::Filter;
 use super::{Approval, Doubt, Judge, Outcome, Stop};
 use crate::Refusal;
 use crate::expand::Field;
@@ -9,7 +9,7 @@ use crate::links::{is_foreign, spellings};
 use crate::pattern::Token;
 use crate::programs::{Arg, Usage};
 use crate::refusal::excerpt;
-use crate::secrets::looks_secret;
+use crate::secrets::may_hold_secrets;
 use std::path::{Path, PathBuf};
 
 /// Programs that may read the working directory without naming it.
@@ -52,13 +52,16 @@ impl Judge<'_> {
 
     /// Judges what a read-only program reads.
     pub(super) fn usage(&mut self, name: &str, fields: &[Field], usage: &Usage) -> Outcome<Doubt> {
-        let filter = Filter::new(name, fields);
+        self.usage_with(&Filter::new(name, fields), fields, usage)
+    }
+
+    pub(super) fn usage_with(&mut self, filter: &Filter, fields: &[Field], usage: &Usage) -> Outcome<Doubt> {
         let moved: PathBuf = usage.changes_to.iter().collect();
         let outer = self.directories.clone();
         self.directories = outer.iter().map(|directory| directory.join(&moved)).collect();
         let mut doubt = if usage.changes_to.is_empty() { None } else { self.read_literal(".", Access::NAME)? };
         for read in &usage.reads {
-            let access = Access { names_only: read.names_only, below: read.recursive.then_some(&filter) };
+            let access = Access { names_only: read.names_only, below: read.recursive.then_some(filter) };
             let found = match &read.path {
                 Arg::Literal(path) if path == "-" && !read.recursive => None,
                 Arg::Literal(path) => self.read_literal(path, access)?,
@@ -77,7 +80,7 @@ impl Judge<'_> {
         }
         self.directories = outer;
         // `echo *` lists a folder as well as `ls` does.
-        for field in fields.iter().filter(|_| usage.reads.is_empty()) {
+        for field in fields.iter().filter(|field| !usage.reads.iter().any(|read| read.path == field.arg(false))) {
             doubt = doubt.or(self.listed_by_glob(field)?);
         }
         Ok(doubt)
@@ -100,11 +103,19 @@ impl Judge<'_> {
         if SEARCHERS.contains(&name) {
             self.read_literal(".", access)?;
         }
+        if name == "git" {
+            for root in self.repository_roots(Path::new("")) {
+                self.read_path(&root, &excerpt(&root.to_string_lossy()), access, true)?;
+            }
+        }
         for field in fields {
             let Some(text) = field.literal() else {
                 self.read_field(field, access)?;
                 continue;
             };
+            if text.starts_with("http://") || text.starts_with("https://") {
+                continue;
+            }
             // The path may follow an option or a prefix: `-fx`, `--file=x`, `@x`, `HEAD:x`, `file://x`.
             let values = text.match_indices(['=', '@', ':']).take(8).filter_map(|(at, _)| text.get(at + 1..));
             let attached = text.get(2..).filter(|_| text.starts_with('-'));
@@ -136,6 +147,7 @@ impl Judge<'_> {
     }
 
     pub(super) fn read_unknown(&mut self, access: Access<'_>) -> Outcome<Doubt> {
+        self.findings.reads.add_unknown();
         self.read_rules(Subject::Pattern(&[Token::Anything]), "a path that is not known until it runs", false)?;
         let is_harmless = !self.guards_secrets || access.names_only && access.below.is_none();
         Ok((!is_harmless).then(|| "Which file is read is not known until the command runs.".into()))
@@ -166,12 +178,13 @@ impl Judge<'_> {
             self.spend(10 + 4 * path.components().count())?;
         }
         let spellings = spellings(path);
+        self.findings.reads.add(spellings.last().map_or(path, PathBuf::as_path));
         if self.has_read_rules() {
             for spelling in &spellings {
                 self.read_rules(Subject::Path(spelling), shown, named)?;
             }
         }
-        let is_secret = spellings.iter().any(|spelling| looks_secret(spelling, access.names_only, self.workspace));
+        let is_secret = may_hold_secrets(&spellings, access.names_only, self.workspace);
         let doubt = is_secret.then(|| match path.starts_with("/dev/tcp") || path.starts_with("/dev/udp") {
             true => format!("`{shown}` opens a network connection."),
             false => format!("`{shown}` may hold secrets."),

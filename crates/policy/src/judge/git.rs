@@ -4,19 +4,19 @@
 //! repository chooses cannot be, so a repository that has them makes the query ask.
 
 use super::files::Access;
-use super::git_index::{Index, repository_root};
-use super::reach::Filter;
+use super::git_config::{hazard, repository_config};
+use super::git_index::repository_root;
+use super::walk::Filter;
 use super::{Doubt, Judge, Outcome};
 use crate::expand::Field;
 use crate::programs::{Arg, Usage};
 use crate::refusal::excerpt;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use tailcue_shell::{Analysis, Call, Insertion, Word};
 
-const ENVIRONMENT: &str = "GIT_OPTIONAL_LOCKS=0 GIT_NO_LAZY_FETCH=1 GIT_ALLOW_PROTOCOL=none ";
+pub(super) const ENVIRONMENT: &str = "GIT_OPTIONAL_LOCKS=0 GIT_NO_LAZY_FETCH=1 GIT_ALLOW_PROTOCOL=none ";
 
-const OVERRIDES: &str = " --no-pager -c core.fsmonitor= -c core.hooksPath=/dev/null -c safe.bareRepository=explicit \
+pub(super) const OVERRIDES: &str = " --no-pager -c core.fsmonitor= -c core.hooksPath=/dev/null -c safe.bareRepository=explicit \
     -c diff.autoRefreshIndex=false -c diff.submodule=short -c status.submoduleSummary=false -c submodule.recurse=false \
     -c log.showSignature=false -c log.diffMerges=separate -c gpg.program=/dev/null -c gpg.x509.program=/dev/null \
     -c gpg.ssh.program=/dev/null";
@@ -31,8 +31,6 @@ const UNSAFE_OPTIONS: &str = "--ext-diff --textconv --submodule --ignore-submodu
 
 /// Without a refresh of the index these would report files that were only touched.
 const STAT_DEPENDENT: &[&str] = &["--name-only", "--name-status", "--raw", "--quiet", "--exit-code"];
-
-const MAX_CONFIG_BYTES: u64 = 1 << 20;
 
 /// What keeps `verb` from running external diff programs or looking inside submodules.
 fn guard(verb: &str) -> &'static str {
@@ -58,85 +56,16 @@ fn verb_index(arguments: &[Word]) -> Option<usize> {
     }
 }
 
-/// The text of a small regular file, or empty if there is none.
-fn small_file(path: &Path) -> Option<String> {
-    match path.metadata() {
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Some(String::new()),
-        Ok(metadata) if metadata.is_file() && metadata.len() <= MAX_CONFIG_BYTES => {
-            let mut bytes = Vec::new();
-            std::fs::File::open(path).ok()?.take(MAX_CONFIG_BYTES).read_to_end(&mut bytes).ok()?;
-            Some(String::from_utf8_lossy(&bytes).into_owned())
-        }
-        _ => None,
-    }
-}
-
-/// The lower-cased config of each repository that git may pick in `directory`. `None` if one
-/// cannot be read, or is bare: a project can carry a bare repository among its own files.
-fn repository_config(directory: &Path) -> Option<String> {
-    let mut config = String::new();
-    for folder in directory.canonicalize().ok()?.ancestors() {
-        let mut git = folder.join(".git");
-        if git.is_file() {
-            git = folder.join(small_file(&git)?.strip_prefix("gitdir: ")?.trim_end_matches(['\n', '\r']));
-            git.is_dir().then_some(())?;
-        }
-        if git.is_dir() {
-            let common = git.join(small_file(&git.join("commondir"))?.trim_end_matches(['\n', '\r']));
-            common.is_dir().then_some(())?;
-            for file in [common.join("config"), git.join("config.worktree")] {
-                config += &small_file(&file)?.to_lowercase();
-                config.push('\n');
-            }
-        }
-        // Git passes over a `.git` that it finds invalid, so the search does not stop at the first.
-        if folder.join("HEAD").symlink_metadata().is_ok()
-            && ["refs", "commondir"].iter().any(|name| folder.join(name).exists())
-        {
-            return None;
-        }
-    }
-    Some(config)
-}
-
-/// Whether the repository's attributes send files through a filter. The user's own config may define
-/// it, and git runs it on any file that it has to compare.
-fn uses_filter(directory: &Path, home: Option<&Path>) -> bool {
-    let directory = directory.canonicalize().unwrap_or_default();
-    let Some(root) = repository_root(&directory) else { return false };
-    let git = root.join(".git");
-    let own = [root.join(".gitattributes"), git.join("info/attributes")];
-    let users = home.into_iter().flat_map(|home| [".config/git/attributes", ".gitattributes"].map(|it| home.join(it)));
-    let names_filter = |line: &str| !line.trim_start().starts_with('#') && line.contains("filter=");
-    let mut files = own.into_iter().chain(users).chain(Index::around(root).attribute_files());
-    // The store of Git LFS gives it away where the index cannot be read.
-    git.join("lfs/objects").read_dir().is_ok_and(|mut objects| objects.next().is_some())
-        || files.any(|file| small_file(&file).is_some_and(|text| text.lines().any(names_filter)))
-}
-
-/// A setting that the launch script cannot switch off.
-fn hazard(config: &str, may_convert: bool) -> Option<&'static str> {
-    let has_key = |key: &str| {
-        config
-            .match_indices(key)
-            .filter_map(|(at, _)| config.get(at + key.len()..))
-            .any(|rest| rest.trim_start().starts_with('='))
-    };
-    let hazards = [
-        (config.contains("[filter"), "defines a filter"),
-        (config.contains("[include"), "includes other files"),
-        (config.contains("[hook"), "defines a hook"),
-        (config.contains("[lfs") && (has_key("clean") || has_key("smudge") || has_key("path")), "extends Git LFS"),
-        (has_key("worktree"), "moves the working tree"),
-        (may_convert && ["textconv", "command", "external"].into_iter().any(has_key), "names a diff program"),
-    ];
-    hazards.into_iter().find(|(present, _)| *present).map(|(_, what)| what)
-}
-
 impl<'a> Judge<'a> {
+    /// The top of the working tree for each folder that git may run in, after it has `moved`.
+    pub(super) fn repository_roots(&self, moved: &Path) -> Vec<PathBuf> {
+        let directories = self.directories.iter().filter_map(|own| own.join(moved).canonicalize().ok());
+        directories.filter_map(|directory| repository_root(&directory).map(Path::to_owned)).collect()
+    }
+
     /// In a subfolder, a query with no path covers the whole tree, and `revision:path` starts at its top.
     fn reads_from_root(&mut self, words: &[String], usage: &Usage) -> Outcome<Doubt> {
-        let (filter, moved) = (Filter::new("git", &[]), usage.changes_to.iter().collect::<PathBuf>());
+        let (filter, moved) = (Filter::by_git(), usage.changes_to.iter().collect::<PathBuf>());
         let mut doubt = None;
         for directory in self.directories.clone().iter().filter_map(|own| own.join(&moved).canonicalize().ok()) {
             let Some(root) = repository_root(&directory).filter(|root| *root != directory) else { continue };
@@ -160,7 +89,14 @@ impl<'a> Judge<'a> {
         fields: &[Field],
         usage: &Usage,
     ) -> Outcome<Doubt> {
-        let doubt = self.usage("git", fields, usage)?;
+        self.findings.reads.add_unknown();
+        let moved: PathBuf = usage.changes_to.iter().collect();
+        let directories: Vec<PathBuf> =
+            self.directories.iter().map(|directory| directory.join(&moved)).filter(|path| path.is_dir()).collect();
+        // Outside a repository, `git diff` compares any two folders.
+        let in_repository = self.repository_roots(&moved).len() == directories.len();
+        let filter = if in_repository { Filter::by_git() } else { Filter::default() };
+        let doubt = self.usage_with(&filter, fields, usage)?;
         let arguments = call.arguments();
         let verb = verb_index(arguments).and_then(|index| arguments.get(index));
         let (Some(first), Some(program), Some(verb)) = (call.command.words.first(), call.program(), verb) else {
@@ -180,10 +116,9 @@ impl<'a> Judge<'a> {
             is_verbose || guard(&name).is_empty() && !PLAIN_VERBS.split_ascii_whitespace().any(|plain| plain == name);
         let is_moved =
             ["GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE"].iter().any(|name| std::env::var_os(name).is_some());
-        let moved: PathBuf = usage.changes_to.iter().collect();
         let reads_files = ["status", "diff", "blame", "annotate", "ls-files"].contains(&name.as_str())
             && !(name == "diff" && words.iter().any(|word| word == "--cached" || word == "--staged"));
-        for directory in self.directories.iter().map(|directory| directory.join(&moved)).filter(|path| path.is_dir()) {
+        for directory in directories {
             let config = repository_config(&directory).filter(|_| !is_moved && !self.lost);
             self.spend(200 + config.as_ref().map_or(0, |config| config.len() / 64))?;
             let Some(config) = config else {
@@ -197,11 +132,16 @@ impl<'a> Judge<'a> {
             }
             if reads_files {
                 self.spend(2000)?;
-                if uses_filter(&directory, self.workspace.home()) {
+                if self.may_run_filter(&directory)? {
                     return Ok(Some(
                         "The repository's files pass through a filter such as Git LFS, which may write.".into(),
                     ));
                 }
+            }
+            if let Some(shown) = usage.shown.as_ref().filter(|_| self.guards_secrets)
+                && let Some(doubt) = self.shown_by_git(&directory, shown)?
+            {
+                return Ok(Some(doubt));
             }
         }
         for (at, words) in

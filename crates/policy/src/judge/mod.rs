@@ -9,8 +9,12 @@ mod command_rules;
 mod files;
 mod follows;
 mod git;
+mod git_config;
 mod git_index;
+mod git_shown;
 mod reach;
+mod reads;
+mod walk;
 mod wrappers;
 
 pub(crate) use follows::Follows;
@@ -24,8 +28,10 @@ use tailcue_shell::{Analysis, Conditional, Dialect, Insertion, Redirect, Redirec
 
 /// Pieces of text and path lookups that one check may handle.
 const STEPS: usize = 200_000;
-/// Folder entries that one check may look at, for globs and again for recursive reads.
+/// Folder entries that one check may look at, for globs.
 const ENTRIES: usize = 20_000;
+/// The same for recursive reads. It leaves room for a project with its dependencies and build output.
+const WALK_ENTRIES: usize = 300_000;
 
 const NUMBER_COMPARISONS: &[&str] = &["-eq", "-ne", "-lt", "-le", "-gt", "-ge"];
 
@@ -51,6 +57,7 @@ pub(crate) struct Findings<'a> {
     /// What the launch script must gain for the verdict to hold.
     pub insertions: Vec<Insertion<'a>>,
     pub follows: Follows,
+    pub reads: reads::Reads,
 }
 
 /// Why judging ended early.
@@ -103,7 +110,7 @@ pub(crate) fn judge<'a>(
         Err(Stop::Refused(refusal)) => return Err(refusal),
         Err(Stop::TooComplex) if permissions.denies() => return Err(Refusal::TooComplex),
         Err(Stop::TooComplex) => {
-            let approval = if permissions.ask.is_empty() { Approval::Saved } else { Approval::EachTime };
+            let approval = if permissions.asks() { Approval::EachTime } else { Approval::Saved };
             judge.ask(approval, "The command has too many parts or alternatives to check.".into());
         }
     }
@@ -147,7 +154,7 @@ impl<'a> Judge<'a> {
             lost: false,
             guards_secrets: true,
             glob_entries: Budget::new(ENTRIES),
-            walk_entries: Budget::new(ENTRIES),
+            walk_entries: Budget::new(WALK_ENTRIES),
             follow_entries: Budget::new(ENTRIES),
             findings: Findings::default(),
         }

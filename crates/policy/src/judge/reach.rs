@@ -1,63 +1,22 @@
 //! The paths that a command reaches without naming them: by a glob or by recursion.
 
 use super::files::{Access, MAX_PATH};
-use super::git_index::Index;
+use super::walk::{Filter, Unfinished};
 use super::{Approval, Doubt, Judge, Outcome, Stop};
-use crate::expand::{Budget, Field};
+use crate::expand::Budget;
 use crate::limits::Subject;
 use crate::links::{is_foreign, spellings};
 use crate::pattern::{Token, exact, literal, name_glob, overlap};
 use crate::refusal::excerpt;
 use crate::rules::path_tokens;
-use crate::secrets::{HIDDEN_NAMES, is_secret_name, looks_secret};
-use std::collections::VecDeque;
+use crate::secret_names::HIDDEN_NAMES;
+use crate::secrets::may_hold_secrets;
 use std::path::{Path, PathBuf};
 
 /// The longest glob for one name that is matched against a folder's entries.
 const MAX_NAME_GLOB: usize = 300;
 
-/// Which files a recursive search opens.
-#[derive(Default)]
-pub(super) struct Filter {
-    skips_hidden: bool,
-    /// Only files that git tracks.
-    tracked: bool,
-    /// If there are any, only files whose names match one.
-    only: Vec<Vec<Token>>,
-}
-
-impl Filter {
-    pub(super) fn new(program: &str, fields: &[Field]) -> Self {
-        if program == "git" {
-            return Self { tracked: true, ..Self::default() };
-        }
-        // Any other option could widen the search, or take a filter as its value.
-        let Some(words) = fields.iter().map(Field::literal).collect::<Option<Vec<_>>>() else {
-            return Self::default();
-        };
-        let is_plain = |word: &&String| {
-            word.strip_prefix('-')
-                .is_none_or(|letters| !letters.is_empty() && letters.chars().all(|c| "rniIlcvwEFHhoqsS".contains(c)))
-                || *word == "--line-buffered"
-        };
-        let others: Vec<_> = words.iter().filter(|word| !is_plain(word)).collect();
-        let only = others.iter().map(|word| word.strip_prefix("--include=").map(name_glob)).collect::<Option<_>>();
-        match program {
-            "rg" => Self {
-                skips_hidden: others.is_empty() && std::env::var_os("RIPGREP_CONFIG_PATH").is_none(),
-                ..Self::default()
-            },
-            "grep" | "egrep" | "fgrep" => Self { only: only.unwrap_or_default(), ..Self::default() },
-            _ => Self::default(),
-        }
-    }
-
-    fn opens(&self, name: &str) -> bool {
-        self.only.is_empty() || self.only.iter().any(|glob| matches(glob, name))
-    }
-}
-
-fn matches(glob: &[Token], name: &str) -> bool {
+pub(super) fn matches(glob: &[Token], name: &str) -> bool {
     // Most names fail on the ending, which is far cheaper to compare.
     let ending = glob.iter().rev().map_while(|token| if let Token::Char(c) = token { Some(*c) } else { None });
     ending.zip(name.chars().rev()).all(|(a, b)| a == b) && overlap(glob, &exact(name).collect::<Vec<_>>())
@@ -92,28 +51,33 @@ impl Judge<'_> {
         }
         let fixed: PathBuf = names.iter().map_while(|name| literal(name)).collect();
         let wild = names.get(names.iter().take_while(|name| literal(name).is_some()).count()..).unwrap_or_default();
+        let wild_text: PathBuf =
+            glob.split('/').filter(|name| !name.is_empty()).skip(names.len() - wild.len()).collect();
         let mut doubt = if self.lost && !glob.starts_with('/') { self.read_unknown(access)? } else { None };
         let secret = Some(format!("`{shown}` could match files that hold secrets."));
         let bases = if glob.starts_with('/') { vec![PathBuf::from("/")] } else { self.directories.clone() };
         for base in bases {
             self.spend(100 + 4 * glob.len())?;
             // The glob's own text first, because files may appear after this check.
-            doubt = doubt.or(self.read_path(&base.join(&fixed), &shown, Access { below: None, ..access }, true)?);
-            for start in spellings(&base.join(&fixed)) {
-                let mut tokens = path_tokens(&start);
+            doubt = doubt.or(self.read_path(&base.join(&fixed), &shown, Access::NAME, true)?);
+            let starts = spellings(&base.join(&fixed));
+            for start in &starts {
+                let mut tokens = path_tokens(start);
                 tokens.extend(wild.iter().flat_map(|name| name.iter().cloned().chain([Token::Gap])));
                 tokens.extend(access.below.map(|_| Token::Anything));
                 self.read_rules(Subject::Pattern(&tokens), &shown, false)?;
             }
             let may_be_hidden = |name: &Vec<Token>| HIDDEN_NAMES.iter().any(|hidden| matches(name, hidden));
-            if looks_secret(&base.join(glob), access.names_only, self.workspace)
+            let texts: Vec<PathBuf> = starts.iter().map(|start| start.join(&wild_text)).collect();
+            if may_hold_secrets(&texts, access.names_only, self.workspace)
                 || !access.names_only && wild.iter().any(may_be_hidden)
             {
                 doubt = doubt.or(secret.clone());
             }
             let Some(paths) = Self::expand(&self.glob_entries, base.join(&fixed), wild) else {
                 if self.has_read_rules() {
-                    self.ask(Approval::Saved, format!("`{shown}` covers too many files to check."));
+                    let approval = if self.permissions.asks() { Approval::EachTime } else { Approval::Saved };
+                    self.ask(approval, format!("`{shown}` covers too many files to check."));
                 }
                 return Ok(Some(format!("`{shown}` covers too many files to check.")));
             };
@@ -163,42 +127,16 @@ impl Judge<'_> {
         let Some(real) = folder.last().filter(|real| self.workspace.contains(real)) else {
             return Ok(Some(format!("`{shown}` is outside the workspace and is read recursively.")));
         };
-        let secret = if names_only { None } else { self.secret_below(real, filter) };
-        Ok(secret.map(|file| {
-            let file = excerpt(&file.strip_prefix(real).unwrap_or(&file).to_string_lossy());
-            format!("Reading all of `{shown}` reaches `{file}`, which may hold secrets.")
-        }))
-    }
-
-    /// The first secret file in a walk that takes shallow files first and has a limit.
-    fn secret_below(&self, folder: &Path, filter: &Filter) -> Option<PathBuf> {
-        let index = Index::around(folder);
-        let mut folders = VecDeque::from([folder.to_owned()]);
-        while let Some(folder) = folders.pop_front() {
-            let is_secret_folder = looks_secret(&folder, false, self.workspace);
-            let is_home = self.workspace.home() == Some(&folder);
-            for entry in folder.read_dir().into_iter().flatten().flatten() {
-                self.walk_entries.spend(1).ok()?;
-                let name = entry.file_name();
-                let name = name.to_string_lossy();
-                let Ok(kind) = entry.file_type() else { continue };
-                if filter.skips_hidden && name.starts_with('.') || filter.tracked && name == ".git" {
-                    continue;
-                } else if kind.is_dir() {
-                    folders.push_back(entry.path());
-                    continue;
-                }
-                let leads_to_secret = || {
-                    let targets = spellings(&entry.path());
-                    targets.iter().any(|target| looks_secret(target, false, self.workspace))
-                };
-                let is_secret =
-                    is_secret_folder || is_secret_name(&name) || (is_home || kind.is_symlink()) && leads_to_secret();
-                if is_secret && filter.opens(&name) && (!filter.tracked || index.may_hold(&entry.path())) {
-                    return Some(entry.path());
-                }
-            }
+        if names_only {
+            return Ok(None);
         }
-        None
+        Ok(match filter.secret_below(real, self.workspace, &self.walk_entries) {
+            Ok(secret) => secret.map(|file| reaches(shown, file.strip_prefix(real).unwrap_or(&file))),
+            Err(Unfinished) => Some(format!("Not all of `{shown}` could be checked for secrets.")),
+        })
     }
+}
+
+fn reaches(shown: &str, file: &Path) -> String {
+    format!("Reading all of `{shown}` reaches `{}`, which may hold secrets.", excerpt(&file.to_string_lossy()))
 }

@@ -23,6 +23,21 @@ const DIFF: &[Flags] = &[
               --ignore-submodules"),
 ];
 
+/// The flags that change which commits are the first few.
+const SELECTING: &str = "--merges --no-merges --first-parent --cherry-pick --topo-order --date-order --graph --skip
+    --since --after --until --before --author --committer --grep -G -S --diff-filter";
+const ALL_REFS: &str = "--all --branches --tags --remotes";
+const COUNTS: &str = "-0 -n --max-count";
+
+/// How to learn from git which files a query shows.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Shown {
+    /// The arguments of queries that together list those files, or more, with a NUL after each.
+    pub(crate) listings: Vec<Vec<String>>,
+    /// The words that may name objects.
+    pub(crate) objects: Vec<String>,
+}
+
 #[rustfmt::skip]
 const COMMITS: &[Flags] = &[
     Switch("-E -F -i --all --oneline --graph --reverse --merges --no-merges --first-parent --left-right
@@ -52,15 +67,15 @@ pub(super) const PROGRAMS: &[Program] = &[
             Optional("-u --porcelain --untracked-files --ignored --ignore-submodules"),
         ], Custom(names)),
         program("log", LOG, Custom(log)),
-        program("show", LOG, Custom(diff)),
+        program("show", LOG, Custom(show)),
         program("diff", &[Shared(DIFF), Switch("--cached --staged --merge-base")], Custom(diff)),
         program("rev-list", &[Shared(COMMITS), Switch("--count"), Value("-n")], Custom(log)),
         program("shortlog", &[Shared(COMMITS), Switch("-e -n -s --email --numbered --summary")], Custom(log)),
         program("reflog", &[Shared(COMMITS), Value("-n")], Verbs(&[
-            program("show", LOG, Custom(log)),
+            program("show", LOG, Custom(|call, usage| history(call, "log -g", usage))),
             program(NO_VERB, &[], Nothing),
         ])),
-        program("stash", &[], Verbs(&[program("list", LOG, Custom(log))])),
+        program("stash", &[], Verbs(&[program("list", LOG, Custom(|call, usage| history(call, "stash list", usage)))])),
         program("rev-parse", &[
             Switch("-q --quiet --verify --symbolic-full-name --show-toplevel --show-prefix --git-dir
                     --is-inside-work-tree"),
@@ -113,13 +128,83 @@ fn names(call: &Call, usage: &mut Usage) -> Outcome {
 }
 
 fn log(call: &Call, usage: &mut Usage) -> Outcome {
-    report(call, if call.has(PATCH) { Reach::ContentsBelow } else { Reach::NamesBelow }, usage)
+    history(call, "log", usage)
+}
+
+fn history(call: &Call, verb: &str, usage: &mut Usage) -> Outcome {
+    if !call.has(PATCH) {
+        return report(call, Reach::NamesBelow, usage);
+    }
+    report_shown(call, vec![commits_listing(call, verb)], usage)
+}
+
+fn show(call: &Call, usage: &mut Usage) -> Outcome {
+    // `show` prints a file's contents whatever the flags, if an operand names its blob.
+    if is_summary(call) && call.operands.is_empty() {
+        return report(call, Reach::NamesBelow, usage);
+    }
+    // A count makes `show` go back through history as `log` does.
+    let verb = if call.has(COUNTS) { "log" } else { "log --no-walk" };
+    report_shown(call, vec![commits_listing(call, verb)], usage)
 }
 
 fn diff(call: &Call, usage: &mut Usage) -> Outcome {
-    // `show` prints a file's contents whatever the flags, if an operand names its blob.
-    let summary = call.has(SUMMARY) && !call.has(PATCH) && call.operands.is_empty();
-    report(call, if summary { Reach::NamesBelow } else { Reach::ContentsBelow }, usage)
+    if is_summary(call) && call.operands.is_empty() {
+        return report(call, Reach::NamesBelow, usage);
+    }
+    let mut changed = split("diff --name-only -z --no-renames --no-ext-diff --no-textconv --ignore-submodules=dirty");
+    changed
+        .extend(["--cached", "--staged", "--merge-base"].into_iter().filter(|flag| call.has(flag)).map(String::from));
+    changed.extend(operands(call));
+    // Any tracked file may change while a watch repeats the query.
+    let mut tracked = split("ls-files -z --full-name --");
+    let paths = call.operands_from(call.before_dashes.unwrap_or(usize::MAX));
+    tracked.extend(paths.iter().map(pathspec).chain(paths.is_empty().then(|| ":/".into())));
+    report_shown(call, vec![changed, tracked], usage)
+}
+
+fn is_summary(call: &Call) -> bool {
+    call.has(SUMMARY) && !call.has(PATCH)
+}
+
+fn split(words: &str) -> Vec<String> {
+    words.split(' ').map(String::from).collect()
+}
+
+/// Git's own wildcards match all that the shell's do. A word that is not known asks for that reason.
+fn pathspec(operand: &Arg) -> String {
+    if let Arg::Glob(glob) = operand { glob.clone() } else { operand.known_start() }
+}
+
+fn operands(call: &Call) -> Vec<String> {
+    let mut words: Vec<String> = call.operands.iter().map(pathspec).collect();
+    if let Some(at) = call.before_dashes {
+        words.insert(at.min(words.len()), "--".into());
+    }
+    words
+}
+
+/// Lists the files of the commits that `call` shows. It leaves out the flags that narrow, and so may list more.
+fn commits_listing(call: &Call, verb: &str) -> Vec<String> {
+    let mut words = split(&format!("{verb} --name-only -z --format= -m --no-renames --no-notes"));
+    words.extend(call.has(ALL_REFS).then(|| "--all".into()));
+    words.extend(call.has("--follow").then(|| "--follow".into()));
+    let counts: Option<Vec<u32>> = call.values(COUNTS).map(|count| count.as_literal()?.parse().ok()).collect();
+    let is_plain = !call.has(SELECTING) && !call.has(ALL_REFS) && call.operands.is_empty();
+    let counts = counts.filter(|counts| is_plain && counts.len() == call.count(COUNTS));
+    words.extend(counts.and_then(|counts| counts.into_iter().max()).map(|count| format!("-n{count}")));
+    words.extend(operands(call));
+    words
+}
+
+fn report_shown(call: &Call, listings: Vec<Vec<String>>, usage: &mut Usage) -> Outcome {
+    let revisions = call.operands.iter().take(call.before_dashes.unwrap_or(usize::MAX)).filter_map(Arg::as_literal);
+    let ends = revisions
+        .flat_map(|text| text.split(".."))
+        .filter_map(|end| end.trim_start_matches(['.', '^']).split(':').next());
+    let objects = ends.filter(|name| !name.is_empty() && !name.starts_with('-')).map(String::from).collect();
+    usage.shown = Some(Shown { listings, objects });
+    report(call, Reach::ContentsBelow, usage)
 }
 
 fn report(call: &Call, reach: Reach, usage: &mut Usage) -> Outcome {

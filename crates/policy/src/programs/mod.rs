@@ -39,6 +39,7 @@ mod text;
 mod usage;
 mod words;
 
+pub(crate) use git::Shown;
 use table::Program;
 pub(crate) use usage::{Arg, Read, Usage};
 

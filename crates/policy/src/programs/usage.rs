@@ -42,4 +42,6 @@ pub(crate) struct Usage {
     pub(super) flag_globs: Vec<String>,
     /// If the program loads a Compose project, the files that its `-f` flags name.
     pub(super) compose_files: Option<Vec<String>>,
+    /// For a git query that shows contents, how to learn of which files.
+    pub(crate) shown: Option<super::Shown>,
 }
