@@ -17,7 +17,8 @@ fn assert_cat(policy: &Policy, verdict: &str, paths: &str) {
 
 #[test]
 fn credential_files_and_their_copies_ask() {
-    let policy = Scratch::new(&[]).policy(Permissions::default());
+    let scratch = Scratch::new(&[]);
+    let policy = scratch.policy(Permissions::default());
     assert_cat(
         &policy,
         "ask",
