@@ -133,6 +133,9 @@ impl Parser<'_> {
     fn cluster(&mut self, cluster: &str) -> Outcome {
         let mut letters = cluster.chars();
         letters.next();
+        if let Some((_, Flags::Counts)) = look_up(self.program.flags, cluster) {
+            return self.flag(cluster, Some(letters.as_str()));
+        }
         while let Some(letter) = letters.next() {
             let name = format!("-{letter}");
             if let (_, Flags::Switch(_) | Flags::Counts) = self.known(&name)? {
