@@ -6,6 +6,8 @@
 mod approval;
 #[cfg(unix)]
 mod config;
+#[cfg(target_os = "linux")]
+mod confinement;
 #[cfg(unix)]
 mod delivery;
 #[cfg(unix)]

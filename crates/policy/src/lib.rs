@@ -17,6 +17,7 @@
 
 mod cmd;
 mod config;
+mod confinement;
 mod expand;
 mod judge;
 mod limits;
@@ -35,6 +36,7 @@ mod workspace;
 pub use config::{
     Config, ConfigError, LogSettings, OverflowSetting, ProjectFiles, SweepSetting, UserConfig, replace_file,
 };
+pub use confinement::Confinement;
 pub use limits::ReadLimits;
 pub use permissions::Permissions;
 pub use policy::{MAX_COMMAND_BYTES, Policy};

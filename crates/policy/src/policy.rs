@@ -1,5 +1,6 @@
 //! The check itself: refusals first, then whether to ask.
 
+use crate::confinement::Needs;
 use crate::judge::{Approval, Findings, changes_nothing, judge};
 use crate::refusal::excerpt;
 use crate::rules::Rule;
@@ -84,6 +85,8 @@ impl Policy {
             changes_nothing: read_only || changes_nothing(&analysis, &directory, &self.workspace, &self.path),
             follows: findings.follows,
             reads: findings.reads.complete().filter(|_| read_only),
+            needs: read_only
+                .then(|| Needs::new(&analysis, rewrite.added_program, &directory, &self.workspace, &self.path)),
             last_pipeline: analysis.last_pipeline().into_iter().map(excerpt).collect(),
         };
         let pending = Approved { command, directory, reason, rewrite, read_only, traits };

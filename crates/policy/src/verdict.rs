@@ -1,6 +1,7 @@
 //! The outcome of a check.
 
 use crate::Refusal;
+use crate::confinement::{Confinement, Needs};
 use crate::judge::{Approval, Follows};
 use std::path::{Path, PathBuf};
 use tailcue_shell::Rewrite;
@@ -33,6 +34,7 @@ pub(crate) struct Traits {
     pub changes_nothing: bool,
     pub follows: Follows,
     pub reads: Option<Vec<PathBuf>>,
+    pub needs: Option<Needs>,
     pub last_pipeline: Vec<String>,
 }
 
@@ -76,6 +78,11 @@ impl Approved {
     /// Whether it is allowed only because it is read-only.
     pub fn read_only(&self) -> bool {
         self.read_only
+    }
+
+    /// What the kernel can deny it, if it is allowed only because it is read-only.
+    pub fn confinement(&self) -> Option<Confinement> {
+        Some(self.traits.needs.as_ref()?.confinement(self.reads()))
     }
 
     /// Whether it only reads, even if it asks because of what it reads or a rule covers it.

@@ -38,7 +38,7 @@ use std::time::Duration;
 
 pub use error::SpawnError;
 pub use socket::{Connection, Listener};
-pub use types::{Activity, Exit, Outcome, Shell, Spec, Sweep};
+pub use types::{Activity, Confinement, Exit, Outcome, Shell, Spec, Sweep};
 
 /// Becomes the guardian and never returns if this process was started as one; else returns at once.
 ///

@@ -17,14 +17,14 @@ pub struct Spec {
     pub tty: bool,
     /// Whether stdin is open and silent rather than at its end.
     pub keep_stdin: bool,
-    /// Whether writes are denied, where the system can: on Linux, by Landlock.
-    pub read_only: bool,
+    /// What it is denied, where the system can: on Linux, by Landlock.
+    pub confinement: Option<Confinement>,
     /// Which processes end with the command.
     pub sweep: Sweep,
     /// How long after SIGTERM a process that handles it may go on. Any other gets 200 ms.
     pub stop_grace: Duration,
     /// A program and its arguments that bash is run through, such as a sandbox. It takes the place of
-    /// `read_only`, under which a sandbox could not set itself up.
+    /// `confinement`, under which a sandbox could not set itself up.
     pub wrapper: Vec<std::ffi::OsString>,
     /// A program that calls [`guardian_entry`](crate::guardian_entry). `None` means this one.
     pub guardian: Option<PathBuf>,
@@ -38,13 +38,26 @@ impl Spec {
             directory: directory.into(),
             tty: false,
             keep_stdin: false,
-            read_only: false,
+            confinement: None,
             sweep: Sweep::default(),
             stop_grace: Duration::from_secs(10),
             wrapper: Vec::new(),
             guardian: None,
         }
     }
+}
+
+/// What a command is denied besides writes. A kernel enforces the part that it knows.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Confinement {
+    /// Whether it can neither bind nor connect a TCP socket.
+    pub denies_tcp: bool,
+    /// A folder, with symlinks resolved, whose files it cannot read. Their names can still be listed.
+    ///
+    /// The folders above it are closed too, except for the entries that they have at the start.
+    pub hidden: Option<PathBuf>,
+    /// What stays readable below `hidden`.
+    pub readable: Vec<PathBuf>,
 }
 
 /// The language that a script is run in.

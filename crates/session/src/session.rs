@@ -214,7 +214,11 @@ impl Session {
             directory: approved.directory().into(),
             tty: plan.args.tty.unwrap_or(approved.needs_tty()),
             keep_stdin: plan.args.keep_stdin,
-            read_only: approved.read_only(),
+            confinement: approved.confinement().map(|it| tailcue_process::Confinement {
+                denies_tcp: it.denies_tcp,
+                hidden: it.hidden,
+                readable: it.readable,
+            }),
             wrapper: plan.sandbox.clone(),
             sweep: plan.sweep,
             stop_grace: plan.stop_grace,

@@ -14,7 +14,7 @@ use rustix::pty::{OpenptFlags, openpt};
 use super::unix::{Action, Process};
 
 pub(super) const HAS_SUBREAPER: bool = false;
-pub(super) const CAN_DENY_WRITES: bool = false;
+pub(super) const CAN_CONFINE: bool = false;
 
 /// If the file has been replaced, this is the new one. The guardian's marker carries the protocol's version.
 pub(super) fn own_executable() -> PathBuf {
@@ -29,7 +29,7 @@ pub(super) fn prepare_guardian(_: &CStr) {}
 
 pub(super) fn enlarge_pipe(_: impl AsFd) {}
 
-pub(super) fn deny_writes(_: Option<&Path>, _: Option<&Path>) -> io::Result<()> {
+pub(super) fn confine(_: &crate::Confinement, _: Option<&Path>, _: Option<&Path>) -> io::Result<()> {
     Ok(())
 }
 

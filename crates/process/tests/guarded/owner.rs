@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
 use rustix::process::{Resource, Rlimit, Signal, WaitOptions, setrlimit, wait};
-use tailcue_process::{Activity, Exit, SpawnError, Spec, Sweep, adopt_orphans, spawn};
+use tailcue_process::{Activity, Confinement, Exit, SpawnError, Spec, Sweep, adopt_orphans, spawn};
 
 use crate::support::{Run, signal};
 use crate::sweeping::{DAEMON, TREE};
@@ -40,7 +40,7 @@ pub fn entry() {
         [ROLE, "relay", script, folder] => copy_output(&Spec::new(script, folder)),
         [ROLE, "relay-tty", script, folder] => copy_output(&Spec { tty: true, ..Spec::new(script, folder) }),
         [ROLE, "relay-read-only", script, folder] => {
-            copy_output(&Spec { read_only: true, ..Spec::new(script, folder) })
+            copy_output(&Spec { confinement: Some(Confinement::default()), ..Spec::new(script, folder) })
         }
         [ROLE, "backstop"] => lose_a_guardian(),
         [ROLE, "no-descriptors"] => run_out_of_descriptors(),

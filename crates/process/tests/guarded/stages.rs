@@ -3,7 +3,7 @@
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use tailcue_process::Exit;
+use tailcue_process::{Confinement, Exit};
 
 use crate::support::Run;
 
@@ -48,7 +48,7 @@ fn stages_are_reported_and_the_command_cannot_tell() {
         let mut bash = Command::new("/bin/bash");
         let plain = bash.arg0("bash").args(["-c", "exec 2>&1; eval \"$S\""]).env("S", script).output().unwrap();
         for read_only in [false, true] {
-            let mut run = Run::with(script, |spec| spec.read_only = read_only);
+            let mut run = Run::with(script, |spec| spec.confinement = read_only.then(Confinement::default));
             let outcome = run.finish();
             assert_eq!(run.text, String::from_utf8_lossy(&plain.stdout), "{script}");
             assert_eq!(outcome.exit, Exit::Code(plain.status.code().unwrap()), "{script}");

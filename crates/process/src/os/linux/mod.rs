@@ -11,14 +11,14 @@ use std::path::PathBuf;
 use rustix::process::{Signal, getpid, set_child_subreaper, set_parent_process_death_signal};
 use rustix::pty::{OpenptFlags, openpt};
 
-pub(super) use confine::deny_writes;
+pub(super) use confine::confine;
 pub(super) use procfs::{environment, own_children, processes, sigterm_action};
 
 /// Whether [`become_subreaper`] can do anything on this system.
 pub(super) const HAS_SUBREAPER: bool = true;
 
-/// Whether [`deny_writes`] can do anything on this system.
-pub(super) const CAN_DENY_WRITES: bool = true;
+/// Whether [`confine()`] can do anything on this system.
+pub(super) const CAN_CONFINE: bool = true;
 
 /// This program, even after its file has been replaced or removed.
 pub(super) fn own_executable() -> PathBuf {

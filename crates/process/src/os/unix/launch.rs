@@ -66,13 +66,19 @@ fn order_for(spec: &Spec) -> Result<Order, SpawnError> {
     }
     let directory =
         enterable(&spec.directory).map_err(|cause| SpawnError::Directory { path: spec.directory.clone(), cause })?;
+    let bash = shell::find_bash(&directory).ok_or(SpawnError::NoBash)?;
+    let mut confinement = spec.confinement.clone().filter(|_| spec.wrapper.is_empty());
+    if let Some(confinement) = &mut confinement {
+        // Bash could not start from a hidden folder.
+        confinement.hidden.take_if(|hidden| bash.canonicalize().is_ok_and(|real| real.starts_with(hidden)));
+    }
     Ok(Order {
-        bash: shell::find_bash(&directory).ok_or(SpawnError::NoBash)?,
+        bash,
         directory,
         script: spec.script.clone().into(),
         keep_stdin: spec.keep_stdin,
         wrapper: spec.wrapper.clone(),
-        read_only: spec.read_only && spec.wrapper.is_empty(),
+        confinement,
         sweep: spec.sweep,
         stop_grace: spec.stop_grace.min(MAX_GRACE),
     })

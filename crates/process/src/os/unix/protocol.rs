@@ -10,10 +10,10 @@ use std::time::Duration;
 
 use rustix::process::Pid;
 
-use crate::{Exit, Outcome, Sweep};
+use crate::{Confinement, Exit, Outcome, Sweep};
 
 /// The only argument of a guardian. Its number changes with the format below.
-pub(super) const MARKER: &str = "--cue-guardian-2";
+pub(super) const MARKER: &str = "--cue-guardian-3";
 
 /// What the guardian is to run.
 #[derive(Debug)]
@@ -23,7 +23,7 @@ pub(super) struct Order {
     pub script: OsString,
     pub wrapper: Vec<OsString>,
     pub keep_stdin: bool,
-    pub read_only: bool,
+    pub confinement: Option<Confinement>,
     pub sweep: Sweep,
     pub stop_grace: Duration,
 }
@@ -35,7 +35,13 @@ impl Order {
         for text in [self.bash.as_os_str(), self.directory.as_os_str(), &self.script] {
             message.text(text)?;
         }
-        message.words([self.keep_stdin, self.read_only, self.sweep == Sweep::Group].map(i32::from));
+        message.words([self.confinement.is_some().into()]);
+        if let Some(confinement) = &self.confinement {
+            message.texts(confinement.hidden.as_slice())?;
+            message.texts(&confinement.readable)?;
+            message.words([confinement.denies_tcp.into()]);
+        }
+        message.words([self.keep_stdin, self.sweep == Sweep::Group].map(i32::from));
         message.number(self.stop_grace.as_millis())?;
         to.write_all(&message.0)
     }
@@ -46,8 +52,8 @@ impl Order {
             bash: read_text(&mut from)?.into(),
             directory: read_text(&mut from)?.into(),
             script: read_text(&mut from)?,
+            confinement: (read_word(&mut from)? != 0).then(|| read_confinement(&mut from)).transpose()?,
             keep_stdin: read_word(&mut from)? != 0,
-            read_only: read_word(&mut from)? != 0,
             sweep: if read_word(&mut from)? != 0 { Sweep::Group } else { Sweep::Tree },
             stop_grace: Duration::from_millis(read_word(&mut from)?.cast_unsigned().into()),
         })
@@ -142,6 +148,14 @@ impl Message {
 
 fn read_list<R: Read, T>(from: &mut R, read_item: fn(&mut R) -> io::Result<T>) -> io::Result<Vec<T>> {
     (0..read_word(from)?).map(|_| read_item(from)).collect()
+}
+
+fn read_confinement(from: &mut impl Read) -> io::Result<Confinement> {
+    Ok(Confinement {
+        hidden: read_list(from, read_text)?.pop().map(PathBuf::from),
+        readable: read_list(from, read_text)?.into_iter().map(PathBuf::from).collect(),
+        denies_tcp: read_word(from)? != 0,
+    })
 }
 
 fn read_name(from: &mut impl Read) -> io::Result<String> {

@@ -59,12 +59,12 @@ impl Shell {
 /// Starts bash with this process's stdout as its stdout and stderr.
 #[allow(unsafe_code)]
 pub(super) fn start(order: &Order) -> io::Result<Shell> {
-    let confined = order.read_only && sys::CAN_DENY_WRITES;
+    let confinement = order.confinement.as_ref().filter(|_| sys::CAN_CONFINE);
     let reports_stages = order.wrapper.is_empty() && stages::can_report(&order.script, &order.bash);
     // Here-documents and `sort` write to `$TMPDIR`. Landlock cannot open a folder without all that is
     // below it, so the real one is opened only to a command that could tell a private one from it.
     let needs_real_tmpdir = order.script.to_string_lossy().contains("TMPDIR");
-    let scratch = (confined || reports_stages).then(|| make_scratch(needs_real_tmpdir)).flatten();
+    let scratch = (confinement.is_some() || reports_stages).then(|| make_scratch(needs_real_tmpdir)).flatten();
     let scratch_path = scratch.as_ref().map(|scratch| scratch.path());
     let (mut command, silent_stdin) = match (order.wrapper.split_first(), scratch_path) {
         (Some((wrapper, arguments)), _) => wrapped(order, wrapper, arguments)?,
@@ -79,14 +79,14 @@ pub(super) fn start(order: &Order) -> io::Result<Shell> {
             Ok(())
         });
     }
-    let child = if confined {
+    let child = if let Some(confinement) = confinement {
         let private = CACHE_VARIABLES.into_iter().chain((!needs_real_tmpdir).then_some("TMPDIR"));
         command.envs(private.filter_map(|name| Some((name, scratch_path?))));
         // Programs fall back to `/tmp` where `$TMPDIR` names no folder.
         let real_tmpdir = || Some(std::env::temp_dir()).filter(|path| path.is_dir()).unwrap_or_else(|| "/tmp".into());
         let tmpdir = needs_real_tmpdir.then(real_tmpdir);
         // Only a thread of its own is confined, so that the guardian can still remove the scratch folder.
-        let spawn = || sys::deny_writes(scratch_path, tmpdir.as_deref()).and_then(|()| command.spawn());
+        let spawn = || sys::confine(confinement, scratch_path, tmpdir.as_deref()).and_then(|()| command.spawn());
         std::thread::scope(|scope| {
             let thread = std::thread::Builder::new().spawn_scoped(scope, spawn)?;
             thread.join().unwrap_or_else(|_| Err(io::ErrorKind::Other.into()))
