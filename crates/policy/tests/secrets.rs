@@ -121,7 +121,7 @@ fn limits_act_as_read_rules() {
     limits.ask("drafts", &scratch.project, "settings.json").unwrap();
     limits.ignore_file(&ignore, ".hostignore").unwrap();
     limits.ignore_file(&scratch.project.join("missing"), "missing").unwrap();
-    limits.only_within(&[scratch.home.clone()], "the sandbox");
+    limits.only_within(std::slice::from_ref(&scratch.home), "the sandbox");
     let policy = scratch.policy(scratch.rules(&["Monitor"], &[], &[])).with_limits(limits);
     assert_rows(
         &policy,

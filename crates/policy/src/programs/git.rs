@@ -143,6 +143,12 @@ fn show(call: &Call, usage: &mut Usage) -> Outcome {
     if is_summary(call) && call.operands.is_empty() {
         return report(call, Reach::NamesBelow, usage);
     }
+    let is_file_in_head = |operand: &Arg| {
+        operand.as_literal().and_then(|text| text.split_once(':')).is_some_and(|(revision, _)| is_from_head(revision))
+    };
+    if !call.operands.is_empty() && call.before_dashes.is_none() && call.operands.iter().all(is_file_in_head) {
+        return report(call, Reach::ContentsBelow, usage);
+    }
     // A count makes `show` go back through history as `log` does.
     let verb = if call.has(COUNTS) { "log" } else { "log --no-walk" };
     report_shown(call, vec![commits_listing(call, verb)], usage)
@@ -161,6 +167,13 @@ fn diff(call: &Call, usage: &mut Usage) -> Outcome {
     let paths = call.operands_from(call.before_dashes.unwrap_or(usize::MAX));
     tracked.extend(paths.iter().map(pathspec).chain(paths.is_empty().then(|| ":/".into())));
     report_shown(call, vec![changed, tracked], usage)
+}
+
+/// Whether it is `HEAD` or an ancestor of it, and so is known to be a commit without asking git.
+fn is_from_head(revision: &str) -> bool {
+    revision
+        .strip_prefix("HEAD")
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with(['~', '^']) && !rest.contains('{'))
 }
 
 fn is_summary(call: &Call) -> bool {
@@ -202,7 +215,10 @@ fn report_shown(call: &Call, listings: Vec<Vec<String>>, usage: &mut Usage) -> O
     let ends = revisions
         .flat_map(|text| text.split(".."))
         .filter_map(|end| end.trim_start_matches(['.', '^']).split(':').next());
-    let objects = ends.filter(|name| !name.is_empty() && !name.starts_with('-')).map(String::from).collect();
+    let objects = ends
+        .filter(|name| !name.is_empty() && !name.starts_with('-') && !is_from_head(name))
+        .map(String::from)
+        .collect();
     usage.shown = Some(Shown { listings, objects });
     report(call, Reach::ContentsBelow, usage)
 }
