@@ -17,6 +17,7 @@ const SHAPES: &[&str] = &[
     "w=W; v=$w; C", "n=1; n=$((n+1)); C", "echo W | while read -r v; do C; done", "case W in W) C;; esac",
     "bash -c S", "sh -c S", "eval S", "timeout W bash -c S", "cd d; C", "[[ W -eq W ]]; C", "[[ -f W ]] || C",
     "cat <<E\nW\nE\n:", "cat <<'E'\nW\nE\n:", "read W <<< W; C", "export v=W; C", "((v)); C", "v='q[$(touch new)]'; C",
+    "[[ W =~ ||-v W ]]; C", "[[ -z =~ ||-v W ]]", "v=; C",
 ];
 #[rustfmt::skip]
 const PROGRAMS: &[&str] = &[
@@ -33,6 +34,20 @@ const EXPANSIONS: &[&str] = &[
     "$v", "\"$v\"", "$v", "\"$v\"", "${v}a", "\"$w\"-onew", "${v:-a}", "${v:--onew}", "${v#a}", "${v@P}", "${!v}", "$((v))",
     "$((1+2))", "${v:1}", "$n", "*", "?", "d/*", "./*", "-*", "[ab]", "{a,b}", "{a,-onew}", "-{r,o}", "{,}", "{1..3}",
     "~/x", "$?", "$_", "\"$@\"", "2>&1", "2>/dev/null", "<a", ">new", ">&new", ">$v", "1<>a", "&>/dev/null", ">&-",
+    ">&'1-'", "{q[v]}<a", "\"${v:-\"{a,-onew}\"}\"", "$((touch n= #(\n) ))", "\"$$(\"'$(touch new)'\")\"",
+];
+
+/// Pairs that nest, in which bash's several readers of a word can disagree on what is quoted.
+#[rustfmt::skip]
+const BRACKETS: &[(&str, &str)] = &[
+    ("\"", "\""), ("\"", "\""), ("\"", "\""), ("'", "'"), ("'", "'"), ("$'", "'"), ("$\"", "\""), ("${u:-", "}"),
+    ("${v:+", "}"), ("${v#", "}"), ("${v/a/", "}"), ("${v/", "}"), ("${v^", "}"), ("${v~", "}"), ("${?#", "}"), ("${-%", "}"),
+    ("${u:?", "}"), ("{", ",}"), ("(", ")"), ("", ""), ("", ""),
+];
+#[rustfmt::skip]
+const FRAGMENTS: &[&str] = &[
+    "$(>new)", "$(>new)", "'$(>new)'", "`>new`", "<(>new)", "(>new)", "\\x24(>new)", "\\$(>new)", "$", "$", "\\", "\\\\", "'",
+    "\"", "}", "{", "<", "#", " ", "\\\n", "''", "\\'",
 ];
 
 struct Generator(u64);
@@ -60,6 +75,17 @@ impl Generator {
         }
     }
 
+    fn tangled_word(&mut self, depth: usize) -> String {
+        let piece = |generator: &mut Self| {
+            if depth == 0 || generator.below(3) == 0 {
+                return generator.pick(FRAGMENTS).to_owned();
+            }
+            let (open, close) = BRACKETS[generator.below(BRACKETS.len())];
+            [open, &generator.tangled_word(depth - 1), close].concat()
+        };
+        (0..=self.below(2)).map(|_| piece(self)).collect()
+    }
+
     fn command(&mut self, depth: usize) -> String {
         if depth == 0 || self.below(4) == 0 {
             let program = self.pick(PROGRAMS).to_owned();
@@ -78,6 +104,18 @@ impl Generator {
 
 #[test]
 fn allowed_commands_change_nothing() {
+    assert_nothing_changes(|generator| generator.command(2));
+}
+
+#[test]
+fn allowed_quoting_hides_no_substitution() {
+    assert_nothing_changes(|generator| {
+        let (start, end) = [("echo ", ""), ("echo \"", "\""), ("cat <<E\n", "\nE")][generator.below(3)];
+        format!("u=; v=a; {start}{}{end}", generator.tangled_word(3))
+    });
+}
+
+fn assert_nothing_changes(generate: impl Fn(&mut Generator) -> String) {
     let cases: usize = std::env::var("TAILCUE_CHECK_CASES").map_or(1500, |count| count.parse().unwrap());
     // Globs can turn these names into flags.
     let scratch = Scratch::new(&["a", "b", "d/c", "d/e -onew", "-onew", "-i", "-delete", "q[$(touch new)]"]);
@@ -85,7 +123,7 @@ fn allowed_commands_change_nothing() {
     let before = scratch.snapshot();
     let (mut generator, mut allowed) = (Generator(7), 0);
     for _ in 0..cases {
-        let command = generator.command(2);
+        let command = generate(&mut generator);
         if let Verdict::Allow(approved) = policy.check(&command, None) {
             allowed += 1;
             scratch.run(approved.script(), Duration::from_secs(2));
