@@ -16,8 +16,9 @@ pub(super) const PROGRAMS: &[Program] = &[
         Switch("-a -e -f -k -l -m -q -r -x --all --catalog --disk-usage --dmesg --follow --full --list-boots
                 --merge --no-full --no-hostname --no-pager --no-tail --pager-end --quiet --reverse
                 --show-cursor --system --user --utc"),
-        Value("-c -g -o -p -S -t -u -U --after-cursor --cursor --facility --grep --identifier --output
-               --output-fields --priority --since --unit --until --user-unit"),
+        Value("-c -g -p -S -t -u -U --after-cursor --cursor --facility --grep --identifier
+               --priority --since --unit --until --user-unit"),
+        Checked("-o --output", message_format),
         Optional("-b -n --boot --lines --case-sensitive"),
         Counts,
     ], Text),
@@ -43,6 +44,11 @@ pub(super) const PROGRAMS: &[Program] = &[
         ], Nothing),
     ])),
 ];
+
+/// The other formats print every field of an entry, and a core dump's entry has the program's environment.
+fn message_format(format: &str) -> Outcome {
+    require(format.starts_with("short") || listed("cat with-unit", format), &unlisted(format))
+}
 
 fn state_properties(list: &str) -> Outcome {
     const STATE: &str =
