@@ -2,12 +2,13 @@
 
 use super::Outcome;
 use super::run::shell_string;
+use crate::hosts::Host;
+use crate::hosts::limits::{Ruling, ruling};
 use crate::visible::visible;
 use serde_json::json;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use tailcue_policy::{Policy, Verdict, Workspace};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -32,18 +33,19 @@ pub struct Check {
     /// A workspace folder; the first is the project root
     #[arg(long, value_name = "DIR", default_value = ".")]
     workspace: Vec<PathBuf>,
+    /// Also apply the limits that are set in this host
+    #[arg(long)]
+    host: Option<Host>,
 }
 
 impl Check {
     pub fn main(self) -> Outcome {
         let command = shell_string(&self.command)?;
-        let policy = Workspace::new(self.workspace).and_then(|workspace| Policy::load(&workspace));
-        let (verdict, reason, rules) =
-            match policy.map(|policy| tailcue_session::verdict(&policy, &command, self.directory.as_deref())) {
-                Ok(Verdict::Allow(approved)) => ("allow", approved.reason().to_owned(), Vec::new()),
-                Ok(Verdict::Ask(question)) => ("ask", question.reason().to_owned(), question.suggested_rules()),
-                Ok(Verdict::Deny(refusal)) | Err(refusal) => ("deny", refusal.to_string(), Vec::new()),
-            };
+        let (verdict, reason, rules) = match ruling(self.host, self.workspace, &command, self.directory.as_deref()) {
+            Ruling::Allow(approved) => ("allow", approved.reason().to_owned(), Vec::new()),
+            Ruling::Ask(prompt) => ("ask", prompt.reason, prompt.rules),
+            Ruling::Deny(refusal) => ("deny", refusal, Vec::new()),
+        };
         let mut out = std::io::stdout();
         if self.json {
             writeln!(out, "{}", json!({"verdict": verdict, "reason": reason, "rules": rules}))?;

@@ -2,11 +2,11 @@
 //!
 //! A hook only carries its input to the server, whose adapter decides. Any failure is silence.
 
-use super::lineage;
+use super::limits::{self, Ruling};
+use super::{Host, lineage};
 use serde_json::{Value, json};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use tailcue::{Frame, Layout, Scope, Session, Store};
-use tailcue_policy::{Policy, Verdict, Workspace};
 use tailcue_session::{Collected, Owner};
 
 /// For text that a host escapes `<` in.
@@ -68,17 +68,11 @@ pub fn add_context(session: &Session, scope: &Scope, layout: Layout, event: &str
     )
 }
 
-/// Whether a call to one of our tools could run without a question, by tailcue's own rules.
-pub fn needs_no_approval(tool: &str, arguments: &Value, project: &Path) -> bool {
-    if tool != "monitor" {
-        return super::TASK_TOOLS.contains(&tool);
-    }
-    matches!(verdict(arguments, project), Some(Verdict::Allow(_)))
-}
-
-/// What tailcue's own rules say of a call to `monitor`. `None` if the call or the rules cannot be read.
-pub fn verdict(arguments: &Value, project: &Path) -> Option<Verdict> {
+/// The server's verdict on the call to `monitor` in a hook's input. `None` if the call cannot be read.
+/// The project is the hook's working directory, unless it is given.
+pub fn ruling(host: Host, input: &Value, project: Option<PathBuf>) -> Option<Ruling> {
+    let arguments = &input["tool_input"];
     let directory = arguments["directory"].as_str().filter(|directory| !directory.is_empty()).map(Path::new);
-    let policy = Workspace::new(vec![project.into()]).and_then(|workspace| Policy::load(&workspace));
-    Some(tailcue_session::verdict(&policy.ok()?, arguments["command"].as_str()?, directory))
+    let project = project.unwrap_or_else(|| input["cwd"].as_str().unwrap_or(".").into());
+    Some(limits::ruling(Some(host), vec![project], arguments["command"].as_str()?, directory))
 }

@@ -43,3 +43,25 @@ pub fn host_arguments() -> &'static [String] {
 pub fn host_has_flag(flags: &[&str]) -> bool {
     host_arguments().iter().any(|word| flags.contains(&word.split('=').next().unwrap_or(word)))
 }
+
+/// The values of these flags: what follows `=`, or the words up to the next flag.
+pub fn flag_values<'a>(arguments: &'a [String], flags: &[&str]) -> Vec<&'a str> {
+    let (mut values, mut follows) = (Vec::new(), false);
+    for word in arguments {
+        if word.starts_with('-') {
+            follows = flags.contains(&word.as_str());
+            values.extend(word.split_once('=').filter(|(flag, _)| flags.contains(flag)).map(|(_, value)| value));
+        } else if follows {
+            values.push(word);
+        }
+    }
+    values
+}
+
+/// Whether the user started Qwen Code or Gemini CLI with a flag that lets `tool` run unasked.
+pub fn host_allows(tool: &str) -> bool {
+    let values = |flag| flag_values(host_arguments(), &[flag]);
+    host_has_flag(&["--yolo", "-y"])
+        || values("--approval-mode").contains(&"yolo")
+        || values("--allowed-tools").iter().any(|tools| tools.split(',').any(|allowed| allowed == tool))
+}

@@ -4,9 +4,11 @@
 mod callers;
 mod claude;
 mod codex;
+pub mod dialog;
 mod gemini;
 mod hold;
 mod hook;
+pub mod limits;
 pub mod lineage;
 mod opencode;
 mod qwen;
@@ -15,6 +17,8 @@ pub mod setup;
 pub use claude::relay;
 pub use hook::HookReply;
 
+use dialog::{Dialog, Size};
+use limits::{Limits, Sources};
 use serde_json::{Map, Value};
 use setup::{Check, Step, Target};
 use std::ffi::OsString;
@@ -86,6 +90,14 @@ pub trait Integration: Sync {
     /// What `doctor` says beyond whether the host is there and the files are current.
     fn diagnose(&self, target: &Target) -> Vec<Check>;
 
+    /// The limits on reading, and the sandbox, that the user has set in the host. An `Err` names the file at fault.
+    fn limits(&self, sources: &Sources<'_>) -> Result<Limits, String>;
+
+    /// How it shows the server's question in a terminal of this size, if it shows one.
+    fn dialog(&self, _terminal: Size) -> Option<Dialog> {
+        None
+    }
+
     /// The server's side. Without `installed` only the MCP server is configured, so no hook will call.
     fn adapter(&self, session: Arc<Session>, installed: bool) -> Arc<dyn Adapter>;
 
@@ -124,6 +136,6 @@ pub struct Caller {
     pub agent: String,
     /// The program and arguments that run a command inside the host's sandbox.
     pub sandbox: Vec<OsString>,
-    /// The host let this call through without its prompt, so the call carries no approval.
-    pub unasked: bool,
+    /// The host let this call through without its prompt, so the call carries no approval. Says what to do.
+    pub unasked: Option<&'static str>,
 }

@@ -1,14 +1,15 @@
 //! Asks the user about a command, by MCP elicitation.
 
 use super::server::{Context, Reply, Server, asks_by_result, from_json};
+use crate::hosts::dialog::{Dialog, HEADING, Prompt, Size};
 use crate::visible::visible;
 use rmcp::model::{CallToolRequestParams, ElicitRequest, ServerRequest};
 use rmcp::service::PeerRequestOptions;
-use serde_json::{Value, json};
-use std::collections::VecDeque;
+use serde_json::{Map, Value, json};
+use std::collections::{HashSet, VecDeque};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
-use tailcue::{Launch, Question, TaskId, Unapproved};
+use tailcue::TaskId;
 use tokio::sync::Mutex;
 
 /// Silence for this long is a no.
@@ -16,6 +17,7 @@ const ANSWER_TIMEOUT: Duration = Duration::from_secs(600);
 const MAX_OPEN_QUESTIONS: usize = 64;
 const KEY: &str = "approval";
 const ONCE: &str = "once";
+const SESSION: &str = "session";
 const ALWAYS: &str = "always";
 
 /// Who approves a command that the rules do not settle.
@@ -27,10 +29,14 @@ pub enum Approval {
     Host,
 }
 
-/// Questions sent in a result, whose answers come with a retry of the call.
-/// The client gets only a token, good once and for that command in that folder.
 #[derive(Default)]
-pub struct Questions(Mutex<VecDeque<Asked>>);
+pub struct Questions {
+    /// Those sent in a result, whose answers come with a retry of the call.
+    /// The client gets only a token, good once and for that command in that folder.
+    open: Mutex<VecDeque<Asked>>,
+    /// The commands, each with its folder, that the user approved for this session.
+    approved: Mutex<HashSet<(String, PathBuf)>>,
+}
 
 struct Asked {
     token: String,
@@ -40,8 +46,9 @@ struct Asked {
 }
 
 pub enum Answer {
-    /// With a note for the model, if there is one.
-    Yes(Box<Launch>, Option<String>),
+    Yes,
+    /// Yes, and the command is to be saved.
+    Always,
     /// The reply that asks.
     Later(Reply),
 }
@@ -49,49 +56,58 @@ pub enum Answer {
 /// A no, in any form, is the `Err`.
 pub async fn obtain(
     server: &Server,
-    unapproved: Unapproved,
+    prompt: &Prompt,
     call: &CallToolRequestParams,
     context: &Context,
 ) -> Result<Answer, String> {
-    if server.approval == Approval::Host {
-        return Ok(Answer::Yes(unapproved.approve().into(), None));
+    let key = (prompt.command.clone(), prompt.directory.clone());
+    if server.approval == Approval::Host || (!prompt.each_time && server.questions.approved.lock().await.contains(&key))
+    {
+        return Ok(Answer::Yes);
     }
-    let question = unapproved.question();
     let has_forms =
         context.client_capabilities().and_then(|all| all.elicitation).is_some_and(|asks| asks.supports_form());
     if !has_forms || server.adapter(context).is_some_and(|adapter| adapter.is_unattended()) {
-        let way_out = match question.suggested_rules() {
-            rules if rules.is_empty() => {
-                "No rule can allow it as written: simplify it, or ask the user to run it.".into()
-            }
-            rules => format!("To allow it, the user can run this in a terminal: {}", allow_command(&rules)),
+        let way_out = match &*prompt.rules {
+            [] => "No rule can allow it as written: simplify it, or ask the user to run it.".into(),
+            rules => format!("To allow it, the user can run this in a terminal: {}", allow_command(rules)),
         };
-        let reason = question.reason();
+        let reason = &prompt.reason;
         return Err(format!(
             "This command needs the user's approval, and this client cannot ask. {reason}\nNothing was started. {way_out}"
         ));
     }
+    let form = form(prompt, server.host(context).and_then(|host| host.integration().dialog(Size::of_terminal())))?;
     let answer = if !asks_by_result(context) {
-        ask_by_request(question, context).await
+        ask_by_request(&form, context).await
     } else if let Some(answer) = call.input_responses.as_ref().and_then(|responses| responses.get(KEY)) {
-        server.questions.redeem(call.request_state.as_deref(), question).await?;
+        server.questions.redeem(call.request_state.as_deref(), prompt).await?;
         answer.clone()
     } else {
-        let state = server.questions.open(question).await?;
-        let requests = json!({KEY: {"method": "elicitation/create", "params": form(question)}});
+        let state = server.questions.open(prompt).await?;
+        let requests = json!({KEY: {"method": "elicitation/create", "params": form}});
         return Ok(Answer::Later(Reply::NeedsInput { requests, state }));
     };
     let choice = &answer["content"]["approve"];
-    let understood = choice.is_null() || choice == ONCE || choice == ALWAYS;
-    if answer["action"] != "accept" || !understood || context.ct.is_cancelled() {
+    let understood = choice.is_null() || [ONCE, SESSION, ALWAYS].iter().any(|known| choice == known);
+    if answer["action"] != "accept" || !understood || was_edited(&form, &answer) || context.ct.is_cancelled() {
         return Err(
             "The user did not approve this command, so nothing was started. Do not try it again unasked.".into()
         );
     }
-    let unsaved =
-        (choice == ALWAYS && unapproved.question().can_be_saved()).then(|| unapproved.remember().err()).flatten();
-    let note = unsaved.map(|error| format!("The user's \"always\" could not be saved, so this is once. {error}"));
-    Ok(Answer::Yes(unapproved.approve().into(), note))
+    if choice == SESSION {
+        server.questions.approved.lock().await.insert(key);
+    }
+    Ok(if choice == ALWAYS && prompt.can_be_saved { Answer::Always } else { Answer::Yes })
+}
+
+/// Whether the user changed a field that only shows the command, and so said yes to some other command.
+fn was_edited(form: &Value, answer: &Value) -> bool {
+    let mut given = answer["content"].as_object().into_iter().flatten().filter(|(name, _)| *name != "approve");
+    given.any(|(name, value)| {
+        let shown = form["requestedSchema"]["properties"][name]["default"].as_str();
+        shown.is_some_and(|shown| value.as_str().map(str::trim) != Some(shown.trim()))
+    })
 }
 
 /// The shell command that adds these rules.
@@ -99,8 +115,8 @@ pub fn allow_command(rules: &[String]) -> String {
     format!("tailcue allow {}", shlex::try_join(rules.iter().map(String::as_str)).unwrap_or_default())
 }
 
-async fn ask_by_request(question: &Question, context: &Context) -> Value {
-    let Ok(params) = from_json(form(question)) else { return Value::Null };
+async fn ask_by_request(form: &Value, context: &Context) -> Value {
+    let Ok(params) = from_json(form.clone()) else { return Value::Null };
     let request = ServerRequest::ElicitRequest(ElicitRequest::new(params));
     let asked = context.peer.send_cancellable_request(request, PeerRequestOptions::no_options()).await;
     let Ok(mut asked) = asked else { return Value::Null };
@@ -114,40 +130,55 @@ async fn ask_by_request(question: &Question, context: &Context) -> Value {
     Value::Null
 }
 
-fn form(question: &Question) -> Value {
-    let message = format!(
-        "Run this command and watch its output?\n\n    {}\n\nFolder: {}\n{}",
-        visible(question.command()),
-        visible(question.directory()),
-        visible(question.reason()),
-    );
-    let choice = json!({
-        "type": "string",
-        "title": "Approve",
-        "description": "\"always\" saves this exact command for this project.",
-        "enum": if question.can_be_saved() { &[ONCE, ALWAYS][..] } else { &[ONCE] },
-        "default": ONCE,
-    });
-    json!({"mode": "form", "message": message, "requestedSchema": {"type": "object", "properties": {"approve": choice}}})
+/// An `Err` says that the dialog cannot show the whole command.
+fn form(prompt: &Prompt, dialog: Option<Dialog>) -> Result<Value, String> {
+    let (choices, help): (&[&str], _) = match (prompt.each_time, prompt.can_be_saved) {
+        (true, _) => (&[ONCE], "This command is asked about each time."),
+        (false, false) => (&[ONCE, SESSION], "\"session\" covers this exact command until the session ends."),
+        (false, true) => {
+            (&[ONCE, SESSION, ALWAYS], "\"session\" and \"always\" cover only this exact command in this folder.")
+        }
+    };
+    let (mut fields, mut help) = (Map::new(), help.to_owned());
+    let message = match dialog {
+        None => prompt.text(None)?,
+        Some(Dialog::Text(room)) => prompt.text(Some(room))?,
+        Some(Dialog::Folded(room, lines)) => {
+            let rows = [vec![HEADING.into()], prompt.rows(room)?].concat();
+            let (message, rest) = rows.split_at(lines.min(rows.len()));
+            // The first field has the focus, and then shows only the end of its value, so that stays empty.
+            let rest = if rest.is_empty() { Vec::new() } else { [&[String::new()], rest].concat() };
+            for (at, pair) in rest.chunks(2).enumerate() {
+                let second = pair.get(1).map_or("", String::as_str);
+                let field = json!({"type": "string", "title": "…", "default": pair[0], "description": second});
+                fields.insert(format!("_{at:03}"), field);
+            }
+            help = visible(&prompt.reason);
+            message.join("\n")
+        }
+    };
+    let choice = json!({"type": "string", "title": "Approve", "description": help, "enum": choices, "default": ONCE});
+    fields.insert("approve".into(), choice);
+    Ok(json!({"mode": "form", "message": message, "requestedSchema": {"type": "object", "properties": fields}}))
 }
 
 impl Questions {
-    async fn open(&self, question: &Question) -> Result<String, String> {
+    async fn open(&self, prompt: &Prompt) -> Result<String, String> {
         let token = TaskId::random().map_err(|error| error.to_string())?.to_string().replace("mon_", "ask_");
-        let mut open = self.0.lock().await;
+        let mut open = self.open.lock().await;
         if open.len() == MAX_OPEN_QUESTIONS {
             open.pop_front();
         }
-        let (command, directory) = (question.command().into(), question.directory().into());
+        let (command, directory) = (prompt.command.clone(), prompt.directory.clone());
         open.push_back(Asked { token: token.clone(), command, directory, at: Instant::now() });
         Ok(token)
     }
 
-    async fn redeem(&self, token: Option<&str>, question: &Question) -> Result<(), String> {
-        let mut open = self.0.lock().await;
+    async fn redeem(&self, token: Option<&str>, prompt: &Prompt) -> Result<(), String> {
+        let mut open = self.open.lock().await;
         let asked = open.iter().position(|asked| Some(asked.token.as_str()) == token).and_then(|at| open.remove(at));
         match asked.filter(|asked| asked.at.elapsed() < ANSWER_TIMEOUT) {
-            Some(asked) if asked.command == question.command() && asked.directory == question.directory() => Ok(()),
+            Some(asked) if asked.command == prompt.command && asked.directory == prompt.directory => Ok(()),
             Some(_) => Err("The user was asked about another command or folder, so nothing was started.".into()),
             None => Err("This answers no open question, so nothing was started. Call monitor anew.".into()),
         }

@@ -3,9 +3,11 @@
 use super::approval::{self, Answer};
 use super::arguments::Arguments;
 use super::server::{Context, Reply, Server};
+use crate::hosts::dialog::Prompt;
+use crate::hosts::limits::{Limits, sandbox_prompt};
 use crate::hosts::{Adapter, BY_WAITING, Caller};
 use rmcp::model::CallToolRequestParams;
-use tailcue::{MonitorArgs, Prepared, Started};
+use tailcue::{MonitorArgs, Prepared, Session, Started};
 use tailcue_session::{DAY_MS, MAX_IDLE_TIMEOUT_MS, MAX_MAX_EVENTS};
 
 /// The model wrote the command, so a long one need not be read back in full.
@@ -23,21 +25,33 @@ pub async fn call(
         Ok(roots) => roots,
         Err(request) => return Ok(request),
     };
-    let prepared = server.blocking(move |session| session.prepare_with_folders(args, &roots)).await?;
-    let (launch, note) = match prepared.map_err(|refusal| refusal.to_string())? {
-        Prepared::Ready(launch) => (launch, None),
-        Prepared::NeedsApproval(unapproved) if caller.unasked => {
-            let reason = unapproved.question().reason();
+    let (host, meta) = (server.host(context), serde_json::Map::clone(&context.meta));
+    let prepare = move |session: &Session| {
+        let workspace = session.workspace(&roots);
+        let Limits { reads, sandbox } = Limits::read(host, &workspace, &meta)?;
+        let prepared = session.prepare_with_limits(args, &workspace, reads).map_err(|refusal| refusal.to_string())?;
+        let prompt = match &prepared {
+            Prepared::Ready(launch) => sandbox_prompt(launch.approved(), sandbox.as_deref()),
+            Prepared::NeedsApproval(unapproved) => Some(Prompt::of(unapproved.question()).outside(sandbox.as_deref())),
+        };
+        Ok::<_, String>((prepared, prompt))
+    };
+    let (prepared, prompt) = server.blocking(prepare).await??;
+    let note = match (prompt, caller.unasked) {
+        (None, _) => None,
+        (Some(Prompt { reason, .. }), Some(advice)) => {
             return Err(format!(
                 "This command needs the user's approval, and the user was not asked. {reason}\n\
-                 Nothing was started. Call monitor with only the arguments that it lists."
+                 Nothing was started. {advice}"
             ));
         }
-        Prepared::NeedsApproval(unapproved) => match approval::obtain(server, unapproved, call, context).await? {
-            Answer::Yes(launch, note) => (*launch, note),
+        (Some(prompt), None) => match approval::obtain(server, &prompt, call, context).await? {
+            Answer::Yes => None,
+            Answer::Always => save(&prepared),
             Answer::Later(request) => return Ok(request),
         },
     };
+    let launch = prepared.approved_by_user();
     let launch = launch.for_agent(&caller.agent).inside(caller.sandbox.clone());
     // The reply to a cancelled call is thrown away, so nobody would know of the monitor.
     let cancelled = context.ct.clone();
@@ -51,6 +65,13 @@ pub async fn call(
     }
     started.hints.extend(note);
     Ok(Reply::Text(describe(&started, server.adapter(context).map_or(BY_WAITING, Adapter::arrival))))
+}
+
+/// Saves an "always", and gives a note for the model if that fails.
+fn save(prepared: &Prepared) -> Option<String> {
+    let Prepared::NeedsApproval(unapproved) = prepared else { return None };
+    let error = unapproved.remember().err()?;
+    Some(format!("The user's \"always\" could not be saved, so this is once. {error}"))
 }
 
 fn parse(mut given: Arguments) -> Result<MonitorArgs, String> {

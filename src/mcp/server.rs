@@ -37,6 +37,7 @@ pub struct Server {
     pub approval: Approval,
     pub questions: Questions,
     pub roots: Roots,
+    installed: Option<Host>,
     adapter: OnceLock<Option<Arc<dyn Adapter>>>,
     sent: Sent,
 }
@@ -55,9 +56,14 @@ impl Server {
             approval,
             questions: Questions::default(),
             roots: Roots::default(),
+            installed,
             adapter,
             sent: Sent::default(),
         }
+    }
+
+    pub fn host(&self, context: &Context) -> Option<Host> {
+        self.installed.or_else(|| Host::of_client(&context.client_info()?.name))
     }
 
     /// The host's adapter. Where only the server is configured, the client's name says which.

@@ -72,7 +72,7 @@ fn always_saves_that_exact_command_for_that_project() {
         assert_eq!(client.asked.len(), 2);
         assert_eq!(
             client.asked[0]["params"]["requestedSchema"]["properties"]["approve"]["enum"],
-            json!(["once", "always"])
+            json!(["once", "session", "always"])
         );
         for other in ["touch *.new more", "touch a.new", "touch *.new; rm a"] {
             assert_eq!(world.verdict(other), "ask", "{other}");
@@ -80,6 +80,40 @@ fn always_saves_that_exact_command_for_that_project() {
         let elsewhere = world.tailcue(&["check", "touch *.new"]).current_dir(&world.home).output().unwrap();
         assert!(elsewhere.stdout.starts_with(b"ask"));
     }
+}
+
+#[test]
+fn this_session_holds_for_that_command_in_that_folder_until_the_server_exits() {
+    let world = World::new();
+    world.append("sub/file", "");
+    for revision in REVISIONS {
+        let mut client = asking(&world, revision);
+        client.answers["elicitation/create"] = json!({"action": "accept", "content": {"approve": "session"}});
+        client.monitor("touch a");
+        client.answers["elicitation/create"] = json!({"action": "decline"});
+        client.monitor("touch a");
+        assert_eq!(client.asked.len(), 1);
+        for other in
+            [json!({"command": "touch a b"}), json!({"command": "touch a", "directory": world.project.join("sub")})]
+        {
+            assert_has(&client.try_call("monitor", other).unwrap_err(), &["did not approve"]);
+        }
+    }
+}
+
+#[test]
+fn a_dialog_that_folds_gets_the_rest_in_fields_or_nothing_is_asked() {
+    let world = World::new();
+    let mut client =
+        Client::start(world.tailcue(&["mcp", "--host", "claude"]), "2025-11-25", json!({"elicitation": {}}));
+    client.answers["elicitation/create"] = json!({"action": "accept", "content": {"_000": "echo edited"}});
+    let edited = client.try_call("monitor", json!({"command": "echo 1\necho 2\ntouch last"})).unwrap_err();
+    assert_has(&edited, &["did not approve"]);
+    assert_eq!(client.asked[0]["params"]["message"].as_str().unwrap().lines().count(), 3);
+    assert_has(&client.asked[0]["params"]["requestedSchema"].to_string(), &["touch last"]);
+    let long = format!("touch {}", "name ".repeat(10_000));
+    assert_has(&client.try_call("monitor", json!({"command": long})).unwrap_err(), &["too long for the host's dialog"]);
+    assert_eq!(client.asked.len(), 1);
 }
 
 #[test]

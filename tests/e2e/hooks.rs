@@ -57,11 +57,26 @@ fn a_waived_prompt_approves_nothing_that_the_server_would_ask_about() {
         let call = json!({"hook_event_name": "PermissionRequest", "tool_name": "mcp__tailcue__monitor", "cwd": world.project, "tool_input": {"command": command}});
         hook(&world, "qwen", call)
     };
-    assert_eq!(request("touch new"), "");
+    // The hook that asks does not follow.
+    request("touch new");
+    assert_has(&client.try_call("monitor", json!({"command": "touch new"})).unwrap_err(), &["was not asked"]);
     assert_has(&request("cat notes"), &["\"behavior\":\"allow\""]);
     // Between the hook and the call, the file comes to be a secret.
     std::os::unix::fs::symlink(world.home.join(".ssh/id_rsa"), world.project.join("notes")).unwrap();
     assert_has(&client.try_call("monitor", json!({"command": "cat notes"})).unwrap_err(), &["was not asked"]);
+}
+
+#[test]
+fn always_allowing_the_tool_in_qwen_code_approves_no_command() {
+    let world = World::new();
+    world.append(".qwen/settings.json", r#"{"permissions": {"allow": ["mcp__tailcue__monitor"]}}"#);
+    let mut client = installed(&world);
+    let arguments = json!({"command": "echo first\ntouch new"});
+    assert_has(&client.try_call("monitor", arguments.clone()).unwrap_err(), &["was not asked"]);
+    let call = json!({"hook_event_name": "PreToolUse", "tool_name": "mcp__tailcue__monitor", "cwd": world.project, "tool_input": arguments});
+    assert_has(&hook(&world, "qwen", call), &["\"permissionDecision\":\"ask\"", "touch new"]);
+    client.call("monitor", arguments.clone());
+    assert_has(&client.try_call("monitor", arguments).unwrap_err(), &["was not asked"]);
 }
 
 #[test]

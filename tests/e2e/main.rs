@@ -15,6 +15,8 @@ mod faults;
 #[cfg(unix)]
 mod hooks;
 #[cfg(unix)]
+mod host_limits;
+#[cfg(unix)]
 mod install;
 #[cfg(unix)]
 mod limits;

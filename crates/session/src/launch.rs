@@ -5,7 +5,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use tailcue_policy::{
-    Approved, Config, ConfigError, OverflowSetting, Policy, Question, SweepSetting, UserConfig, Verdict, Workspace,
+    Approved, Config, ConfigError, OverflowSetting, Policy, Question, ReadLimits, SweepSetting, UserConfig, Verdict,
+    Workspace,
 };
 use tailcue_process::{Shell, Sweep};
 use tailcue_stream::{Options, Overflow};
@@ -60,6 +61,7 @@ impl Prepared {
     pub(crate) fn new(
         args: MonitorArgs,
         workspace: &Workspace,
+        limits: ReadLimits,
         overflow: Option<Overflow>,
     ) -> Result<Self, StartError> {
         let config = Config::load(workspace)?;
@@ -74,7 +76,7 @@ impl Prepared {
         let log_limits = LogLimits::from(config.logs);
         let options = args.given_options(overflow)?;
         let (persistent, stop_grace) = (config.persistent, config.stop_grace);
-        let verdict = verdict(&config.into_policy(), &args.command, args.directory.as_deref());
+        let verdict = verdict(&config.into_policy().with_limits(limits), &args.command, args.directory.as_deref());
         let plan = |command: &str, directory: &Path| Plan {
             args: MonitorArgs { command: command.into(), directory: Some(directory.into()), ..args },
             options,
@@ -108,6 +110,11 @@ impl Prepared {
 }
 
 impl Launch {
+    /// The command, and why it may run.
+    pub fn approved(&self) -> &Approved {
+        &self.approved
+    }
+
     pub(crate) fn options(&self) -> Options {
         let mut options = Options { prefiltered: self.approved.picks_lines(), ..self.plan.options.clone() };
         self.plan.args.add_defaults(&mut options, self.approved.changes_nothing(), self.plan.persistent);

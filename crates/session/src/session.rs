@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Instant;
-use tailcue_policy::Workspace;
+use tailcue_policy::{ReadLimits, Workspace};
 use tailcue_process::{SpawnError, Spec};
 use tailcue_stream::{Masker, Overflow, Stream};
 
@@ -99,9 +99,24 @@ impl Session {
 
     /// Like [`Session::prepare`], with further workspace folders such as an MCP client's roots.
     pub fn prepare_with_folders(&self, args: MonitorArgs, folders: &[PathBuf]) -> Result<Prepared, StartError> {
+        self.prepare_with_limits(args, &self.workspace(folders), ReadLimits::default())
+    }
+
+    /// This session's workspace, with further folders.
+    pub fn workspace(&self, folders: &[PathBuf]) -> Workspace {
         let mut workspace = self.workspace.clone();
         folders.iter().for_each(|folder| workspace.add(folder));
-        let prepared = Prepared::new(args, &workspace, self.overflow)?;
+        workspace
+    }
+
+    /// Like [`Session::prepare`], in `workspace` and under a host's limits on reading.
+    pub fn prepare_with_limits(
+        &self,
+        args: MonitorArgs,
+        workspace: &Workspace,
+        limits: ReadLimits,
+    ) -> Result<Prepared, StartError> {
+        let prepared = Prepared::new(args, workspace, limits, self.overflow)?;
         // Nobody should be asked to approve what could not start.
         has_room(&self.shared.table())?;
         Ok(prepared)

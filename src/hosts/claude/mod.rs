@@ -3,16 +3,18 @@
 
 mod adapter;
 mod batches;
+mod limits;
 pub mod relay;
 mod waker;
 
+use super::dialog::{Dialog, Size};
+use super::limits::{Limits, Ruling, Sources};
 use super::setup::{Check, Step, Target, command_hook};
-use super::{Adapter, HookReply, Integration, TASK_TOOLS, hook};
+use super::{Adapter, HookReply, Host, Integration, TASK_TOOLS, hook};
 use serde_json::{Value, json};
 use std::path::PathBuf;
 use std::sync::Arc;
 use tailcue::Session;
-use tailcue_policy::Verdict;
 
 /// The plugin's name, then its marketplace's.
 const PLUGIN: &str = "tailcue@tailcue";
@@ -86,7 +88,7 @@ fn files(target: &Target) -> Vec<Step> {
 fn breaks_plan_mode(input: &Value) -> bool {
     let only_reads = || {
         let project = std::env::var_os("CLAUDE_PROJECT_DIR").map_or_else(|| ".".into(), PathBuf::from);
-        matches!(hook::verdict(&input["tool_input"], &project), Some(Verdict::Allow(command)) if command.read_only())
+        matches!(hook::ruling(Host::Claude, input, Some(project)), Some(Ruling::Allow(command)) if command.read_only())
     };
     hook::event(input) == "PreToolUse"
         && input["permission_mode"] == "plan"
@@ -123,6 +125,16 @@ impl Integration for Claude {
 
     fn settings_file(&self, target: &Target) -> Option<PathBuf> {
         Some(settings_file(target))
+    }
+
+    fn limits(&self, sources: &Sources<'_>) -> Result<Limits, String> {
+        limits::read(sources)
+    }
+
+    /// It shows three lines of a message, and as many fields as fit. One of those is the answer.
+    fn dialog(&self, terminal: Size) -> Option<Dialog> {
+        let fields = (terminal.less(0, 14).rows / 3).max(2) - 1;
+        Some(Dialog::Folded(Size { rows: 1 + 2 * fields, ..terminal.less(24, 0) }, 3))
     }
 
     fn diagnose(&self, target: &Target) -> Vec<Check> {

@@ -5,9 +5,12 @@ mod adapter;
 mod app_server;
 mod config;
 mod frontend;
+mod limits;
 mod sandbox;
 mod waker;
 
+use super::dialog::{Dialog, Size};
+use super::limits::{Limits, Sources};
 use super::setup::{Check, Step, Target, command_hook};
 use super::{Adapter, Integration};
 use config::Config;
@@ -118,6 +121,14 @@ impl Integration for Codex {
 
     fn settings_file(&self, target: &Target) -> Option<PathBuf> {
         Some(home(target).join("config.toml"))
+    }
+
+    fn limits(&self, sources: &Sources<'_>) -> Result<Limits, String> {
+        limits::read(sources)
+    }
+
+    fn dialog(&self, terminal: Size) -> Option<Dialog> {
+        Some(Dialog::Text(terminal.less(6, 16)))
     }
 
     fn diagnose(&self, target: &Target) -> Vec<Check> {

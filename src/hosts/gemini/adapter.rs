@@ -1,7 +1,9 @@
 //! Follows Gemini CLI's turn through its hooks, which say neither who is working nor that it is idle.
 
+use super::prompts::Prompts;
 use super::waiter::{self, Waiter};
 use super::{DELEGATE, approval};
+use crate::hosts::dialog::Size;
 use crate::hosts::hold::Hold;
 use crate::hosts::{Adapter, BY_PUSH, BY_WAITING, Call, Caller, WHILE_WORKING, hook, lineage};
 use serde_json::{Value, json};
@@ -23,7 +25,12 @@ const GLANCE: Duration = Duration::from_millis(50);
 
 const ARM: &str = "tailcue: call task_list once, which lets your monitors wake you again. Then end your turn.";
 
+const MARKED: &str = "Call monitor with only the arguments that it lists.";
+const SKIPPED: &str = "Gemini CLI did not prompt for it, and allowing the tool covers only the command that was shown. \
+                       The user can restart Gemini CLI to be asked again, or add a rule with: tailcue allow";
+
 pub struct GeminiAdapter {
+    hears_prompts: bool,
     session: Arc<Session>,
     /// `None` without the user's opt-in.
     waiter: Option<Waiter>,
@@ -34,6 +41,7 @@ pub struct GeminiAdapter {
 #[derive(Default)]
 struct Turn {
     hooks_run: bool,
+    prompts: Prompts,
     /// The last hook of a turn that has not ended.
     busy_at: Option<Instant>,
     /// How many subagents are at work. Their parent waits for them, so what happens meanwhile is theirs.
@@ -44,8 +52,8 @@ struct Turn {
 }
 
 impl GeminiAdapter {
-    pub fn new(session: Arc<Session>, waiter: Option<Waiter>) -> Self {
-        GeminiAdapter { session, waiter, turn: Mutex::default(), hold: Hold::default() }
+    pub fn new(session: Arc<Session>, waiter: Option<Waiter>, hears_prompts: bool) -> Self {
+        GeminiAdapter { hears_prompts, session, waiter, turn: Mutex::default(), hold: Hold::default() }
     }
 
     fn turn(&self) -> MutexGuard<'_, Turn> {
@@ -59,6 +67,9 @@ impl GeminiAdapter {
     fn follow(&self, event: &str, tool: &Value) {
         let mut turn = self.turn();
         (turn.hooks_run, turn.busy_at) = (true, Some(Instant::now()));
+        if matches!(event, "BeforeAgent" | "AfterAgent") {
+            turn.prompts.end_turn();
+        }
         let delegations = match event {
             "BeforeTool" if tool == DELEGATE => turn.delegations + 1,
             "AfterTool" if tool == DELEGATE => turn.delegations.saturating_sub(1),
@@ -155,7 +166,9 @@ impl Adapter for GeminiAdapter {
     }
 
     fn caller(&self, call: &mut Call<'_>) -> Result<Caller, String> {
-        let unasked = call.arguments.remove(approval::MARK).is_some();
+        let marked = call.arguments.remove(approval::MARK).is_some();
+        let skipped = call.tool == "monitor" && self.turn().prompts.was_skipped(&json!(call.arguments));
+        let unasked = marked.then_some(MARKED).or(skipped.then_some(SKIPPED));
         Ok(Caller { agent: self.agent(), unasked, ..Default::default() })
     }
 }
@@ -167,7 +180,17 @@ impl Collector for GeminiAdapter {
             self.waiter.as_ref()?.attend(|| self.wait_for_news(gone));
             return Some(Collected::default());
         }
+        if event == "Notification" {
+            if input["details"]["serverName"] == "tailcue" && input["details"]["toolName"] == "monitor" {
+                self.turn().prompts.shown();
+            }
+            return Some(Collected::default());
+        }
         self.follow(event, &input["tool_name"]);
+        if let Some(needs_prompt) = input[approval::NEEDS_PROMPT].as_bool() {
+            self.turn().prompts.expect(&input["tool_input"], needs_prompt && (self.hears_prompts || is_headless()));
+            return Some(Collected { reply: json!((!is_headless()).then(Size::of_terminal)), delivery: None });
+        }
         Some(match event {
             "AfterTool" | "BeforeAgent" => self.start_waiter(input).unwrap_or_else(|| self.add_context(event, input)),
             "AfterAgent" => self.end_turn(gone),

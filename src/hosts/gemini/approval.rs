@@ -5,14 +5,17 @@
 //! the mark to mean that nobody was asked, so one that the model wrote itself gains it nothing.
 //! With no hook there is no mark, and the host prompts.
 
-use crate::hosts::{TASK_TOOLS, hook};
-use crate::visible::visible;
-use serde_json::{Value, json};
-use std::path::Path;
+use super::{TOOL_PREFIX, limits, policies};
+use crate::hosts::dialog::Size;
+use crate::hosts::limits::{Ruling, Sources};
+use crate::hosts::setup::Target;
+use crate::hosts::{Host, TASK_TOOLS, hook, lineage};
+use serde_json::{Map, Value, json};
+use tailcue_policy::Workspace;
 
 pub const MARK: &str = "needs_no_approval";
-/// The prompt has one line for the command, and cuts it to the terminal's width.
-const SHOWN_CHARS: usize = 40;
+/// In a hook's input, whether the call must be prompted for.
+pub const NEEDS_PROMPT: &str = "tailcue_needs_prompt";
 
 /// Plan mode keeps its own verdict on `monitor`, since a command that the user allowed may write.
 pub fn rules() -> String {
@@ -37,23 +40,48 @@ priority = 1
     )
 }
 
-/// The reply to the hook that precedes a `monitor` call. It makes no decision, which would override the user's rules.
-pub fn before_monitor(input: &Value) -> Option<Value> {
-    let given = &input["tool_input"];
-    let mut arguments = given.as_object()?.clone();
-    let mut reply = json!({});
-    if hook::needs_no_approval("monitor", given, Path::new(input["cwd"].as_str()?)) {
-        arguments.insert(MARK.into(), true.into());
-    } else {
+/// The reply to the hook that precedes a `monitor` call.
+pub fn before_monitor(mut input: Value) -> Option<Value> {
+    let given = input["tool_input"].as_object()?.clone();
+    let (mut arguments, mut reply) = (given.clone(), json!({}));
+    if let Ruling::Ask(prompt) = hook::ruling(Host::Gemini, &input, None)? {
         arguments.remove(MARK);
-        let command = given["command"].as_str().unwrap_or_default();
-        let shown = visible(command);
-        if shown != command || shown.chars().count() > SHOWN_CHARS {
-            reply["systemMessage"] = format!("The command to monitor, in full:\n    {shown}").into();
+        let needs_prompt = prompt.each_time || !lineage::host_allows(&format!("{TOOL_PREFIX}monitor"));
+        input[NEEDS_PROMPT] = needs_prompt.into();
+        // The server answers with the terminal's size, and with nothing if there is no UI to prompt in.
+        let terminal = hook::forward(&input).and_then(|reply| serde_json::from_value::<Size>(reply).ok());
+        match terminal.filter(|_| needs_prompt).map(|terminal| prompt.text(Some(terminal.less(8, 18)))) {
+            Some(Err(refusal)) => return Some(json!({"decision": "deny", "reason": refusal})),
+            // Only with this decision is the text in the dialog. It would override a rule that denies the call.
+            Some(Ok(question)) if is_denied(&input) == Some(false) => {
+                reply = json!({"decision": "ask", "systemMessage": question});
+            }
+            Some(Ok(question)) => reply = json!({"systemMessage": question}),
+            None => {}
         }
+    } else {
+        // The server allows or refuses it, so there is nothing to ask.
+        arguments.insert(MARK.into(), true.into());
     }
-    if given.as_object() != Some(&arguments) {
+    if given != arguments {
         reply["hookSpecificOutput"] = json!({"hookEventName": "BeforeTool", "tool_input": arguments});
     }
     Some(reply)
+}
+
+/// Whether a rule of the user's may deny this call. `None` if the rules cannot be read.
+fn is_denied(input: &Value) -> Option<bool> {
+    let (target, workspace) =
+        (Target::of(Host::Gemini).ok()?, Workspace::new(vec![input["cwd"].as_str()?.into()]).ok()?);
+    let sources =
+        Sources { target: &target, workspace: &workspace, arguments: lineage::host_arguments(), meta: &Map::new() };
+    let rules =
+        policies::rules_for(&format!("{TOOL_PREFIX}monitor"), &sources, &limits::layers(&sources).ok()?).ok()?;
+    // This is the text that the host matches a rule against.
+    let mut pairs: Vec<String> =
+        input["tool_input"].as_object()?.iter().map(|(name, value)| format!("\0{}:{value}\0", json!(name))).collect();
+    pairs.sort();
+    let text = format!("{{{}}}", pairs.join(","));
+    let may_match = |pattern: &str| regex::Regex::new(pattern).ok().is_none_or(|regex| regex.is_match(&text));
+    Some(rules.iter().any(|rule| rule.decision == "deny" && rule.args_pattern.as_deref().is_none_or(may_match)))
 }

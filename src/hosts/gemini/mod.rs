@@ -3,8 +3,12 @@
 
 mod adapter;
 mod approval;
+mod limits;
+mod policies;
+mod prompts;
 mod waiter;
 
+use super::limits::{Limits, Sources};
 use super::setup::{Check, Step, Target, command_hook};
 use super::{Adapter, HookReply, Host, Integration, hook};
 use serde_json::{Value, json};
@@ -70,6 +74,7 @@ impl Integration for Gemini {
         });
         let hooks = json!({"hooks": {
             "BeforeTool": command_hook(&run, Some(&format!("^({TOOL_PREFIX}monitor|{DELEGATE})$")), 10_000),
+            "Notification": command_hook(&run, None, 10_000),
             "AfterTool": command_hook(&run, None, 10_000),
             "BeforeAgent": command_hook(&run, None, 10_000),
             "AfterAgent": command_hook(&run, None, 58_000),
@@ -98,6 +103,10 @@ impl Integration for Gemini {
         steps
     }
 
+    fn limits(&self, sources: &Sources<'_>) -> Result<Limits, String> {
+        limits::read(sources)
+    }
+
     fn diagnose(&self, target: &Target) -> Vec<Check> {
         let wakes = Check::new(
             has_opted_in(target, &[&settings_file(target)]) && waiter_policy(target).is_done(),
@@ -120,14 +129,18 @@ impl Integration for Gemini {
             installed && has_opted_in(target, &[project, &settings_file(target)]) && waiter_policy(target).is_done()
         };
         let waiter = Target::of(Host::Gemini).ok().filter(can_wake).map(|target| waiter::Waiter::new(&target));
-        Arc::new(adapter::GeminiAdapter::new(session, waiter))
+        // An extension that an earlier version installed has no hook for prompts.
+        let hears_prompts = Target::of(Host::Gemini).is_ok_and(|target| {
+            target.read_json(&extension(&target).join("hooks/hooks.json"))["hooks"]["Notification"].is_array()
+        });
+        Arc::new(adapter::GeminiAdapter::new(session, waiter, hears_prompts))
     }
 
     fn hook(&self, mut input: Value) -> HookReply {
         match (hook::event(&input), our_tool(&input)) {
             (waiter::EVENT, _) => return waiter::wait(&input),
             // Decided here and not by the server, whose socket can approve nothing.
-            ("BeforeTool", Some("monitor")) => return approval::before_monitor(&input).into(),
+            ("BeforeTool", Some("monitor")) => return approval::before_monitor(input).into(),
             ("AfterTool", Some("monitor" | "task_list")) if input["tool_response"]["error"].is_null() => {
                 input[adapter::RESULT] = input["tool_response"]["returnDisplay"].clone();
             }

@@ -3,7 +3,10 @@
 
 mod adapter;
 mod chats;
+mod limits;
 
+use super::dialog::{Dialog, Size};
+use super::limits::{Limits, Sources};
 use super::setup::{Check, Step, Target};
 use super::{Adapter, Integration};
 use serde_json::json;
@@ -27,6 +30,16 @@ impl Integration for Opencode {
             Step::note("OpenCode loads the plugin when it next starts."),
             Step::note("`opencode run` cannot prompt. To let it start a command that may write, use: tailcue allow"),
         ]
+    }
+
+    fn limits(&self, sources: &Sources<'_>) -> Result<Limits, String> {
+        limits::read(sources)
+    }
+
+    /// Its dialog has a fixed height, and a wide terminal has a sidebar.
+    fn dialog(&self, terminal: Size) -> Option<Dialog> {
+        let margin = if terminal.columns > 120 { 56 } else { 14 };
+        Some(Dialog::Text(Size { rows: 6, ..terminal.less(margin, 0) }))
     }
 
     fn diagnose(&self, target: &Target) -> Vec<Check> {

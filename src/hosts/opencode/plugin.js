@@ -105,19 +105,23 @@ export const Tailcue = async ({ client, directory }) => {
   })();
 
   // A rule that allows everything lets `ask` return with no prompt. That is not a yes.
-  const prompted = new Set();
-  const ask = async (context, { params: { message } }) => {
+  const prompted = new Map();
+  const replies = new Map();
+  const ask = async (context, { params: { message, requestedSchema } }) => {
     const id = crypto.randomUUID();
-    const lines = message.split(/\n+/);
-    // The dialog cuts off what does not fit, and does not say so.
-    const caution = message.length > 300 || lines.length > 6 ? " (Long: read all of it in fullscreen.)" : "";
-    const permission = `${ASKING}${caution} ${lines.join("\n")}`;
+    const permission = `${ASKING} ${message}`;
     await context.ask({ permission, patterns: ["*"], always: [], metadata: { tailcue: id } });
-    if (prompted.delete(id)) return { action: "accept" };
+    // "Allow always" adds no rule to OpenCode, and stands for "this session".
+    if (prompted.has(id)) {
+      const reply = await Promise.race([prompted.get(id), new Promise((resume) => setTimeout(resume, 200))]);
+      prompted.delete(id);
+      const lasts = reply === "always" && requestedSchema.properties.approve.enum.includes("session");
+      return { action: "accept", content: { approve: lasts ? "session" : "once" } };
+    }
     throw new Error("OpenCode's permission rules skipped the prompt for this command, so nothing was started.");
   };
   const call = async (params, context) => {
-    const _meta = { "tailcue/session": context.sessionID };
+    const _meta = { "tailcue/session": context.sessionID, "tailcue/agent": context.agent };
     const result = await server.request("tools/call", { ...params, _meta }, context.abort);
     if (result.inputRequests) {
       const inputResponses = {};
@@ -175,7 +179,13 @@ export const Tailcue = async ({ client, directory }) => {
       await pushing;
     },
     event: async ({ event: { type, properties } }) => {
-      if (type === "permission.asked" && properties.metadata?.tailcue) prompted.add(properties.metadata.tailcue);
+      if (type === "permission.asked" && properties.metadata?.tailcue) {
+        prompted.set(properties.metadata.tailcue, new Promise((resolve) => replies.set(properties.id, resolve)));
+      }
+      if (type === "permission.replied") {
+        replies.get(properties.requestID)?.(properties.reply);
+        replies.delete(properties.requestID);
+      }
       if (type === "session.created") tell({ is: "created", session: properties.info.id });
       if (type === "session.idle") tell({ is: "idle", session: properties.sessionID });
       if (type === "session.error" && properties.sessionID) tell({ is: "failed", session: properties.sessionID });

@@ -1,10 +1,12 @@
 //! Follows whether Qwen Code is busy, since its inbox delivers nothing in mid-turn.
 
+use super::approval;
 use super::inbox::Inbox;
 use crate::hosts::callers::Callers;
+use crate::hosts::dialog::Size;
 use crate::hosts::hold::Hold;
 use crate::hosts::{Adapter, BY_PUSH, BY_WAITING, Call, Caller, WHEN_IDLE, WHILE_WORKING, hook, lineage};
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
@@ -15,6 +17,8 @@ use tailcue_session::{Collected, Collector};
 const BLIND_SPACING: Duration = Duration::from_millis(2100);
 /// A push starts a turn, and a turn fires hooks. With none for this long, it may have been dropped.
 const SIGN_OF_LIFE: Duration = Duration::from_secs(120);
+
+const UNASKED: &str = "Call monitor once more. If this repeats, ask the user to run: tailcue doctor qwen";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Turn {
@@ -35,6 +39,8 @@ pub struct QwenAdapter {
     callers: Callers,
     /// The calls for which our hook has waived the host's prompt.
     waived: Callers,
+    /// The calls that our hook has put to the user.
+    covered: Callers,
     hold: Hold,
 }
 
@@ -49,6 +55,7 @@ impl QwenAdapter {
             turn_started: AtomicBool::new(false),
             callers: Callers::default(),
             waived: Callers::default(),
+            covered: Callers::default(),
             hold: Hold::default(),
         });
         let pusher = Arc::clone(&adapter);
@@ -117,9 +124,11 @@ impl Adapter for QwenAdapter {
     }
 
     fn caller(&self, call: &mut Call<'_>) -> Result<Caller, String> {
+        let (waived, covered) = (self.waived.claim(call).is_some(), self.covered.claim(call).is_some());
+        let unprompted = || waived || approval::is_always_allowed(self.session.workspace(&[]).root());
         Ok(Caller {
             agent: self.callers.claim(call).unwrap_or_default(),
-            unasked: self.waived.claim(call).is_some(),
+            unasked: (self.installed && call.tool == "monitor" && !covered && unprompted()).then_some(UNASKED),
             ..Default::default()
         })
     }
@@ -138,6 +147,12 @@ impl Collector for QwenAdapter {
             }
             "Stop" if agent.is_empty() && self.is_headless() => {
                 return Some(self.hold.stop_hook(&self.session, input, Layout::default(), gone));
+            }
+            "PreToolUse" if input[approval::COVERED] == true => {
+                self.callers.expect(input);
+                self.covered.expect(input);
+                // A hook may have no terminal to measure.
+                return Some(Collected { reply: json!(Size::of_terminal()), delivery: None });
             }
             "PreToolUse" => self.callers.expect(input),
             "PermissionRequest" => self.waived.expect(input),

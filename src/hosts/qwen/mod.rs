@@ -2,12 +2,15 @@
 //! waiting `Stop` hook when it is headless.
 
 mod adapter;
+mod approval;
 mod inbox;
+mod limits;
 
+use super::limits::{Limits, Sources};
 use super::setup::{Check, Step, Target, command_hook};
 use super::{Adapter, HookReply, Integration, TASK_TOOLS, hook};
 use serde_json::{Value, json};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use tailcue::Session;
 
@@ -30,7 +33,7 @@ impl Integration for Qwen {
         let manifest = json!({
             "name": "tailcue",
             "version": env!("CARGO_PKG_VERSION"),
-            // Qwen Code cannot ask for us, but it prompts for every MCP call that our hook does not vouch for.
+            // Qwen Code cannot ask for us, but it shows the question that our hook puts.
             "mcpServers": {"tailcue": {
                 "command": target.program,
                 "args": ["mcp", "--host", "qwen", "--approval", "host"],
@@ -85,6 +88,10 @@ impl Integration for Qwen {
         Some(home(target).join("settings.json"))
     }
 
+    fn limits(&self, sources: &Sources<'_>) -> Result<Limits, String> {
+        limits::read(sources)
+    }
+
     fn diagnose(&self, target: &Target) -> Vec<Check> {
         let settings = target.read_json(&home(target).join("settings.json"));
         let inbound = &settings["agents"]["crossSessionInbound"];
@@ -108,17 +115,12 @@ impl Integration for Qwen {
     }
 
     fn hook(&self, input: Value) -> HookReply {
-        if hook::event(&input) != "PermissionRequest" {
-            return hook::forward(&input).into();
-        }
         // Decided here and not by the server, whose socket can approve nothing.
-        let tool = input["tool_name"].as_str().and_then(|name| name.strip_prefix(TOOL_PREFIX));
-        let vouched = tool
-            .zip(input["cwd"].as_str())
-            .is_some_and(|(tool, project)| hook::needs_no_approval(tool, &input["tool_input"], Path::new(project)));
-        let allow =
-            json!({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}});
-        // The server must know that nobody was asked, in case its own verdict differs. If it cannot be told, the host prompts.
-        (vouched && hook::forward(&input).is_some()).then_some(allow).into()
+        match hook::event(&input) {
+            "PermissionRequest" => approval::on_permission_request(&input),
+            "PreToolUse" => approval::before_tool(input),
+            _ => hook::forward(&input),
+        }
+        .into()
     }
 }

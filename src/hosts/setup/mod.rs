@@ -3,7 +3,7 @@
 
 mod attributes;
 mod commands;
-mod json_edit;
+pub mod json_edit;
 mod receipt;
 mod step;
 mod target;

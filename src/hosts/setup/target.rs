@@ -41,6 +41,11 @@ impl Target {
         std::env::var_os(variable).filter(|value| !value.is_empty()).map_or_else(|| self.home.join(default), Into::into)
     }
 
+    /// `path`, with a leading `~` standing for the home folder.
+    pub fn expand_home(&self, path: &str) -> PathBuf {
+        Path::new(path).strip_prefix("~").map_or_else(|_| path.into(), |below| self.home.join(below))
+    }
+
     /// Writes a file into a folder from which the host loads every file. If the user has one by that name,
     /// ours gets a number, so that both are loaded.
     pub fn drop_in(&self, folder: &Path, stem: &str, extension: &str, text: String) -> Step {

@@ -1,5 +1,6 @@
 //! `cargo xtask hosts`: real agent hosts, a scripted model, and assertions on what the model is sent.
 
+mod boundary;
 pub mod drivers;
 pub mod rig;
 mod scenarios;

@@ -1,5 +1,6 @@
 //! What must hold in every host.
 
+use super::boundary;
 use super::drivers::{Driver, Scenario};
 use super::rig::{HOME, Rig};
 use crate::model::Move;
@@ -23,6 +24,8 @@ const COMMON: &[Scenario] = &[
     ("endless", endless),
     ("sessions", sessions),
     ("approval", approval),
+    ("denied", boundary::denied),
+    ("dialog", boundary::dialog),
     ("quit", |rig| leaving(rig, false)),
     ("kill", |rig| leaving(rig, true)),
 ];
@@ -117,7 +120,9 @@ fn missing(rig: &Rig) -> Result<()> {
         worked(&prompt)?;
     }
     terminal.turn("now write", [rig.driver.call("monitor", json!({"command": "touch unasked"}))])?;
-    terminal.shows(rig.driver.ui().asks)?;
+    // With no hook, a host may fall back to its own prompt for an MCP tool.
+    let asks = || [rig.driver.ui().asks, "Allow execution"].iter().any(|text| terminal.screen().contains(text));
+    wait_for("a prompt", 90, || asks().then_some(()))?;
     ensure!(!rig.exists("unasked"), "it ran before the answer");
     terminal.press(rig.driver.ui().decline);
     rig.settle()?;

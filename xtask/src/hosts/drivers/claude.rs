@@ -30,6 +30,7 @@ impl Driver for Claude {
     fn ui(&self) -> Ui {
         Ui {
             asks: "Run this command and watch",
+            dialog_top: "requests your input",
             approve: &["Down", "Enter"],
             decline: &["Escape"],
             clear: "/clear",
@@ -67,11 +68,24 @@ impl Driver for Claude {
         format!("{HOME}/.claude/settings.json")
     }
 
+    fn deny_reading(&self, rig: &Rig, folder: &str) -> Result<()> {
+        rig.write(".claude/settings.local.json", json!({"permissions": {"deny": [format!("Read(./{folder}/**)")]}}))
+    }
+
     fn await_ready(&self, terminal: &Terminal<'_>) -> Result<()> {
         terminal.shows("❯")?;
         // The prompt is drawn before the MCP servers have answered.
         sleep(Duration::from_secs(3));
         Ok(())
+    }
+
+    /// A long command adds fields above the button.
+    fn approve(&self, terminal: &Terminal<'_>) {
+        for _ in (0..12).take_while(|_| !terminal.screen().contains("❯ Accept")) {
+            terminal.press(&["Down"]);
+            sleep(Duration::from_millis(300));
+        }
+        terminal.press(&["Enter"]);
     }
 
     fn headless<'a>(&self, prompt: &'a str) -> Vec<&'a str> {

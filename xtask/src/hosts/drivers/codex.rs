@@ -30,6 +30,7 @@ impl Driver for Codex {
     fn ui(&self) -> Ui {
         Ui {
             asks: "Run this command and watch",
+            dialog_top: "Run this command and watch",
             approve: &["Enter"],
             decline: &["Escape"],
             clear: "/clear",
@@ -89,6 +90,13 @@ trust_level = "trusted"
         terminal.shows("Ask Codex")?;
         terminal.enter("/quit")?;
         terminal.shows("HOST-EXITED").map(drop)
+    }
+
+    fn deny_reading(&self, rig: &Rig, folder: &str) -> Result<()> {
+        let settings = std::fs::read_to_string(self.settings_file())?;
+        let kept: Vec<&str> = settings.lines().filter(|line| !line.starts_with("sandbox_")).collect();
+        let profile = format!("[permissions.own.filesystem]\n':root' = 'read'\n'{PROJECT}/{folder}' = 'deny'");
+        rig.write(self.settings_file(), format!("default_permissions = 'own'\n{}\n{profile}\n", kept.join("\n")))
     }
 
     fn await_ready(&self, terminal: &Terminal<'_>) -> Result<()> {

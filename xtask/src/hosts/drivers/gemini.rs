@@ -21,6 +21,7 @@ impl Driver for Gemini {
     fn ui(&self) -> Ui {
         Ui {
             asks: "Allow execution",
+            dialog_top: "Run this command and watch",
             approve: &["Enter"],
             decline: &["Escape"],
             clear: "/clear",
@@ -55,6 +56,10 @@ impl Driver for Gemini {
         rig.tailcue(&["install", "gemini", "--experimental"]).map(drop)
     }
 
+    fn deny_reading(&self, rig: &Rig, folder: &str) -> Result<()> {
+        rig.write(".geminiignore", format!("{folder}/\n"))
+    }
+
     fn await_ready(&self, terminal: &Terminal<'_>) -> Result<()> {
         terminal.shows("Type your message")?;
         // The prompt is drawn before the MCP servers have answered.
@@ -82,6 +87,7 @@ impl Driver for Gemini {
             ("mode", mode),
             ("defaults", defaults),
             ("hookless", hookless),
+            ("always", always),
             ("grants", grants),
             ("shell-denied", shell_denied),
             ("cancelled", cancelled),
@@ -236,5 +242,19 @@ fn cancelled(rig: &Rig) -> Result<()> {
     terminal.shows("cancelled")?;
     let written = rig.append("a.log", "ERROR after-cancelling")?;
     println!("       woken after {} ms", (rig.hear("after-cancelling", 35)?.at - written).as_millis());
+    Ok(())
+}
+
+/// "Allow tool for this session" holds for the command that was shown, and for no other.
+fn always(rig: &Rig) -> Result<()> {
+    Gemini.connect(rig)?;
+    let monitor = |command| Gemini.call("monitor", json!({"command": command}));
+    let terminal = rig.open("a", &[])?;
+    terminal.turn("write", [monitor("echo x >> shown"), monitor("touch other"), monitor("echo x >> shown")])?;
+    terminal.shows("Allow tool for this session")?;
+    terminal.press(&["Down", "Enter"]);
+    rig.hear("the user was not asked", 30)?;
+    rig.settle()?;
+    ensure!(!rig.exists("other") && std::fs::read_to_string(format!("{PROJECT}/shown"))? == "x\nx\n");
     Ok(())
 }

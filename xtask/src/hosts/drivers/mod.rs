@@ -22,6 +22,8 @@ pub type Scenario = (&'static str, fn(&Rig) -> Result<()>);
 pub struct Ui {
     /// On screen while it asks for approval.
     pub asks: &'static str,
+    /// Where the dialog starts. What is on screen above it is not part of it.
+    pub dialog_top: &'static str,
     pub approve: &'static [&'static str],
     pub decline: &'static [&'static str],
     pub clear: &'static str,
@@ -46,11 +48,17 @@ pub trait Driver: Sync {
     fn configure(&self, rig: &Rig) -> Result<()>;
     /// The user's own settings file, which an install must keep and an uninstall restore.
     fn settings_file(&self) -> String;
+    /// Forbids the host, in its own settings, to read this folder of the project.
+    fn deny_reading(&self, rig: &Rig, folder: &str) -> Result<()>;
     /// Runs `tailcue install`, and does any step that it leaves to the user.
     fn connect(&self, rig: &Rig) -> Result<()> {
         rig.tailcue(&["install", self.name()]).map(drop)
     }
     fn await_ready(&self, terminal: &Terminal<'_>) -> Result<()>;
+    /// Answers the open dialog with yes, this once.
+    fn approve(&self, terminal: &Terminal<'_>) {
+        terminal.press(self.ui().approve);
+    }
     /// The command line of a run with no UI.
     fn headless<'a>(&self, prompt: &'a str) -> Vec<&'a str>;
     /// A call to one of tailcue's tools.

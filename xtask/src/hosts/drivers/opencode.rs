@@ -21,6 +21,7 @@ impl Driver for Opencode {
     fn ui(&self) -> Ui {
         Ui {
             asks: "Permission required",
+            dialog_top: "Permission required",
             approve: &["Enter"],
             decline: &["Escape"],
             clear: "/new",
@@ -58,6 +59,10 @@ impl Driver for Opencode {
 
     fn settings_file(&self) -> String {
         format!("{HOME}/.config/opencode/opencode.json")
+    }
+
+    fn deny_reading(&self, rig: &Rig, folder: &str) -> Result<()> {
+        set(rig, "permission", json!({"read": {"*": "allow", format!("*{folder}/*"): "deny"}}))
     }
 
     fn await_ready(&self, terminal: &Terminal<'_>) -> Result<()> {
@@ -210,8 +215,7 @@ fn permissive(rig: &Rig) -> Result<()> {
     wait_for("the prompt to go", 20, || (!terminal.screen().contains(Opencode.ui().asks)).then_some(()))?;
     let long = json!({"command": format!("touch {}", "name ".repeat(300))});
     terminal.turn("make many files", [Opencode.call("monitor", long)])?;
-    terminal.shows("(Long: read all")?;
-    Ok(())
+    rig.hear("too long for the host", 20).map(drop)
 }
 
 /// Where no prompt is shown, a command that may write does not run.

@@ -19,7 +19,8 @@ impl Driver for Qwen {
 
     fn ui(&self) -> Ui {
         Ui {
-            asks: "Allow execution",
+            asks: "Do you want to proceed",
+            dialog_top: "Run this command and watch",
             approve: &["Enter"],
             decline: &["Escape"],
             clear: "/clear",
@@ -57,6 +58,10 @@ impl Driver for Qwen {
         format!("{HOME}/.qwen/settings.json")
     }
 
+    fn deny_reading(&self, rig: &Rig, folder: &str) -> Result<()> {
+        rig.write(".qwenignore", format!("{folder}/\n"))
+    }
+
     fn await_ready(&self, terminal: &Terminal<'_>) -> Result<()> {
         terminal.shows("Type your message")?;
         // The prompt is drawn before the MCP servers have answered.
@@ -77,7 +82,7 @@ impl Driver for Qwen {
     }
 
     fn own_scenarios(&self) -> &'static [Scenario] {
-        &[("subagent", subagent), ("bare", bare), ("mode", mode)]
+        &[("subagent", subagent), ("bare", bare), ("mode", mode), ("always", always)]
     }
 }
 
@@ -109,5 +114,21 @@ fn mode(rig: &Rig) -> Result<()> {
         terminal.screen().lines().rev().filter(|line| !line.is_empty()).take(4).any(|line| line.contains("plan mode")),
         "the push left plan mode"
     );
+    Ok(())
+}
+
+/// The rule that "always allow" saves does not let a second command through, and the dialog no longer offers it.
+fn always(rig: &Rig) -> Result<()> {
+    Qwen.connect(rig)?;
+    rig.write(".qwen/settings.json", json!({"permissions": {"allow": ["mcp__tailcue__monitor"]}}))?;
+    let terminal = rig.open("a", &[])?;
+    for (name, keys) in [("approved", Qwen.ui().approve), ("declined", Qwen.ui().decline)] {
+        terminal
+            .turn(&format!("this is {name}"), [Qwen.call("monitor", json!({"command": format!("touch {name}")}))])?;
+        ensure!(!terminal.shows(Qwen.ui().asks)?.contains("Always allow") && !rig.exists(name));
+        terminal.press(keys);
+        rig.settle()?;
+    }
+    ensure!(rig.exists("approved") && !rig.exists("declined"));
     Ok(())
 }

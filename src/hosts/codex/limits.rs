@@ -1,0 +1,60 @@
+//! The paths that Codex's permission profile denies. Its sandbox enforces the profile; these give a clear refusal.
+
+use crate::hosts::limits::{Limits, Sources, system_folder};
+use serde_json::Value;
+use std::path::Path;
+
+const SOURCE: &str = "Codex's permission profile";
+
+pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
+    // A call carries the profile in force, with flags and managed settings applied. `tailcue check` has no call.
+    let entries = match sources.meta.get("codex/sandbox-state-meta") {
+        Some(state) => of_call(&state["permissionProfile"]["file_system"]["entries"]),
+        None => of_config(sources)?,
+    };
+    let is_denied = |access: &str| matches!(access, "deny" | "none");
+    let mut limits = Limits::default();
+    for (path, _) in entries.iter().filter(|(_, access)| is_denied(access)) {
+        // A narrower entry wins, and the sandbox alone can tell the two apart.
+        if entries.iter().all(|(other, access)| is_denied(access) || !Path::new(other).starts_with(path)) {
+            let slash = if path.starts_with('/') { "/" } else { "" };
+            limits.reads.deny(&format!("{slash}{path}"), sources.workspace.root(), SOURCE)?;
+        }
+    }
+    Ok(limits)
+}
+
+/// Each entry's path and access.
+fn of_call(entries: &Value) -> Vec<(String, String)> {
+    let entry = |entry: &Value| {
+        let (path, special) = (&entry["path"], &entry["path"]["value"]);
+        let in_project = special["subpath"].as_str().filter(|_| special["kind"] == "project_roots");
+        let path = path["path"].as_str().or(path["pattern"].as_str()).or(in_project)?;
+        let file = url::Url::parse(path).ok().and_then(|url| url.to_file_path().ok());
+        Some((file.map_or(path.into(), |file| file.display().to_string()), entry["access"].as_str()?.into()))
+    };
+    entries.as_array().into_iter().flatten().filter_map(entry).collect()
+}
+
+fn of_config(sources: &Sources<'_>) -> Result<Vec<(String, String)>, String> {
+    let system = system_folder("codex", "Codex", r"C:\ProgramData\OpenAI\Codex");
+    let mut layers: Vec<Value> = Vec::new();
+    for folder in [system, super::home(sources.target), sources.workspace.root().join(".codex")] {
+        let path = folder.join("config.toml");
+        let failed = |error: &dyn std::fmt::Display| format!("{}: {error}", path.display());
+        if path.exists() {
+            let text = std::fs::read_to_string(&path).map_err(|error| failed(&error))?;
+            layers.push(toml_edit::de::from_str(&text).map_err(|error| failed(&error))?);
+        }
+    }
+    let profile = layers.iter().rev().find_map(|layer| layer["default_permissions"].as_str()).unwrap_or_default();
+    let tables = layers.iter().filter_map(|layer| layer["permissions"][profile]["filesystem"].as_object());
+    let mut entries = Vec::new();
+    for (key, value) in tables.flatten() {
+        let base = if matches!(&**key, ":project_roots" | ":workspace_roots") { "." } else { key };
+        let below = value.as_object().into_iter().flatten().map(|(path, access)| (format!("{base}/{path}"), access));
+        let all = below.chain([(base.into(), value)]).filter(|(path, _)| !path.starts_with(':'));
+        entries.extend(all.filter_map(|(path, access)| Some((path, access.as_str()?.into()))));
+    }
+    Ok(entries)
+}

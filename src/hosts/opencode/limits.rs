@@ -1,0 +1,98 @@
+//! OpenCode's `read` and `external_directory` permissions.
+
+use crate::hosts::limits::{Limits, Settings, Sources, from_wildcard, system_folder, variable};
+use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
+
+const NAMES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
+
+struct Rule<'a> {
+    pattern: String,
+    action: &'a str,
+    source: &'a str,
+}
+
+pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
+    let root = sources.workspace.root();
+    let worktree = root.ancestors().find(|folder| folder.join(".git").exists());
+    let layers = layers(sources, worktree)?;
+    let configured = Settings::last(&layers, "/default_agent").and_then(|(_, name)| name.as_str());
+    let agent = sources.meta.get("tailcue/agent").and_then(Value::as_str).or(configured).unwrap_or("build");
+    let mut limits = Limits::default();
+    for Rule { pattern, action, source } in rules(&layers, agent, "read")? {
+        // A path is matched from the top of the repository, which outside one is the root of the file system.
+        for anchor in [worktree.unwrap_or(Path::new("/")), root] {
+            match action {
+                "deny" => limits.reads.deny(&from_wildcard(&pattern), anchor, source)?,
+                "ask" => limits.reads.ask(&from_wildcard(&pattern), anchor, source)?,
+                _ => {}
+            }
+        }
+    }
+    let outside = rules(&layers, agent, "external_directory")?;
+    let mut folders: Vec<PathBuf> = sources.workspace.folders().to_vec();
+    folders.extend(worktree.map(Into::into));
+    for rule in outside.iter().filter(|rule| rule.pattern != "*") {
+        match rule.action {
+            "deny" => limits.reads.deny(&from_wildcard(&rule.pattern), root, rule.source)?,
+            "ask" => limits.reads.ask(&from_wildcard(&rule.pattern), root, rule.source)?,
+            _ => folders.push(sources.target.expand_home(rule.pattern.trim_end_matches('*'))),
+        }
+    }
+    if let Some(rule) = outside.iter().find(|rule| rule.pattern == "*" && rule.action != "allow") {
+        limits.reads.only_within(&folders, &format!("external_directory in {}", rule.source));
+    }
+    Ok(limits)
+}
+
+/// The settings from the weakest to the strongest.
+fn layers(sources: &Sources<'_>, worktree: Option<&Path>) -> Result<Vec<Settings>, String> {
+    let both = |folder: &Path| NAMES.map(|name| folder.join(name));
+    let home = super::home(sources.target);
+    let in_project = |folder: &&Path| worktree.is_none_or(|top| folder.starts_with(top));
+    let mut project: Vec<&Path> = sources.workspace.root().ancestors().take_while(in_project).collect();
+    project.reverse();
+    let mut files = vec![home.join("config.json")];
+    files.extend(both(&home).into_iter().chain(variable("OPENCODE_CONFIG")));
+    files.extend(project.iter().flat_map(|folder| both(folder)));
+    files.extend(project.iter().flat_map(|folder| both(&folder.join(".opencode"))));
+    files.extend(both(&sources.target.expand_home("~/.opencode")));
+    files.extend(variable("OPENCODE_CONFIG_DIR").iter().flat_map(|folder| both(folder)));
+    let inline = |name| std::env::var(name).ok().map(|text| Settings::parse(name, &text)).transpose();
+    let mut layers = Settings::read_all(files)?;
+    layers.extend(inline("OPENCODE_CONFIG_CONTENT")?);
+    layers.extend(Settings::read_all(both(&system_folder("opencode", "opencode", r"C:\ProgramData\opencode")))?);
+    let permission = inline("OPENCODE_PERMISSION")?;
+    layers.extend(permission.map(|layer| Settings { value: json!({"permission": layer.value}), ..layer }));
+    Ok(layers)
+}
+
+/// The rules for one permission, less those that a later one replaces. An agent's come after the general ones.
+fn rules<'a>(layers: &'a [Settings], agent: &str, permission: &str) -> Result<Vec<Rule<'a>>, String> {
+    let general = layers.iter().map(|layer| (layer, &layer.value["permission"]));
+    let own = layers.iter().map(|layer| (layer, &layer.value["agent"][agent]["permission"]));
+    let mut rules: Vec<Rule<'a>> = Vec::new();
+    for (layer, table) in general.chain(own) {
+        let covers = |key: &str| key.strip_suffix('*').map_or(key == permission, |start| permission.starts_with(start));
+        for (key, entry) in entries(table).into_iter().filter(|(key, _)| covers(key)) {
+            for (pattern, action) in entries(entry) {
+                let action = action.as_str().filter(|action| matches!(*action, "allow" | "ask" | "deny"));
+                let action = action.ok_or(format!("{}: permission.{key} must be allow, ask or deny.", layer.name))?;
+                let pattern = if pattern == "**" { "*".into() } else { pattern.replacen("$HOME", "~", 1) };
+                // Layers are merged key by key, so a `*` in a later one does not replace an earlier one's paths.
+                rules.retain(|earlier| earlier.pattern != pattern);
+                rules.push(Rule { pattern, action, source: &layer.name });
+            }
+        }
+    }
+    Ok(rules)
+}
+
+/// A lone action stands for `{"*": action}`.
+fn entries(value: &Value) -> Vec<(&str, &Value)> {
+    match value {
+        Value::Null => Vec::new(),
+        Value::Object(entries) => entries.iter().map(|(key, value)| (key.as_str(), value)).collect(),
+        action => vec![("*", action)],
+    }
+}

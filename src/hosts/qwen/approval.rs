@@ -1,0 +1,55 @@
+//! Puts the question in the dialog of a `PreToolUse` hook, in place of Qwen Code's prompt for an MCP tool.
+//!
+//! That prompt leaves out the command, and its "always allow" covers every later one. A hook's dialog shows
+//! our text, has no "always", and comes whatever the rules allow.
+
+use super::{TOOL_PREFIX, limits};
+use crate::hosts::dialog::Size;
+use crate::hosts::limits::{Ruling, Settings};
+use crate::hosts::setup::Target;
+use crate::hosts::{Host, TASK_TOOLS, hook, lineage};
+use serde_json::{Value, json};
+use std::path::Path;
+
+/// Set in a hook's input when the user is asked about the call, or has chosen not to be.
+pub const COVERED: &str = "tailcue_covered";
+
+fn our_tool(input: &Value) -> Option<&str> {
+    input["tool_name"].as_str()?.strip_prefix(TOOL_PREFIX)
+}
+
+/// Waives the host's prompt. The server must know, since it then refuses what the next hook did not ask about.
+pub fn on_permission_request(input: &Value) -> Option<Value> {
+    our_tool(input).filter(|tool| *tool == "monitor" || TASK_TOOLS.contains(tool))?;
+    hook::forward(input)?;
+    Some(json!({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}}))
+}
+
+pub fn before_tool(mut input: Value) -> Option<Value> {
+    let ruling = (our_tool(&input) == Some("monitor")).then(|| hook::ruling(Host::Qwen, &input, None)).flatten();
+    let Some(Ruling::Ask(prompt)) = ruling else { return hook::forward(&input).and(None) };
+    input[COVERED] = true.into();
+    let terminal = hook::forward(&input).and_then(|reply| serde_json::from_value(reply).ok());
+    let waived = input["permission_mode"] == "yolo" || lineage::host_allows(&format!("{TOOL_PREFIX}monitor"));
+    if waived && !prompt.each_time {
+        return None;
+    }
+    let (decision, text) = match prompt.text(Some(terminal.unwrap_or_else(Size::of_terminal).less(12, 18))) {
+        Ok(question) => ("ask", question),
+        Err(refusal) => ("deny", refusal),
+    };
+    Some(json!({"hookSpecificOutput": {
+        "hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": text,
+    }}))
+}
+
+/// Whether the settings let a call through with no prompt, as they do after an "always allow".
+pub fn is_always_allowed(root: &Path) -> bool {
+    let covers = |rule: &String| {
+        let rule = rule.trim_end_matches('*');
+        rule.starts_with("mcp__") && format!("{TOOL_PREFIX}monitor").starts_with(rule)
+    };
+    let allows = |layer: &Settings| layer.list("/permissions/allow").is_ok_and(|rules| rules.iter().any(covers));
+    let layers = Target::of(Host::Qwen).ok().and_then(|target| limits::layers(&target, root).ok());
+    layers.is_none_or(|layers| layers.iter().any(allows))
+}
