@@ -61,8 +61,8 @@
 pub use tailcue_policy::{ConfigError, Question, Refusal};
 pub use tailcue_process::{SpawnError, adopt_orphans, guardian_entry};
 pub use tailcue_session::{
-    Cause, Delivery, Ending, Frame, Launch, Layout, LogPiece, LogReader, MAX_MONITORS, MonitorArgs, Prepared, Scope,
-    Session, SessionOptions, StartError, Started, Status, Store, Task, TaskId, Unapproved, UnknownTask, Update, Wake,
-    Woken,
+    Agent, Cause, Delivery, Ending, Frame, Launch, Layout, Lease, LogPiece, LogReader, MAX_MONITORS, MonitorArgs,
+    Prepared, Receiver, Routing, Scope, Session, SessionOptions, StartError, Started, Status, Store, Task, TaskId,
+    Unapproved, UnknownTask, Update, Wake, Woken,
 };
 pub use tailcue_stream::{Block, Body, Digest, Event, Overflow, PatternError, Reason, Row, State, Tally, Urgency};

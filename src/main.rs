@@ -5,6 +5,7 @@ mod hosts;
 mod mcp;
 mod table;
 mod top;
+mod trace;
 mod visible;
 
 fn main() -> std::process::ExitCode {

@@ -3,9 +3,11 @@
 use super::Outcome;
 use crate::hosts::Host;
 use crate::hosts::setup::{self, Check, Target};
+use crate::visible::visible;
 use clap::ValueEnum;
 use std::io::Write;
-use tailcue::{MonitorArgs, Session, SessionOptions, Update};
+use tailcue::{MonitorArgs, Session, SessionOptions, Store, Update};
+use tailcue_session::Owner;
 
 /// Say what works, here and in each host, and how to fix what does not
 #[derive(clap::Args)]
@@ -35,8 +37,26 @@ impl Doctor {
                 }
             }
         }
+        report_servers(&mut out, self.host)?;
         Ok(u8::from(broken).into())
     }
+}
+
+/// Asks each running server what it has seen of its host.
+fn report_servers(out: &mut impl Write, host: Option<Host>) -> std::io::Result<()> {
+    let store = Store::from_env();
+    let answers = Owner::all(&store).into_iter().filter_map(|owner| owner.diagnose().ok());
+    let is_wanted = |lines: &Vec<String>| {
+        lines.first().is_some_and(|heading| host.is_none_or(|host| heading.starts_with(&host.name())))
+    };
+    let servers: Vec<Vec<String>> = answers.filter(is_wanted).collect();
+    if servers.is_empty() {
+        writeln!(out, "No connected host is running.")?;
+    }
+    for lines in servers {
+        writeln!(out, "running: {}", lines.iter().map(visible).collect::<Vec<_>>().join("\n       "))?;
+    }
+    writeln!(out, "The trace of hooks and wakes is {}", visible(crate::trace::path(&store)))
 }
 
 /// Meets a bad config file, a missing bash and an unwritable state folder as an agent would.

@@ -1,8 +1,9 @@
 //! `tailcue hook`
 
 use super::Outcome;
-use crate::hosts::{HookReply, Host};
-use std::io::{self, Write};
+use crate::hosts::Host;
+use std::io;
+use std::process::ExitCode;
 
 /// What a host's hooks run: reads the host's JSON on stdin and prints the reply
 #[derive(clap::Args)]
@@ -20,9 +21,7 @@ impl Hook {
             Some(event) => Some(serde_json::json!({"hook_event_name": event})),
             None => io::read_to_string(io::stdin()).ok().and_then(|text| serde_json::from_str(&text).ok()),
         };
-        let HookReply { stdout, stderr, status } =
-            input.map(|input| self.host.integration().hook(input)).unwrap_or_default();
-        let _ = io::stdout().write_all(stdout.as_bytes()).and(io::stderr().write_all(stderr.as_bytes()));
-        Ok(status.into())
+        let _ = input.map(|input| self.host.integration().hook(input).print());
+        Ok(ExitCode::SUCCESS)
     }
 }

@@ -23,7 +23,9 @@ impl Mcp {
     pub fn main(self) -> Outcome {
         tailcue::adopt_orphans();
         let group = self.host.and_then(|_| lineage::host_pid());
-        serve(Session::new(SessionOptions { group, ..self.session.options("mcp") })?, self.approval, self.host)?;
+        let session = Session::new(SessionOptions { group, ..self.session.options("mcp") })?;
+        crate::trace::start(session.store());
+        serve(session, self.approval, self.host)?;
         Ok(ExitCode::SUCCESS)
     }
 }

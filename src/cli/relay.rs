@@ -1,14 +1,14 @@
 //! `tailcue relay`
 
 use super::Outcome;
-use crate::hosts::relay::{self, Route};
+use crate::hosts::relay;
 use std::process::ExitCode;
 
 /// What Claude Code runs in the background: waits for this session's events and prints them
 #[derive(clap::Args)]
 #[command(hide = true)]
 pub struct Relay {
-    route: Route,
+    relay: relay::Relay,
     /// The exit status of a rewake that has something to say
     #[arg(long, default_value_t = 2)]
     wake_status: u8,
@@ -16,9 +16,9 @@ pub struct Relay {
 
 impl Relay {
     pub fn main(self) -> Outcome {
-        Ok(match self.route {
-            Route::Stream => relay::stream().map(|()| ExitCode::SUCCESS)?,
-            Route::Rewake => relay::rewake(self.wake_status),
+        Ok(match self.relay {
+            relay::Relay::Stream => relay::stream().map(|()| ExitCode::SUCCESS)?,
+            relay::Relay::Rewake => relay::rewake(self.wake_status),
         })
     }
 }

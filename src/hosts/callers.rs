@@ -6,6 +6,7 @@ use super::{Call, hook};
 use serde_json::Value;
 use std::collections::VecDeque;
 use std::sync::{Mutex, PoisonError};
+use tailcue::Agent;
 
 /// A call that the user declined never arrives, so old notes must give way.
 const MAX_EXPECTED: usize = 32;
@@ -17,7 +18,7 @@ struct Expected {
     id: Value,
     tool: String,
     arguments: Value,
-    agent: String,
+    agent: Agent,
 }
 
 impl Callers {
@@ -31,13 +32,13 @@ impl Callers {
     }
 
     /// The agent that made the call with this id. The note stays, since a call that asks the user comes twice.
-    pub fn by_id(&self, id: &str) -> Option<String> {
+    pub fn by_id(&self, id: &str) -> Option<Agent> {
         let expected = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         expected.iter().find(|note| note.id == id).map(|note| note.agent.clone())
     }
 
     /// The agent that made `call`, if there is a note of it.
-    pub fn claim(&self, call: &Call<'_>) -> Option<String> {
+    pub fn claim(&self, call: &Call<'_>) -> Option<Agent> {
         let mut expected = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let same =
             |note: &Expected| note.tool.ends_with(call.tool) && note.arguments.as_object() == Some(call.arguments);

@@ -1,10 +1,10 @@
 //! Keeps a headless run alive for its monitors, but not for ever.
 
 use serde_json::{Value, json};
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
-use tailcue::{Layout, Scope, Session, Woken};
-use tailcue_session::Collected;
+use tailcue::{Layout, Lease, Receiver, Woken};
+use tailcue_session::{Answer, Hangup};
 
 /// Qwen Code fails the run if a hook takes 60 s.
 const LONGEST_WAIT: Duration = Duration::from_secs(50);
@@ -22,15 +22,12 @@ pub struct Hold(AtomicU32);
 
 impl Hold {
     /// Answers a hook that fires when the model has finished. A reply of `block` gives it another turn.
-    pub fn stop_hook(&self, session: &Session, input: &Value, layout: Layout, gone: &AtomicBool) -> Collected {
+    pub fn stop_hook(&self, receiver: Receiver, input: &Value, layout: Layout, hangup: &Hangup) -> Answer {
         if input["stop_hook_active"] == false {
             self.0.store(0, Relaxed);
         }
-        let mut collected = self.next_turn(session, &Scope::main_agent(), layout, gone);
-        if collected.reply.is_string() {
-            collected.reply = json!({"decision": "block", "reason": collected.reply});
-        }
-        collected
+        let block = |(text, lease)| Answer::carrying(json!({"decision": "block", "reason": text}), lease);
+        self.next_turn(receiver, layout, hangup).map(block).unwrap_or_default()
     }
 
     /// Takes back the last turn, where the model turns out not to have been finishing.
@@ -38,25 +35,21 @@ impl Hold {
         self.0.store(self.0.load(Relaxed).saturating_sub(1), Relaxed);
     }
 
-    /// Waits for a reason to give the model another turn. The reply is its text, or null to let the run end.
-    pub fn next_turn(&self, session: &Session, scope: &Scope, layout: Layout, gone: &AtomicBool) -> Collected {
-        let turn = self.0.fetch_add(1, Relaxed) + 1;
-        let woken = match turn {
-            ..=EAGER_TURNS => session.wait_unless(scope, Some(LONGEST_WAIT), gone),
-            _ if turn <= MAX_TURNS => session.wait_for_ending(scope, LONGEST_WAIT, gone),
-            _ => return Collected::default(),
-        };
-        if woken == Woken::NothingRuns || gone.load(Relaxed) {
-            return Collected::default();
+    /// Waits for a reason to give the model another turn, and returns its text. `None` lets the run end.
+    pub fn next_turn(&self, receiver: Receiver, layout: Layout, hangup: &Hangup) -> Option<(String, Option<Lease>)> {
+        let turn = Some(self.0.fetch_add(1, Relaxed) + 1).filter(|turn| *turn <= MAX_TURNS)?;
+        let endings = receiver.clone().only_endings();
+        let woken = if turn <= EAGER_TURNS { &receiver } else { &endings }.wait_for_hook(Some(LONGEST_WAIT), hangup);
+        if woken == Woken::NothingRuns || hangup.has_happened() {
+            return None;
         }
-        let delivery = session.take(scope, Layout { max_chars: layout.max_chars - LAST_CALL.len() - 1, ..layout });
-        let still_running = session.wait_for_ending(scope, Duration::ZERO, gone) != Woken::NothingRuns;
-        let last = still_running && (turn == MAX_TURNS || (woken == Woken::TimedOut && delivery.is_none()));
-        if last {
+        let lease = receiver.lease(Layout { max_chars: layout.max_chars - LAST_CALL.len() - 1, ..layout });
+        let is_last = endings.has_more() && (turn == MAX_TURNS || (woken == Woken::TimedOut && lease.is_none()));
+        if is_last {
             self.0.store(MAX_TURNS, Relaxed);
         }
-        let parts: Vec<&str> =
-            delivery.iter().map(|delivery| &*delivery.text).chain(last.then_some(LAST_CALL)).collect();
-        Collected { reply: if parts.is_empty() { Value::Null } else { parts.join("\n").into() }, delivery }
+        let parts: Vec<&str> = lease.iter().map(Lease::text).chain(is_last.then_some(LAST_CALL)).collect();
+        let text = Some(parts.join("\n")).filter(|text| !text.is_empty())?;
+        Some((text, lease))
     }
 }

@@ -2,43 +2,67 @@
 //!
 //! A hook only carries its input to the server, whose adapter decides. Any failure is silence.
 
+use super::delivery::Signal;
 use super::limits::{self, Ruling};
 use super::{Host, lineage};
 use serde_json::{Value, json};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use tailcue::{Frame, Layout, Scope, Session, Store};
-use tailcue_session::{Collected, Owner};
+use tailcue::{Agent, Layout, Receiver, Store};
+use tailcue_session::{Answer, Owner, Reply};
 
-/// For text that a host escapes `<` in.
-pub const PLAIN: Layout = Layout { frame: Frame::Plain, max_chars: tailcue_session::DELIVERY_CHARS };
-
-/// What a hook prints, and its exit status.
-#[derive(Debug, Default)]
+/// What a hook prints.
+#[derive(Default)]
 pub struct HookReply {
-    pub stdout: String,
-    pub stderr: String,
-    pub status: u8,
+    pub text: String,
+    /// The server's reply that it comes from, which may hold events.
+    pub source: Option<Reply>,
 }
 
 impl From<Option<Value>> for HookReply {
     fn from(reply: Option<Value>) -> Self {
-        let stdout = reply.filter(|reply| !reply.is_null()).map(|reply| format!("{reply}\n")).unwrap_or_default();
-        HookReply { stdout, ..Default::default() }
+        let text = reply.filter(|reply| !reply.is_null()).map(|reply| format!("{reply}\n")).unwrap_or_default();
+        HookReply { text, source: None }
+    }
+}
+
+impl From<Option<Reply>> for HookReply {
+    fn from(mut source: Option<Reply>) -> Self {
+        let printed = HookReply::from(source.as_mut().map(|reply| reply.value.take()));
+        HookReply { source, ..printed }
+    }
+}
+
+impl HookReply {
+    /// Prints it, and only then tells the server that its events have been passed on.
+    pub fn print(self) -> io::Result<()> {
+        let mut out = io::stdout();
+        out.write_all(self.text.as_bytes()).and_then(|()| out.flush())?;
+        // Rust opens the null device in place of a stdout that was closed, and writing to that succeeds.
+        let is_discarded =
+            || same_file::Handle::stdout().ok() == same_file::Handle::from_path("/dev/null").ok() && cfg!(unix);
+        self.source.filter(|_| self.text.is_empty() || !is_discarded()).into_iter().for_each(Reply::confirm);
+        Ok(())
     }
 }
 
 /// Asks the servers that this hook's host started. `None` if no server took it up.
-pub fn forward(input: &Value) -> Option<Value> {
+pub fn ask(input: &Value) -> Option<Reply> {
     replies(input).next()
 }
 
+/// Like [`ask`], for a question whose reply holds no events.
+pub fn forward(input: &Value) -> Option<Value> {
+    ask(input).map(|reply| reply.value)
+}
+
 /// The reply of each such server that takes it up. A server is asked only when its reply is wanted.
-pub fn replies(input: &Value) -> impl Iterator<Item = Value> {
+pub fn replies(input: &Value) -> impl Iterator<Item = Reply> {
     let mut owners = Owner::all(&Store::from_env());
     let group = (!owners.is_empty()).then(lineage::host_pid).flatten().map(|pid| pid.to_string());
     owners.retain(|owner| group.as_ref().is_some_and(|group| owner.is_in_group(group)));
     let input = slimmed(input);
-    owners.into_iter().filter_map(move |owner| owner.collect(&input).ok().flatten())
+    owners.into_iter().filter_map(move |owner| owner.ask_as_hook(&input).ok().flatten())
 }
 
 /// A tool's whole response can be megabytes, and no adapter reads it.
@@ -55,17 +79,26 @@ pub fn event(input: &Value) -> &str {
     input["hook_event_name"].as_str().unwrap_or_default()
 }
 
-/// The subagent that a hook fired in. Empty for the main agent.
-pub fn agent(input: &Value) -> String {
+/// The agent that a hook fired in.
+pub fn agent(input: &Value) -> Agent {
     input["agent_id"].as_str().unwrap_or_default().into()
 }
 
 /// Adds what is pending to the model's next request.
-pub fn add_context(session: &Session, scope: &Scope, layout: Layout, event: &str) -> Collected {
-    Collected::of(
-        session.take(scope, layout),
-        |text| json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}),
-    )
+pub fn add_context(receiver: &Receiver, layout: Layout, event: &str) -> Answer {
+    let lease = receiver.lease(layout);
+    Answer::carrying(lease.as_ref().map_or(Value::Null, |lease| context(event, lease.text())), lease)
+}
+
+/// The reply by which a hook adds `text` to the model's next request.
+pub fn context(event: &str, text: &str) -> Value {
+    json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})
+}
+
+/// What a hook that fires in a turn shows. A wake comes to the hook for prompts too, and is not the user's.
+pub fn turn_signal(input: &Value) -> Signal {
+    let is_typed = input["prompt"].as_str().is_some_and(|prompt| !prompt.contains("task-notification"));
+    if is_typed { Signal::Prompted } else { Signal::Working }
 }
 
 /// The server's verdict on the call to `monitor` in a hook's input. `None` if the call cannot be read.

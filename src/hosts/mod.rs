@@ -4,6 +4,7 @@
 mod callers;
 mod claude;
 mod codex;
+mod delivery;
 pub mod dialog;
 mod gemini;
 mod hold;
@@ -17,6 +18,7 @@ pub mod setup;
 pub use claude::relay;
 pub use hook::HookReply;
 
+use delivery::Driver;
 use dialog::{Dialog, Size};
 use limits::{Limits, Sources};
 use serde_json::{Map, Value};
@@ -24,8 +26,8 @@ use setup::{Check, Step, Target};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
-use tailcue::Session;
-use tailcue_session::Collector;
+use tailcue::{Agent, Session};
+use tailcue_session::{Answer, Hangup, HookHandler};
 
 /// The tools that start nothing, and so need no approval.
 const TASK_TOOLS: [&str; 4] = ["task_wait", "task_list", "task_output", "task_stop"];
@@ -68,12 +70,19 @@ impl Host {
 
     /// The host that introduces itself to an MCP server by this name.
     pub fn of_client(name: &str) -> Option<Host> {
-        <Host as clap::ValueEnum>::value_variants().iter().copied().find(|host| name.starts_with(&host.name()))
+        <Host as clap::ValueEnum>::value_variants().iter().copied().find(|host| host.integration().is_client(name))
     }
 }
 
 /// All that tailcue knows about one host.
 pub trait Integration: Sync {
+    /// Whether an MCP client of this name is the host.
+    fn is_client(&self, name: &str) -> bool;
+
+    /// Its routes, for the tests that drive every host's.
+    #[cfg(test)]
+    fn profile(&self) -> &'static delivery::Profile;
+
     /// What connects tailcue to the host. Each step must be safe to repeat.
     fn install(&self, target: &Target) -> Vec<Step>;
 
@@ -103,14 +112,29 @@ pub trait Integration: Sync {
 
     /// What `tailcue hook` does with the host's input.
     fn hook(&self, input: Value) -> HookReply {
-        hook::forward(&input).into()
+        hook::ask(&input).into()
     }
 }
 
-/// A host's part in a running server. As a [`Collector`] it answers that host's hooks.
-pub trait Adapter: Collector {
-    /// How events will arrive, for the reply to `monitor`.
-    fn arrival(&self) -> &'static str;
+/// A host's part in a running server.
+pub trait Adapter: Send + Sync {
+    fn driver(&self) -> &Driver;
+
+    /// Whether a route will be there to wake the agent when it is idle.
+    fn can_wake(&self) -> bool;
+
+    /// Answers one of the host's hooks; `None` says that it is for another server.
+    fn answer(&self, input: &Value, hangup: &Hangup) -> Option<Answer>;
+
+    /// How events will arrive, for the reply to `monitor`. It goes by what has been seen to work.
+    fn arrival(&self) -> &'static str {
+        match (self.can_wake(), self.driver().has_hooks()) {
+            (true, true) => BY_PUSH,
+            (true, false) => WHEN_IDLE,
+            (false, true) => WHILE_WORKING,
+            (false, false) => BY_WAITING,
+        }
+    }
 
     /// Whether the host has no user to put a question to, though it says that it can ask.
     fn is_unattended(&self) -> bool {
@@ -119,6 +143,25 @@ pub trait Adapter: Collector {
 
     /// Hears of each tool call, and says who made it. An `Err` refuses the call.
     fn caller(&self, call: &mut Call<'_>) -> Result<Caller, String>;
+}
+
+/// Puts an adapter on its session's socket.
+pub struct Hooks(pub Host, pub Arc<dyn Adapter>);
+
+impl HookHandler for Hooks {
+    fn answer(&self, input: &Value, hangup: &Hangup) -> Option<Answer> {
+        let answer = self.1.answer(input, hangup)?;
+        let event = Some(hook::event(input)).filter(|event| !event.is_empty());
+        event.inspect(|event| {
+            tracing::debug!(event = tailcue_stream::cut(event, 40), replied = !answer.reply.is_null(), "hook")
+        });
+        Some(answer)
+    }
+
+    fn diagnose(&self) -> Vec<String> {
+        let heading = format!("{} (process {})", self.0.name(), std::process::id());
+        std::iter::once(heading).chain(self.1.driver().diagnose()).collect()
+    }
 }
 
 /// A tool call as the host sent it.
@@ -132,8 +175,8 @@ pub struct Call<'a> {
 /// Who made a call.
 #[derive(Clone, Debug, Default)]
 pub struct Caller {
-    /// Which of the agents that share this server. Empty for the main one.
-    pub agent: String,
+    /// Which of the agents that share this server.
+    pub agent: Agent,
     /// The program and arguments that run a command inside the host's sandbox.
     pub sandbox: Vec<OsString>,
     /// The host let this call through without its prompt, so the call carries no approval. Says what to do.

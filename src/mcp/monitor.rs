@@ -52,7 +52,7 @@ pub async fn call(
         },
     };
     let launch = prepared.approved_by_user();
-    let launch = launch.for_agent(&caller.agent).inside(caller.sandbox.clone());
+    let launch = launch.for_agent(caller.agent.clone()).inside(caller.sandbox.clone());
     // The reply to a cancelled call is thrown away, so nobody would know of the monitor.
     let cancelled = context.ct.clone();
     tokio::task::yield_now().await;

@@ -5,7 +5,7 @@ use super::arguments::Arguments;
 use super::roots::Roots;
 use super::sent::Sent;
 use super::{catalog, monitor, output, tasks};
-use crate::hosts::{Adapter, Call, Caller, Host};
+use crate::hosts::{Adapter, Call, Caller, Hooks, Host};
 use rmcp::model::*;
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -39,18 +39,22 @@ pub struct Server {
     pub roots: Roots,
     installed: Option<Host>,
     adapter: OnceLock<Option<Arc<dyn Adapter>>>,
+    /// The session's socket holds it only weakly.
+    _hooks: Option<Arc<Hooks>>,
     sent: Sent,
 }
 
 impl Server {
     pub fn new(session: Arc<Session>, approval: Approval, installed: Option<Host>) -> Self {
         let adapter = OnceLock::new();
-        if let Some(host) = installed {
+        let hooks = installed.map(|host| {
             let started = host.integration().adapter(Arc::clone(&session), true);
             session.set_host(&host.name());
-            session.listen_for_hooks(Arc::<dyn Adapter>::downgrade(&started));
+            let hooks = Arc::new(Hooks(host, Arc::clone(&started)));
+            session.listen_for_hooks(Arc::<Hooks>::downgrade(&hooks));
             let _ = adapter.set(Some(started));
-        }
+            hooks
+        });
         Server {
             session,
             approval,
@@ -58,6 +62,7 @@ impl Server {
             roots: Roots::default(),
             installed,
             adapter,
+            _hooks: hooks,
             sent: Sent::default(),
         }
     }
@@ -87,16 +92,14 @@ impl Server {
     }
 
     /// Takes what is pending for the caller. The reply to a cancelled request is thrown away, so that takes nothing.
-    pub async fn take(&self, max_chars: usize, caller: &Caller, context: &Context) -> Option<String> {
-        let (scope, layout) = (Scope::Agent(caller.agent.clone()), Layout { max_chars, ..Layout::default() });
-        let cancelled = context.ct.clone();
-        let take = move |session: &Session| (!cancelled.is_cancelled()).then(|| session.take(&scope, layout))?;
-        let delivery = self.blocking(take).await.ok()??;
-        let text = delivery.text.clone();
-        if context.ct.is_cancelled() {
-            self.session.put_back(delivery);
-        } else {
-            self.sent.note(context.id.clone(), delivery);
+    pub async fn take(&self, max_chars: usize, scope: Scope, context: &Context) -> Option<String> {
+        let (receiver, cancelled) = (self.session.receiver(scope), context.ct.clone());
+        let layout = Layout { max_chars, ..Layout::XML };
+        let lease =
+            self.blocking(move |_| (!cancelled.is_cancelled()).then(|| receiver.lease(layout))?).await.ok()??;
+        let text = lease.text().to_owned();
+        if !context.ct.is_cancelled() {
+            self.sent.note(context.id.clone(), lease);
         }
         Some(text)
     }
@@ -104,7 +107,7 @@ impl Server {
     async fn with_pending(&self, mut text: String, caller: &Caller, context: &Context) -> Vec<ContentBlock> {
         let max_chars = DELIVERY_CHARS.saturating_sub(text.chars().count() + 2);
         if max_chars >= LEAST_RIDE_CHARS
-            && let Some(pending) = self.take(max_chars, caller, context).await
+            && let Some(pending) = self.take(max_chars, Scope::Agent(caller.agent.clone()), context).await
         {
             text.extend(["\n\n", &pending]);
         }
@@ -165,6 +168,7 @@ impl ServerHandler for Server {
             "task_output" => output::call(self, arguments).await,
             other => return Err(ErrorData::invalid_params(format!("There is no tool named {other:?}."), None)),
         };
+        tracing::debug!(tool = &*request.name, agent = %caller.agent, refused = reply.is_err(), "call");
         Ok(match reply {
             Ok(Reply::Text(text)) => CallToolResult::success(self.with_pending(text, &caller, &context).await).into(),
             Ok(Reply::Events(text)) => CallToolResult::success(vec![ContentBlock::text(text)]).into(),
@@ -198,9 +202,7 @@ impl ServerHandler for Server {
 
     /// A client that gave up on a call just as its reply went out throws that reply away.
     async fn on_cancelled(&self, notice: CancelledNotificationParam, _: NotificationContext<RoleServer>) {
-        if let Some(delivery) = notice.request_id.and_then(|id| self.sent.withdraw(&id)) {
-            self.session.put_back(delivery);
-        }
+        drop(notice.request_id.and_then(|id| self.sent.withdraw(&id)));
     }
 
     async fn on_roots_list_changed(&self, _: NotificationContext<RoleServer>) {

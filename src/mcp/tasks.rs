@@ -4,8 +4,6 @@ use super::arguments::Arguments;
 use super::catalog::{DEFAULT_WAIT_MS, MAX_WAIT_MS};
 use super::server::{Context, Reply, Server};
 use crate::hosts::Caller;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 use tailcue::{Frame, Scope, Session, Task, UnknownTask, Woken};
 use tailcue_session::DELIVERY_CHARS;
@@ -52,38 +50,40 @@ pub async fn wait(
     let timeout = arguments.number("timeout_ms", 0, MAX_WAIT_MS)?.unwrap_or(DEFAULT_WAIT_MS);
     arguments.finish()?;
     let task = id.map(|id| server.session.task(&id)).transpose().map_err(unknown)?;
-    if let Some(task) =
-        task.as_ref().filter(|task| server.session.agent_of(task.task_id).is_some_and(|agent| agent != caller.agent))
+    if let Some(task) = task
+        .as_ref()
+        .filter(|task| server.session.routing().agent_of(task.task_id).is_some_and(|agent| agent != caller.agent))
     {
         return Err(format!(
             "{} belongs to another agent, who gets its events. task_output reads its log.",
             task.task_id
         ));
     }
-    let scope = task.map_or_else(|| Scope::Agent(caller.agent.clone()), |task| Scope::Task(task.task_id));
-    let _attention = server.session.attend(&caller.agent);
+    let scope = task.map_or_else(
+        || Scope::Agent(caller.agent.clone()),
+        |task| Scope::TaskFirst(task.task_id, caller.agent.clone()),
+    );
+    let (receiver, _reservation) =
+        (server.session.receiver(scope.clone()), server.session.routing().reserve(&caller.agent));
     let deadline = Instant::now() + Duration::from_millis(timeout);
-    let cancelled = Arc::new(AtomicBool::new(false));
     loop {
-        let (flag, waited) = (Arc::clone(&cancelled), scope.clone());
         let left = deadline.saturating_duration_since(Instant::now());
         let woken = tokio::select! {
             biased;
             // Nothing is taken for a cancelled call: the events stay for the next.
-            () = context.ct.cancelled() => {
-                server.session.cancel(&cancelled);
-                return Err("Cancelled.".into());
-            }
-            woken = server.blocking(move |session| session.wait_unless(&waited, Some(left), &flag)) => woken?,
+            () = context.ct.cancelled() => return Err("Cancelled.".into()),
+            woken = receiver.wait_async(Some(left)) => woken,
         };
-        if let Some(pending) = server.take(DELIVERY_CHARS, caller, context).await {
+        if let Some(pending) = server.take(DELIVERY_CHARS, scope.clone(), context).await {
             return Ok(Reply::Events(pending));
         }
         let text = match (woken, &scope) {
             // Another route got there first.
             (Woken::Due, _) => continue,
             (Woken::TimedOut, _) => format!("No events in {timeout}ms. Still running."),
-            (Woken::NothingRuns, Scope::Task(id)) => summary(&server.session.task(&id.to_string()).map_err(unknown)?),
+            (Woken::NothingRuns, Scope::TaskFirst(id, _)) => {
+                summary(&server.session.task(&id.to_string()).map_err(unknown)?)
+            }
             (Woken::NothingRuns, _) => "No monitor is running and nothing is pending.".into(),
         };
         return Ok(Reply::Events(text));

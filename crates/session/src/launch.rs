@@ -1,6 +1,6 @@
 //! The one road from arguments to a command that may run.
 
-use crate::{LogLimits, MonitorArgs, StartError};
+use crate::{Agent, LogLimits, MonitorArgs, StartError};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -45,7 +45,7 @@ pub(crate) struct Plan {
     pub(crate) sweep: Sweep,
     pub(crate) stop_grace: Duration,
     pub(crate) log_limits: LogLimits,
-    pub(crate) agent: String,
+    pub(crate) agent: Agent,
     pub(crate) sandbox: Vec<OsString>,
 }
 
@@ -85,7 +85,7 @@ impl Prepared {
             sweep,
             stop_grace,
             log_limits,
-            agent: String::new(),
+            agent: Agent::MAIN,
             sandbox: Vec::new(),
         };
         match verdict {
@@ -121,9 +121,9 @@ impl Launch {
         options
     }
 
-    /// Sends its events to [`Scope::Agent`](crate::Scope::Agent) of this name, where several agents share a session.
+    /// Sends its events to this agent, where several share a session.
     #[must_use]
-    pub fn for_agent(mut self, agent: impl Into<String>) -> Self {
+    pub fn for_agent(mut self, agent: impl Into<Agent>) -> Self {
         self.plan.agent = agent.into();
         self
     }

@@ -4,36 +4,43 @@
 //!   the command's output into the log and through a stream.
 //! - [`Inbox`] holds events until the agent takes them, and decides when they are worth a wake.
 //!   It has no I/O and no clock.
+//! - [`Receiver`] waits for one agent's wakes, and takes its events under a [`Lease`].
 //! - [`Store`] is the state folder: a record and a log per monitor, shared by all sessions.
 
 #![forbid(unsafe_code)]
 
+mod agent;
 mod args;
 mod control;
 mod error;
 mod followed;
 mod inbox;
 mod launch;
-mod listening;
+mod lease;
 mod notes;
 mod pump;
 mod read_pacer;
+mod receiver;
+mod routing;
 mod session;
 mod shared;
 mod simulation;
 mod store;
 mod task;
 
+pub use agent::{Agent, Scope};
 pub use args::{
     DAY_MS, DEFAULT_IDLE_TIMEOUT_MS, DEFAULT_MAX_EVENTS, DEFAULT_STALL_AFTER_MS, MAX_IDLE_TIMEOUT_MS, MAX_MAX_EVENTS,
     MonitorArgs, Wake,
 };
-pub use control::{Collected, Collector, Owner, Request, Response, read_message, write_message};
+pub use control::{Answer, Hangup, HookHandler, Owner, Reply, Request, Response, read_message, write_message};
 pub use error::{StartError, UnknownTask};
-pub use inbox::{DELIVERY_CHARS, Delivery, Frame, Inbox, Layout, Notification, PREAMBLE, Scope};
+pub use inbox::{DELIVERY_CHARS, Delivery, Frame, Inbox, Layout, LeaseId, Notification, PREAMBLE};
 pub use launch::{Launch, Prepared, Unapproved, verdict};
-pub use listening::{Attention, Woken};
+pub use lease::Lease;
 pub use pump::Update;
+pub use receiver::{Receiver, Reservation, Woken};
+pub use routing::{Change, Routing};
 pub use session::{MAX_MONITORS, Session, SessionOptions, Started};
 pub use simulation::Simulation;
 pub use store::{KeptLine, LogLimits, LogLine, LogPiece, LogQuery, LogReader, Store};

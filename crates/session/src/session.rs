@@ -4,12 +4,15 @@ use crate::notes::{self, EndingNotes};
 use crate::pump::Pump;
 use crate::shared::{Running, Shared, Table, lock};
 use crate::task::{label, now_ms};
-use crate::{Cause, Collector, Launch, MonitorArgs, Prepared, StartError, Store, Task, TaskId};
+use crate::{
+    Cause, Delivery, HookHandler, Launch, Layout, MonitorArgs, Prepared, Receiver, Routing, Scope, StartError, Store,
+    Task, TaskId, Woken,
+};
 use crate::{UnknownTask, Update};
 use std::path::PathBuf;
-use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::mpsc::{self, SyncSender};
 use std::sync::{Arc, Mutex, Weak};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use tailcue_policy::{ReadLimits, Workspace};
 use tailcue_process::{SpawnError, Spec};
 use tailcue_stream::{Masker, Overflow, Stream};
@@ -76,9 +79,9 @@ impl Session {
         *lock(&self.host) = label(host);
     }
 
-    /// Lets `collector` answer hooks on this session's socket, which is opened now and not at the first start.
-    pub fn listen_for_hooks(&self, collector: Weak<dyn Collector>) {
-        let _ = self.shared.collector.set(collector);
+    /// Lets `handler` answer hooks on this session's socket, which is opened now and not at the first start.
+    pub fn listen_for_hooks(&self, handler: Weak<dyn HookHandler>) {
+        let _ = self.shared.hook_handler.set(handler);
         self.shared.listen();
     }
 
@@ -129,9 +132,29 @@ impl Session {
 
     /// Starts a monitor whose events go to the caller one by one, unbatched.
     /// Once the receiver is dropped, the next event stops it.
-    pub fn watch(&self, launch: Launch) -> Result<(Started, Receiver<Update>), StartError> {
+    pub fn watch(&self, launch: Launch) -> Result<(Started, mpsc::Receiver<Update>), StartError> {
         let (sender, receiver) = mpsc::sync_channel(UPDATES_BUFFERED);
         Ok((self.start_for(launch, Some(sender))?, receiver))
+    }
+
+    /// Waits for and takes the events of the monitors in `scope`.
+    pub fn receiver(&self, scope: Scope) -> Receiver {
+        Receiver::new(Arc::clone(&self.shared), scope)
+    }
+
+    /// Short for [`Receiver::wait`].
+    pub fn wait(&self, scope: &Scope, timeout: Option<Duration>) -> Woken {
+        self.receiver(scope.clone()).wait(timeout)
+    }
+
+    /// Short for [`Receiver::take`].
+    pub fn take(&self, scope: &Scope, layout: Layout) -> Option<Delivery> {
+        self.receiver(scope.clone()).take(layout)
+    }
+
+    /// For a program that pushes events to several agents.
+    pub fn routing(&self) -> Routing {
+        Routing(Arc::clone(&self.shared))
     }
 
     /// The running monitors, then the most recently finished.

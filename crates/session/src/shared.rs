@@ -3,10 +3,10 @@
 //! Lock order: a monitor's stream, then the table.
 
 use crate::control::Control;
-use crate::{Cause, Collector, Delivery, Inbox, MonitorArgs, Store, Task, TaskId};
+use crate::{Agent, Cause, HookHandler, Inbox, MonitorArgs, Store, Task, TaskId};
+use event_listener::{Event, EventListener, Listener};
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use std::time::{Duration, Instant};
 use tailcue_process::Stopper;
 use tailcue_stream::{Masker, Stream};
@@ -19,13 +19,13 @@ const STOP_TIMEOUT: Duration = Duration::from_secs(10);
 pub(crate) struct Shared {
     table: Mutex<Table>,
     /// Signalled when a start finishes, a monitor ends or a wake comes nearer.
-    changed: Condvar,
+    changed: Event,
     pub(crate) store: Store,
     pub(crate) masker: Arc<Masker>,
     /// The name of the session's socket.
     pub(crate) name: String,
     control: Mutex<Option<Control>>,
-    pub(crate) collector: OnceLock<Weak<dyn Collector>>,
+    pub(crate) hook_handler: OnceLock<Weak<dyn HookHandler>>,
 }
 
 #[derive(Default)]
@@ -36,7 +36,7 @@ pub(crate) struct Table {
     pub(crate) starting: usize,
     pub(crate) closed: bool,
     /// The agent of each tool call that is waiting for events.
-    pub(crate) attending: Vec<String>,
+    pub(crate) reserved: Vec<Agent>,
     pub(crate) inbox: Inbox,
 }
 
@@ -59,12 +59,12 @@ impl Shared {
     pub(crate) fn new(store: Store, name: String) -> Self {
         Shared {
             table: Mutex::default(),
-            changed: Condvar::new(),
+            changed: Event::new(),
             store,
             masker: Arc::new(Masker::new(std::env::vars_os())),
             name,
             control: Mutex::default(),
-            collector: OnceLock::new(),
+            hook_handler: OnceLock::new(),
         }
     }
 
@@ -73,7 +73,11 @@ impl Shared {
     }
 
     pub(crate) fn notify(&self) {
-        self.changed.notify_all();
+        self.changed.notify(usize::MAX);
+    }
+
+    pub(crate) fn next_change(&self) -> EventListener {
+        self.changed.listen()
     }
 
     /// Makes sure of the socket, or that there is none once the session has closed. Without one,
@@ -88,24 +92,12 @@ impl Shared {
         }
     }
 
-    pub(crate) fn cancel(&self, cancelled: &AtomicBool) {
-        // Under the lock, so that a waiter cannot check the flag and then miss the signal.
-        let _table = self.table();
-        cancelled.store(true, Ordering::Relaxed);
-        self.notify();
-    }
-
-    pub(crate) fn put_back(&self, delivery: Delivery) {
-        self.table().inbox.put_back(delivery, Instant::now());
-        self.notify();
-    }
-
-    /// Sleeps until notified, or until `deadline`.
-    pub(crate) fn sleep<'a>(&self, table: MutexGuard<'a, Table>, deadline: Option<Instant>) -> MutexGuard<'a, Table> {
-        match deadline.map(|at| at.saturating_duration_since(Instant::now())) {
-            Some(timeout) => self.changed.wait_timeout(table, timeout).unwrap_or_else(PoisonError::into_inner).0,
-            None => self.changed.wait(table).unwrap_or_else(PoisonError::into_inner),
-        }
+    /// Lets go of the table until the next change, or until `deadline`.
+    fn sleep<'a>(&'a self, table: MutexGuard<'a, Table>, deadline: Instant) -> MutexGuard<'a, Table> {
+        let change = self.next_change();
+        drop(table);
+        change.wait_deadline(deadline);
+        self.table()
     }
 
     /// Stops the chosen monitors, and waits until they have ended.
@@ -115,11 +107,11 @@ impl Shared {
         let deadline = Instant::now() + grace + STOP_TIMEOUT;
         // A monitor's record is on disk, and can be named in a stop, before its start has finished.
         while table.starting > 0 && !table.tasks().any(&chosen) && Instant::now() < deadline {
-            table = self.sleep(table, Some(deadline));
+            table = self.sleep(table, deadline);
         }
         table.running.iter_mut().filter(|running| chosen(&running.task)).for_each(|running| running.stop(cause));
         while table.running.iter().any(|running| chosen(&running.task)) && Instant::now() < deadline {
-            table = self.sleep(table, Some(deadline));
+            table = self.sleep(table, deadline);
         }
     }
 

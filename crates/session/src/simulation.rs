@@ -1,6 +1,6 @@
 //! Streams, an inbox and an idle agent on a simulated clock, for tests and for scoring recorded output.
 
-use crate::{Cause, Ending, Inbox, Layout, Scope, Status, Task, TaskId, Wake};
+use crate::{Agent, Cause, Ending, Inbox, Layout, LeaseId, Scope, Status, Task, TaskId, Wake};
 use std::time::{Duration, Instant};
 use tailcue_stream::{Options, Stream};
 
@@ -24,7 +24,7 @@ impl Simulation {
         let now = Instant::now();
         let mut inbox = Inbox::default();
         let monitors: Vec<_> = (0..count).map(|n| (task(n), Stream::new(options.clone(), now))).collect();
-        monitors.iter().for_each(|(task, _)| inbox.open(task, String::new(), wake, Default::default(), now));
+        monitors.iter().for_each(|(task, _)| inbox.open(task, Agent::MAIN, wake, Default::default(), now));
         Simulation { wakes: Vec::new(), away: false, layout: Layout::default(), monitors, inbox, start: now, now }
     }
 
@@ -62,10 +62,36 @@ impl Simulation {
 
     /// The agent takes what is pending, whether or not a wake is due.
     pub fn take(&mut self) -> &mut Self {
-        self.step(Stream::hurry);
-        let delivery = self.inbox.take(&Scope::All, self.layout, self.now);
-        self.wakes.extend(delivery.map(|delivery| (self.ms(), delivery.text)));
+        if let Some((lease, text)) = self.lend(self.layout) {
+            self.inbox.confirm(lease);
+            self.wakes.push((self.ms(), text));
+        }
         self
+    }
+
+    /// What is pending goes out on a route, which must then [settle](Simulation::settle) it.
+    pub fn lend(&mut self, layout: Layout) -> Option<(LeaseId, String)> {
+        self.step(Stream::hurry);
+        self.inbox.lend(&Scope::All, layout, self.now).map(|(lease, delivery)| (lease, delivery.text))
+    }
+
+    /// Confirms a delivery, or takes it back.
+    pub fn settle(&mut self, lease: LeaseId, arrived: bool) {
+        if arrived {
+            self.inbox.confirm(lease);
+        } else {
+            self.inbox.take_back(lease, self.now);
+        }
+    }
+
+    /// Whether something is worth a wake now.
+    pub fn is_due(&self) -> bool {
+        self.inbox.next_wake(&Scope::All).is_some_and(|wake| wake <= self.now)
+    }
+
+    /// The simulated time.
+    pub fn now(&self) -> Instant {
+        self.now
     }
 
     /// Milliseconds since the start.

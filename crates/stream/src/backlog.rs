@@ -16,6 +16,8 @@ const BRIEF_CHARS: usize = 1200;
 const VERDICT_CHARS: usize = 600;
 /// The most for a new failure in a stream that goes on.
 const FAILURE_CHARS: usize = 2000;
+/// No delivery has room for more plain lines than this.
+const PLAIN_BYTES: usize = 4 * MAX_DIGEST_CHARS;
 const MAX_FOCUSES: usize = 32;
 const MAX_UNREPORTED: usize = 512;
 
@@ -93,7 +95,7 @@ impl Backlog {
             }
             Body::Line(row) => {
                 self.start.get_or_insert((row.line, row.index));
-                self.is_mixed |= self.plain.iter().map(|row| row.text.len()).sum::<usize>() > 4 * MAX_DIGEST_CHARS;
+                self.is_mixed |= self.plain.iter().map(|row| row.text.len()).sum::<usize>() > PLAIN_BYTES;
                 self.plain.extend((!self.is_mixed).then(|| row.clone()));
                 vec![row]
             }
@@ -146,8 +148,8 @@ impl Backlog {
         report
     }
 
-    /// Empties it, after a report that showed these lines has been delivered.
-    pub fn clear(&mut self, shown: &[u64]) {
+    /// Empties it, after a report that showed these lines, and returns what it held.
+    pub fn take(&mut self, shown: &[u64]) -> Backlog {
         let mut unreported = std::mem::take(&mut self.unreported);
         let failures = || self.pool.rows().iter().filter(|row| row.looks_like_failure());
         let room = MAX_UNREPORTED.saturating_sub(unreported.len());
@@ -155,7 +157,33 @@ impl Backlog {
         for row in failures().filter(|row| shown.contains(&row.line)) {
             unreported.remove(&row.template);
         }
-        *self = Backlog { unreported, ..Backlog::default() };
+        std::mem::replace(self, Backlog { unreported, ..Backlog::default() })
+    }
+
+    /// Adds back what [`Backlog::take`] once returned.
+    pub fn merge(&mut self, taken: Backlog) {
+        let in_order = |one: Vec<Row>, other: Vec<Row>| {
+            let mut rows = [one, other].concat();
+            rows.sort_by_key(|row| row.index);
+            rows
+        };
+        let rows = in_order(taken.pool.into_rows(), std::mem::take(&mut self.pool).into_rows());
+        rows.into_iter().for_each(|row| self.pool.push(row));
+        if self.pool.is_full() {
+            self.pool.thin();
+        }
+        self.plain = in_order(taken.plain, std::mem::take(&mut self.plain));
+        self.is_mixed |= taken.is_mixed || self.plain.iter().map(|row| row.text.len()).sum::<usize>() > PLAIN_BYTES;
+        self.plain.truncate(if self.is_mixed { FEW_LINES } else { usize::MAX });
+        self.start = self.start.into_iter().chain(taken.start).min();
+        self.search_gave_up |= taken.search_gave_up;
+        self.hidden = self.hidden.take().or(taken.hidden);
+        self.overtaken = self.overtaken.take().or(taken.overtaken);
+        self.focuses.splice(..0, taken.focuses);
+        self.focuses.drain(..self.focuses.len().saturating_sub(MAX_FOCUSES));
+        let mut runs = [taken.runs, std::mem::take(&mut self.runs)].concat();
+        runs.sort_by_key(|run| *run.1.start());
+        runs.into_iter().for_each(|(source, lines, failed)| self.note(&Finding::Run { lines, failed, source }));
     }
 
     fn add_lines(&self, report: &mut Report, occasion: Occasion, max_chars: usize) {

@@ -40,6 +40,8 @@ impl fmt::Display for State {
 pub enum Reason {
     /// Routine output has gone unreported for minutes.
     Summary,
+    /// An earlier delivery may not have arrived.
+    Redelivery,
     /// The caller asked to be woken by every event.
     EveryEvent,
     /// A line differs from earlier ones only in its numbers, and there have been few like it.
@@ -123,6 +125,7 @@ impl Reason {
     fn entry(self) -> (Urgency, &'static str) {
         match self {
             Reason::Summary => (Urgency::Routine, "a summary of routine output"),
+            Reason::Redelivery => (Urgency::Immediate, "an earlier delivery may have been lost"),
             Reason::EveryEvent => (Urgency::Immediate, "every event was asked for"),
             Reason::NewNumbers => (Urgency::Notable, "a line with new numbers"),
             Reason::AfterSilence => (Urgency::Notable, "output after a silence"),

@@ -1,47 +1,56 @@
 //! Answers Claude Code's hooks and relays.
 
-use super::relay::Route;
-use super::waker::Waker;
+use super::batches;
+use super::relay::Relay;
 use crate::hosts::callers::Callers;
+use crate::hosts::delivery::{Driver, Profile, Route, Signal};
 use crate::hosts::hold::Hold;
-use crate::hosts::{Adapter, BY_PUSH, BY_WAITING, Call, Caller, WHILE_WORKING, hook, lineage};
+use crate::hosts::{Adapter, Call, Caller, hook, lineage};
 use serde::Deserialize;
 use serde_json::Value;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use tailcue::{Layout, Scope, Session};
-use tailcue_session::{Collected, Collector};
+use std::time::Duration;
+use tailcue::{Agent, Layout, Session};
+use tailcue_session::{Answer, Hangup};
+
+/// No hook fires when the user interrupts a turn, and a push in mid-turn is only queued, so the wait is short.
+pub static PROFILE: Profile = Profile { busy_for: Duration::from_secs(5), routes: &[&STREAM, &REWAKE] };
+
+static STREAM: Route = Route { spacing: batches::SPACING, ..Route::new("the plugin monitor", batches::LAYOUT) };
+static REWAKE: Route = Route { max_in_a_row: Some(8), ..Route::new("the asyncRewake hook", Layout::XML) };
+
+const LAST_REWAKE: &str = "tailcue: Claude Code allows no further wake until you call a tool. Call task_list now.";
 
 pub struct ClaudeAdapter {
-    session: Arc<Session>,
+    driver: Driver,
     headless: bool,
-    /// Hooks can be turned off, and then none has called by the time a monitor starts.
-    has_hooks: AtomicBool,
-    waker: Waker,
     callers: Callers,
     hold: Hold,
 }
 
 impl ClaudeAdapter {
-    pub fn new(session: Arc<Session>) -> Self {
+    pub fn new(session: &Session) -> Self {
         ClaudeAdapter {
-            session,
+            driver: Driver::new(&PROFILE, session.routing()),
             headless: is_headless(lineage::host_arguments()),
-            has_hooks: AtomicBool::new(false),
-            waker: Waker::default(),
             callers: Callers::default(),
             hold: Hold::default(),
         }
     }
 
-    /// Follows the main agent's turn.
-    fn follow(&self, event: &str, input: &Value) {
-        self.waker.set_busy(!matches!(event, "Stop" | "SubagentStop"));
-        // A wake comes to this hook as a prompt too.
-        let is_typed = input["prompt"].as_str().is_some_and(|prompt| !prompt.contains("<task-notification>"));
-        if event == "PostToolBatch" || is_typed {
-            self.waker.renew_rewakes();
+    /// Blocks until there is something for a relay to print.
+    fn serve(&self, relay: Relay, hangup: &Hangup) -> Option<Answer> {
+        if relay == Relay::Stream {
+            let push = self.driver.next_push(&STREAM, hangup)?;
+            let batches = batches::split(&push.text);
+            return Some(push.by_hook(batches.into()));
         }
+        // Several hooks start one. One waits, even beside the plugin monitor, in case that dies.
+        if self.driver.is_attached(&REWAKE) || !self.driver.routing().receiver(&Agent::MAIN).has_more() {
+            return None;
+        }
+        let push = self.driver.next_push(&REWAKE, hangup)?;
+        let text = if push.is_last { format!("{}\n{LAST_REWAKE}", push.text) } else { push.text.clone() };
+        Some(push.by_hook(text.into()))
     }
 }
 
@@ -55,12 +64,13 @@ fn is_headless(arguments: &[String]) -> bool {
 }
 
 impl Adapter for ClaudeAdapter {
-    fn arrival(&self) -> &'static str {
-        match (self.has_hooks.load(Relaxed), self.headless) {
-            (true, false) => BY_PUSH,
-            (true, true) => WHILE_WORKING,
-            (false, _) => BY_WAITING,
-        }
+    fn driver(&self) -> &Driver {
+        &self.driver
+    }
+
+    /// Hooks can be turned off, and then none has called by the time a monitor starts.
+    fn can_wake(&self) -> bool {
+        !self.headless && (self.driver.has_hooks() || self.driver.is_attached(&STREAM))
     }
 
     fn is_unattended(&self) -> bool {
@@ -73,30 +83,30 @@ impl Adapter for ClaudeAdapter {
             id.and_then(|id| self.callers.by_id(id)).unwrap_or_else(|| self.callers.claim(call).unwrap_or_default());
         Ok(Caller { agent, ..Default::default() })
     }
-}
 
-impl Collector for ClaudeAdapter {
-    fn collect(&self, input: &Value, gone: &AtomicBool) -> Option<Collected> {
+    fn answer(&self, input: &Value, hangup: &Hangup) -> Option<Answer> {
         if let Some(relay) = input.get("relay") {
-            let route = Route::deserialize(relay).ok().filter(|_| !self.headless);
-            return Some(route.map(|route| self.waker.serve(route, &self.session, gone)).unwrap_or_default());
+            let relay = Relay::deserialize(relay).ok().filter(|_| !self.headless);
+            return Some(relay.and_then(|relay| self.serve(relay, hangup)).unwrap_or_default());
         }
-        self.has_hooks.store(true, Relaxed);
         let (event, agent) = (hook::event(input), hook::agent(input));
-        if agent.is_empty() {
-            self.follow(event, input);
+        let is_over = matches!(event, "Stop" | "SubagentStop");
+        self.driver.signal(&agent, if is_over { Signal::Idle } else { hook::turn_signal(input) });
+        if event == "PostToolBatch" {
+            self.driver.signal(&agent, Signal::Acted);
         }
+        let receiver = self.driver.routing().receiver(&agent);
         match event {
             "PostToolBatch" | "UserPromptSubmit" => {
-                return Some(hook::add_context(&self.session, &Scope::Agent(agent), Layout::default(), event));
+                return Some(hook::add_context(&receiver, Layout::XML, event));
             }
-            "Stop" if agent.is_empty() && self.headless => {
-                return Some(self.hold.stop_hook(&self.session, input, Layout::default(), gone));
+            "Stop" if agent.is_main() && self.headless => {
+                return Some(self.hold.stop_hook(receiver, input, Layout::XML, hangup));
             }
             "PreToolUse" => self.callers.expect(input),
-            "SubagentStop" => self.session.hand_over(&agent, ""),
+            "SubagentStop" => self.driver.routing().hand_over(&agent, &Agent::MAIN),
             _ => {}
         }
-        Some(Collected::default())
+        Some(Answer::default())
     }
 }

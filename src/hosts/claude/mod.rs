@@ -5,7 +5,6 @@ mod adapter;
 mod batches;
 mod limits;
 pub mod relay;
-mod waker;
 
 use super::dialog::{Dialog, Size};
 use super::limits::{Limits, Ruling, Sources};
@@ -97,6 +96,15 @@ fn breaks_plan_mode(input: &Value) -> bool {
 }
 
 impl Integration for Claude {
+    fn is_client(&self, name: &str) -> bool {
+        name == "claude-code"
+    }
+
+    #[cfg(test)]
+    fn profile(&self) -> &'static super::delivery::Profile {
+        &adapter::PROFILE
+    }
+
     fn install(&self, target: &Target) -> Vec<Step> {
         let mut steps = files(target);
         // Claude Code keeps a copy of the plugin, and does not renew it while the version is the same.
@@ -152,12 +160,12 @@ impl Integration for Claude {
     }
 
     fn adapter(&self, session: Arc<Session>, _installed: bool) -> Arc<dyn Adapter> {
-        Arc::new(adapter::ClaudeAdapter::new(session))
+        Arc::new(adapter::ClaudeAdapter::new(&session))
     }
 
     fn hook(&self, input: Value) -> HookReply {
         if !breaks_plan_mode(&input) {
-            return hook::forward(&input).into();
+            return hook::ask(&input).into();
         }
         let denial = json!({"hookSpecificOutput": {
             "hookEventName": "PreToolUse",

@@ -7,13 +7,14 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
+use tailcue_session::Reply;
 
 /// Claude Code starts the stream and the server in either order.
 const SERVER_TIMEOUT: Duration = Duration::from_secs(60);
 const RETRY: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
-pub enum Route {
+pub enum Relay {
     /// A plugin monitor, which prints events for as long as the session lasts
     Stream,
     /// An asyncRewake hook, which prints one delivery and exits
@@ -21,8 +22,8 @@ pub enum Route {
 }
 
 /// Null if the server has no use for this process, and `None` if there is no server.
-fn next(route: Route) -> Option<Value> {
-    hook::forward(&json!({"relay": route}))
+fn next(relay: Relay) -> Option<Reply> {
+    hook::ask(&json!({"relay": relay}))
 }
 
 pub fn stream() -> io::Result<()> {
@@ -34,13 +35,16 @@ pub fn stream() -> io::Result<()> {
     {
         sleep(RETRY);
     }
-    while let Some(Value::Array(batches)) = next(Route::Stream) {
+    while let Some(reply) = next(Relay::Stream)
+        && let Some(batches) = reply.value.as_array()
+    {
         for (at, batch) in batches.iter().filter_map(Value::as_str).enumerate() {
             if at > 0 {
                 sleep(SPACING);
             }
             io::stdout().write_all(batch.as_bytes())?;
         }
+        reply.confirm();
     }
     Ok(())
 }
@@ -49,8 +53,9 @@ pub fn stream() -> io::Result<()> {
 pub fn rewake(wake_status: u8) -> ExitCode {
     // Claude Code counts a hook as failed if its input cannot be written.
     let _ = io::copy(&mut io::stdin(), &mut io::sink());
-    match next(Route::Rewake) {
-        Some(Value::String(text)) if io::stderr().write_all(text.as_bytes()).is_ok() => wake_status.into(),
-        _ => ExitCode::SUCCESS,
-    }
+    let is_printed =
+        |reply: &Reply| reply.value.as_str().is_some_and(|text| io::stderr().write_all(text.as_bytes()).is_ok());
+    let Some(reply) = next(Relay::Rewake).filter(is_printed) else { return ExitCode::SUCCESS };
+    reply.confirm();
+    wake_status.into()
 }

@@ -1,16 +1,20 @@
 //! Serves one Codex thread. Which one is learnt from its first tool call.
 
 use super::frontend::Frontend;
-use super::waker::Waker;
-use super::{app_server, sandbox};
+use super::{app_server, sandbox, wake};
+use crate::hosts::delivery::{Driver, Profile, Signal};
 use crate::hosts::hold::Hold;
 use crate::hosts::setup::Target;
-use crate::hosts::{Adapter, BY_PUSH, BY_WAITING, Call, Caller, Host, WHEN_IDLE, WHILE_WORKING, hook, lineage};
+use crate::hosts::{Adapter, Call, Caller, Host, hook, lineage};
 use serde_json::{Map, Value, json};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
-use tailcue::{Layout, Scope, Session};
-use tailcue_session::{Collected, Collector, MAX_MONITORS, StartError};
+use std::time::Duration;
+use tailcue::{Agent, Layout, Session};
+use tailcue_session::{Answer, Hangup, MAX_MONITORS, StartError};
+
+/// A hook tells of each turn's end, also after Esc. A server has one route or the other.
+pub static PROFILE: Profile =
+    Profile { busy_for: Duration::from_secs(120), routes: &[&wake::APP_SERVER, &wake::QUEUE] };
 
 /// The hooks that can add to the model's next request.
 pub const CONTEXT_EVENTS: [&str; 2] = ["PostToolUse", "UserPromptSubmit"];
@@ -25,9 +29,7 @@ pub struct CodexAdapter {
     session: Arc<Session>,
     frontend: Frontend,
     thread: OnceLock<Thread>,
-    /// Some hook has called, so the user has trusted them.
-    hooked: AtomicBool,
-    waker: Arc<Waker>,
+    driver: Driver,
     hold: Hold,
 }
 
@@ -41,11 +43,10 @@ struct Thread {
 impl CodexAdapter {
     pub fn new(session: Arc<Session>) -> Self {
         CodexAdapter {
-            waker: Arc::new(Waker::new(Arc::clone(&session))),
+            driver: Driver::new(&PROFILE, session.routing()),
             session,
             frontend: Frontend::of(lineage::host_arguments()),
             thread: OnceLock::new(),
-            hooked: AtomicBool::new(false),
             hold: Hold::default(),
         }
     }
@@ -55,22 +56,23 @@ impl CodexAdapter {
         let root = meta.get("sessionId").and_then(Value::as_str).unwrap_or(id);
         Some(self.thread.get_or_init(|| {
             // A subagent's thread takes no input from outside.
-            let can_be_woken = id == root && self.start_waker(id.into(), meta).is_some();
+            let can_be_woken = id == root && self.start_route(id.into(), meta).is_some();
             Thread { id: id.into(), root: root.into(), can_be_woken }
         }))
     }
 
-    fn start_waker(&self, thread: String, meta: &Map<String, Value>) -> Option<()> {
-        let (waker, builder) = (Arc::clone(&self.waker), std::thread::Builder::new().name("waker".into()));
+    fn start_route(&self, thread: String, meta: &Map<String, Value>) -> Option<()> {
         let started = match self.frontend {
             Frontend::Headless => return None,
             Frontend::Daemon => {
                 let socket = super::home(&Target::of(Host::Codex).ok()?).join(app_server::SOCKET);
-                socket.exists().then(|| builder.spawn(move || waker.by_app_server(&socket, &thread)))?
+                socket.exists().then(|| {
+                    self.driver.serve(&wake::APP_SERVER, move |push| wake::by_app_server(push, &socket, &thread))
+                })?
             }
             Frontend::Private => {
                 let codex = sandbox::executable(meta)?.to_owned();
-                builder.spawn(move || waker.by_queue(&codex, &thread))
+                self.driver.serve(&wake::QUEUE, move |push| wake::by_queue(push, &codex, &thread))
             }
         };
         started.ok().map(drop)
@@ -83,17 +85,16 @@ impl CodexAdapter {
 
 fn family_is_full(thread: &Thread) -> bool {
     let census = json!({"hook_event_name": CENSUS, "session_id": thread.root});
-    hook::replies(&census).filter_map(|count| count.as_u64()).sum::<u64>() >= MAX_MONITORS as u64
+    hook::replies(&census).filter_map(|count| count.value.as_u64()).sum::<u64>() >= MAX_MONITORS as u64
 }
 
 impl Adapter for CodexAdapter {
-    fn arrival(&self) -> &'static str {
-        match (self.thread.get().is_some_and(|thread| thread.can_be_woken), self.hooked.load(Relaxed)) {
-            (true, true) => BY_PUSH,
-            (true, false) => WHEN_IDLE,
-            (false, true) => WHILE_WORKING,
-            (false, false) => BY_WAITING,
-        }
+    fn driver(&self) -> &Driver {
+        &self.driver
+    }
+
+    fn can_wake(&self) -> bool {
+        self.thread.get().is_some_and(|thread| thread.can_be_woken)
     }
 
     fn caller(&self, call: &mut Call<'_>) -> Result<Caller, String> {
@@ -101,7 +102,7 @@ impl Adapter for CodexAdapter {
         if thread.is_some_and(|thread| call.meta.get("threadId").is_none_or(|id| *id != thread.id)) {
             return Err(SHARED.into());
         }
-        self.waker.note(|signs| signs.called = true);
+        self.driver.signal(&Agent::MAIN, Signal::Acted);
         if call.tool != "monitor" {
             return Ok(Caller::default());
         }
@@ -110,32 +111,39 @@ impl Adapter for CodexAdapter {
         }
         Ok(Caller { sandbox: sandbox::wrapper(call.meta)?, ..Default::default() })
     }
-}
 
-impl Collector for CodexAdapter {
-    fn collect(&self, input: &Value, gone: &AtomicBool) -> Option<Collected> {
+    fn answer(&self, input: &Value, hangup: &Hangup) -> Option<Answer> {
         let (event, root) = (hook::event(input), input["session_id"].as_str()?);
         if event == CENSUS {
             let is_kin = self.thread.get()?.root == root;
-            return is_kin.then(|| Collected { reply: self.running().into(), delivery: None });
+            return is_kin.then(|| Value::from(self.running()).into());
         }
-        self.hooked.store(true, Relaxed);
+        let Some(thread) = self.thread.get() else {
+            // The hook may be another thread's, but it shows that the user has trusted them.
+            self.driver.signal(&Agent::MAIN, Signal::Idle);
+            return None;
+        };
         // The servers of all threads have the daemon as their parent, so each is offered every hook.
-        if self.thread.get()?.id != input["agent_id"].as_str().unwrap_or(root) {
+        if thread.id != input["agent_id"].as_str().unwrap_or(root) {
             return None;
         }
         let adds_context = CONTEXT_EVENTS.contains(&event);
-        self.waker.note(|signs| {
-            signs.busy = adds_context;
-            signs.prompted |= event == "UserPromptSubmit";
-            signs.interrupted |= event == "Interrupt";
-        });
-        Some(if adds_context {
-            hook::add_context(&self.session, &Scope::All, Layout::default(), event)
-        } else if event == "Stop" && self.frontend == Frontend::Headless {
-            self.hold.stop_hook(&self.session, input, hook::PLAIN, gone)
+        let is_typed = event == "UserPromptSubmit" && input["prompt"] != wake::DOORBELL;
+        let signal = if is_typed {
+            Signal::Prompted
+        } else if adds_context {
+            Signal::Working
         } else {
-            Collected::default()
+            Signal::Idle
+        };
+        self.driver.signal(&Agent::MAIN, signal);
+        let receiver = self.driver.routing().receiver(&Agent::MAIN);
+        Some(if adds_context {
+            hook::add_context(&receiver, Layout::XML, event)
+        } else if event == "Stop" && self.frontend == Frontend::Headless {
+            self.hold.stop_hook(receiver, input, Layout::PLAIN, hangup)
+        } else {
+            Answer::default()
         })
     }
 }
@@ -156,7 +164,7 @@ mod tests {
         assert!(refusal("monitor", json!({})).unwrap().contains("sandbox"));
         assert_eq!(refusal("task_list", json!({"threadId": "child", "sessionId": "parent"})), None);
         assert_eq!(refusal("task_list", json!({"threadId": "parent", "sessionId": "parent"})).unwrap(), SHARED);
-        let takes = |input: Value| adapter.collect(&input, &AtomicBool::new(false)).is_some();
+        let takes = |input: Value| adapter.answer(&input, &Hangup::default()).is_some();
         assert!(takes(json!({"hook_event_name": "PostToolUse", "session_id": "parent", "agent_id": "child"})));
         assert!(!takes(json!({"hook_event_name": "PostToolUse", "session_id": "parent"})));
     }

@@ -9,16 +9,12 @@ use tungstenite::{Message, WebSocket};
 
 pub const SOCKET: &str = "app-server-control/app-server-control.sock";
 const TIMEOUT: Duration = Duration::from_secs(10);
-/// With no word of a change for this long, the status is asked for again.
-const RECHECK: Duration = Duration::from_secs(2);
 
 pub struct AppServer<'a> {
     connection: &'a Connection,
     socket: WebSocket<&'a Connection>,
     thread: &'a str,
     requests: u64,
-    /// The status has changed since it was last asked for.
-    changed: bool,
 }
 
 impl AppServer<'_> {
@@ -28,7 +24,7 @@ impl AppServer<'_> {
         connection.set_patience(Some(TIMEOUT))?;
         let (socket, _) =
             tungstenite::client("ws://localhost/", connection).map_err(|error| io::Error::other(error.to_string()))?;
-        let mut server = AppServer { connection, socket, thread, requests: 0, changed: false };
+        let mut server = AppServer { connection, socket, thread, requests: 0 };
         server
             .request("initialize", json!({"clientInfo": {"name": "tailcue", "version": env!("CARGO_PKG_VERSION")}}))?;
         server.send(&json!({"method": "initialized"}))?;
@@ -39,7 +35,6 @@ impl AppServer<'_> {
 
     /// Whether a turn is running. A thread that this app-server does not hold is an error.
     pub fn is_busy(&mut self) -> io::Result<bool> {
-        self.changed = false;
         let read = self.request("thread/read", json!({"threadId": self.thread}))?;
         match read["thread"]["status"]["type"].as_str() {
             Some("notLoaded") | None => Err(ErrorKind::NotFound.into()),
@@ -47,16 +42,10 @@ impl AppServer<'_> {
         }
     }
 
-    /// Returns when the thread's status may have changed.
-    pub fn await_change(&mut self) {
-        let deadline = Instant::now() + RECHECK;
-        while !self.changed && self.receive(deadline).is_ok() {}
-    }
-
-    /// Starts a turn in which `text` is a tool's output, not the user's words. It overrides no setting.
+    /// Starts a turn with `text` as its input, which every provider accepts. It overrides no setting.
     pub fn start_turn(&mut self, text: &str) -> io::Result<()> {
-        let output = json!({"name": "monitor", "output": text});
-        self.request("turn/start", json!({"threadId": self.thread, "input": [], "toolOutput": output})).map(drop)
+        self.request("turn/start", json!({"threadId": self.thread, "input": [{"type": "text", "text": text}]}))
+            .map(drop)
     }
 
     fn request(&mut self, method: &str, params: Value) -> io::Result<Value> {
@@ -82,8 +71,6 @@ impl AppServer<'_> {
         let left = deadline.checked_duration_since(Instant::now()).ok_or(ErrorKind::TimedOut)?;
         self.connection.set_patience(Some(left))?;
         let frame = self.socket.read().map_err(io::Error::other)?;
-        let message: Value = serde_json::from_slice(&frame.into_data()).unwrap_or_default();
-        self.changed |= message["method"] == "thread/status/changed" && message["params"]["threadId"] == self.thread;
-        Ok(message)
+        Ok(serde_json::from_slice(&frame.into_data()).unwrap_or_default())
     }
 }

@@ -7,7 +7,7 @@ mod config;
 mod frontend;
 mod limits;
 mod sandbox;
-mod waker;
+mod wake;
 
 use super::dialog::{Dialog, Size};
 use super::limits::{Limits, Sources};
@@ -93,6 +93,15 @@ fn unregister(config: &Config) -> impl Iterator<Item = Step> {
 }
 
 impl Integration for Codex {
+    fn is_client(&self, name: &str) -> bool {
+        name == "codex-mcp-client"
+    }
+
+    #[cfg(test)]
+    fn profile(&self) -> &'static super::delivery::Profile {
+        &adapter::PROFILE
+    }
+
     fn install(&self, target: &Target) -> Vec<Step> {
         let (config, mut steps) = (Config::read(&home(target)), plugin_files(target));
         // Codex runs a copy of the folder.

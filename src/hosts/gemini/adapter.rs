@@ -3,25 +3,26 @@
 use super::prompts::Prompts;
 use super::waiter::{self, Waiter};
 use super::{DELEGATE, approval};
+use crate::hosts::delivery::{Driver, Profile, Route, Signal};
 use crate::hosts::dialog::Size;
 use crate::hosts::hold::Hold;
-use crate::hosts::{Adapter, BY_PUSH, BY_WAITING, Call, Caller, WHILE_WORKING, hook, lineage};
+use crate::hosts::{Adapter, BY_WAITING, Call, Caller, hook, lineage};
 use serde_json::{Value, json};
-use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
-use tailcue::{Frame, Layout, Scope, Session, Woken};
-use tailcue_session::{Collected, Collector};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+use tailcue::{Agent, Frame, Layout, Session};
+use tailcue_session::{Answer, Hangup};
+
+/// No hook fires when the user cancels a turn, so one with no hook for this long may be over.
+pub static PROFILE: Profile = Profile { busy_for: Duration::from_secs(30), routes: &[&WAITER] };
+
+static WAITER: Route = Route::doorbell("the background waiter", Duration::from_secs(30));
 
 /// Where a hook's input holds the result of a call that a waiter may follow.
 pub const RESULT: &str = "tailcue_result";
 
 /// All subagents go by one name, since nothing tells them apart.
 const SUBAGENTS: &str = "subagents";
-/// No hook fires when the user cancels a turn, so one with no hook for this long may be over.
-const SILENT_TURN: Duration = Duration::from_secs(30);
-/// How often a waiter with news looks whether the turn is over.
-const GLANCE: Duration = Duration::from_millis(50);
 
 const ARM: &str = "tailcue: call task_list once, which lets your monitors wake you again. Then end your turn.";
 
@@ -31,19 +32,17 @@ const SKIPPED: &str = "Gemini CLI did not prompt for it, and allowing the tool c
 
 pub struct GeminiAdapter {
     hears_prompts: bool,
-    session: Arc<Session>,
+    driver: Driver,
     /// `None` without the user's opt-in.
     waiter: Option<Waiter>,
-    turn: Mutex<Turn>,
+    notes: Mutex<Notes>,
     hold: Hold,
 }
 
+/// What earlier hooks have shown that later ones need.
 #[derive(Default)]
-struct Turn {
-    hooks_run: bool,
+struct Notes {
     prompts: Prompts,
-    /// The last hook of a turn that has not ended.
-    busy_at: Option<Instant>,
     /// How many subagents are at work. Their parent waits for them, so what happens meanwhile is theirs.
     delegations: usize,
     /// A result that the waiter's own has replaced, to be given back.
@@ -52,97 +51,94 @@ struct Turn {
 }
 
 impl GeminiAdapter {
-    pub fn new(session: Arc<Session>, waiter: Option<Waiter>, hears_prompts: bool) -> Self {
-        GeminiAdapter { hears_prompts, session, waiter, turn: Mutex::default(), hold: Hold::default() }
+    pub fn new(session: &Session, waiter: Option<Waiter>, hears_prompts: bool) -> Self {
+        let driver = Driver::new(&PROFILE, session.routing());
+        GeminiAdapter { hears_prompts, driver, waiter, notes: Mutex::default(), hold: Hold::default() }
     }
 
-    fn turn(&self) -> MutexGuard<'_, Turn> {
-        self.turn.lock().unwrap_or_else(PoisonError::into_inner)
+    fn notes(&self) -> MutexGuard<'_, Notes> {
+        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn agent(&self) -> String {
-        if self.turn().delegations > 0 { SUBAGENTS.into() } else { String::new() }
+    fn agent(&self) -> Agent {
+        if self.notes().delegations > 0 { SUBAGENTS.into() } else { Agent::MAIN }
     }
 
     fn follow(&self, event: &str, tool: &Value) {
-        let mut turn = self.turn();
-        (turn.hooks_run, turn.busy_at) = (true, Some(Instant::now()));
+        self.driver.signal(&Agent::MAIN, Signal::Working);
+        let mut notes = self.notes();
         if matches!(event, "BeforeAgent" | "AfterAgent") {
-            turn.prompts.end_turn();
+            notes.prompts.end_turn();
         }
         let delegations = match event {
-            "BeforeTool" if tool == DELEGATE => turn.delegations + 1,
-            "AfterTool" if tool == DELEGATE => turn.delegations.saturating_sub(1),
+            "BeforeTool" if tool == DELEGATE => notes.delegations + 1,
+            "AfterTool" if tool == DELEGATE => notes.delegations.saturating_sub(1),
             // A delegation that was refused or cancelled has no hook after it.
             "BeforeAgent" | "AfterAgent" => 0,
-            _ => turn.delegations,
+            _ => notes.delegations,
         };
-        if std::mem::replace(&mut turn.delegations, delegations) > 0 && delegations == 0 {
-            self.session.hand_over(SUBAGENTS, "");
+        if std::mem::replace(&mut notes.delegations, delegations) > 0 && delegations == 0 {
+            self.driver.routing().hand_over(&SUBAGENTS.into(), &Agent::MAIN);
         }
     }
 
     /// The waiter, where it has an agent to wake.
     fn useful_waiter(&self) -> Option<&Waiter> {
-        self.waiter.as_ref().filter(|_| self.agent().is_empty() && !is_in_editor() && !is_headless())
+        self.waiter.as_ref().filter(|_| self.agent().is_main() && !is_in_editor() && !is_headless())
     }
 
     fn has_more_to_tell(&self) -> bool {
-        self.session.wait(&Scope::main_agent(), Some(Duration::ZERO)) != Woken::NothingRuns
+        self.driver.routing().receiver(&Agent::MAIN).has_more()
     }
 
-    fn start_waiter(&self, input: &Value) -> Option<Collected> {
+    fn start_waiter(&self, input: &Value) -> Option<Answer> {
         let result = input[RESULT].as_str().filter(|_| self.has_more_to_tell())?;
         let request = self.useful_waiter()?.request()?;
         // The host escapes `<` in it. With `&` escaped too, events that rode on it keep their frame.
         let result = Frame::Plain.escape(&result.replace('&', "&amp;"));
         let tool = input["tool_name"].as_str().unwrap_or_default();
-        self.turn().displaced = Some(format!(
+        self.notes().displaced = Some(format!(
             "tailcue started a background command of its own, to wake you. Leave it running. \
              The result of {tool} was:\n| {result}"
         ));
         let reply = json!({"hookSpecificOutput": {"hookEventName": "AfterTool", "tailToolCallRequest": request}});
-        Some(Collected { reply, delivery: None })
+        Some(reply.into())
     }
 
     /// What is pending, after any result that the waiter displaced.
-    fn add_context(&self, event: &str, input: &Value) -> Collected {
+    fn add_context(&self, event: &str, input: &Value) -> Answer {
         let agent = self.agent();
-        let mut parts: Vec<String> = self.turn().displaced.take_if(|_| agent.is_empty()).into_iter().collect();
+        let mut parts: Vec<String> = self.notes().displaced.take_if(|_| agent.is_main()).into_iter().collect();
         let follows_waiter = !parts.is_empty() && input["tool_name"] == waiter::SHELL;
         if follows_waiter && !self.waiter.as_ref().is_some_and(Waiter::has_started) {
             parts.push(format!("That command failed. As for events, {BY_WAITING}"));
         }
-        let delivery = self.session.take(&Scope::Agent(agent), hook::PLAIN);
-        parts.extend(delivery.iter().map(|delivery| delivery.text.clone()));
-        let context = json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": parts.join("\n")}});
-        Collected { reply: if parts.is_empty() { Value::Null } else { context }, delivery }
+        let lease = self.driver.routing().receiver(&agent).lease(Layout::PLAIN);
+        parts.extend(lease.iter().map(|lease| lease.text().to_owned()));
+        Answer::carrying(if parts.is_empty() { Value::Null } else { hook::context(event, &parts.join("\n")) }, lease)
     }
 
-    fn end_turn(&self, gone: &AtomicBool) -> Collected {
+    fn end_turn(&self, hangup: &Hangup) -> Answer {
         let has_more = self.has_more_to_tell();
         if has_more && is_headless() {
             // `stop_hook_active` is false again after any tool call, which would let a run go on for ever.
-            return self.hold.stop_hook(&self.session, &Value::Null, Layout::default(), gone);
+            return self.hold.stop_hook(
+                self.driver.routing().receiver(&Agent::MAIN),
+                &Value::Null,
+                Layout::XML,
+                hangup,
+            );
         }
         let wanted = has_more && self.useful_waiter().is_some_and(Waiter::is_wanted);
-        let mut turn = self.turn();
-        turn.asked_to_arm = wanted && !turn.asked_to_arm;
+        let mut notes = self.notes();
+        notes.asked_to_arm = wanted && !notes.asked_to_arm;
         // The host refused the waiter's call, so no hook followed it.
-        let lost = turn.displaced.take().map(|result| format!("{result}\nThat command failed: {BY_WAITING}"));
-        let Some(reason) = lost.or_else(|| turn.asked_to_arm.then(|| ARM.into())) else {
-            turn.busy_at = None;
-            return Collected::default();
+        let lost = notes.displaced.take().map(|result| format!("{result}\nThat command failed: {BY_WAITING}"));
+        let Some(reason) = lost.or_else(|| notes.asked_to_arm.then(|| ARM.into())) else {
+            self.driver.signal(&Agent::MAIN, Signal::Idle);
+            return Answer::default();
         };
-        Collected { reply: json!({"decision": "block", "reason": reason}), delivery: None }
-    }
-
-    /// Returns when there is news that no hook is about to carry.
-    fn wait_for_news(&self, gone: &AtomicBool) {
-        let is_busy = || self.turn().busy_at.is_some_and(|at| at.elapsed() < SILENT_TURN);
-        while self.session.wait_to_push(&Scope::main_agent(), gone) && is_busy() {
-            std::thread::sleep(GLANCE);
-        }
+        json!({"decision": "block", "reason": reason}).into()
     }
 }
 
@@ -156,45 +152,43 @@ fn is_headless() -> bool {
 }
 
 impl Adapter for GeminiAdapter {
-    fn arrival(&self) -> &'static str {
-        let hooks_run = self.turn().hooks_run;
-        match hooks_run {
-            true if self.useful_waiter().is_some_and(Waiter::works) => BY_PUSH,
-            true => WHILE_WORKING,
-            false => BY_WAITING,
-        }
+    fn driver(&self) -> &Driver {
+        &self.driver
+    }
+
+    /// Only a hook can start the waiter.
+    fn can_wake(&self) -> bool {
+        self.driver.has_hooks() && self.useful_waiter().is_some_and(Waiter::works)
     }
 
     fn caller(&self, call: &mut Call<'_>) -> Result<Caller, String> {
         let marked = call.arguments.remove(approval::MARK).is_some();
-        let skipped = call.tool == "monitor" && self.turn().prompts.was_skipped(&json!(call.arguments));
+        let skipped = call.tool == "monitor" && self.notes().prompts.was_skipped(&json!(call.arguments));
         let unasked = marked.then_some(MARKED).or(skipped.then_some(SKIPPED));
         Ok(Caller { agent: self.agent(), unasked, ..Default::default() })
     }
-}
 
-impl Collector for GeminiAdapter {
-    fn collect(&self, input: &Value, gone: &AtomicBool) -> Option<Collected> {
+    fn answer(&self, input: &Value, hangup: &Hangup) -> Option<Answer> {
         let event = hook::event(input);
         if event == waiter::EVENT {
-            self.waiter.as_ref()?.attend(|| self.wait_for_news(gone));
-            return Some(Collected::default());
+            let push = self.waiter.as_ref()?.while_waiting(|| self.driver.next_push(&WAITER, hangup))?;
+            return Some(push.by_hook(Value::Null));
         }
         if event == "Notification" {
             if input["details"]["serverName"] == "tailcue" && input["details"]["toolName"] == "monitor" {
-                self.turn().prompts.shown();
+                self.notes().prompts.shown();
             }
-            return Some(Collected::default());
+            return Some(Answer::default());
         }
         self.follow(event, &input["tool_name"]);
         if let Some(needs_prompt) = input[approval::NEEDS_PROMPT].as_bool() {
-            self.turn().prompts.expect(&input["tool_input"], needs_prompt && (self.hears_prompts || is_headless()));
-            return Some(Collected { reply: json!((!is_headless()).then(Size::of_terminal)), delivery: None });
+            self.notes().prompts.expect(&input["tool_input"], needs_prompt && (self.hears_prompts || is_headless()));
+            return Some(json!((!is_headless()).then(Size::of_terminal)).into());
         }
         Some(match event {
             "AfterTool" | "BeforeAgent" => self.start_waiter(input).unwrap_or_else(|| self.add_context(event, input)),
-            "AfterAgent" => self.end_turn(gone),
-            _ => Collected::default(),
+            "AfterAgent" => self.end_turn(hangup),
+            _ => Answer::default(),
         })
     }
 }

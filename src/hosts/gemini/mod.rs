@@ -62,6 +62,15 @@ fn waiter_policy(target: &Target) -> Step {
 }
 
 impl Integration for Gemini {
+    fn is_client(&self, name: &str) -> bool {
+        name == "gemini-cli-mcp-client"
+    }
+
+    #[cfg(test)]
+    fn profile(&self) -> &'static super::delivery::Profile {
+        &adapter::PROFILE
+    }
+
     fn install(&self, target: &Target) -> Vec<Step> {
         let run = target.hook_command();
         let manifest = json!({
@@ -133,7 +142,7 @@ impl Integration for Gemini {
         let hears_prompts = Target::of(Host::Gemini).is_ok_and(|target| {
             target.read_json(&extension(&target).join("hooks/hooks.json"))["hooks"]["Notification"].is_array()
         });
-        Arc::new(adapter::GeminiAdapter::new(session, waiter, hears_prompts))
+        Arc::new(adapter::GeminiAdapter::new(&session, waiter, hears_prompts))
     }
 
     fn hook(&self, mut input: Value) -> HookReply {
@@ -146,7 +155,7 @@ impl Integration for Gemini {
             }
             _ => {}
         }
-        hook::forward(&input).into()
+        hook::ask(&input).into()
     }
 }
 

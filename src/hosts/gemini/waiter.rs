@@ -50,8 +50,8 @@ priority = 1
 
 /// The command itself. It ends with the server, which ends with the host.
 pub fn wait(input: &Value) -> HookReply {
-    let line = if hook::forward(input).is_some() { NEWS } else { NO_SERVER };
-    HookReply { stdout: format!("{line}\n"), ..Default::default() }
+    let source = hook::ask(input);
+    HookReply { text: format!("{}\n", if source.is_some() { NEWS } else { NO_SERVER }), source }
 }
 
 /// What the server knows of its waiter.
@@ -114,12 +114,13 @@ impl Waiter {
     }
 
     /// Counts one as waiting for as long as `wait` runs.
-    pub fn attend(&self, wait: impl FnOnce()) {
+    pub fn while_waiting<T>(&self, wait: impl FnOnce() -> T) -> T {
         let mut state = self.state();
         *state = State { waiting: state.waiting + 1, ..State::default() };
         drop(state);
         self.arrived.notify_all();
-        wait();
+        let result = wait();
         self.state().waiting -= 1;
+        result
     }
 }

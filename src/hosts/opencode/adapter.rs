@@ -1,13 +1,23 @@
 //! Answers the plugin. OpenCode's sessions share one server, so each session id is an agent.
 
 use super::chats::Chats;
-use crate::hosts::{Adapter, BY_PUSH, BY_WAITING, Call, Caller, lineage};
+use crate::hosts::delivery::{Confirmation, Driver, Profile, Push, Route, Signal};
+use crate::hosts::{Adapter, Call, Caller, lineage};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use tailcue::{Delivery, Layout, Scope, Session};
-use tailcue_session::{Collected, Collector};
+use std::time::Duration;
+use tailcue::{Agent, Layout, Session};
+use tailcue_session::{Answer, Hangup};
+
+/// A push may go out at any time, so it does not matter how long a turn is taken to last.
+pub static PROFILE: Profile = Profile { busy_for: Duration::ZERO, routes: &[&PLUGIN] };
+
+static PLUGIN: Route = Route {
+    confirmation: Confirmation::Receipt(Duration::from_secs(600)),
+    mid_turn: true,
+    ..Route::new("the plugin", Layout::XML)
+};
 
 /// What the plugin says through `tailcue hook`.
 #[derive(Deserialize)]
@@ -42,8 +52,10 @@ enum Input {
     Idle {
         session: String,
     },
+    /// A push did not become a message. One that the plugin does not name is given up by the clock.
     Failed {
         session: Option<String>,
+        serial: Option<u64>,
     },
     Deleted {
         session: String,
@@ -54,57 +66,79 @@ pub struct OpencodeAdapter {
     session: Arc<Session>,
     installed: bool,
     headless: bool,
-    /// Never held while the session is used, since a wait reads it under the session's lock.
+    driver: Driver,
     chats: Mutex<Chats>,
 }
 
 impl OpencodeAdapter {
     pub fn new(session: Arc<Session>, installed: bool) -> Self {
         let headless = is_headless(lineage::host_arguments(), tailcue_process::terminal_shows_ui());
-        OpencodeAdapter { session, installed, headless, chats: Mutex::default() }
+        let driver = Driver::for_each_agent(&PROFILE, session.routing());
+        OpencodeAdapter { session, installed, headless, driver, chats: Mutex::default() }
     }
 
     fn chats(&self) -> MutexGuard<'_, Chats> {
         self.chats.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Tells the driver what a chat has shown, and whether that leaves it within reach.
+    fn signal(&self, id: &str, signal: Signal) {
+        let is_reachable = self.chats().get(id).is_reachable();
+        self.driver.signal(&id.into(), Signal::Reachable(is_reachable));
+        self.driver.signal(&id.into(), signal);
+    }
+
     /// A headless run is always in a turn, so a message need only be added to it.
-    fn push(&self, id: &str, text: Value, delivery: Option<Delivery>) -> Value {
-        let serial = delivery.map(|delivery| self.chats().send(id, delivery));
-        json!({"session": id, "text": text, "serial": serial, "noReply": self.headless})
-    }
-
-    fn next_push(&self, gone: &AtomicBool) -> Value {
-        while let Some(id) = self.session.wait_to_push_any(|id| self.chats().is_reachable(id), gone) {
-            if let Some(delivery) = self.session.take(&Scope::Agent(id.clone()), Layout::default()) {
-                return self.push(&id, delivery.text.clone().into(), Some(delivery));
-            }
+    fn message(&self, chat: &Agent, text: &str, push: Option<Push>) -> Answer {
+        let serial = push.as_ref().map(|push| push.number);
+        let reply = json!({"session": chat.to_string(), "text": text, "serial": serial, "noReply": self.headless});
+        match push {
+            Some(push) => push.by_plugin(reply),
+            None => reply.into(),
         }
-        Value::Null
     }
 
-    fn hold(&self, id: &str, gone: &AtomicBool) -> Value {
-        let _attention = self.session.attend(id);
-        let hold = Some(self.chats().get(id)).filter(|chat| chat.parent.is_none()).and_then(|chat| chat.finish());
-        let Some(hold) = hold else { return json!({}) };
-        let turn = hold.next_turn(&self.session, &Scope::Agent(id.into()), Layout::default(), gone);
-        self.push(id, turn.reply, turn.delivery)
+    fn next_push(&self, hangup: &Hangup) -> Option<Answer> {
+        let push = self.driver.next_push(&PLUGIN, hangup)?;
+        Some(self.message(&push.agent.clone(), &push.text.clone(), Some(push)))
+    }
+
+    fn hold(&self, id: &str, hangup: &Hangup) -> Option<Answer> {
+        let (chat, routing) = (Agent::from(id), self.driver.routing());
+        let _reservation = routing.reserve(&chat);
+        let has_unread_push = self.driver.has_push_in_flight(&chat);
+        let hold = self.chats().get(id).finish(has_unread_push);
+        self.signal(id, Signal::Working);
+        let (text, lease) = hold?.next_turn(routing.receiver(&chat), Layout::XML, hangup)?;
+        let push = match lease {
+            Some(lease) => Some(self.driver.push_now(&chat, &PLUGIN, lease)?),
+            None => None,
+        };
+        Some(self.message(&chat, &text, push))
     }
 
     fn prompt(&self, id: &str, parent: Option<String>) {
         let left = self.chats().prompt(id, parent);
+        self.signal(id, Signal::Prompted);
         // A terminal shows one chat, so there a new one is `/new`. A server's chats may be different people's.
         if let Some(left) = left.filter(|_| tailcue_process::terminal_shows_ui()) {
-            self.session.hand_over(&left, id);
+            self.driver.routing().hand_over(&left.into(), &id.into());
         }
     }
 
+    fn request(&self, id: &str, at: u64, acted: bool) {
+        let read = self.chats().get(id).request(at, acted);
+        self.signal(id, Signal::Working);
+        read.inspect(|number| self.signal(id, Signal::Read(*number)));
+    }
+
     fn idle(&self, id: &str) {
-        let lost = self.chats().get(id).idle();
-        self.put_back(lost);
+        self.chats().get(id).is_busy = false;
+        self.signal(id, Signal::Idle);
         let parent = self.chats().get(id).parent.clone();
         if let Some(parent) = parent {
-            self.session.hand_over(id, &parent);
+            self.driver.forget(&id.into());
+            self.driver.routing().hand_over(&id.into(), &parent.into());
         }
     }
 
@@ -112,15 +146,12 @@ impl OpencodeAdapter {
     fn delete(&self, id: &str) {
         self.idle(id);
         self.chats().remove(id);
+        self.driver.forget(&id.into());
         for task in self.session.tasks() {
-            if self.session.agent_of(task.task_id).is_some_and(|agent| agent == id) {
+            if self.driver.routing().agent_of(task.task_id) == Some(id.into()) {
                 let _ = self.session.stop(&task.task_id.to_string());
             }
         }
-    }
-
-    fn put_back(&self, lost: Vec<Delivery>) {
-        lost.into_iter().for_each(|delivery| self.session.put_back(delivery));
     }
 }
 
@@ -132,8 +163,12 @@ fn is_headless(arguments: &[String], shows_ui: bool) -> bool {
 }
 
 impl Adapter for OpencodeAdapter {
-    fn arrival(&self) -> &'static str {
-        if self.installed { BY_PUSH } else { BY_WAITING }
+    fn driver(&self) -> &Driver {
+        &self.driver
+    }
+
+    fn can_wake(&self) -> bool {
+        self.installed
     }
 
     /// The id comes beside the arguments, where the model cannot write.
@@ -141,32 +176,33 @@ impl Adapter for OpencodeAdapter {
         let agent = call.meta.get("tailcue/session").and_then(Value::as_str).unwrap_or_default().into();
         Ok(Caller { agent, ..Default::default() })
     }
-}
 
-impl Collector for OpencodeAdapter {
-    fn collect(&self, input: &Value, gone: &AtomicBool) -> Option<Collected> {
+    fn answer(&self, input: &Value, hangup: &Hangup) -> Option<Answer> {
         // One OpenCode has a server for each project that it has open.
         if input["server"] != std::process::id() {
             return None;
         }
-        let mut reply = Value::Null;
         match Input::deserialize(input).ok()? {
-            Input::Hello => reply = json!({"headless": self.headless}),
-            Input::Wait => reply = self.next_push(gone),
-            Input::Finishing { session } => reply = self.hold(&session, gone),
+            Input::Hello => return Some(json!({"headless": self.headless}).into()),
+            Input::Wait => return Some(self.next_push(hangup).unwrap_or_default()),
+            Input::Finishing { session } => {
+                return Some(self.hold(&session, hangup).unwrap_or_else(|| json!({}).into()));
+            }
             Input::Created { session } => self.chats().get(&session).is_new = true,
             Input::Prompt { session, parent } => self.prompt(&session, parent),
-            Input::Stored { session, serial, at } => self.chats().get(&session).store(serial, at),
-            Input::Request { session, at, acted } => self.chats().get(&session).request(at, acted),
+            Input::Stored { session, serial, at } => {
+                self.chats().get(&session).stored = Some((serial, at));
+                self.signal(&session, Signal::Sent(serial));
+            }
+            Input::Request { session, at, acted } => self.request(&session, at, acted),
             Input::Idle { session } => self.idle(&session),
             Input::Deleted { session } => self.delete(&session),
-            Input::Failed { session } => {
-                let lost = self.chats().fail(session.as_deref());
-                self.put_back(lost);
+            Input::Failed { session: Some(session), serial: Some(serial) } => {
+                self.signal(&session, Signal::Failed(serial))
             }
+            Input::Failed { .. } => {}
         }
-        self.session.look_again();
-        Some(Collected { reply, delivery: None })
+        Some(Answer::default())
     }
 }
 

@@ -23,6 +23,15 @@ fn home(target: &Target) -> PathBuf {
 }
 
 impl Integration for Opencode {
+    fn is_client(&self, name: &str) -> bool {
+        name == "opencode"
+    }
+
+    #[cfg(test)]
+    fn profile(&self) -> &'static super::delivery::Profile {
+        &adapter::PROFILE
+    }
+
     fn install(&self, target: &Target) -> Vec<Step> {
         let text = PLUGIN.replacen("\"@PROGRAM@\"", &json!(target.program).to_string(), 1);
         vec![

@@ -92,7 +92,7 @@ export const Tailcue = async ({ client, directory }) => {
       const body = { agent, model, variant, system, format, tools, noReply, parts };
       await client.session[noReply ? "prompt" : "promptAsync"]({ path: { id: session }, body, throwOnError: true });
     } catch {
-      tell({ is: "failed", session });
+      tell({ is: "failed", session, serial });
     }
   };
   let pushing;
@@ -100,7 +100,7 @@ export const Tailcue = async ({ client, directory }) => {
     while (server.alive) {
       const reply = await hook({ is: "wait" });
       if (reply?.text) await (pushing = push(reply));
-      else if (server.alive) await new Promise((resume) => (tell({ is: "failed" }), setTimeout(resume, 5000).unref()));
+      else if (server.alive) await new Promise((resume) => setTimeout(resume, 5000).unref());
     }
   })();
 
@@ -175,7 +175,6 @@ export const Tailcue = async ({ client, directory }) => {
       await told;
       const reply = await hook({ is: "finishing", session }, signal);
       if (reply?.text) await push(reply);
-      if (!reply) tell({ is: "failed", session });
       await pushing;
     },
     event: async ({ event: { type, properties } }) => {
@@ -188,7 +187,6 @@ export const Tailcue = async ({ client, directory }) => {
       }
       if (type === "session.created") tell({ is: "created", session: properties.info.id });
       if (type === "session.idle") tell({ is: "idle", session: properties.sessionID });
-      if (type === "session.error" && properties.sessionID) tell({ is: "failed", session: properties.sessionID });
       if (type === "session.deleted") {
         [latest, steps].forEach((known) => known.delete(properties.info.id));
         tell({ is: "deleted", session: properties.info.id });

@@ -27,6 +27,15 @@ fn is_registered(target: &Target) -> bool {
 }
 
 impl Integration for Qwen {
+    fn is_client(&self, name: &str) -> bool {
+        name.starts_with("qwen-cli-mcp-client") || name == "qwen-code-mcp-client"
+    }
+
+    #[cfg(test)]
+    fn profile(&self) -> &'static super::delivery::Profile {
+        &adapter::PROFILE
+    }
+
     fn install(&self, target: &Target) -> Vec<Step> {
         let run = target.hook_command();
         let ours = format!("^{TOOL_PREFIX}");
@@ -111,16 +120,15 @@ impl Integration for Qwen {
     }
 
     fn adapter(&self, session: Arc<Session>, installed: bool) -> Arc<dyn Adapter> {
-        adapter::QwenAdapter::start(session, installed)
+        Arc::new(adapter::QwenAdapter::start(session, installed))
     }
 
     fn hook(&self, input: Value) -> HookReply {
         // Decided here and not by the server, whose socket can approve nothing.
         match hook::event(&input) {
-            "PermissionRequest" => approval::on_permission_request(&input),
-            "PreToolUse" => approval::before_tool(input),
-            _ => hook::forward(&input),
+            "PermissionRequest" => approval::on_permission_request(&input).into(),
+            "PreToolUse" => approval::before_tool(input).into(),
+            _ => hook::ask(&input).into(),
         }
-        .into()
     }
 }

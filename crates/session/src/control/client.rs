@@ -24,6 +24,20 @@ pub struct Owner {
     path: PathBuf,
 }
 
+/// A session's reply to a hook. Any events in it stay the session's until [`Reply::confirm`].
+pub struct Reply {
+    /// What to give the host.
+    pub value: Value,
+    connection: Connection,
+}
+
+impl Reply {
+    /// Says that the host has been given it.
+    pub fn confirm(self) {
+        let _ = (&self.connection).write_all(b"\n");
+    }
+}
+
 impl Owner {
     /// Every session that has left a socket in `store`.
     pub fn all(store: &Store) -> Vec<Owner> {
@@ -37,12 +51,20 @@ impl Owner {
     }
 
     /// Gives it a hook's input, and waits for the reply. `None` if the hook is another session's.
-    pub fn collect(&self, input: &Value) -> io::Result<Option<Value>> {
+    pub fn ask_as_hook(&self, input: &Value) -> io::Result<Option<Reply>> {
         let connection = self.connect()?;
         let request = Request::Collect { input: input.clone() };
         let Response::Collected { reply } = exchange(&connection, &request, HOOK_TIMEOUT)? else { return Ok(None) };
-        let _ = (&connection).write_all(b"\n");
-        Ok(Some(reply))
+        Ok(Some(Reply { value: reply, connection }))
+    }
+
+    /// How events are reaching its agent, a line each. There are none from a session with no host.
+    pub fn diagnose(&self) -> io::Result<Vec<String>> {
+        match exchange(&self.connect()?, &Request::Diagnose, HOOK_TIMEOUT)? {
+            Response::Diagnosis { lines } => Ok(lines),
+            Response::Error { message } => Err(io::Error::other(message)),
+            _ => Err(ErrorKind::InvalidData.into()),
+        }
     }
 
     /// Connects. The socket of a process that has died is removed.
@@ -60,7 +82,7 @@ impl Owner {
         match exchange(&connection, request, timeout)? {
             Response::Tasks { tasks } => Ok(tasks),
             Response::Error { message } => Err(io::Error::other(message)),
-            Response::Collected { .. } | Response::NotMine => Err(ErrorKind::InvalidData.into()),
+            _ => Err(ErrorKind::InvalidData.into()),
         }
     }
 }

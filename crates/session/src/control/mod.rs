@@ -4,11 +4,11 @@
 //! agent has a shell and the same user id.
 
 mod client;
-mod collect;
+mod hooks;
 mod protocol;
 mod server;
 
-pub use client::Owner;
-pub use collect::{Collected, Collector};
+pub use client::{Owner, Reply};
+pub use hooks::{Answer, Hangup, HookHandler};
 pub use protocol::{Request, Response, read_message, write_message};
 pub(crate) use server::Control;

@@ -20,11 +20,13 @@ pub enum Request {
         /// Which.
         task_id: TaskId,
     },
-    /// A host's hook asks for what is pending. It confirms the answer with one byte.
+    /// A host's hook asks for what is pending. It sends one byte once it has passed the answer on.
     Collect {
         /// What the host gave the hook.
         input: serde_json::Value,
     },
+    /// `doctor` asks how events are reaching the agent.
+    Diagnose,
 }
 
 /// A session's answer.
@@ -33,13 +35,18 @@ pub enum Request {
 pub enum Response {
     /// The monitors that were asked about, as they now are.
     Tasks {
-        /// They.
+        /// Their records.
         tasks: Vec<Task>,
     },
     /// The answer to a hook.
     Collected {
         /// What to give the host.
         reply: serde_json::Value,
+    },
+    /// The answer to `doctor`.
+    Diagnosis {
+        /// What the session has observed, a line each.
+        lines: Vec<String>,
     },
     /// The hook belongs to another session.
     NotMine,

@@ -1,11 +1,10 @@
 //! The session's end of the socket.
 
-use super::{Request, Response, read_message, write_message};
+use super::{Answer, Hangup, Request, Response, read_message, write_message};
 use crate::shared::Shared;
 use crate::{Cause, Store};
 use std::io::{self, BufReader, Read, Write};
 use std::path::PathBuf;
-use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::Duration;
@@ -72,33 +71,38 @@ fn answer(mut connection: &Connection, shared: &Shared) -> io::Result<()> {
             shared.stop_where(Cause::StoppedByUser, |task| task.task_id == task_id);
             Response::Tasks { tasks: shared.table().tasks().filter(|task| task.task_id == task_id).cloned().collect() }
         }
-        Ok(Request::Collect { input }) => return collect(connection, shared, &input),
+        Ok(Request::Collect { input }) => return answer_hook(connection, shared, &input),
+        Ok(Request::Diagnose) => {
+            let handler = shared.hook_handler.get().and_then(Weak::upgrade);
+            Response::Diagnosis { lines: handler.map(|handler| handler.diagnose()).unwrap_or_default() }
+        }
         Err(error) => Response::Error { message: error.to_string() },
     };
     write_message(connection, &response)
 }
 
-fn collect(mut connection: &Connection, shared: &Shared, input: &serde_json::Value) -> io::Result<()> {
-    let Some(collector) = shared.collector.get().and_then(Weak::upgrade) else {
+fn answer_hook(mut connection: &Connection, shared: &Shared, input: &serde_json::Value) -> io::Result<()> {
+    let Some(handler) = shared.hook_handler.get().and_then(Weak::upgrade) else {
         return write_message(connection, &Response::NotMine);
     };
     connection.write_all(SIGN_OF_LIFE)?;
     connection.set_patience(None)?;
-    let (gone, writer) = (AtomicBool::new(false), connection);
+    let (hangup, writer) = (Hangup::default(), connection);
     thread::scope(|scope| {
         // The same read sees the hook being killed while it waits, and its confirmation afterwards.
         let confirmed = thread::Builder::new().spawn_scoped(scope, || {
             let confirmed = connection.read_exact(&mut [0]).is_ok();
-            shared.cancel(&gone);
+            hangup.signal();
+            shared.notify();
             confirmed
         })?;
-        let (response, delivery) = match collector.collect(input, &gone) {
-            Some(collected) => (Response::Collected { reply: collected.reply }, collected.delivery),
+        let (response, on_passed) = match handler.answer(input, &hangup) {
+            Some(Answer { reply, on_passed }) => (Response::Collected { reply }, on_passed),
             None => (Response::NotMine, None),
         };
         let sent = write_message(writer, &response);
-        if let Some(delivery) = delivery.filter(|_| !confirmed.join().unwrap_or(false)) {
-            shared.put_back(delivery);
+        if let Some(on_passed) = on_passed.filter(|_| confirmed.join().unwrap_or(false)) {
+            on_passed();
         }
         sent
     })

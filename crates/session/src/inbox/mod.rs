@@ -1,15 +1,17 @@
 //! Holds events until the agent takes them, and says when they are worth a wake.
 //!
-//! Every route to the agent drains the same inbox, so each event is delivered once.
+//! Every route to the agent draws on the same inbox, so each event is delivered once. What a route takes is
+//! only lent, until the route confirms that it arrived.
 
 mod frame;
 mod pack;
+mod pending;
 mod queue;
 mod wake;
 
 pub use frame::{Frame, Notification, PREAMBLE};
 
-use crate::{Task, TaskId, Wake};
+use crate::{Agent, Scope, Task, TaskId, Wake};
 use queue::Queue;
 use std::sync::Arc;
 use std::time::Instant;
@@ -18,8 +20,8 @@ use tailcue_stream::{Masker, Reason, Stream};
 /// The most characters in a delivery, unless the route has a limit of its own.
 pub const DELIVERY_CHARS: usize = 8000;
 
-/// Past this many, the oldest are left to the log.
-const MOST_REPEATS: usize = 32;
+/// Past this many ended monitors that nobody has heard of, the oldest are left to their records and logs.
+const MAX_UNHEARD: usize = 100;
 
 /// The shape of a delivery.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -30,75 +32,43 @@ pub struct Layout {
     pub max_chars: usize,
 }
 
+impl Layout {
+    /// The default.
+    pub const XML: Layout = Layout { frame: Frame::Xml, max_chars: DELIVERY_CHARS };
+    /// For a host that escapes `<`.
+    pub const PLAIN: Layout = Layout { frame: Frame::Plain, max_chars: DELIVERY_CHARS };
+}
+
 impl Default for Layout {
     fn default() -> Self {
-        Layout { frame: Frame::Xml, max_chars: DELIVERY_CHARS }
-    }
-}
-
-/// Which monitors a wait or a delivery is about.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Scope {
-    /// All of the session's.
-    #[default]
-    All,
-    /// One.
-    Task(TaskId),
-    /// Those of one agent, where a host's subagents or chats share the session.
-    Agent(String),
-}
-
-impl Scope {
-    /// The monitors that were not started [for](crate::Launch::for_agent) any other agent.
-    pub fn main_agent() -> Self {
-        Scope::Agent(String::new())
-    }
-
-    fn holds(&self, id: TaskId, agent: &str) -> bool {
-        match self {
-            Scope::All => true,
-            Scope::Task(only) => id == *only,
-            Scope::Agent(only) => agent == only,
-        }
+        Layout::XML
     }
 }
 
 /// Text for the agent.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Delivery {
     /// The preamble, then the notifications.
     pub text: String,
     /// Each monitor in it, and the numbers of the lines shown.
     pub lines: Vec<(TaskId, Vec<u64>)>,
-    agent: String,
-    /// It has been put back before.
-    repeated: bool,
 }
 
-impl Delivery {
-    fn is_in(&self, scope: &Scope) -> bool {
-        self.lines.iter().any(|(id, _)| scope.holds(*id, &self.agent))
-    }
-}
-
-/// A delivery that may not have arrived.
-struct Repeat {
-    delivery: Delivery,
-    /// When it is worth a wake. It is worth only one, so that a route which always fails cannot spin.
-    wake: Option<Instant>,
-}
+/// Names a delivery that has not been confirmed yet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LeaseId(pub(crate) u64);
 
 /// The undelivered events and endings of a session. Time is an argument.
 #[derive(Default)]
 pub struct Inbox {
     /// Longest unserved first.
     queues: Vec<Queue>,
-    repeats: Vec<Repeat>,
+    leases: u64,
 }
 
 impl Inbox {
     /// Makes room for a new monitor.
-    pub fn open(&mut self, task: &Task, agent: String, wake: Wake, masker: Arc<Masker>, now: Instant) {
+    pub fn open(&mut self, task: &Task, agent: Agent, wake: Wake, masker: Arc<Masker>, now: Instant) {
         self.queues.push(Queue::new(task.clone(), agent, wake, masker, now));
     }
 
@@ -122,81 +92,66 @@ impl Inbox {
         if let Some(queue) = self.queue_mut(task.task_id) {
             queue.end(task, now);
         }
+        let ended = |queue: &&Queue| queue.task.ending.is_some();
+        if self.queues.iter().filter(ended).count() > MAX_UNHEARD
+            && let Some(oldest) = self.queues.iter().position(|queue| ended(&queue))
+        {
+            self.queues.remove(oldest);
+        }
     }
 
     /// When the agent should next be woken, if anything pending is worth it.
     pub fn next_wake(&self, scope: &Scope) -> Option<Instant> {
-        let repeats =
-            self.repeats.iter().filter(|repeat| repeat.delivery.is_in(scope)).filter_map(|repeat| repeat.wake);
-        self.within(scope).filter_map(Queue::due).chain(repeats).min()
+        self.within(scope).filter_map(Queue::due).min()
     }
 
-    /// Takes what is pending, as much as fits. The rest stays for the next call.
-    pub fn take(&mut self, scope: &Scope, layout: Layout, now: Instant) -> Option<Delivery> {
-        let mut repeat = None;
-        for (at, waiting) in self.repeats.iter_mut().enumerate().filter(|(_, repeat)| repeat.delivery.is_in(scope)) {
-            if waiting.delivery.text.chars().count() <= layout.max_chars {
-                repeat = Some(at);
-                break;
-            }
-            // It waits for a route with more room.
-            waiting.wake = None;
+    /// For each monitor with news, its agent and when that is worth a wake.
+    pub fn wakes(&self) -> impl Iterator<Item = (&Agent, Instant)> {
+        self.queues.iter().filter_map(|queue| Some((&queue.agent, queue.due()?)))
+    }
+
+    /// Lends what is pending, as much as fits. The rest stays for the next call.
+    pub fn lend(&mut self, scope: &Scope, layout: Layout, now: Instant) -> Option<(LeaseId, Delivery)> {
+        let mut pending: Vec<&Queue> = self.within(scope).filter(|queue| queue.is_pending()).collect();
+        pending.first()?;
+        pending.sort_by_cached_key(|queue| queue.rank());
+        let packed = pack::pack(&pending, layout, layout.max_chars.saturating_sub(PREAMBLE.len()));
+        pending.truncate(packed.len());
+        let preamble = if pending.iter().any(|queue| queue.is_repeat()) { frame::REPEAT_PREAMBLE } else { PREAMBLE };
+        let ids: Vec<TaskId> = pending.iter().map(|queue| queue.task.task_id).collect();
+        self.leases += 1;
+        let (lease, mut delivery) = (LeaseId(self.leases), Delivery { text: preamble.into(), lines: Vec::new() });
+        for (id, rendered) in ids.into_iter().zip(packed) {
+            let mut queue = self.queues.remove(self.queues.iter().position(|queue| queue.task.task_id == id)?);
+            queue.lend(lease, &rendered, now);
+            self.queues.push(queue);
+            delivery.text.extend(["\n", &rendered.text]);
+            delivery.lines.push((id, rendered.lines));
         }
-        match repeat {
-            Some(at) => Some(self.repeats.remove(at).delivery),
-            None => self.take_fresh(scope, layout, now),
-        }
+        Some((lease, delivery))
     }
 
-    /// Keeps a delivery that may not have arrived, to be made again.
-    pub fn put_back(&mut self, mut delivery: Delivery, now: Instant) {
-        let wake = (!std::mem::replace(&mut delivery.repeated, true)).then_some(now);
-        delivery.text = delivery.text.replacen(PREAMBLE, frame::REPEAT_PREAMBLE, usize::from(wake.is_some()));
-        self.repeats.drain(..self.repeats.len().saturating_sub(MOST_REPEATS - 1));
-        self.repeats.push(Repeat { delivery, wake });
+    /// Forgets what went out under `lease`, since it has arrived.
+    pub fn confirm(&mut self, lease: LeaseId) {
+        self.queues.iter_mut().for_each(|queue| queue.confirm(lease));
+        self.queues.retain(|queue| !queue.is_done());
     }
 
-    pub(crate) fn hand_over(&mut self, from: &str, to: &str) {
-        let repeats = self.repeats.iter_mut().map(|repeat| &mut repeat.delivery.agent);
-        self.queues
-            .iter_mut()
-            .map(|queue| &mut queue.agent)
-            .chain(repeats)
-            .filter(|agent| *agent == from)
-            .for_each(|agent| *agent = to.into());
+    /// Makes pending again what went out under `lease`. `false` if it has been confirmed.
+    pub fn take_back(&mut self, lease: LeaseId, now: Instant) -> bool {
+        self.queues.iter_mut().fold(false, |any, queue| queue.take_back(lease, now) | any)
     }
 
-    /// Every agent that has a monitor or a repeat, some more than once.
-    pub(crate) fn agents(&self) -> impl Iterator<Item = &str> {
-        let repeats = self.repeats.iter().map(|repeat| &*repeat.delivery.agent);
-        self.queues.iter().map(|queue| &*queue.agent).chain(repeats)
+    pub(crate) fn hand_over(&mut self, from: &Agent, to: &Agent) {
+        self.queues.iter_mut().filter(|queue| queue.agent == *from).for_each(|queue| queue.agent = to.clone());
     }
 
-    pub(crate) fn agent_of(&self, id: TaskId) -> Option<String> {
-        self.within(&Scope::Task(id)).next().map(|queue| queue.agent.clone())
+    pub(crate) fn agent_of(&self, id: TaskId) -> Option<&Agent> {
+        self.queues.iter().find(|queue| queue.task.task_id == id).map(|queue| &queue.agent)
     }
 
     pub(crate) fn next_ending(&self, scope: &Scope) -> Option<Instant> {
         self.within(scope).filter(|queue| queue.task.ending.is_some()).filter_map(Queue::due).min()
-    }
-
-    fn take_fresh(&mut self, scope: &Scope, layout: Layout, now: Instant) -> Option<Delivery> {
-        let mut pending: Vec<&Queue> = self.within(scope).filter(|queue| queue.is_pending()).collect();
-        pending.sort_by_cached_key(|queue| queue.rank());
-        let packed = pack::pack(&pending, layout, layout.max_chars.saturating_sub(PREAMBLE.len()));
-        let ids: Vec<TaskId> = pending.iter().map(|queue| queue.task.task_id).collect();
-        let agent = pending.first()?.agent.clone();
-        let mut delivery = Delivery { text: PREAMBLE.into(), lines: Vec::new(), agent, repeated: false };
-        for (id, rendered) in ids.into_iter().zip(packed) {
-            let mut queue = self.queues.remove(self.queues.iter().position(|queue| queue.task.task_id == id)?);
-            queue.delivered(&rendered, now);
-            if queue.task.ending.is_none() {
-                self.queues.push(queue);
-            }
-            delivery.text.extend(["\n", &rendered.text]);
-            delivery.lines.push((id, rendered.lines));
-        }
-        Some(delivery)
     }
 
     pub(crate) fn has_running(&self, scope: &Scope) -> bool {
@@ -210,7 +165,7 @@ impl Inbox {
     }
 
     fn within(&self, scope: &Scope) -> impl Iterator<Item = &Queue> {
-        self.queues.iter().filter(move |queue| scope.holds(queue.task.task_id, &queue.agent))
+        self.queues.iter().filter(move |queue| scope.holds(queue.task.task_id, &queue.agent, queue.is_urgent()))
     }
 
     fn queue_mut(&mut self, id: TaskId) -> Option<&mut Queue> {

@@ -1,32 +1,37 @@
 //! What one monitor has for the agent: its backlog, its reasons for a wake, and its ending.
 
+use super::LeaseId;
 use super::frame::{Frame, Notification};
+use super::pending::Pending;
 use super::wake::WakeClock;
-use crate::{Status, Task, Wake, notes};
+use crate::{Agent, Status, Task, Wake, notes};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-use tailcue_stream::{Backlog, Finding, Masker, Occasion, Reason, Report, State, Stream};
+use tailcue_stream::{Finding, Masker, Occasion, Reason, Report, State, Stream};
 
 /// Under `wake: all` an event waits this long, so that a burst and its exit are still one wake.
 const EVENT_DELAY: Duration = Duration::from_millis(30);
-const MAX_NOTICES: usize = 4;
 
 pub(super) struct Queue {
     pub(super) task: Task,
-    pub(super) agent: String,
+    pub(super) agent: Agent,
     wake: Wake,
     masker: Arc<Masker>,
     clock: WakeClock,
-    backlog: Backlog,
-    /// The number of the oldest pending event.
-    first_seq: u64,
-    notices: Vec<String>,
-    /// The length of a silence that the agent has not been told of.
-    stalled_for: Option<Duration>,
+    pending: Pending,
+    /// What has gone out in deliveries that are not confirmed yet.
+    lent: Vec<Lent>,
     /// How many lines the agent has been shown.
     shown: u64,
     /// The state that the agent was last told.
     told: Option<State>,
+}
+
+struct Lent {
+    lease: LeaseId,
+    pending: Pending,
+    reason: Option<Reason>,
+    shown: u64,
 }
 
 /// A queue's content as text.
@@ -38,21 +43,9 @@ pub(super) struct Rendered {
 }
 
 impl Queue {
-    pub(super) fn new(task: Task, agent: String, wake: Wake, masker: Arc<Masker>, now: Instant) -> Self {
-        let (clock, backlog) = (WakeClock::new(now), Backlog::default());
-        Queue {
-            task,
-            agent,
-            wake,
-            masker,
-            clock,
-            backlog,
-            first_seq: 1,
-            notices: Vec::new(),
-            stalled_for: None,
-            shown: 0,
-            told: None,
-        }
+    pub(super) fn new(task: Task, agent: Agent, wake: Wake, masker: Arc<Masker>, now: Instant) -> Self {
+        let (clock, pending) = (WakeClock::new(now), Pending::default());
+        Queue { task, agent, wake, masker, clock, pending, lent: Vec::new(), shown: 0, told: None }
     }
 
     /// Takes over what the stream has yielded.
@@ -63,14 +56,15 @@ impl Queue {
         self.task.state = stream.state();
         while let Some(event) = stream.poll() {
             self.task.tally.events = event.seq;
-            self.backlog.push(event);
+            self.pending.add_events(event.seq..=event.seq);
+            self.pending.backlog.push(event);
             match self.wake {
                 Wake::All => self.clock.raise(Reason::EveryEvent, now + EVENT_DELAY),
                 _ => self.clock.raise(Reason::Summary, now),
             }
         }
         while let Some(finding) = stream.poll_finding() {
-            self.backlog.note(&finding);
+            self.pending.backlog.note(&finding);
             match finding {
                 // Waiting for the ending must not mean waiting for ever.
                 Finding::News(reason, _)
@@ -79,21 +73,17 @@ impl Queue {
                     self.clock.raise(reason, now);
                 }
                 Finding::Stalled(silence) => {
-                    self.stalled_for = Some(silence);
+                    self.pending.stalled_for = Some(silence);
                     self.clock.raise(Reason::Stalled, now);
                 }
                 _ => {}
             }
         }
-        self.stalled_for.take_if(|_| self.task.state != Some(State::Stalled));
+        self.pending.stalled_for.take_if(|_| self.task.state != Some(State::Stalled));
         // What a later state has made untrue is no reason any more, and neither are lines that have been delivered.
         let state = self.task.state;
-        let (is_stalled, was_stalled) = (self.stalled_for.is_some(), self.told == Some(State::Stalled));
-        let has_news = is_stalled
-            || !self.notices.is_empty()
-            || !self.backlog.is_empty()
-            || state != self.told
-            || stream.has_pending_digest();
+        let (is_stalled, was_stalled) = (self.pending.stalled_for.is_some(), self.told == Some(State::Stalled));
+        let has_news = !self.pending.is_empty() || state != self.told || stream.has_pending_digest();
         self.clock.retain(|reason| {
             has_news
                 && match reason {
@@ -107,21 +97,33 @@ impl Queue {
     }
 
     pub(super) fn end(&mut self, task: &Task, now: Instant) {
-        self.task = task.clone();
+        (self.task, self.pending.has_ending, self.pending.stalled_for) = (task.clone(), true, None);
         self.clock.raise(Reason::Ended, now);
     }
 
     pub(super) fn notice(&mut self, text: &str, reason: Option<Reason>, now: Instant) {
-        let notice = format!("[tailcue: {text}]");
-        if self.notices.len() < MAX_NOTICES && !self.notices.contains(&notice) {
-            self.notices.push(notice);
-        }
+        self.pending.add_notice(format!("[tailcue: {text}]"));
         reason.inspect(|reason| self.clock.raise(*reason, now));
     }
 
     pub(super) fn is_pending(&self) -> bool {
-        let has_new_state = (self.task.state != self.told || self.stalled_for.is_some()) && self.due().is_some();
-        !self.backlog.is_empty() || has_new_state || !self.notices.is_empty() || self.task.ending.is_some()
+        !self.pending.is_empty() || (self.task.state != self.told && self.due().is_some())
+    }
+
+    /// Whether it has said all that it ever will.
+    pub(super) fn is_done(&self) -> bool {
+        self.task.ending.is_some() && self.pending.is_empty() && self.lent.is_empty()
+    }
+
+    pub(super) fn is_repeat(&self) -> bool {
+        self.pending.is_repeat
+    }
+
+    /// Whether it has a failure to report, or has stopped making progress.
+    pub(super) fn is_urgent(&self) -> bool {
+        let is_stuck = |reason| matches!(reason, Reason::Stalled | Reason::Waiting | Reason::BrokenWatch);
+        self.task.status() == Status::Failed
+            || self.reason().is_some_and(|reason| reason.is_failure() || is_stuck(reason))
     }
 
     pub(super) fn due(&self) -> Option<Instant> {
@@ -133,7 +135,7 @@ impl Queue {
         match self.task.status() {
             _ if self.reason().is_some_and(Reason::is_failure) => 0,
             Status::Failed => 1,
-            _ if self.backlog.has_failure() => 2,
+            _ if self.pending.backlog.has_failure() => 2,
             Status::Completed | Status::Cancelled => 3,
             Status::Running => 4,
         }
@@ -159,15 +161,33 @@ impl Queue {
         rendered
     }
 
-    /// Empties the queue, whose content went out as `rendered`.
-    pub(super) fn delivered(&mut self, rendered: &Rendered, now: Instant) {
-        self.shown += rendered.lines.len() as u64;
-        self.first_seq = self.task.tally.events + 1;
-        self.backlog.clear(&rendered.lines);
-        self.notices.clear();
-        self.stalled_for = None;
+    /// Sets aside its content, which went out as `rendered`, until the lease is confirmed or taken back.
+    pub(super) fn lend(&mut self, lease: LeaseId, rendered: &Rendered, now: Instant) {
+        let (reason, shown) = (self.reason(), rendered.lines.len() as u64);
+        self.lent.push(Lent { lease, pending: self.pending.take(&rendered.lines), reason, shown });
+        self.shown += shown;
         self.told = self.task.state;
         self.clock.delivered(now);
+    }
+
+    pub(super) fn confirm(&mut self, lease: LeaseId) {
+        self.lent.retain(|lent| lent.lease != lease);
+    }
+
+    /// Makes pending again what went out under `lease`, and says whether anything did.
+    pub(super) fn take_back(&mut self, lease: LeaseId, now: Instant) -> bool {
+        let Some(lent) = self.lent.extract_if(.., |lent| lent.lease == lease).next() else { return false };
+        self.pending.restore(lent.pending);
+        self.pending.stalled_for.take_if(|_| self.task.state != Some(State::Stalled));
+        // A state with no lines of its own is pending for as long as it differs from the one last told.
+        (self.shown, self.told) = (self.shown - lent.shown, None);
+        lent.reason.into_iter().chain([Reason::Redelivery]).for_each(|reason| self.clock.raise(reason, now));
+        if self.pending.has_ending {
+            self.clock.raise(Reason::Ended, now);
+        } else if !self.is_pending() {
+            self.clock.retain(|_| false);
+        }
+        true
     }
 
     /// The greatest reason that the present state has not made untrue.
@@ -190,26 +210,26 @@ impl Queue {
             Status::Completed => Occasion::Completion,
             Status::Running | Status::Cancelled => Occasion::Update,
         };
-        let report = self.backlog.report(occasion, max_chars);
+        let report = self.pending.backlog.report(occasion, max_chars);
         Report { text: self.masker.mask(&report.text).into(), ..report }
     }
 
     fn render(&self, Report { text, lines }: Report, frame: Frame, single: bool) -> Rendered {
         let stall = self
+            .pending
             .stalled_for
             .filter(|_| self.task.ending.is_none())
             .map(|silence| format!("[tailcue: {}]", notes::stall(silence)));
-        let parts = std::iter::once(&text).filter(|text| !text.is_empty()).chain(&self.notices).chain(&stall);
+        let parts = std::iter::once(&text).filter(|text| !text.is_empty()).chain(&self.pending.notices).chain(&stall);
         let output = parts.map(String::as_str).collect::<Vec<_>>().join("\n");
         let mut task = self.task.clone();
-        let events = task.tally.events;
         task.tally.omitted = (task.tally.omitted + task.tally.shown).saturating_sub(self.shown + lines.len() as u64);
         let reason = self.reason().or(task.ending.is_none().then_some(Reason::Summary));
-        let running = |output| match events >= self.first_seq {
-            true => Notification::events(&task, self.first_seq, events, output).because(reason),
-            false => Notification::notice(&task, output).because(self.reason()),
+        let running = |output| match &self.pending.events {
+            Some(events) => Notification::events(&task, *events.start(), *events.end(), output).because(reason),
+            None => Notification::notice(&task, output).because(self.reason()),
         };
-        let elements = match task.ending {
+        let elements = match task.ending.filter(|_| self.pending.has_ending) {
             None => vec![running(output)],
             Some(ending) if single || output.is_empty() => vec![Notification::ending(&task, ending.cause, &output)],
             Some(ending) => vec![running(output), Notification::ending(&task, ending.cause, "")],

@@ -25,7 +25,7 @@ impl Pool {
         &mut self.rows
     }
 
-    pub(super) fn into_rows(self) -> Vec<Row> {
+    pub(crate) fn into_rows(self) -> Vec<Row> {
         self.rows
     }
 

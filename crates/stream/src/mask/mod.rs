@@ -17,7 +17,7 @@ pub const MASKED: &str = "[masked]";
 const SHORTEST_PART: usize = 5;
 
 /// Knows the shapes of tokens and keys, and the values of a command's secret variables.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Masker {
     values: Vec<String>,
 }

@@ -1,6 +1,6 @@
 //! What gives way in a digest: prefixes, library frames, rules, echoed scripts and the lesser fields of JSON.
 
-use crate::{digest_of, events_of, lines, name};
+use crate::{digest_of, lines, name};
 
 /// The digest of `output`, after five lines that use up the burst.
 fn after_start(output: &str) -> String {

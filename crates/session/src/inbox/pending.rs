@@ -1,0 +1,54 @@
+//! What one monitor has to say. It is kept as lines, and becomes text only for the route that takes it.
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
+use tailcue_stream::Backlog;
+
+const MAX_NOTICES: usize = 4;
+
+#[derive(Default)]
+pub(super) struct Pending {
+    pub(super) backlog: Backlog,
+    /// The numbers of its first and last events.
+    pub(super) events: Option<RangeInclusive<u64>>,
+    pub(super) notices: Vec<String>,
+    /// The length of a silence that the agent has not been told of.
+    pub(super) stalled_for: Option<Duration>,
+    pub(super) has_ending: bool,
+    /// Some of it went out in a delivery that was not confirmed.
+    pub(super) is_repeat: bool,
+}
+
+impl Pending {
+    pub(super) fn is_empty(&self) -> bool {
+        self.backlog.is_empty() && self.notices.is_empty() && self.stalled_for.is_none() && !self.has_ending
+    }
+
+    pub(super) fn add_events(&mut self, more: RangeInclusive<u64>) {
+        let known = self.events.take().unwrap_or(more.clone());
+        self.events = Some(*known.start().min(more.start())..=*known.end().max(more.end()));
+    }
+
+    pub(super) fn add_notice(&mut self, notice: String) {
+        if self.notices.len() < MAX_NOTICES && !self.notices.contains(&notice) {
+            self.notices.push(notice);
+        }
+    }
+
+    /// Empties it, after a report that showed these lines, and returns what it held.
+    pub(super) fn take(&mut self, shown: &[u64]) -> Pending {
+        let backlog = self.backlog.take(shown);
+        let emptied = Pending { backlog: std::mem::take(&mut self.backlog), ..Pending::default() };
+        Pending { backlog, ..std::mem::replace(self, emptied) }
+    }
+
+    /// Adds what [`Pending::take`] once returned.
+    pub(super) fn restore(&mut self, taken: Pending) {
+        self.backlog.merge(taken.backlog);
+        taken.events.into_iter().for_each(|events| self.add_events(events));
+        taken.notices.into_iter().for_each(|notice| self.add_notice(notice));
+        self.stalled_for = self.stalled_for.or(taken.stalled_for);
+        self.has_ending |= taken.has_ending;
+        self.is_repeat = true;
+    }
+}

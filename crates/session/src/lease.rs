@@ -1,0 +1,53 @@
+//! A delivery that is owned until its route confirms it.
+
+use crate::Delivery;
+use crate::inbox::LeaseId;
+use crate::shared::Shared;
+use std::fmt;
+use std::sync::Arc;
+use std::time::Instant;
+
+/// Events on their way to the model. Dropped without [`Lease::confirm`], they go back to the inbox as events,
+/// and come again, marked as a possible repeat and framed for whichever route takes them then.
+#[must_use = "dropping a lease puts its events back"]
+pub struct Lease {
+    shared: Arc<Shared>,
+    id: LeaseId,
+    delivery: Delivery,
+}
+
+impl Lease {
+    pub(crate) fn new(shared: Arc<Shared>, id: LeaseId, delivery: Delivery) -> Self {
+        tracing::debug!(lease = id.0, monitors = delivery.lines.len(), chars = delivery.text.len(), "lent");
+        Lease { shared, id, delivery }
+    }
+
+    /// What to give the model, in the layout that was asked for.
+    pub fn text(&self) -> &str {
+        &self.delivery.text
+    }
+
+    /// Says that the text has reached the model.
+    pub fn confirm(mut self) -> Delivery {
+        self.shared.table().inbox.confirm(self.id);
+        tracing::debug!(lease = self.id.0, "confirmed");
+        let delivery = std::mem::take(&mut self.delivery);
+        delivery.lines.iter().for_each(|(id, lines)| self.shared.store.mark_given(*id, lines));
+        delivery
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        if self.shared.table().inbox.take_back(self.id, Instant::now()) {
+            tracing::info!(lease = self.id.0, "put back");
+            self.shared.notify();
+        }
+    }
+}
+
+impl fmt::Debug for Lease {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Lease").field(&self.id.0).finish()
+    }
+}

@@ -1,0 +1,69 @@
+//! What a program needs to push events to several agents by routes of its own.
+
+use crate::shared::Shared;
+use crate::{Agent, Receiver, Reservation, Scope, TaskId};
+use event_listener::{EventListener, Listener};
+use std::sync::Arc;
+use std::time::Instant;
+
+/// A session's agents, and when each is to be woken.
+#[derive(Clone)]
+pub struct Routing(pub(crate) Arc<Shared>);
+
+/// The next change in a session. Make one before looking, so that no change is missed.
+pub struct Change(EventListener);
+
+impl Change {
+    /// Blocks until the change, or until `deadline`.
+    pub fn wait(self, deadline: Option<Instant>) {
+        match deadline {
+            Some(at) => drop(self.0.wait_deadline(at)),
+            None => self.0.wait(),
+        }
+    }
+}
+
+impl Routing {
+    /// Waits for and takes one agent's events.
+    pub fn receiver(&self, agent: &Agent) -> Receiver {
+        Receiver::new(Arc::clone(&self.0), Scope::Agent(agent.clone()))
+    }
+
+    /// When each agent that has news is to be woken, less those for which a tool call is waiting.
+    pub fn wakes(&self) -> Vec<(Agent, Instant)> {
+        let table = self.0.table();
+        table
+            .inbox
+            .wakes()
+            .filter(|(agent, _)| !table.reserved.contains(agent))
+            .map(|(agent, at)| (agent.clone(), at))
+            .collect()
+    }
+
+    /// Says that a tool call is waiting for `agent`'s events. A push would reach it only after that call.
+    pub fn reserve(&self, agent: &Agent) -> Reservation {
+        self.0.table().reserved.push(agent.clone());
+        Reservation { shared: Arc::clone(&self.0), agent: agent.clone() }
+    }
+
+    /// Listens for a wake that comes nearer, an ending, or [`Routing::notify`].
+    pub fn next_change(&self) -> Change {
+        Change(self.0.next_change())
+    }
+
+    /// Makes every wait look again.
+    pub fn notify(&self) {
+        self.0.notify();
+    }
+
+    /// The agent that gets a monitor's events, for as long as any are to come.
+    pub fn agent_of(&self, id: TaskId) -> Option<Agent> {
+        self.0.table().inbox.agent_of(id).cloned()
+    }
+
+    /// Gives one agent's monitors and pending events to another, as when a subagent has finished.
+    pub fn hand_over(&self, from: &Agent, to: &Agent) {
+        self.0.table().inbox.hand_over(from, to);
+        self.0.notify();
+    }
+}
