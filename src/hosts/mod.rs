@@ -26,6 +26,7 @@ use setup::{Check, Step, Target};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 use tailcue::{Agent, Session};
 use tailcue_session::{Answer, Hangup, HookHandler};
 
@@ -104,6 +105,11 @@ pub trait Integration: Sync {
 
     /// How it shows the server's question in a terminal of this size, if it shows one.
     fn dialog(&self, _terminal: Size) -> Option<Dialog> {
+        None
+    }
+
+    /// How long it lets a tool call run before it aborts it, if a `task_wait` could last that long.
+    fn call_timeout(&self) -> Option<Duration> {
         None
     }
 

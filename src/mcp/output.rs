@@ -46,10 +46,11 @@ fn page(
     grep: Option<Pattern>,
 ) -> io::Result<String> {
     let query = LogQuery { lines: from.unwrap_or(1)..=to.unwrap_or(u64::MAX), grep };
+    let masker = session.masker_of(task.task_id);
     let mut lines = Vec::new();
     let mut room = PAGE_CHARS;
     let mut add = |line: KeptLine| {
-        let shown = || format!("{}: {}", line.number, fitted(&session.masker().mask(&line.text)));
+        let shown = || format!("{}: {}", line.number, fitted(&masker.mask(&line.text)));
         let text = if line.is_gap { line.text.clone() } else { shown() };
         room = room.checked_sub(text.chars().count() + 1).ok_or(Stop::Full(line.number))?;
         lines.push(text);
@@ -79,7 +80,7 @@ fn page(
         task.status(),
         task.tally.lines,
         // A private key shows as one only across its lines.
-        session.masker().mask(&lines.join("\n")),
+        masker.mask(&lines.join("\n")),
     ))
 }
 

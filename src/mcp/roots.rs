@@ -8,7 +8,7 @@ use std::time::Duration;
 use tokio::sync::Mutex;
 
 /// A client that declares roots and does not list them delays one start by this much.
-const PATIENCE: Duration = Duration::from_secs(2);
+const TIMEOUT: Duration = Duration::from_secs(2);
 const KEY: &str = "roots";
 
 #[derive(Default)]
@@ -29,7 +29,7 @@ impl Roots {
         if !asks_by_result(context) {
             if known.is_none() {
                 #[expect(deprecated, reason = "clients of the 2025 revisions still use roots")]
-                let listed = tokio::time::timeout(PATIENCE, context.peer.list_roots()).await;
+                let listed = tokio::time::timeout(TIMEOUT, context.peer.list_roots()).await;
                 *known = Some(folders(&json!(listed.ok().and_then(Result::ok))));
             }
         } else if let Some(listed) = call.input_responses.as_ref().and_then(|responses| responses.get(KEY)) {

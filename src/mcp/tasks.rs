@@ -48,6 +48,8 @@ pub async fn wait(
 ) -> Result<Reply, String> {
     let id = arguments.text("task_id")?;
     let timeout = arguments.number("timeout_ms", 0, MAX_WAIT_MS)?.unwrap_or(DEFAULT_WAIT_MS);
+    let host_limit = server.host(context).and_then(|host| host.integration().call_timeout());
+    let timeout = host_limit.map_or(timeout, |limit| timeout.min(limit.as_millis() as u64 * 19 / 20));
     arguments.finish()?;
     let task = id.map(|id| server.session.task(&id)).transpose().map_err(unknown)?;
     if let Some(task) = task

@@ -1,7 +1,9 @@
 //! The environment that a command inherits.
 
 use std::ffi::{OsStr, OsString};
+use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
 /// These keep output plain and prompt, and keep pagers from opening.
 const SET: [(&str, &str); 9] = [
@@ -37,10 +39,40 @@ pub(crate) fn carried_script(script: &OsStr) -> OsString {
     [format!("unset {SCRIPT_VARIABLE};").as_ref(), script].join(OsStr::new(" "))
 }
 
-/// The environment for a script that runs in `directory`. A later entry overrides an earlier one.
-pub(crate) fn variables(directory: &Path) -> impl Iterator<Item = (OsString, OsString)> {
-    let set = SET.map(|(name, value)| (name.into(), value.into()));
-    std::env::vars_os().filter(|(name, _)| !is_removed(name)).chain(set).chain([("PWD".into(), directory.into())])
+/// The variables that a command starts from. The default is this process's, as they are at each use.
+#[derive(Clone, Default)]
+pub struct Environment(Option<Arc<[(OsString, OsString)]>>);
+
+impl Environment {
+    /// Exactly these variables. A later entry overrides an earlier one.
+    pub fn new(variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>) -> Self {
+        Environment(Some(variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect()))
+    }
+
+    /// Its names and values.
+    pub fn variables(&self) -> Vec<(OsString, OsString)> {
+        self.0.as_deref().map_or_else(|| std::env::vars_os().collect(), <[_]>::to_vec)
+    }
+
+    /// The value of one variable. On Windows the case of its name does not matter.
+    pub fn get(&self, name: &str) -> Option<OsString> {
+        let Some(variables) = &self.0 else { return std::env::var_os(name) };
+        let is_it = |own: &OsStr| if cfg!(windows) { own.eq_ignore_ascii_case(name) } else { own == name };
+        variables.iter().rev().find(|(own, _)| is_it(own)).map(|(_, value)| value.clone())
+    }
+
+    /// What a script that runs in `directory` is given. A later entry overrides an earlier one.
+    pub(crate) fn for_script(&self, directory: &Path) -> impl Iterator<Item = (OsString, OsString)> {
+        let kept = self.variables().into_iter().filter(|(name, _)| !is_removed(name));
+        kept.chain(SET.map(|(name, value)| (name.into(), value.into()))).chain([("PWD".into(), directory.into())])
+    }
+}
+
+/// The values may be secrets, so none is shown.
+impl fmt::Debug for Environment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Environment").finish_non_exhaustive()
+    }
 }
 
 fn is_removed(name: &OsStr) -> bool {

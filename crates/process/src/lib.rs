@@ -36,6 +36,7 @@ mod types;
 use std::io;
 use std::time::Duration;
 
+pub use environment::Environment;
 pub use error::SpawnError;
 pub use socket::{Connection, Listener};
 pub use types::{Activity, Confinement, Exit, Outcome, Shell, Spec, Sweep};

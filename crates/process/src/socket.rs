@@ -37,8 +37,8 @@ impl Connection {
     }
 
     /// Limits how long a read or a write may wait.
-    pub fn set_patience(&self, limit: Option<Duration>) -> io::Result<()> {
-        os::set_patience(&self.0, limit)
+    pub fn set_timeout(&self, limit: Option<Duration>) -> io::Result<()> {
+        os::set_timeout(&self.0, limit)
     }
 }
 

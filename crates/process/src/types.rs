@@ -1,5 +1,6 @@
 //! What to run, and what becomes of it.
 
+use crate::Environment;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -13,6 +14,8 @@ pub struct Spec {
     pub script: String,
     /// The working directory.
     pub directory: PathBuf,
+    /// Its variables. Those that would change what bash runs are removed, and a few that keep output plain are set.
+    pub environment: Environment,
     /// Whether stdout and stderr are one raw pseudo-terminal rather than one pipe. Windows always uses a pipe.
     pub tty: bool,
     /// Whether stdin is open and silent rather than at its end.
@@ -36,6 +39,7 @@ impl Spec {
         Self {
             script: script.into(),
             directory: directory.into(),
+            environment: Environment::default(),
             tty: false,
             keep_stdin: false,
             confinement: None,

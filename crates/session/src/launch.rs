@@ -8,7 +8,7 @@ use tailcue_policy::{
     Approved, Config, ConfigError, OverflowSetting, Policy, Question, ReadLimits, SweepSetting, UserConfig, Verdict,
     Workspace,
 };
-use tailcue_process::{Shell, Sweep};
+use tailcue_process::{Environment, Shell, Sweep};
 use tailcue_stream::{Options, Overflow};
 
 /// Arguments that were checked and not refused.
@@ -23,19 +23,19 @@ pub enum Prepared {
 /// A monitor that is ready to start. Only the policy or a person's yes makes one.
 #[derive(Debug)]
 pub struct Launch {
-    pub(crate) plan: Plan,
+    pub(crate) setup: Setup,
     pub(crate) approved: Approved,
 }
 
 /// A monitor that waits for the user's yes.
 #[derive(Debug)]
 pub struct Unapproved {
-    plan: Plan,
+    setup: Setup,
     question: Question,
 }
 
 #[derive(Debug)]
-pub(crate) struct Plan {
+pub(crate) struct Setup {
     pub(crate) args: MonitorArgs,
     /// The options that were given. [`Launch::options`] has the defaults too.
     options: Options,
@@ -47,6 +47,8 @@ pub(crate) struct Plan {
     pub(crate) log_limits: LogLimits,
     pub(crate) agent: Agent,
     pub(crate) sandbox: Vec<OsString>,
+    /// Takes the place of the session's.
+    pub(crate) environment: Option<Environment>,
 }
 
 /// The verdict on a command, for the shell that would run it here.
@@ -77,7 +79,7 @@ impl Prepared {
         let options = args.given_options(overflow)?;
         let (persistent, stop_grace) = (config.persistent, config.stop_grace);
         let verdict = verdict(&config.into_policy().with_limits(limits), &args.command, args.directory.as_deref());
-        let plan = |command: &str, directory: &Path| Plan {
+        let setup = |command: &str, directory: &Path| Setup {
             args: MonitorArgs { command: command.into(), directory: Some(directory.into()), ..args },
             options,
             project: workspace.root().into(),
@@ -87,15 +89,16 @@ impl Prepared {
             log_limits,
             agent: Agent::MAIN,
             sandbox: Vec::new(),
+            environment: None,
         };
         match verdict {
             Verdict::Deny(refusal) => Err(refusal.into()),
             Verdict::Allow(approved) => {
-                Ok(Prepared::Ready(Launch { plan: plan(approved.command(), approved.directory()), approved }))
+                Ok(Prepared::Ready(Launch { setup: setup(approved.command(), approved.directory()), approved }))
             }
             Verdict::Ask(question) => {
-                let plan = plan(question.command(), question.directory());
-                Ok(Prepared::NeedsApproval(Unapproved { plan, question }))
+                let setup = setup(question.command(), question.directory());
+                Ok(Prepared::NeedsApproval(Unapproved { setup, question }))
             }
         }
     }
@@ -116,22 +119,32 @@ impl Launch {
     }
 
     pub(crate) fn options(&self) -> Options {
-        let mut options = Options { prefiltered: self.approved.picks_lines(), ..self.plan.options.clone() };
-        self.plan.args.add_defaults(&mut options, self.approved.changes_nothing(), self.plan.persistent);
+        let mut options = Options { prefiltered: self.approved.picks_lines(), ..self.setup.options.clone() };
+        self.setup.args.add_defaults(&mut options, self.approved.changes_nothing(), self.setup.persistent);
         options
     }
 
     /// Sends its events to this agent, where several share a session.
     #[must_use]
     pub fn for_agent(mut self, agent: impl Into<Agent>) -> Self {
-        self.plan.agent = agent.into();
+        self.setup.agent = agent.into();
+        self
+    }
+
+    /// Gives the command these variables in place of the session's, and masks the secrets among them.
+    /// The usual removals and settings still apply.
+    ///
+    /// The command has been judged by now, with the session's `PATH`.
+    #[must_use]
+    pub fn with_environment(mut self, variables: Vec<(OsString, OsString)>) -> Self {
+        self.setup.environment = Some(Environment::new(variables));
         self
     }
 
     /// Runs bash through this program and arguments, such as a host's sandbox.
     #[must_use]
     pub fn inside(mut self, sandbox: Vec<OsString>) -> Self {
-        self.plan.sandbox = sandbox;
+        self.setup.sandbox = sandbox;
         self
     }
 }
@@ -144,11 +157,11 @@ impl Unapproved {
 
     /// Saves the user's "always": exactly this command, in this folder of this project.
     pub fn remember(&self) -> Result<(), ConfigError> {
-        UserConfig::locate()?.allow_always(&self.plan.project, &self.question)
+        UserConfig::locate()?.allow_always(&self.setup.project, &self.question)
     }
 
     /// Records the user's yes.
     pub fn approve(self) -> Launch {
-        Launch { plan: self.plan, approved: self.question.approve() }
+        Launch { setup: self.setup, approved: self.question.approve() }
     }
 }

@@ -21,11 +21,11 @@ pub(crate) struct EndingNotes {
 }
 
 impl EndingNotes {
-    pub(crate) fn new(Launch { plan, approved }: &Launch) -> Self {
+    pub(crate) fn new(Launch { setup, approved }: &Launch) -> Self {
         EndingNotes {
             started: Instant::now(),
-            gave_max_events: plan.args.max_events.is_some(),
-            gave_idle_timeout: plan.args.idle_timeout_ms.is_some(),
+            gave_max_events: setup.args.max_events.is_some(),
+            gave_idle_timeout: setup.args.idle_timeout_ms.is_some(),
             replays_old_lines: approved.replays_old_lines(),
             last_pipeline: approved.last_pipeline().to_vec(),
         }

@@ -12,7 +12,7 @@ use std::sync::mpsc::SyncSender;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 use tailcue_process::{Activity, Child, Exit, Outcome, Stopper};
-use tailcue_stream::{Close, Event, Finding, Reason, Row, Stream};
+use tailcue_stream::{Close, Event, Finding, Masker, Reason, Row, Stream};
 
 const READ_BYTES: usize = 128 << 10;
 
@@ -33,6 +33,7 @@ pub(crate) struct Pump {
     pub(crate) child: Child,
     pub(crate) stopper: Stopper,
     pub(crate) stream: Arc<Mutex<Stream>>,
+    pub(crate) masker: Arc<Masker>,
     pub(crate) notes: EndingNotes,
     /// The files that the command keeps open, and so loses if they are replaced.
     pub(crate) followed: Vec<PathBuf>,
@@ -104,7 +105,7 @@ impl Pump {
     fn send_events(&self, stream: &mut Stream) {
         self.shared.table().update_tally(self.task.task_id, stream);
         while let Some(mut event) = stream.poll() {
-            event.mask(&self.shared.masker);
+            event.mask(&self.masker);
             let lines: Vec<u64> = event.rows().iter().map(Row::line).collect();
             self.send(Update::Event(event));
             self.shared.store.mark_given(self.task.task_id, &lines);

@@ -95,6 +95,11 @@ impl Session {
         &self.shared.masker
     }
 
+    /// Like [`Session::masker`], but it also knows the secrets of [`Launch::with_environment`].
+    pub fn masker_of(&self, id: TaskId) -> Arc<Masker> {
+        self.shared.masker_of(id)
+    }
+
     /// Checks the arguments and the user's rules. Starts nothing.
     pub fn prepare(&self, args: MonitorArgs) -> Result<Prepared, StartError> {
         self.prepare_with_folders(args, &[])
@@ -199,22 +204,32 @@ impl Session {
         table.starting -= 1;
         self.shared.notify();
         let pump = spawned?;
-        let (task, wake, args) = (pump.task.clone(), launch.plan.args.wake, launch.plan.args);
+        let (task, wake, args) = (pump.task.clone(), launch.setup.args.wake, launch.setup.args);
         let twin = table.running.iter().find(|other| other.args.is_twin_of(&args)).map(|other| other.task.task_id);
         let (stream, stopper, to_inbox) = (Arc::clone(&pump.stream), pump.stopper.clone(), pump.reader.is_none());
+        let masker = Arc::clone(&pump.masker);
+        if launch.setup.environment.is_some() {
+            table.maskers.insert(task.task_id, Arc::clone(&masker));
+        }
         // The pump needs the table before it can report, so it finds its entry there.
         std::thread::Builder::new().name("pump".into()).spawn(move || {
             pump.run();
             tailcue_process::release_free_memory();
         })?;
-        let mut running =
-            Running { task: task.clone(), args, stream, stopper, stop_grace: launch.plan.stop_grace, stop_cause: None };
+        let mut running = Running {
+            task: task.clone(),
+            args,
+            stream,
+            stopper,
+            stop_grace: launch.setup.stop_grace,
+            stop_cause: None,
+        };
         if table.closed {
             running.stop(Cause::OwnerExited);
         }
         table.running.push(running);
         if to_inbox {
-            table.inbox.open(&task, launch.plan.agent, wake, Arc::clone(&self.shared.masker), Instant::now());
+            table.inbox.open(&task, launch.setup.agent, wake, masker, Instant::now());
         }
         Ok(Started { task, twin, hints })
     }
@@ -225,17 +240,17 @@ impl Session {
         reader: Option<SyncSender<Update>>,
         hints: &mut Vec<String>,
     ) -> Result<Pump, StartError> {
-        let (Launch { plan, approved }, options) = (launch, launch.options());
-        if plan.args.until.is_some() && approved.replays_old_lines() {
+        let (Launch { setup, approved }, options) = (launch, launch.options());
+        if setup.args.until.is_some() && approved.replays_old_lines() {
             hints.push(notes::OLD_LINES_HINT.into());
         }
-        let description = plan.args.description.as_deref().map(label).filter(|label| !label.is_empty());
+        let description = setup.args.description.as_deref().map(label).filter(|label| !label.is_empty());
         let task = Task {
             task_id: TaskId::random()?,
             command: approved.command().into(),
             description: description.unwrap_or_else(|| label(approved.command())),
             directory: approved.directory().into(),
-            project: plan.project.clone(),
+            project: setup.project.clone(),
             host: lock(&self.host).clone(),
             owner_pid: std::process::id(),
             owner: self.shared.name.clone(),
@@ -250,23 +265,24 @@ impl Session {
         let spec = Spec {
             script: approved.script().into(),
             directory: approved.directory().into(),
-            tty: plan.args.tty.unwrap_or(approved.needs_tty()),
-            keep_stdin: plan.args.keep_stdin,
+            environment: setup.environment.clone().unwrap_or_default(),
+            tty: setup.args.tty.unwrap_or(approved.needs_tty()),
+            keep_stdin: setup.args.keep_stdin,
             confinement: approved.confinement().map(|it| tailcue_process::Confinement {
                 denies_tcp: it.denies_tcp,
                 hidden: it.hidden,
                 readable: it.readable,
             }),
-            wrapper: plan.sandbox.clone(),
-            sweep: plan.sweep,
-            stop_grace: plan.stop_grace,
+            wrapper: setup.sandbox.clone(),
+            sweep: setup.sweep,
+            stop_grace: setup.stop_grace,
             guardian: self.guardian.clone(),
         };
         // The record comes first, so that no command runs unlisted.
-        let writer = self.shared.store.create(&task, plan.log_limits);
+        let writer = self.shared.store.create(&task, setup.log_limits);
         let spawned = match tailcue_process::spawn(&spec) {
             // The pty was only our choice, and late output is better than none.
-            Err(SpawnError::NoPty(cause)) if plan.args.tty.is_none() => {
+            Err(SpawnError::NoPty(cause)) if setup.args.tty.is_none() => {
                 hints.push(format!(
                     "No pseudo-terminal is free ({cause}), so this runs on a pipe and output may be late."
                 ));
@@ -281,7 +297,13 @@ impl Session {
                 return Err(error.into());
             }
         };
+        let masker = match &setup.environment {
+            // The command may still come upon the session's secrets, in a file or another process.
+            Some(own) => Arc::new(Masker::new(std::env::vars_os().chain(own.variables()))),
+            None => Arc::clone(&self.shared.masker),
+        };
         Ok(Pump {
+            masker,
             shared: Arc::clone(&self.shared),
             stream: Arc::new(Mutex::new(Stream::new(options, Instant::now()))),
             followed: approved.followed_files().to_vec(),

@@ -5,7 +5,7 @@
 use crate::control::Control;
 use crate::{Agent, Cause, HookHandler, Inbox, MonitorArgs, Store, Task, TaskId};
 use event_listener::{Event, EventListener, Listener};
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use std::time::{Duration, Instant};
 use tailcue_process::Stopper;
@@ -38,6 +38,8 @@ pub(crate) struct Table {
     /// The agent of each tool call that is waiting for events.
     pub(crate) reserved: Vec<Agent>,
     pub(crate) inbox: Inbox,
+    /// Those of the monitors with an environment of their own. A log can be read long after its ending, so they stay.
+    pub(crate) maskers: HashMap<TaskId, Arc<Masker>>,
 }
 
 pub(crate) struct Running {
@@ -70,6 +72,10 @@ impl Shared {
 
     pub(crate) fn table(&self) -> MutexGuard<'_, Table> {
         lock(&self.table)
+    }
+
+    pub(crate) fn masker_of(&self, id: TaskId) -> Arc<Masker> {
+        Arc::clone(self.table().maskers.get(&id).unwrap_or(&self.masker))
     }
 
     pub(crate) fn notify(&self) {

@@ -21,7 +21,7 @@ impl AppServer<'_> {
     /// Connects for the length of `work`.
     pub fn with<T>(path: &Path, thread: &str, work: impl FnOnce(&mut AppServer<'_>) -> io::Result<T>) -> io::Result<T> {
         let connection = &Connection::open(path)?;
-        connection.set_patience(Some(TIMEOUT))?;
+        connection.set_timeout(Some(TIMEOUT))?;
         let (socket, _) =
             tungstenite::client("ws://localhost/", connection).map_err(|error| io::Error::other(error.to_string()))?;
         let mut server = AppServer { connection, socket, thread, requests: 0 };
@@ -63,13 +63,13 @@ impl AppServer<'_> {
     }
 
     fn send(&mut self, message: &Value) -> io::Result<()> {
-        self.connection.set_patience(Some(TIMEOUT))?;
+        self.connection.set_timeout(Some(TIMEOUT))?;
         self.socket.send(Message::text(message.to_string())).map_err(io::Error::other)
     }
 
     fn receive(&mut self, deadline: Instant) -> io::Result<Value> {
         let left = deadline.checked_duration_since(Instant::now()).ok_or(ErrorKind::TimedOut)?;
-        self.connection.set_patience(Some(left))?;
+        self.connection.set_timeout(Some(left))?;
         let frame = self.socket.read().map_err(io::Error::other)?;
         Ok(serde_json::from_slice(&frame.into_data()).unwrap_or_default())
     }

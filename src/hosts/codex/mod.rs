@@ -17,6 +17,7 @@ use config::Config;
 use serde_json::{Map, Value, json};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 use tailcue::Session;
 
 const MARKETPLACE: &str = "tailcue";
@@ -163,6 +164,10 @@ impl Integration for Codex {
     }
 
     /// Hooks may be installed and not trusted, so the adapter goes by whether it hears any.
+    fn call_timeout(&self) -> Option<Duration> {
+        Some(Duration::from_secs(300))
+    }
+
     fn adapter(&self, session: Arc<Session>, _installed: bool) -> Arc<dyn Adapter> {
         Arc::new(adapter::CodexAdapter::new(session))
     }

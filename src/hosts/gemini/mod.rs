@@ -14,6 +14,7 @@ use super::{Adapter, HookReply, Host, Integration, hook};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 use tailcue::Session;
 
 const TOOL_PREFIX: &str = "mcp_tailcue_";
@@ -130,6 +131,10 @@ impl Integration for Gemini {
             ),
             Check { optional: true, ..wakes },
         ]
+    }
+
+    fn call_timeout(&self) -> Option<Duration> {
+        Some(Duration::from_secs(600))
     }
 
     fn adapter(&self, session: Arc<Session>, installed: bool) -> Arc<dyn Adapter> {

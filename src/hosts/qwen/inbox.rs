@@ -28,7 +28,7 @@ impl Inbox {
             "fromName": "tailcue", "message": {"role": "user", "content": text},
         });
         let connection = Connection::open(&self.socket)?;
-        connection.set_patience(Some(TIMEOUT))?;
+        connection.set_timeout(Some(TIMEOUT))?;
         (&connection).write_all(format!("{auth}\n{message}\n").as_bytes())
     }
 }

@@ -12,6 +12,7 @@ use super::{Adapter, HookReply, Integration, TASK_TOOLS, hook};
 use serde_json::{Value, json};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 use tailcue::Session;
 
 const TOOL_PREFIX: &str = "mcp__tailcue__";
@@ -117,6 +118,10 @@ impl Integration for Qwen {
                 "remove agents.crossSessionInbound and agents.crossSessionMessaging from Qwen Code's settings.json",
             ),
         ]
+    }
+
+    fn call_timeout(&self) -> Option<Duration> {
+        Some(Duration::from_secs(300))
     }
 
     fn adapter(&self, session: Arc<Session>, installed: bool) -> Arc<dyn Adapter> {

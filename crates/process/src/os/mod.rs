@@ -25,7 +25,7 @@ use windows as platform;
 
 pub(crate) use platform::{
     Child, Connection, Listener, Stopper, adopt_orphans, connect, create_private_dir, guardian_entry, on_termination,
-    private_file, set_patience, shell, signal_name, spawn, terminal_shows_ui, wait_for_stdout_closed,
+    private_file, set_timeout, shell, signal_name, spawn, terminal_shows_ui, wait_for_stdout_closed,
 };
 
 #[cfg(target_os = "linux")]

@@ -90,10 +90,10 @@ impl Owner {
 /// Sends a request. The answer must begin within `timeout`, and may then take any time.
 fn exchange(connection: &Connection, request: &Request, timeout: Duration) -> io::Result<Response> {
     let mut answer = BufReader::new(connection);
-    connection.set_patience(Some(timeout))?;
+    connection.set_timeout(Some(timeout))?;
     write_message(connection, request)?;
     answer.fill_buf()?;
-    connection.set_patience(None)?;
+    connection.set_timeout(None)?;
     read_message(&mut answer)
 }
 

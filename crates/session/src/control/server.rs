@@ -63,7 +63,7 @@ fn accept_all(listener: &Arc<Listener>, shared: &Weak<Shared>) {
 }
 
 fn answer(mut connection: &Connection, shared: &Shared) -> io::Result<()> {
-    connection.set_patience(Some(CLIENT_TIMEOUT))?;
+    connection.set_timeout(Some(CLIENT_TIMEOUT))?;
     let response = match read_message(&mut BufReader::new(connection)) {
         Ok(Request::List) => Response::Tasks { tasks: shared.table().running.iter().map(|m| m.task.clone()).collect() },
         Ok(Request::Stop { task_id }) => {
@@ -86,7 +86,7 @@ fn answer_hook(mut connection: &Connection, shared: &Shared, input: &serde_json:
         return write_message(connection, &Response::NotMine);
     };
     connection.write_all(SIGN_OF_LIFE)?;
-    connection.set_patience(None)?;
+    connection.set_timeout(None)?;
     let (hangup, writer) = (Hangup::default(), connection);
     thread::scope(|scope| {
         // The same read sees the hook being killed while it waits, and its confirmation afterwards.

@@ -19,7 +19,7 @@ use super::output::Output;
 use super::protocol::{MARKER, Order, Report};
 use super::{guardian, shell, window};
 use crate::os::sys;
-use crate::{SpawnError, Spec, environment};
+use crate::{Environment, SpawnError, Spec};
 
 /// A program that is silent for this long is not a guardian.
 const ANSWER_LIMIT: Duration = Duration::from_secs(15);
@@ -45,7 +45,8 @@ pub(crate) fn spawn(spec: &Spec) -> Result<(Child, Stopper), SpawnError> {
     let bad_guardian = |error| explain(error, |cause| SpawnError::Guardian { path: program.clone(), cause });
 
     let reader = output.duplicate().map_err(system)?;
-    let guardian = start_guardian(&program, &order, far_end, writer, reader).map_err(bad_guardian)?;
+    let guardian =
+        start_guardian(&program, &order, &spec.environment, far_end, writer, reader).map_err(bad_guardian)?;
     match hand_over(&order, &lifeline) {
         Ok(Ok(shell)) => Ok(Child::new(guardian, shell, lifeline, output, stop_notice)),
         Ok(Err(refusal)) => {
@@ -97,6 +98,7 @@ fn enterable(directory: &Path) -> io::Result<PathBuf> {
 fn start_guardian(
     program: &Path,
     order: &Order,
+    environment: &Environment,
     lifeline: UnixStream,
     output: OwnedFd,
     reader: Stdio,
@@ -108,7 +110,7 @@ fn start_guardian(
         .stdin(OwnedFd::from(lifeline))
         .stdout(output)
         .stderr(reader);
-    command.env_clear().envs(environment::variables(&order.directory));
+    command.env_clear().envs(environment.for_script(&order.directory));
     Guardian::spawn(&mut command, order.sweep, order.stop_grace)
 }
 

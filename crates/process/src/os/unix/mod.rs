@@ -28,7 +28,7 @@ pub(crate) use guardian::guardian_entry;
 pub(crate) use launch::spawn;
 pub(crate) use private::{create_private_dir, private_file};
 pub(crate) use signals::{on_termination, signal_name};
-pub(crate) use socket::{Connection, Listener, connect, set_patience};
+pub(crate) use socket::{Connection, Listener, connect, set_timeout};
 pub(crate) use terminal::terminal_shows_ui;
 pub(super) use tree::{Action, Process};
 pub(crate) use wait::wait_for_stdout_closed;

@@ -35,7 +35,7 @@ pub(crate) fn connect(path: &Path) -> io::Result<Connection> {
     by_short_path(path, |path| UnixStream::connect(path))
 }
 
-pub(crate) fn set_patience(connection: &Connection, limit: Option<Duration>) -> io::Result<()> {
+pub(crate) fn set_timeout(connection: &Connection, limit: Option<Duration>) -> io::Result<()> {
     connection.set_read_timeout(limit)?;
     connection.set_write_timeout(limit)
 }

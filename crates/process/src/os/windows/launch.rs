@@ -72,7 +72,7 @@ fn quoted(word: &OsStr) -> String {
 fn environment_block(spec: &Spec) -> Vec<u16> {
     let script =
         GIT_BASH.is_some().then(|| (SCRIPT_VARIABLE.into(), environment::carried_script(spec.script.as_ref())));
-    let variables = environment::variables(&spec.directory).chain(script);
+    let variables = spec.environment.for_script(&spec.directory).chain(script);
     let by_name: BTreeMap<OsString, (OsString, OsString)> =
         variables.map(|pair| (pair.0.to_ascii_uppercase(), pair)).collect();
     let entries = by_name.into_values().flat_map(|(name, value)| wide([name, value].join(OsStr::new("="))));

@@ -22,7 +22,7 @@ use windows_sys::Win32::System::Threading::CreateEventW;
 pub(crate) use child::{Child, Stopper};
 pub(crate) use console::{on_termination, terminal_shows_ui, wait_for_stdout_closed};
 pub(crate) use launch::spawn;
-pub(crate) use pipe::{Connection, Listener, connect, set_patience};
+pub(crate) use pipe::{Connection, Listener, connect, set_timeout};
 pub(crate) use private::{create_private_dir, private_file};
 pub(crate) use shell::shell;
 

@@ -39,7 +39,7 @@ pub(crate) struct Listener {
 #[derive(Debug)]
 pub(crate) struct Connection {
     pipe: Arc<OwnedHandle>,
-    patience_ms: AtomicU32,
+    timeout_ms: AtomicU32,
 }
 
 impl Listener {
@@ -52,7 +52,7 @@ impl Listener {
 
     pub fn accept(&self) -> io::Result<Connection> {
         let waiting = || self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
-        let connection = Connection { pipe: Arc::clone(&waiting()), patience_ms: INFINITE.into() };
+        let connection = Connection { pipe: Arc::clone(&waiting()), timeout_ms: INFINITE.into() };
         // SAFETY: `complete` gives an open pipe and a structure that outlives the operation.
         let connected = connection.complete(|pipe, overlapped| unsafe { ConnectNamedPipe(pipe, overlapped) });
         *waiting() = instance(&self.name, 0)?;
@@ -75,7 +75,7 @@ pub(crate) fn connect(path: &Path) -> io::Result<Connection> {
     options.read(true).write(true).custom_flags(FILE_FLAG_OVERLAPPED).security_qos_flags(SECURITY_IDENTIFICATION);
     loop {
         match options.open(&name) {
-            Ok(pipe) => return Ok(Connection { pipe: Arc::new(pipe.into()), patience_ms: INFINITE.into() }),
+            Ok(pipe) => return Ok(Connection { pipe: Arc::new(pipe.into()), timeout_ms: INFINITE.into() }),
             Err(error) if error.kind() == ErrorKind::NotFound => return Err(ErrorKind::ConnectionRefused.into()),
             Err(error) if is(&error, ERROR_PIPE_BUSY) => {
                 // SAFETY: the name ends in NUL.
@@ -86,10 +86,8 @@ pub(crate) fn connect(path: &Path) -> io::Result<Connection> {
     }
 }
 
-pub(crate) fn set_patience(connection: &Connection, limit: Option<Duration>) -> io::Result<()> {
-    connection
-        .patience_ms
-        .store(limit.and_then(|limit| limit.as_millis().try_into().ok()).unwrap_or(INFINITE), Relaxed);
+pub(crate) fn set_timeout(connection: &Connection, limit: Option<Duration>) -> io::Result<()> {
+    connection.timeout_ms.store(limit.and_then(|limit| limit.as_millis().try_into().ok()).unwrap_or(INFINITE), Relaxed);
     Ok(())
 }
 
@@ -105,7 +103,7 @@ impl Connection {
         }
         // SAFETY: the handles are open, and the last call returns only once the system has let go of the structure.
         unsafe {
-            let late = WaitForSingleObject(done.as_raw_handle(), self.patience_ms.load(Relaxed)) != WAIT_OBJECT_0;
+            let late = WaitForSingleObject(done.as_raw_handle(), self.timeout_ms.load(Relaxed)) != WAIT_OBJECT_0;
             if late {
                 CancelIoEx(pipe, overlapped);
             }
