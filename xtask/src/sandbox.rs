@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::Command;
 
 /// Mounts an empty /tmp, keeps `$1` and `$2` in sight if they lie under the old one, runs the rest, and
-/// leaves the model's requests in `$0`. bash stays as process 1, to reap orphans.
+/// leaves the model's requests and tailcue's trace in `$0`. bash stays as process 1, to reap orphans.
 /// The mount is moved and not bound, since Codex's sandbox trips over a folder that has two paths.
 const PRIVATE_TMP: &str = r#"
 mount -t tmpfs none "$0" || exit
@@ -15,10 +15,10 @@ for kept in "$1" "$2"; do
   case $kept in /tmp/*) mkdir -p "$0/${kept#/tmp/}" && mount --bind "$kept" "$0/${kept#/tmp/}" ;; esac
 done
 shift 2; mount --move "$0" /tmp && cd /tmp && "$@"
-status=$?; cp /tmp/requests.jsonl "$0" 2>/dev/null; exit $status"#;
+status=$?; cp /tmp/requests.jsonl /tmp/trace.log "$0" 2>/dev/null; exit $status"#;
 
-/// The command that runs xtask again, isolated, with these arguments. `scratch` gets `requests.jsonl`.
-pub fn isolated(scratch: &Path, path: &str, arguments: &[&str]) -> Result<Command> {
+/// The command that runs `xtask`, isolated, with these arguments. `scratch` gets `requests.jsonl` and `trace.log`.
+pub fn isolated(xtask: &Path, scratch: &Path, path: &str, arguments: &[&str]) -> Result<Command> {
     if scratch.exists() {
         std::fs::remove_dir_all(scratch)?;
     }
@@ -28,7 +28,7 @@ pub fn isolated(scratch: &Path, path: &str, arguments: &[&str]) -> Result<Comman
     command.args((!is_root).then_some("--map-root-user"));
     command.args(["--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]);
     command.args(["bash", "-c", PRIVATE_TMP]).args([scratch, &root(), &tools()]);
-    command.arg(std::env::current_exe()?).args(arguments);
+    command.arg(xtask).args(arguments);
     command.env_clear().env("PATH", format!("{path}:/usr/sbin:/sbin")).env("LANG", "C.UTF-8");
     Ok(command)
 }

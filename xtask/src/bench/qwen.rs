@@ -13,8 +13,12 @@ use std::process::Stdio;
 
 pub fn measure(log: &Path) -> Result<Cost> {
     let path = project::npm_package(Qwen.package())?;
-    let mut command =
-        sandbox::isolated(&log.with_file_name("qwen"), &path, &["bench", "--isolated", &log.to_string_lossy()])?;
+    let mut command = sandbox::isolated(
+        &std::env::current_exe()?,
+        &log.with_file_name("qwen"),
+        &path,
+        &["bench", "--isolated", &log.to_string_lossy()],
+    )?;
     let output = command.stderr(Stdio::inherit()).output()?;
     ensure!(output.status.success(), "Qwen Code could not be measured");
     let (cpu_per_gb, peak_kb) = serde_json::from_slice(&output.stdout)?;

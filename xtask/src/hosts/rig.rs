@@ -91,6 +91,11 @@ impl Rig {
         Ok(tasks.iter().filter(|task| task["status"] == "running").count())
     }
 
+    /// What the servers have traced of hooks, routes and pushes.
+    pub fn trace(&self) -> String {
+        fs::read_to_string(format!("{HOME}/.local/state/tailcue/trace.log")).unwrap_or_default()
+    }
+
     pub fn hear(&self, text: &str, seconds: u64) -> Result<Request> {
         wait_for(&format!("the model to be sent {text:?}"), seconds, || self.model.first_with(text))
     }
