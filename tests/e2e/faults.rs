@@ -29,7 +29,7 @@ fn a_read_only_state_folder_costs_only_the_log() {
 
 #[test]
 fn with_no_pty_to_be_had_a_pipe_is_used_unless_a_pty_was_asked_for() {
-    let script = "\"$0\" run 'expr \"fell back\"'; \"$0\" run --tty true; echo status $?";
+    let script = "echo 'echo fell back' > fall.sh; \"$0\" run 'bash fall.sh'; \"$0\" run --tty true; echo status $?";
     if let Some(said) = World::new().with_own_mounts("mount --bind /dev/null /dev/ptmx", script) {
         assert_has(&said, &["fell back\n", "output may be late", "cannot open a pseudo-terminal", "status 125"]);
     }

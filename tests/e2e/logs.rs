@@ -61,13 +61,15 @@ fn a_full_log_keeps_its_head_and_tail_and_marks_the_gap() {
 }
 
 #[test]
-fn a_monitor_that_tails_its_own_log_is_bounded() {
+fn a_monitor_that_reads_its_own_log_is_bounded() {
     let world = World::new();
+    world.configure("logs.max_mib = 2");
     let mut client = world.server();
-    let id = task_id(&client.monitor("echo seed; seq 500; tail -n +1 -f \"$TAILCUE_STATE_DIR\"/tasks/*/*.log"));
-    eventually("it has fed on itself", || size(&world.state) > 1 << 20);
+    let id = task_id(&client.monitor("seq 500; while :; do cat \"$TAILCUE_STATE_DIR\"/tasks/*/*.log; done"));
+    eventually("it has fed on itself many times over", || world.tasks()[0]["lines"].as_u64() > Some(3_000_000));
     assert_has(&client.stop(&id), &["cancelled"]);
-    assert!(size(&world.state) <= 64 << 20);
+    assert_has(&world.stdout(&["logs", &id, "--grep", "never"]), &["[gap"]);
+    assert!((1 << 20..=(2 << 20) + (64 << 10)).contains(&size(&world.state)), "{}", size(&world.state));
 }
 
 #[test]

@@ -27,6 +27,8 @@ mod mcp_contract;
 #[cfg(unix)]
 mod people;
 #[cfg(unix)]
+mod routes;
+#[cfg(unix)]
 mod run;
 #[cfg(unix)]
 mod same_as_bash;

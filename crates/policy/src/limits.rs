@@ -95,8 +95,12 @@ impl ReadLimits {
 
     /// Makes a read outside all of `folders` ask each time.
     pub fn only_within(&mut self, folders: &[PathBuf], source: &str) {
-        let scope = Scope::Outside(folders.iter().flat_map(|folder| spellings(folder)).collect());
-        self.ask.push(Limit { text: format!("outside the folders of {source}"), scope });
+        self.ask.push(Limit::outside(folders, source));
+    }
+
+    /// Like [`ReadLimits::only_within`], but such a read is denied.
+    pub fn deny_outside(&mut self, folders: &[PathBuf], source: &str) {
+        self.deny.push(Limit::outside(folders, source));
     }
 
     /// Adds `other`, with `~` standing for `home`.
@@ -120,6 +124,11 @@ impl Limit {
         let paths = PathPattern::new(pattern, anchor, etcetera::home_dir().ok().as_deref())
             .map_err(|cause| format!("the rule {text} {cause}"))?;
         Ok(Self { text, scope: Scope::Pattern { text: pattern.into(), anchor: anchor.into(), paths } })
+    }
+
+    fn outside(folders: &[PathBuf], source: &str) -> Self {
+        let scope = Scope::Outside(folders.iter().flat_map(|folder| spellings(folder)).collect());
+        Self { text: format!("outside the folders of {source}"), scope }
     }
 
     pub(crate) fn text(&self) -> &str {

@@ -35,7 +35,7 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
         limits.reads.deny(&pattern, base, "--disallowedTools")?;
     }
     if let Some(layer) = is_on("/permissions/blockReadsOutsideWorkingDirectories") {
-        limits.reads.only_within(&folders, &layer.name);
+        limits.reads.deny_outside(&folders, &layer.name);
     }
     Ok(limits)
 }

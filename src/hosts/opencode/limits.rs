@@ -3,6 +3,7 @@
 use crate::hosts::limits::{Limits, Settings, Sources, from_wildcard, system_folder, variable};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
+use tailcue_policy::ReadLimits;
 
 const NAMES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
 
@@ -40,7 +41,8 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
         }
     }
     if let Some(rule) = outside.iter().find(|rule| rule.pattern == "*" && rule.action != "allow") {
-        limits.reads.only_within(&folders, &format!("external_directory in {}", rule.source));
+        let limit = if rule.action == "deny" { ReadLimits::deny_outside } else { ReadLimits::only_within };
+        limit(&mut limits.reads, &folders, &format!("external_directory in {}", rule.source));
     }
     Ok(limits)
 }

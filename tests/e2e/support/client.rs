@@ -21,7 +21,11 @@ pub struct Client {
 }
 
 impl Client {
-    pub fn start(mut command: Command, revision: &str, capabilities: Value) -> Self {
+    pub fn start(command: Command, revision: &str, capabilities: Value) -> Self {
+        Client::named("test-client", command, revision, capabilities)
+    }
+
+    pub fn named(name: &str, mut command: Command, revision: &str, capabilities: Value) -> Self {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
@@ -30,7 +34,7 @@ impl Client {
         std::thread::spawn(move || {
             lines.map(|line| serde_json::from_str(&line).unwrap()).try_for_each(|m| sender.send(m))
         });
-        let info = json!({"name": "test-client", "version": "1"});
+        let info = json!({"name": name, "version": "1"});
         let meta = (revision >= "2026-07-28").then(|| {
             json!({
                 "io.modelcontextprotocol/protocolVersion": revision,
