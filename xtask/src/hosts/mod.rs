@@ -46,7 +46,7 @@ impl Hosts {
             let rig = Rig::new(first.driver, tailcue)?;
             let outcome = (first.scenario.1)(&rig).with_context(|| rig.screens());
             std::fs::write("/tmp/trace.log", rig.trace())?;
-            return outcome;
+            return rig.model.accepted_all().and(outcome);
         }
         runner::run_all(&runs, &self.binary.map_or_else(|| project::build("dev"), Ok)?, self.jobs)
     }

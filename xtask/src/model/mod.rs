@@ -1,9 +1,10 @@
 //! A scripted model on loopback. It records every request and answers from a plan.
 
 mod formats;
+mod validity;
 
-use anyhow::{Context, Result, anyhow};
-use serde_json::Value;
+use anyhow::{Context, Result, anyhow, ensure};
+use serde_json::{Value, json};
 use std::collections::VecDeque;
 use std::io::Write;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -54,6 +55,8 @@ struct Plan {
 struct Script {
     plans: Vec<Plan>,
     requests: Vec<Request>,
+    /// Why each invalid request was rejected.
+    rejections: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -106,6 +109,13 @@ impl Model {
         self.script().requests.last().cloned().context("the model was never asked")
     }
 
+    /// Fails if a real provider would have rejected any request.
+    pub fn accepted_all(&self) -> Result<()> {
+        let rejections = &self.script().rejections;
+        ensure!(rejections.is_empty(), "the model rejected a request: {rejections:?}");
+        Ok(())
+    }
+
     fn script(&self) -> MutexGuard<'_, Script> {
         self.script.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -113,10 +123,17 @@ impl Model {
     fn answer(&self, mut request: tiny_http::Request) -> Result<()> {
         let text = std::io::read_to_string(request.as_reader())?;
         let body: Value = serde_json::from_str(&text).unwrap_or_default();
+        if let Err(error) = validity::check(request.url(), &body) {
+            let message = format!("{error:#}");
+            let reply = json!({"type": "error", "error": {"type": "invalid_request_error", "message": message}});
+            self.script().rejections.push(message);
+            record(&body)?;
+            return Ok(request.respond(tiny_http::Response::from_string(reply.to_string()).with_status_code(400))?);
+        }
         let mut next = Move::done();
         if formats::is_by_an_agent(request.url(), &body) {
             let mut script = self.script();
-            writeln!(std::fs::File::options().create(true).append(true).open("requests.jsonl")?, "{body}")?;
+            record(&body)?;
             let mut plans = script.plans.iter_mut().filter(|plan| {
                 text.contains(&plan.marker) && plan.unless.as_ref().is_none_or(|other| !text.contains(other))
             });
@@ -133,4 +150,8 @@ impl Model {
         let kind = tiny_http::Header::from_bytes("Content-Type", kind).map_err(|()| anyhow!("bad header"))?;
         Ok(request.respond(tiny_http::Response::from_string(reply).with_header(kind))?)
     }
+}
+
+fn record(body: &Value) -> std::io::Result<()> {
+    writeln!(std::fs::File::options().create(true).append(true).open("requests.jsonl")?, "{body}")
 }
