@@ -1,5 +1,6 @@
 //! The host's process, as seen from a hook or a server that it started.
 
+use std::ffi::OsString;
 use std::sync::LazyLock;
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
@@ -37,6 +38,17 @@ pub fn host_arguments() -> &'static [String] {
         host_pid().and_then(|pid| with_process(Pid::from_u32(pid), detail, read)).unwrap_or_default()
     });
     &ARGUMENTS
+}
+
+/// The variables that the host was started with, if the system shows them.
+pub fn host_environment() -> Option<Vec<(OsString, OsString)>> {
+    let split = |entry: &OsString| entry.to_str()?.split_once('=').map(|(name, value)| (name.into(), value.into()));
+    let read = |process: &Process| process.environ().iter().filter_map(split).collect::<Vec<(OsString, _)>>();
+    let detail = ProcessRefreshKind::nothing().with_environ(UpdateKind::Always);
+    let mut variables = with_process(Pid::from_u32(host_pid()?), detail, read)?;
+    // Windows keeps each drive's current folder in an entry with no name.
+    variables.retain(|(name, _)| !name.is_empty());
+    Some(variables).filter(|variables| !variables.is_empty())
 }
 
 /// Whether the host's command line has one of these flags, with or without `=value`.

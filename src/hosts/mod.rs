@@ -7,6 +7,7 @@ mod codex;
 mod delivery;
 pub mod dialog;
 mod gemini;
+pub mod grant;
 mod hold;
 mod hook;
 pub mod limits;
@@ -102,6 +103,16 @@ pub trait Integration: Sync {
 
     /// The limits on reading, and the sandbox, that the user has set in the host. An `Err` names the file at fault.
     fn limits(&self, sources: &Sources<'_>) -> Result<Limits, String>;
+
+    /// What an approved command gets, where the host's sandbox holds every monitor. `meta` came with the call.
+    fn grant(&self, _meta: &Map<String, Value>) -> Option<grant::Grant> {
+        None
+    }
+
+    /// The setting under which it declines the server's question at once, without showing it.
+    fn declines_unasked(&self) -> Option<&'static str> {
+        None
+    }
 
     /// How it shows the server's question in a terminal of this size, if it shows one.
     fn dialog(&self, _terminal: Size) -> Option<Dialog> {

@@ -14,6 +14,8 @@ use tokio::sync::Mutex;
 
 /// Silence for this long is a no.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(600);
+/// No person reads a question and declines it sooner.
+const READING_TIME: Duration = Duration::from_secs(1);
 const MAX_OPEN_QUESTIONS: usize = 64;
 const KEY: &str = "approval";
 const ONCE: &str = "once";
@@ -68,16 +70,10 @@ pub async fn obtain(
     let has_forms =
         context.client_capabilities().and_then(|all| all.elicitation).is_some_and(|asks| asks.supports_form());
     if !has_forms || server.adapter(context).is_some_and(|adapter| adapter.is_unattended()) {
-        let way_out = match &*prompt.rules {
-            [] => "No rule can allow it as written: simplify it, or ask the user to run it.".into(),
-            rules => format!("To allow it, the user can run this in a terminal: {}", allow_command(rules)),
-        };
-        let reason = &prompt.reason;
-        return Err(format!(
-            "This command needs the user's approval, and this client cannot ask. {reason}\nNothing was started. {way_out}"
-        ));
+        return Err(unasked(prompt, "this client cannot ask"));
     }
     let form = form(prompt, server.host(context).and_then(|host| host.integration().dialog(Size::of_terminal())))?;
+    let asked_at = Instant::now();
     let answer = if !asks_by_result(context) {
         ask_by_request(&form, context).await
     } else if let Some(answer) = call.input_responses.as_ref().and_then(|responses| responses.get(KEY)) {
@@ -88,6 +84,10 @@ pub async fn obtain(
         let requests = json!({KEY: {"method": "elicitation/create", "params": form}});
         return Ok(Answer::Later(Reply::NeedsInput { requests, state }));
     };
+    let setting = server.host(context).and_then(|host| host.integration().declines_unasked());
+    if let Some(setting) = setting.filter(|_| answer["action"] == "decline" && asked_at.elapsed() < READING_TIME) {
+        return Err(unasked(prompt, &format!("nobody was asked, because {setting} forbids questions")));
+    }
     let choice = &answer["content"]["approve"];
     let understood = choice.is_null() || [ONCE, SESSION, ALWAYS].iter().any(|known| choice == known);
     if answer["action"] != "accept" || !understood || was_edited(&form, &answer) || context.ct.is_cancelled() {
@@ -99,6 +99,15 @@ pub async fn obtain(
         server.questions.approved.lock().await.insert(key);
     }
     Ok(if choice == ALWAYS && prompt.can_be_saved { Answer::Always } else { Answer::Yes })
+}
+
+/// The refusal of a command that nobody could be asked about.
+fn unasked(prompt: &Prompt, cause: &str) -> String {
+    let way_out = match &*prompt.rules {
+        [] => "No rule can allow it as written: simplify it, or ask the user to run it.".into(),
+        rules => format!("To allow it, the user can run this in a terminal: {}", allow_command(rules)),
+    };
+    format!("This command needs the user's approval, and {cause}. {}\nNothing was started. {way_out}", prompt.reason)
 }
 
 /// Whether the user changed a field that only shows the command, and so said yes to some other command.

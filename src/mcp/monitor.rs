@@ -4,6 +4,7 @@ use super::approval::{self, Answer};
 use super::arguments::Arguments;
 use super::server::{Context, Reply, Server};
 use crate::hosts::dialog::Prompt;
+use crate::hosts::grant::Grant;
 use crate::hosts::limits::{Limits, sandbox_prompt};
 use crate::hosts::{Adapter, BY_WAITING, Caller};
 use rmcp::model::CallToolRequestParams;
@@ -26,17 +27,20 @@ pub async fn call(
         Err(request) => return Ok(request),
     };
     let (host, meta) = (server.host(context), serde_json::Map::clone(&context.meta));
+    // A host's own prompt does not say what a grant gives.
+    let granting = host.filter(|_| server.approval == approval::Approval::Ask);
     let prepare = move |session: &Session| {
         let workspace = session.workspace(&roots);
         let Limits { reads, sandbox } = Limits::read(host, &workspace, &meta)?;
         let prepared = session.prepare_with_limits(args, &workspace, reads).map_err(|refusal| refusal.to_string())?;
-        let prompt = match &prepared {
+        let mut prompt = match &prepared {
             Prepared::Ready(launch) => sandbox_prompt(launch.approved(), sandbox.as_deref()),
             Prepared::NeedsApproval(unapproved) => Some(Prompt::of(unapproved.question()).outside(sandbox.as_deref())),
         };
-        Ok::<_, String>((prepared, prompt))
+        let grant = Grant::offer(granting, &meta, &prepared, &mut prompt)?;
+        Ok::<_, String>((prepared, prompt, grant))
     };
-    let (prepared, prompt) = server.blocking(prepare).await??;
+    let (prepared, prompt, grant) = server.blocking(prepare).await??;
     let note = match (prompt, caller.unasked) {
         (None, _) => None,
         (Some(Prompt { reason, .. }), Some(advice)) => {
@@ -53,6 +57,8 @@ pub async fn call(
     };
     let launch = prepared.approved_by_user();
     let launch = launch.for_agent(caller.agent.clone()).inside(caller.sandbox.clone());
+    let hint = grant.as_ref().and_then(Grant::hint);
+    let launch = grant.into_iter().fold(launch, |launch, grant| grant.apply(launch));
     // The reply to a cancelled call is thrown away, so nobody would know of the monitor.
     let cancelled = context.ct.clone();
     tokio::task::yield_now().await;
@@ -63,7 +69,7 @@ pub async fn call(
         server.blocking(move |session| session.stop(&id)).await?.map_err(|error| error.to_string())?;
         return Err("Cancelled.".into());
     }
-    started.hints.extend(note);
+    started.hints.extend(note.into_iter().chain(hint));
     Ok(Reply::Text(describe(&started, server.adapter(context).map_or(BY_WAITING, Adapter::arrival))))
 }
 

@@ -11,6 +11,9 @@ use tailcue_shell::{Analysis, SearchPath, is_builtin};
 /// Programs that ask a server, or look up host names, which may take TCP. Docker depends on its settings.
 const ONLINE: &str = "kubectl gh hostname netstat who w";
 
+/// Programs that are of no use without a socket, be it a local one.
+const CLIENTS: &str = "kubectl gh docker docker-compose systemctl";
+
 /// Programs that start no other from the `PATH`, and open only system files and the paths that they
 /// are given. `jq` also loads `~/.jq`, which stays readable.
 const SELF_CONTAINED: &str = "bash sh dash env timeout stdbuf nice ionice true false sleep echo printf test [ pwd yes \
@@ -83,6 +86,10 @@ impl Needs {
         let hidden = self.home.clone().filter(|home| reads.is_some_and(|reads| self.can_hide(home, reads)));
         let readable = self.folders.iter().cloned().chain(hidden.iter().map(|home| home.join(".jq"))).collect();
         Confinement { denies_tcp: !self.is_online(), hidden, readable }
+    }
+
+    pub(crate) fn connects(&self) -> bool {
+        self.programs.iter().any(|(name, _)| listed(CLIENTS, name))
     }
 
     fn is_online(&self) -> bool {

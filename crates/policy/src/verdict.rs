@@ -85,6 +85,11 @@ impl Approved {
         Some(self.traits.needs.as_ref()?.confinement(self.reads()))
     }
 
+    /// Whether it is allowed only because it is read-only, and asks a server or a daemon.
+    pub fn connects(&self) -> bool {
+        self.traits.needs.as_ref().is_some_and(Needs::connects)
+    }
+
     /// Whether it only reads, even if it asks because of what it reads or a rule covers it.
     pub fn changes_nothing(&self) -> bool {
         self.traits.changes_nothing

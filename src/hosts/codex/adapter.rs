@@ -1,7 +1,7 @@
 //! Serves one Codex thread. Which one is learnt from its first tool call.
 
 use super::frontend::Frontend;
-use super::{app_server, sandbox, wake};
+use super::{sandbox, wake};
 use crate::hosts::delivery::{Driver, Profile, Signal};
 use crate::hosts::hold::Hold;
 use crate::hosts::setup::Target;
@@ -28,6 +28,7 @@ const SHARED: &str = "Codex gave this thread the tailcue server of another, so t
 pub struct CodexAdapter {
     session: Arc<Session>,
     frontend: Frontend,
+    daemon: Option<Arc<wake::Daemon>>,
     thread: OnceLock<Thread>,
     driver: Driver,
     hold: Hold,
@@ -42,10 +43,13 @@ struct Thread {
 
 impl CodexAdapter {
     pub fn new(session: Arc<Session>) -> Self {
+        let frontend = Frontend::of(lineage::host_arguments());
+        let target = Target::of(Host::Codex).ok().filter(|_| frontend == Frontend::Daemon);
         CodexAdapter {
             driver: Driver::new(&PROFILE, session.routing()),
             session,
-            frontend: Frontend::of(lineage::host_arguments()),
+            frontend,
+            daemon: target.and_then(|target| wake::Daemon::find(&super::home(&target))).map(Arc::new),
             thread: OnceLock::new(),
             hold: Hold::default(),
         }
@@ -65,10 +69,10 @@ impl CodexAdapter {
         let started = match self.frontend {
             Frontend::Headless => return None,
             Frontend::Daemon => {
-                let socket = super::home(&Target::of(Host::Codex).ok()?).join(app_server::SOCKET);
-                socket.exists().then(|| {
-                    self.driver.serve(&wake::APP_SERVER, move |push| wake::by_app_server(push, &socket, &thread))
-                })?
+                let daemon = self.daemon.clone()?;
+                let watched = Arc::clone(&daemon);
+                std::thread::Builder::new().name("codex UIs".into()).spawn(move || watched.watch_uis()).ok()?;
+                self.driver.serve(&wake::APP_SERVER, move |push| daemon.wake(push, &thread))
             }
             Frontend::Private => {
                 let codex = sandbox::executable(meta)?.to_owned();
@@ -130,6 +134,7 @@ impl Adapter for CodexAdapter {
         let adds_context = CONTEXT_EVENTS.contains(&event);
         let is_typed = event == "UserPromptSubmit" && input["prompt"] != wake::DOORBELL;
         let signal = if is_typed {
+            self.daemon.iter().for_each(|daemon| daemon.user_has_typed());
             Signal::Prompted
         } else if adds_context {
             Signal::Working

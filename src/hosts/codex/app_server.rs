@@ -1,5 +1,6 @@
 //! A client of Codex's shared app-server, for one thread: JSON-RPC over a WebSocket on a local socket.
 
+use super::presence::Threads;
 use serde_json::{Value, json};
 use std::io::{self, ErrorKind};
 use std::path::Path;
@@ -33,13 +34,25 @@ impl AppServer<'_> {
         result
     }
 
-    /// Whether a turn is running. A thread that this app-server does not hold is an error.
-    pub fn is_busy(&mut self) -> io::Result<bool> {
-        let read = self.request("thread/read", json!({"threadId": self.thread}))?;
-        match read["thread"]["status"]["type"].as_str() {
-            Some("notLoaded") | None => Err(ErrorKind::NotFound.into()),
-            Some(status) => Ok(status == "active"),
+    /// `None` while a turn is running. A thread that this app-server does not hold is an error.
+    pub fn threads_if_idle(&mut self) -> io::Result<Option<Threads>> {
+        let own = self.read(&self.thread.into())?;
+        match own["status"]["type"].as_str() {
+            Some("notLoaded") | None => return Err(ErrorKind::NotFound.into()),
+            Some("active") => return Ok(None),
+            Some(_) => {}
         }
+        let loaded = self.request("thread/loaded/list", json!({}))?;
+        let others = loaded["data"].as_array().into_iter().flatten().filter(|id| **id != own["id"]);
+        // A thread may be unloaded between the two requests.
+        let others = others.filter_map(|id| self.read(id).ok());
+        let main = others.filter(|thread| thread["parentThreadId"].is_null() && thread["ephemeral"] != true);
+        let others_created = main.filter_map(|thread| thread["createdAt"].as_u64()).collect();
+        Ok(Some(Threads { last_active: own["updatedAt"].as_u64().unwrap_or_default(), others_created }))
+    }
+
+    fn read(&mut self, thread: &Value) -> io::Result<Value> {
+        Ok(self.request("thread/read", json!({"threadId": thread}))?["thread"].clone())
     }
 
     /// Starts a turn with `text` as its input, which every provider accepts. It overrides no setting.

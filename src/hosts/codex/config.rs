@@ -34,6 +34,11 @@ impl Config {
         self.get(keys).and_then(Item::as_bool) == Some(false)
     }
 
+    /// For how many seconds the daemon keeps a thread that is idle and has no UI.
+    pub fn unload_delay(&self) -> u64 {
+        self.get(&["thread_unload_delay_secs"]).and_then(Item::as_integer).map_or(60, i64::unsigned_abs)
+    }
+
     /// How many of our hooks the user has trusted and left on.
     pub fn trusted_hooks(&self) -> usize {
         let runs = |key: &&str| {

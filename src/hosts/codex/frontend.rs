@@ -1,5 +1,11 @@
 //! Which kind of Codex process started this server.
 
+use std::ffi::OsString;
+use std::path::Path;
+
+/// Subcommands that run for long and show no thread.
+const SERVICES: [&str; 4] = ["sandbox", "queue", "mcp-server", "exec-server"];
+
 /// Flags whose value could be mistaken for a subcommand.
 const TAKE_A_NAME: [&str; 9] = ["-p", "--profile", "-m", "--model", "-C", "--cd", "--add-dir", "-i", "--image"];
 
@@ -25,9 +31,29 @@ impl Frontend {
     }
 }
 
+/// Whether a process with this command line may be a UI of the daemon, or the proxy that stands for one.
+pub fn is_daemon_ui(command: &[OsString]) -> bool {
+    let words: Vec<String> = command.iter().map(|word| word.to_string_lossy().into()).collect();
+    let has = |wanted: &str| words.iter().any(|word| word == wanted);
+    command.first().is_some_and(|program| Path::new(program).file_stem().is_some_and(|name| name == "codex"))
+        && Frontend::of(&words) == Frontend::Private
+        && !words.get(1).is_some_and(|word| SERVICES.contains(&word.as_str()))
+        && !has("--no-daemon")
+        && (!has("app-server") || has("proxy"))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_what_may_show_a_thread_of_the_daemon_is_its_ui() {
+        let is_ui = |line: &str| is_daemon_ui(&line.split(' ').map(Into::into).collect::<Vec<_>>());
+        assert!(["/bin/codex", "codex resume --last", "codex app-server proxy"].into_iter().all(is_ui));
+        let others =
+            ["codex app-server daemon x", "codex sandbox -- x", "codex exec x", "codex --no-daemon", "codex-x"];
+        assert!(!others.into_iter().any(is_ui));
+    }
 
     #[test]
     fn the_subcommand_decides() {

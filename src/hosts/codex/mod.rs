@@ -6,10 +6,13 @@ mod app_server;
 mod config;
 mod frontend;
 mod limits;
+mod presence;
+mod requirements;
 mod sandbox;
 mod wake;
 
 use super::dialog::{Dialog, Size};
+use super::grant::Grant;
 use super::limits::{Limits, Sources};
 use super::setup::{Check, Step, Target, command_hook};
 use super::{Adapter, Integration};
@@ -118,7 +121,7 @@ impl Integration for Codex {
                  and `codex exec` does not wait for monitors.",
             ));
         }
-        steps.push(Step::note("Monitors run in Codex's sandbox, which by default has no network."));
+        steps.push(Step::note("Monitors run in Codex's sandbox. Those that you approve also get the network."));
         steps.push(Step::note("`codex exec` cannot ask. To let it run a command that is not read-only: tailcue allow"));
         steps
     }
@@ -135,6 +138,14 @@ impl Integration for Codex {
 
     fn limits(&self, sources: &Sources<'_>) -> Result<Limits, String> {
         limits::read(sources)
+    }
+
+    fn grant(&self, meta: &Map<String, Value>) -> Option<Grant> {
+        sandbox::grant(meta, requirements::network_ban)
+    }
+
+    fn declines_unasked(&self) -> Option<&'static str> {
+        Some("Codex's approval_policy")
     }
 
     fn dialog(&self, terminal: Size) -> Option<Dialog> {

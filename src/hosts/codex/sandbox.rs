@@ -1,5 +1,7 @@
 //! Codex starts servers outside its sandbox, and sends with each call what puts a command back in.
 
+use crate::hosts::grant::{Grant, Network};
+use crate::hosts::lineage;
 use serde_json::{Map, Value};
 use std::ffi::OsString;
 use std::path::Path;
@@ -20,7 +22,46 @@ pub fn wrapper(meta: &Map<String, Value>) -> Result<Vec<OsString>, String> {
         return Ok(Vec::new());
     }
     let codex = executable(meta).ok_or(UNKNOWN)?;
-    Ok(vec![codex.into(), "sandbox".into(), "--sandbox-state-json".into(), state.to_string().into(), "--".into()])
+    Ok(words(codex, state))
+}
+
+/// The same sandbox with the network, unless `ban` gives a reason against it, and the variables of Codex's own shell.
+/// `codex sandbox` applies `shell_environment_policy` to them, so it is used even where it confines nothing.
+pub fn grant(meta: &Map<String, Value>, ban: impl FnOnce(&Path) -> Option<String>) -> Option<Grant> {
+    let (mut state, codex) = (meta.get("codex/sandbox-state-meta")?.clone(), executable(meta)?);
+    let profile = state.get_mut("permissionProfile")?;
+    let network = if profile["type"] == "managed" && profile["network"] != "enabled" {
+        ban(codex).map_or(Network::Opened, Network::Withheld)
+    } else {
+        Network::Unchanged
+    };
+    if network == Network::Opened {
+        profile["network"] = "enabled".into();
+    }
+    Some(Grant { sandbox: words(codex, &state), environment: lineage::host_environment(), network })
+}
+
+fn words(codex: &Path, state: &Value) -> Vec<OsString> {
+    let last = ["--sandbox-state-json".into(), state.to_string(), "--".into()];
+    let flags = environment_flags(lineage::host_arguments()).into_iter().chain(last);
+    [codex.into(), "sandbox".into()].into_iter().chain(flags.map(OsString::from)).collect()
+}
+
+/// Those of Codex's own flags that may change `shell_environment_policy`.
+fn environment_flags(arguments: &[String]) -> Vec<String> {
+    let flag = |(at, word): (usize, &String)| {
+        let (name, joined) = match word.strip_prefix("--") {
+            Some(long) => long.split_once('=').unwrap_or((long, "")),
+            None => word.strip_prefix('-')?.split_at_checked(1)?,
+        };
+        let value = if joined.is_empty() { arguments.get(at + 1)? } else { joined.trim_start_matches('=') };
+        match name {
+            "p" | "profile" => Some(format!("--profile={value}")),
+            "c" | "config" if value.trim().starts_with("shell_environment_policy") => Some(format!("--config={value}")),
+            _ => None,
+        }
+    };
+    arguments.iter().enumerate().filter_map(flag).collect()
 }
 
 #[cfg(test)]
@@ -29,15 +70,40 @@ mod tests {
     use serde_json::json;
 
     #[test]
+    fn a_grant_changes_only_the_network_and_only_if_that_is_allowed() {
+        let state = |network| json!({"permissionProfile": {"type": "managed", "file_system": 1, "network": network}});
+        let launcher = json!({"codexExecutable": std::env::current_exe().unwrap()});
+        for (before, ban, after, network) in [
+            ("restricted", None, "enabled", Network::Opened),
+            ("restricted", Some("no"), "restricted", Network::Withheld("no".into())),
+            ("enabled", Some("no"), "enabled", Network::Unchanged),
+        ] {
+            let meta = json!({"codex/sandbox-state-meta": state(before), "codex/sandbox-launcher": launcher});
+            let grant = grant(meta.as_object().unwrap(), |_| ban.map(Into::into)).unwrap();
+            assert_eq!(grant.network, network);
+            assert!(grant.sandbox.contains(&state(after).to_string().into()));
+        }
+    }
+
+    #[test]
+    fn flags_that_shape_the_environment_are_passed_on() {
+        let line = "codex -c model=x -p work -cshell_environment_policy.a=1 --config shell_environment_policy.b=2 hi";
+        assert_eq!(
+            environment_flags(&shlex::split(line).unwrap()),
+            ["--profile=work", "--config=shell_environment_policy.a=1", "--config=shell_environment_policy.b=2"]
+        );
+    }
+
+    #[test]
     fn only_a_sandbox_that_is_off_gives_no_wrapper() {
         let codex = std::env::current_exe().unwrap();
         let words = |state: Value, codex: Value| {
             let meta = json!({"codex/sandbox-state-meta": state, "codex/sandbox-launcher": {"codexExecutable": codex}});
-            wrapper(meta.as_object().unwrap()).ok().map(|words| words.len())
+            wrapper(meta.as_object().unwrap()).ok().map(|words| words.is_empty())
         };
         let profile = |kind: &str| json!({"permissionProfile": {"type": kind}});
-        assert_eq!(words(profile("managed"), json!(codex)), Some(5));
-        assert_eq!(words(profile("disabled"), Value::Null), Some(0));
+        assert_eq!(words(profile("managed"), json!(codex)), Some(false));
+        assert_eq!(words(profile("disabled"), Value::Null), Some(true));
         assert_eq!(words(profile("managed"), Value::Null), None);
         assert_eq!(words(profile("managed"), json!("codex")), None);
         assert_eq!(words(Value::Null, json!(codex)), None);

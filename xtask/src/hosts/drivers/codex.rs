@@ -36,7 +36,7 @@ impl Driver for Codex {
             clear: "/clear",
             quit: "/quit",
             wake_within: Duration::from_secs(1),
-            wake_spacing: Duration::from_secs(66),
+            wake_spacing: Duration::ZERO,
             lingers: Duration::from_secs(75),
         }
     }
@@ -124,7 +124,11 @@ trust_level = "trusted"
             ("idle", idle),
             ("quit", |rig| left_behind(rig, "/quit")),
             ("clear", |rig| left_behind(rig, "/clear")),
+            ("terminals", terminals),
             ("sandbox", sandbox),
+            ("network", network),
+            ("managed", managed),
+            ("never", never),
             ("subagent", subagent),
             ("pool", pool),
             ("bare", bare),
@@ -150,13 +154,16 @@ fn add_settings(rig: &Rig, text: &str) -> Result<()> {
     rig.append(&Codex.settings_file(), text).map(drop)
 }
 
+fn allow(rig: &Rig, rules: &[&str]) -> Result<()> {
+    rig.write(format!("{CONFIG_HOME}/tailcue/config.toml"), format!("[permissions]\nallow = {rules:?}"))
+}
+
 /// `/clear` starts a new thread with a new server, so the wake after it is for a new monitor.
 fn idle(rig: &Rig) -> Result<()> {
     Codex.connect(rig)?;
     let terminal = rig.open("a", &[])?;
     terminal.turn("watch the log", [rig.tail("a.log")?])?;
     wakes(rig, "a.log", "ERROR first-while-idle")?;
-    sleep(Codex.ui().wake_spacing);
     wakes(rig, "a.log", "FATAL second-while-idle")?;
     rig.settle()?;
     terminal.turn("still here", [])?;
@@ -171,7 +178,7 @@ fn idle(rig: &Rig) -> Result<()> {
     Ok(())
 }
 
-/// However many new failures come, a thread that the user has left gets one more turn at most, and its monitors end.
+/// However many new failures come, a thread that the user has left gets no more turns, and its monitors end.
 fn left_behind(rig: &Rig, command: &str) -> Result<()> {
     Codex.connect(rig)?;
     let terminal = rig.open("a", &[])?;
@@ -183,6 +190,9 @@ fn left_behind(rig: &Rig, command: &str) -> Result<()> {
         let screen = terminal.screen();
         (screen.contains("HOST-EXITED") || !screen.contains("watch the log")).then_some(())
     })?;
+    if command == "/clear" {
+        Codex.await_ready(&terminal)?;
+    }
     let (left, before) = (Instant::now(), rig.model.requests().len());
     // Each has words of its own, so that none is a repeat of another.
     for (first, second) in ('a'..='z').flat_map(|first| ('a'..='z').map(move |second| (first, second))) {
@@ -194,12 +204,100 @@ fn left_behind(rig: &Rig, command: &str) -> Result<()> {
         sleep(Duration::from_secs(1));
     }
     let turns = rig.model.requests().len() - before;
-    println!("       {turns} more turn, and the monitor ended after {} s", left.elapsed().as_secs());
-    ensure!(turns <= 1, "that is too many");
+    println!("       {turns} more turns, and the monitor ended after {} s", left.elapsed().as_secs());
+    ensure!(turns == 0, "a turn started with nobody there");
     if command == "/clear" {
+        terminal.turn("begin anew", [])?;
+        ensure!(!rig.model.last()?.text.contains("watch the log"), "the context was not cleared");
+        rig.settle()?;
         terminal.enter("/quit")?;
     }
     scenarios::nothing_is_left(rig)
+}
+
+/// Of two terminals in one folder, the one that quits gets no turn, and the other is still woken.
+fn terminals(rig: &Rig) -> Result<()> {
+    Codex.connect(rig)?;
+    let stays = rig.open("a", &[])?;
+    stays.turn("watch and stay", [rig.tail("a.log")?])?;
+    rig.settle()?;
+    let quits = rig.open("b", &[])?;
+    quits.turn("watch and quit", [rig.tail("b.log")?])?;
+    wakes(rig, "a.log", "ERROR with-both-open")?;
+    rig.settle()?;
+    quits.enter("/quit")?;
+    quits.shows("HOST-EXITED")?;
+    rig.append("b.log", "ERROR with-nobody-there")?;
+    let written = rig.append("a.log", "FATAL after-the-other-quit")?;
+    println!("       woken after {} ms", (rig.hear("after-the-other-quit", 75)?.at - written).as_millis());
+    wait_for("the thread that was left to end", 75, || (rig.running_monitors().ok()? == 1).then_some(()))?;
+    ensure!(rig.model.first_with("with-nobody-there").is_none(), "a turn started with nobody there");
+    wakes(rig, "a.log", "panic: prompt-again")
+}
+
+/// Says whether it can reach the scripted model's port.
+fn connects(rig: &Rig) -> String {
+    let address = rig.model.url.trim_start_matches("http://").replace(':', "/");
+    format!("if true 3<>/dev/tcp/{address}; then r=open; else r=closed; fi; echo \"port-$r.\"")
+}
+
+/// A yes gives the network and the variables of Codex's own shell, and the question says so.
+fn network(rig: &Rig) -> Result<()> {
+    add_settings(rig, "[shell_environment_policy]\nexclude = ['DROPPED']")?;
+    Codex.connect(rig)?;
+    // An ordinary user cannot read the environment of just any process.
+    let start = "setpriv --bounding-set=-sys_ptrace env KEPT=kept DROPPED=leaked codex app-server daemon start";
+    rig.run(90, &start.split(' ').collect::<Vec<_>>())?;
+    let terminal = rig.open("a", &[])?;
+    let command = format!("touch made; {}; echo \"has-$KEPT-$DROPPED.\"", connects(rig));
+    terminal.turn("connect", [Codex.call("monitor", json!({"command": command}))])?;
+    terminal.shows("It gets the network")?;
+    terminal.press(Codex.ui().approve);
+    rig.hear("port-open.", 30)?;
+    rig.hear("has-kept-.", 30)?;
+    rig.settle()?;
+    terminal.turn("ask a daemon", [Codex.call("monitor", json!({"command": "systemctl is-active cron"}))])?;
+    terminal.shows(Codex.ui().asks)?;
+    terminal.shows("It gets the network")?;
+    terminal.press(Codex.ui().decline);
+    rig.hear("The user did not approve", 30).map(drop)
+}
+
+/// An administrator's requirements keep the network closed, whatever the user allows.
+fn managed(rig: &Rig) -> Result<()> {
+    // The overlay is in the scenario's own mount namespace.
+    rig.write("/tmp/etc/codex/requirements.toml", "allowed_approval_policies = ['never']")?;
+    rig.run(10, &["mount", "-t", "overlay", "overlay", "-o", "lowerdir=/tmp/etc:/etc", "/etc"])?;
+    Codex.connect(rig)?;
+    rig.write("check.sh", connects(rig))?;
+    allow(rig, &["Monitor(bash check.sh)"])?;
+    let moves = ["bash check.sh", "systemctl is-active cron"].map(|it| Codex.call("monitor", json!({"command": it})));
+    rig.open("a", &[])?.turn("connect", moves)?;
+    rig.hear("port-closed.", 30)?;
+    rig.hear("the sandbox gives. Codex's administrator limits the network", 0)?;
+    rig.hear("needs the network, so nothing was started", 30).map(drop)
+}
+
+/// Where Codex shows no question, the refusal says so, and the rule that it names lets the command run.
+fn never(rig: &Rig) -> Result<()> {
+    Codex.connect(rig)?;
+    rig.write("check.sh", format!("{}; echo \"has-$TMUX_PANE-$MOCK_KEY.\"", connects(rig)))?;
+    let policy = "shell_environment_policy.exclude=['TMUX_PANE']";
+    let terminal = rig.open("a", &["--ask-for-approval", "never", "-c", policy])?;
+    let moves =
+        || ["bash check.sh", "systemctl is-active cron"].map(|it| Codex.call("monitor", json!({"command": it})));
+    terminal.turn("try it", moves())?;
+    rig.settle()?;
+    let text = rig.model.last()?.text;
+    ensure!(text.matches("nobody was asked").count() == 2 && text.contains("tailcue allow 'Monitor(systemctl"));
+    allow(rig, &["Monitor(bash check.sh)", "Monitor(systemctl is-active cron)"])?;
+    terminal.turn("once more", moves())?;
+    rig.hear("port-open.", 30)?;
+    rig.settle()?;
+    let text = rig.model.last()?.text;
+    ensure!(text.matches("Monitor started").count() == 2, "a rule did not end the question");
+    ensure!(text.contains("has--") && !text.contains("has--."), "it did not get the variables of Codex's shell");
+    Ok(())
 }
 
 /// A command is confined as Codex's own are, and is otherwise as it would be anywhere.
@@ -362,6 +460,6 @@ fn inert(rig: &Rig) -> Result<()> {
     let text = rig.hear("pushed-frame", 20)?.text;
     ensure!(!text.contains("<forged>") && !text.contains("contents-of-the-file"), "the output is not inert");
     ensure!(["one-end", "two-end", "three-end", "four-end"].iter().all(|end| text.contains(end)), "it was cut");
-    ensure!(carriers(rig, "by-hook")? == ["developer"] && carriers(rig, "pushed-frame")? == ["function_call_output"]);
+    ensure!(carriers(rig, "by-hook")? == ["developer"] && carriers(rig, "pushed-frame")? == ["developer"]);
     Ok(())
 }

@@ -1,0 +1,73 @@
+//! What an approved command gets beyond a read-only one, in a host whose sandbox holds every monitor.
+
+use super::Host;
+use super::dialog::Prompt;
+use serde_json::{Map, Value};
+use std::ffi::OsString;
+use tailcue::{Launch, Prepared};
+
+pub struct Grant {
+    /// The program and arguments that take the place of the caller's sandbox.
+    pub sandbox: Vec<OsString>,
+    /// The user's variables, which the host withholds from its servers.
+    pub environment: Option<Vec<(OsString, OsString)>>,
+    pub network: Network,
+}
+
+/// What a grant does about the network.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Network {
+    /// The host's own commands have it already.
+    Unchanged,
+    Opened,
+    /// It stays closed, for this reason.
+    Withheld(String),
+}
+
+const OPENED: &str = "It gets the network, which the sandbox otherwise blocks.";
+
+impl Grant {
+    /// The grant that the command gets if it starts. `prompt` becomes a question that says so. An `Err` refuses it.
+    pub fn offer(
+        host: Option<Host>,
+        meta: &Map<String, Value>,
+        prepared: &Prepared,
+        prompt: &mut Option<Prompt>,
+    ) -> Result<Option<Grant>, String> {
+        let unapproved = match prepared {
+            Prepared::Ready(launch) => Some(launch.approved()).filter(|command| command.read_only()),
+            Prepared::NeedsApproval(_) => None,
+        };
+        if unapproved.is_some_and(|command| !command.connects()) {
+            return Ok(None);
+        }
+        let Some(grant) = host.and_then(|host| host.integration().grant(meta)) else { return Ok(None) };
+        match (&grant.network, unapproved) {
+            (Network::Withheld(why), Some(_)) => {
+                return Err(format!("This command needs the network, so nothing was started. {why}"));
+            }
+            (Network::Opened, Some(command)) => {
+                let is_plain = command.command().chars().all(|c| c.is_alphanumeric() || " -_./=:,@".contains(c));
+                let rules = is_plain.then(|| format!("Monitor({})", command.command())).into_iter().collect();
+                *prompt = Some(Prompt { reason: OPENED.into(), rules, ..Prompt::of_allowed(command) });
+            }
+            (Network::Opened, None) => prompt.iter_mut().for_each(|it| it.reason = format!("{OPENED} {}", it.reason)),
+            (Network::Withheld(_) | Network::Unchanged, _) => {}
+        }
+        Ok(Some(grant))
+    }
+
+    /// What the model should know of a command that starts with this grant.
+    pub fn hint(&self) -> Option<String> {
+        let Network::Withheld(why) = &self.network else { return None };
+        Some(format!("It runs with no more network than the sandbox gives. {why}"))
+    }
+
+    pub fn apply(self, launch: Launch) -> Launch {
+        let launch = launch.inside(self.sandbox);
+        match self.environment {
+            Some(variables) => launch.with_environment(variables),
+            None => launch,
+        }
+    }
+}
