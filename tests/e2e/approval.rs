@@ -155,7 +155,7 @@ fn a_read_only_command_cannot_write_even_if_its_program_is_not_what_it_seems() {
     if !std::fs::read_to_string("/proc/kallsyms").is_ok_and(|symbols| symbols.contains("landlock_restrict_self"))
         || std::fs::read_to_string("/sys/kernel/security/lsm").is_ok_and(|modules| !modules.contains("landlock"))
     {
-        return eprintln!("skipped: the kernel has no Landlock");
+        return tailcue_testing::skip_without_landlock();
     }
     for tty in ["--tty", "--no-tty"] {
         let output = run(tty);

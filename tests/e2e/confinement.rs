@@ -15,7 +15,7 @@ fn has_landlock(since: [u32; 2]) -> bool {
         && fs::read_to_string("/proc/kallsyms").is_ok_and(|symbols| symbols.contains("landlock_restrict_self"))
         && fs::read_to_string("/sys/kernel/security/lsm").map_or(true, |modules| modules.contains("landlock"));
     if !found {
-        eprintln!("skipped: the kernel's Landlock is missing or too old");
+        tailcue_testing::skip_without_landlock();
     }
     found
 }

@@ -196,7 +196,7 @@ fn a_wall_clock_that_jumps_moves_no_timer() {
     let library = ["/usr/lib/x86_64-linux-gnu", "/usr/lib/aarch64-linux-gnu"]
         .map(|dir| format!("{dir}/faketime/libfaketimeMT.so.1"));
     let Some(library) = library.iter().find(|library| fs::exists(library).unwrap_or(false)) else {
-        return eprintln!("skipped: libfaketime is not installed");
+        return tailcue_testing::skip("libfaketime is not installed");
     };
     let world = World::new();
     world.append("clock", "+0");

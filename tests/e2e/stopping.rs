@@ -94,7 +94,7 @@ fn postgresql_shuts_down_cleanly_with_a_client_connected() {
     let world = World::new();
     let Some(bin) = bash(&world, "set -o pipefail; ls -d /usr/lib/postgresql/*/bin/initdb | tail -1 | xargs dirname")
     else {
-        return eprintln!("skipped: PostgreSQL is not installed");
+        return tailcue_testing::skip("PostgreSQL is not installed");
     };
     // PostgreSQL refuses to run as root.
     let is_root = bash(&world, "[ $UID = 0 ]").is_some();

@@ -28,7 +28,7 @@ const HOSTILE: &str = r#"set -e
 fn queries_run_nothing_and_leave_the_index_alone() {
     let scratch = Scratch::new(&["a", "b", ".env"]);
     if !scratch.run("git --version", LIMIT) {
-        return eprintln!("skipped: git is not installed");
+        return tailcue_testing::skip("git is not installed");
     }
     assert!(scratch.run(HOSTILE, LIMIT));
     let policy = scratch.policy(Permissions::default());
@@ -66,7 +66,7 @@ fn queries_run_nothing_and_leave_the_index_alone() {
 fn a_query_that_may_run_a_filter_asks() {
     let scratch = Scratch::new(&["a", "art/b.bin"]);
     if !scratch.run("git init -q && echo '# filter=x' > art/.gitattributes && git add .", LIMIT) {
-        return eprintln!("skipped: git is not installed");
+        return tailcue_testing::skip("git is not installed");
     }
     let policy = scratch.policy(Permissions::default());
     assert_rows(&policy, "allow git status");
@@ -80,7 +80,7 @@ fn a_query_that_may_run_a_filter_asks() {
 fn a_query_asks_if_it_would_show_a_secret_that_is_gone_from_the_disk() {
     let scratch = Scratch::new(&["a", "src/b", ".env"]);
     if !scratch.run("git init -q; git config user.name a && git config user.email a@example.com", LIMIT) {
-        return eprintln!("skipped: git is not installed");
+        return tailcue_testing::skip("git is not installed");
     }
     let policy = scratch.policy(Permissions::default());
     let after = |script: &str, rows: &str| {

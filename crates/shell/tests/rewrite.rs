@@ -26,7 +26,7 @@ fn bash(rewrite: &Rewrite) -> Command {
 fn installed(program: &str) -> bool {
     let found = SearchPath::from_env().find(program, Path::new("/")).is_some();
     if !found {
-        eprintln!("skipped: {program} is not installed");
+        tailcue_testing::skip(&format!("{program} is not installed"));
     }
     found
 }

@@ -126,7 +126,7 @@ impl World {
                 .output()
         };
         if !run("true").is_ok_and(|output| output.status.success()) {
-            eprintln!("skipped: cannot mount");
+            tailcue_testing::skip("cannot mount");
             return None;
         }
         run(script).ok().map(|output| String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into())
@@ -169,7 +169,7 @@ pub fn is_alive(pid: u32) -> bool {
 pub fn has(program: &str) -> bool {
     let found = Command::new("bash").args(["-c", "command -v \"$0\"", program]).output().unwrap().status.success();
     if !found {
-        eprintln!("skipped: {program} is not installed");
+        tailcue_testing::skip(&format!("{program} is not installed"));
     }
     found
 }

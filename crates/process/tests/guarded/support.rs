@@ -74,7 +74,7 @@ pub fn gist(outcome: Outcome) -> (Exit, u32, bool) {
 pub fn works(check: &str) -> bool {
     let works = Command::new("bash").args(["-c", check]).output().is_ok_and(|output| output.status.success());
     if !works {
-        eprintln!("skipped: `{check}` fails");
+        tailcue_testing::skip(&format!("`{check}` fails"));
     }
     works
 }

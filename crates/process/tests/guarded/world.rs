@@ -59,10 +59,11 @@ fn ps_is_not_cut_to_the_window() {
 }
 
 fn a_progress_bar_has_a_usual_width() {
-    if !works("python3 -c 'import tqdm'") {
+    // The system's packages are not seen by another Python that comes first on PATH.
+    if !works("/usr/bin/python3 -c 'import tqdm'") {
         return;
     }
-    let output = output_of("python3 -c 'import tqdm; list(tqdm.trange(3))'", true);
+    let output = output_of("/usr/bin/python3 -c 'import tqdm; list(tqdm.trange(3))'", true);
     let widest = output.split(['\r', '\n']).map(|frame| frame.chars().count()).max().unwrap();
     assert!((100..=120).contains(&widest), "{output}");
 }
