@@ -29,9 +29,14 @@ pub fn build(profile: &str) -> Result<PathBuf> {
     Ok(target.join(if profile == "dev" { "debug" } else { profile }).join("tailcue"))
 }
 
-/// Installs an npm package at a pinned version, with a Node that can run it, and returns a PATH that has both.
+/// Installs a host from npm at a pinned version, and returns a PATH that has it and a Node that can run it.
 pub fn npm_package(package: &str) -> Result<String> {
-    let (node, packages) = (tools().join("node22"), tools().join("hosts"));
+    Ok(format!("{}:{}", npm_install("hosts", package)?.display(), node_path()?))
+}
+
+/// A PATH with Node 22 or later, and the system's programs.
+fn node_path() -> Result<String> {
+    let node = tools().join("node22");
     let version = Command::new("node").arg("--version").output().map(|output| output.stdout).unwrap_or_default();
     let mut node_bin = node.join("bin");
     if !node_bin.exists() && version.as_slice() >= b"v22".as_slice() {
@@ -43,18 +48,23 @@ pub fn npm_package(package: &str) -> Result<String> {
             .arg(&node))
         .context("the hosts need Node 22 or later, or micromamba to fetch it")?;
     }
-    let path = format!("{}:{}/node_modules/.bin:/usr/bin:/bin", node_bin.display(), packages.display());
+    Ok(format!("{}:/usr/bin:/bin", node_bin.display()))
+}
+
+/// Installs a package at a pinned version into this folder of the tools, and returns where its programs are.
+pub fn npm_install(folder: &str, package: &str) -> Result<PathBuf> {
+    let packages = tools().join(folder);
     let (name, wanted) = package.rsplit_once('@').context("a package needs a version")?;
     let manifest = std::fs::read(packages.join("node_modules").join(name).join("package.json")).unwrap_or_default();
     if serde_json::from_slice::<serde_json::Value>(&manifest).unwrap_or_default()["version"] != wanted {
         std::fs::create_dir_all(&packages)?;
         let mut npm = Command::new("npm");
         run(npm
-            .env("PATH", &path)
+            .env("PATH", node_path()?)
             .args(["install", "--no-audit", "--no-fund", "--save-exact", package, "--prefix"])
             .arg(&packages))?;
     }
-    Ok(path)
+    Ok(packages.join("node_modules/.bin"))
 }
 
 /// Polls until `look` finds something.

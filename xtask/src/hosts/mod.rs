@@ -2,6 +2,7 @@
 
 mod boundary;
 pub mod drivers;
+mod examples;
 pub mod rig;
 mod runner;
 mod scenarios;
@@ -21,7 +22,7 @@ pub struct Hosts {
     /// Only these scenarios, each as NAME or HOST/NAME
     #[arg(long, short, value_delimiter = ',')]
     scenarios: Vec<String>,
-    /// How many scenarios to run at once
+    /// How many scenarios to run at once. The limits on a wake's delay are multiplied by it
     #[arg(long, short, default_value = "3")]
     jobs: NonZeroUsize,
     /// Test this tailcue instead of building one
@@ -43,7 +44,7 @@ impl Hosts {
         let first = runs.first().context("no such host or scenario")?;
         if let Some(tailcue) = self.isolated {
             sandbox::enter()?;
-            let rig = Rig::new(first.driver, tailcue)?;
+            let rig = Rig { jobs: self.jobs.get().try_into()?, ..Rig::new(first.driver, tailcue)? };
             let outcome = (first.scenario.1)(&rig).with_context(|| rig.screens());
             std::fs::write("/tmp/trace.log", rig.trace())?;
             return rig.model.accepted_all().and(outcome);

@@ -20,6 +20,8 @@ pub struct Rig {
     pub driver: &'static dyn Driver,
     pub model: Model,
     pub tailcue: PathBuf,
+    /// How many scenarios share the processors. A wake may take that many times as long.
+    pub jobs: u32,
 }
 
 /// A host's UI in a tmux session of this name.
@@ -29,14 +31,14 @@ impl Rig {
     /// The host is set up for the scripted model, and knows nothing of tailcue yet.
     pub fn new(driver: &'static dyn Driver, tailcue: PathBuf) -> Result<Self> {
         [HOME, PROJECT].iter().try_for_each(fs::create_dir_all)?;
-        let rig = Rig { driver, model: Model::start()?, tailcue };
+        let rig = Rig { driver, model: Model::start()?, tailcue, jobs: 1 };
         driver.configure(&rig)?;
         Ok(rig)
     }
 
     /// The same host and model, with another copy of tailcue.
     pub fn with_binary(&self, tailcue: PathBuf) -> Self {
-        Rig { driver: self.driver, model: self.model.clone(), tailcue }
+        Rig { driver: self.driver, model: self.model.clone(), tailcue, jobs: self.jobs }
     }
 
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
@@ -93,7 +95,9 @@ impl Rig {
 
     /// What the servers have traced of hooks, routes and pushes.
     pub fn trace(&self) -> String {
-        fs::read_to_string(format!("{HOME}/.local/state/tailcue/trace.log")).unwrap_or_default()
+        let moved = self.driver.environment(self).into_iter().find(|(name, _)| *name == "TAILCUE_STATE_DIR");
+        let state = moved.map_or_else(|| format!("{HOME}/.local/state/tailcue"), |(_, folder)| folder);
+        fs::read_to_string(format!("{state}/trace.log")).unwrap_or_default()
     }
 
     pub fn hear(&self, text: &str, seconds: u64) -> Result<Request> {

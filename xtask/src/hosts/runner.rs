@@ -1,9 +1,9 @@
 //! Runs scenarios side by side, each in its own sandbox, and reports on them.
 
 use super::drivers::{Driver, Scenario};
+use super::examples;
 use crate::{project, sandbox};
 use anyhow::{Context, Result, ensure};
-use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -25,18 +25,13 @@ pub fn run_all(runs: &[Run], tailcue: &Path, jobs: NonZeroUsize) -> Result<()> {
     fs::copy(tailcue, programs.path().join("tailcue")).with_context(|| format!("cannot read {}", tailcue.display()))?;
     fs::copy("/proc/self/exe", programs.path().join("xtask"))?;
     // npm cannot install twice at once into one folder.
-    let mut paths = HashMap::new();
-    for run in runs {
-        if !paths.contains_key(run.driver.name()) {
-            paths.insert(run.driver.name(), project::npm_package(run.driver.package())?);
-        }
-    }
+    let paths = runs.iter().map(Run::install).collect::<Result<Vec<_>>>()?;
 
     let next = AtomicUsize::new(0);
     let work = || -> Vec<String> {
-        let taken = std::iter::from_fn(|| runs.get(next.fetch_add(1, Ordering::Relaxed)));
-        let failed = taken.filter(|run| !run.passes(&folder, programs.path(), &paths[run.driver.name()]));
-        failed.map(Run::to_string).collect()
+        let taken = std::iter::from_fn(|| runs.iter().zip(&paths).nth(next.fetch_add(1, Ordering::Relaxed)));
+        let failed = taken.filter(|(run, path)| !run.passes(&folder, programs.path(), path, jobs));
+        failed.map(|(run, _)| run.to_string()).collect()
     };
     let failed: Vec<String> = thread::scope(|scope| {
         let workers: Vec<_> = (0..jobs.get()).map(|_| scope.spawn(work)).collect();
@@ -53,11 +48,20 @@ pub fn run_all(runs: &[Run], tailcue: &Path, jobs: NonZeroUsize) -> Result<()> {
 }
 
 impl Run {
+    /// Installs what it runs, and returns its PATH.
+    fn install(&self) -> Result<String> {
+        let mut path = project::npm_package(self.driver.package())?;
+        for package in examples::PACKAGES.iter().filter(|_| self.scenario.0 == "examples") {
+            path = format!("{}:{path}", project::npm_install("examples", package)?.display());
+        }
+        Ok(path)
+    }
+
     /// Prints its verdict and its output in one piece.
-    fn passes(&self, folder: &Path, programs: &Path, path: &str) -> bool {
+    fn passes(&self, folder: &Path, programs: &Path, path: &str, jobs: NonZeroUsize) -> bool {
         let (start, scratch) = (Instant::now(), folder.join(format!("{}-{}", self.driver.name(), self.scenario.0)));
         let (passed, output) =
-            self.isolated(&scratch, programs, path).unwrap_or_else(|error| (false, format!("{error:#}\n")));
+            self.isolated(&scratch, programs, path, jobs).unwrap_or_else(|error| (false, format!("{error:#}\n")));
         let seconds = start.elapsed().as_secs();
         match passed {
             true => print!("ok     {self} ({seconds} s)\n{output}"),
@@ -66,9 +70,17 @@ impl Run {
         passed
     }
 
-    fn isolated(&self, scratch: &Path, programs: &Path, path: &str) -> Result<(bool, String)> {
+    fn isolated(&self, scratch: &Path, programs: &Path, path: &str, jobs: NonZeroUsize) -> Result<(bool, String)> {
         let tailcue = programs.join("tailcue");
-        let arguments = ["hosts", "--scenarios", &self.to_string(), "--isolated", &tailcue.to_string_lossy()];
+        let arguments = [
+            "hosts",
+            "--scenarios",
+            &self.to_string(),
+            "--jobs",
+            &jobs.to_string(),
+            "--isolated",
+            &tailcue.to_string_lossy(),
+        ];
         let output = sandbox::isolated(&programs.join("xtask"), scratch, path, &arguments)?.output()?;
         Ok((output.status.success(), String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned()))
     }

@@ -1,8 +1,8 @@
 //! What must hold in every host.
 
-use super::boundary;
 use super::drivers::{Driver, Scenario};
 use super::rig::{HOME, Rig};
+use super::{boundary, examples};
 use crate::model::Move;
 use crate::project::{run, wait_for};
 use crate::sandbox::processes;
@@ -15,6 +15,7 @@ use std::process::Command;
 use std::thread::sleep;
 
 const COMMON: &[Scenario] = &[
+    ("examples", examples::examples),
     ("setup", setup),
     ("linked", linked),
     ("missing", missing),
@@ -167,9 +168,30 @@ pub fn idle(rig: &Rig) -> Result<()> {
     sleep(ui.wake_spacing);
     wakes(rig, "a.log", "FATAL second-while-idle")?;
     rig.settle()?;
+    arrived_once(rig, &["first-while-idle", "second-while-idle"])?;
     terminal.enter(ui.clear)?;
     sleep(ui.wake_spacing.max(std::time::Duration::from_secs(3)));
-    wakes(rig, "a.log", "panic: after-clearing")
+    wakes(rig, "a.log", "panic: after-clearing")?;
+    was_cleared(rig, "watch the log")
+}
+
+/// The latest request lacks a `prompt` that came before the context was cleared.
+pub fn was_cleared(rig: &Rig, prompt: &str) -> Result<()> {
+    ensure!(rig.model.first_with(prompt).is_some(), "{prompt:?} was never sent");
+    ensure!(!rig.model.last()?.text.contains(prompt), "the context was not cleared");
+    Ok(())
+}
+
+/// Every push was confirmed, so none can come again, and each of `markers` is in the conversation once.
+pub fn arrived_once(rig: &Rig, markers: &[&str]) -> Result<()> {
+    let (trace, last) = (rig.trace(), rig.model.last()?.text);
+    let (pushed, arrived) = (trace.matches("pushing").count(), trace.matches("fate=Arrived").count());
+    ensure!(pushed > 0 && arrived == pushed, "{arrived} of {pushed} pushes were confirmed");
+    for marker in markers {
+        let times = last.matches(marker).count();
+        ensure!(times == 1, "{marker} is in the conversation {times} times");
+    }
+    Ok(())
 }
 
 /// Lets the agent go idle, appends `line`, and checks how soon the model is sent it.
@@ -178,7 +200,7 @@ pub fn wakes(rig: &Rig, log: &str, line: &str) -> Result<()> {
     let written = rig.append(log, line)?;
     let delay = rig.hear(line, 20)?.at - written;
     println!("       woken after {} ms", delay.as_millis());
-    ensure!(delay <= rig.driver.ui().wake_within, "that is too slow");
+    ensure!(delay <= rig.driver.ui().wake_within * rig.jobs, "that is too slow");
     Ok(())
 }
 

@@ -106,6 +106,7 @@ impl Driver for Claude {
             ("bare", bare),
             ("mode", mode),
             ("fallback", fallback),
+            ("takeover", takeover),
             ("rewakes", rewakes),
             ("pace", pace),
             ("piped", piped),
@@ -139,9 +140,12 @@ fn kill(rig: &Rig, chosen: impl Fn(&str) -> bool) -> Result<()> {
     rig.run(10, &["bash", "-c", &format!("kill -KILL {pid}")]).map(drop)
 }
 
+fn is_relay(words: &str, route: &str) -> bool {
+    words.split(' ').skip(1).take(2).eq(["relay", route])
+}
+
 fn relays(route: &str) -> usize {
-    let is_relay = |words: &str| words.split(' ').skip(1).take(2).eq(["relay", route]);
-    processes().iter().filter(|(_, words)| is_relay(words)).count()
+    processes().iter().filter(|(_, words)| is_relay(words, route)).count()
 }
 
 /// A subagent runs beside its parent. Each gets only its own events, also from a monitor that was asked about.
@@ -243,11 +247,30 @@ fn fallback(rig: &Rig) -> Result<()> {
     terminal.enter("/clear")?;
     sleep(Duration::from_secs(3));
     wakes(rig, "a.log", "panic: after-clearing")?;
+    scenarios::was_cleared(rig, "watch the log")?;
     rig.settle()?;
     ensure!((relays("stream"), relays("rewake")) == (0, 1), "{:?}", processes());
     kill(rig, |words| words.trim() == "claude")?;
     terminal.shows("HOST-EXITED")?;
     scenarios::nothing_is_left(rig)
+}
+
+/// When the plugin monitor dies after a delivery, the waiting hook carries the next ones.
+fn takeover(rig: &Rig) -> Result<()> {
+    Claude.connect(rig)?;
+    rig.open("a", &[])?.turn("watch the log", [rig.tail("a.log")?])?;
+    wakes(rig, "a.log", "ERROR by-the-stream")?;
+    rig.settle()?;
+    ensure!(!rig.trace().contains("\"the asyncRewake hook\" push="), "the hook went before the stream");
+    kill(rig, |words| is_relay(words, "stream"))?;
+    wait_for("the stream to end", 5, || (relays("stream") == 0).then_some(()))?;
+    // The host may tell the model that its plugin monitor has ended.
+    sleep(Duration::from_secs(2));
+    wakes(rig, "a.log", "FATAL by-the-hook")?;
+    wakes(rig, "a.log", "panic: by-the-next-hook")?;
+    rig.settle()?;
+    ensure!(rig.trace().matches("\"the asyncRewake hook\" push=").count() == 2, "the hook did not carry both");
+    scenarios::arrived_once(rig, &["by-the-stream", "by-the-hook", "by-the-next-hook"])
 }
 
 /// Output arrives whole, and can neither attach a file nor close the host's frame.
@@ -257,7 +280,7 @@ fn inert(rig: &Rig) -> Result<()> {
     let terminal = rig.open("a", &[])?;
     terminal.turn("watch the log", [rig.tail("a.log")?])?;
     rig.settle()?;
-    ensure!((relays("stream"), relays("rewake")) == (1, 0), "{:?}", processes());
+    ensure!((relays("stream"), relays("rewake")) == (1, 1), "{:?}", processes());
     let line = |end| format!("ERROR {HOSTILE} {} {end}", "<x> ".repeat(200));
     rig.append("a.log", &line("end-when-idle"))?;
     rig.hear("end-when-idle", 20)?;

@@ -119,11 +119,12 @@ fn idle(rig: &Rig) -> Result<()> {
     wakes_and_arms(rig, "FATAL second-while-idle")?;
     let last = rig.model.last()?.text;
     ensure!(last.matches("call task_list once").count() == 2, "it was not asked once after each wake");
-    ensure!(last.matches("first-while-idle").count() == 1 && !last.contains("text-of-the-note"));
+    ensure!(!last.contains("text-of-the-note"), "@note.txt was expanded");
+    scenarios::arrived_once(rig, &["first-while-idle", "second-while-idle"])?;
     terminal.enter("/clear")?;
     sleep(Duration::from_secs(3));
     wakes_and_arms(rig, "panic: after-clearing")?;
-    ensure!(!rig.model.last()?.text.contains("watch the log"), "the context was not cleared");
+    scenarios::was_cleared(rig, "watch the log")?;
     scenarios::wakes(rig, "a.log", "ERROR once more")
 }
 

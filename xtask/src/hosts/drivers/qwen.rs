@@ -82,7 +82,7 @@ impl Driver for Qwen {
     }
 
     fn own_scenarios(&self) -> &'static [Scenario] {
-        &[("subagent", subagent), ("bare", bare), ("mode", mode), ("always", always)]
+        &[("subagent", subagent), ("bare", bare), ("mode", mode), ("always", always), ("hookless", hookless)]
     }
 }
 
@@ -98,7 +98,27 @@ fn bare(rig: &Rig) -> Result<()> {
         json!({"command": rig.tailcue, "args": ["mcp"], "trust": true, "alwaysLoadTools": true});
     rig.write(Qwen.settings_file(), settings)?;
     rig.open("a", &[])?.turn("watch the log", [rig.tail("a.log")?])?;
-    scenarios::wakes(rig, "a.log", "ERROR without hooks")
+    scenarios::wakes(rig, "a.log", "ERROR without hooks")?;
+    let tasks: Value = serde_json::from_str(&rig.tailcue(&["tasks", "--json"])?)?;
+    ensure!(tasks[0]["host"] == "qwen", "the client was not recognised: {tasks}");
+    Ok(())
+}
+
+/// With hooks off the host prompts for the tool. No hook confirms a push, and each still comes, once.
+fn hookless(rig: &Rig) -> Result<()> {
+    Qwen.connect(rig)?;
+    let mut settings: Value = serde_json::from_slice(&std::fs::read(Qwen.settings_file())?)?;
+    settings["disableAllHooks"] = true.into();
+    rig.write(Qwen.settings_file(), settings)?;
+    let terminal = rig.open("a", &[])?;
+    terminal.turn("watch the log", [rig.tail("a.log")?])?;
+    terminal.shows("Allow execution")?;
+    Qwen.approve(&terminal);
+    rig.hear("id: mon_", 30)?;
+    scenarios::wakes(rig, "a.log", "ERROR first-without-hooks")?;
+    scenarios::wakes(rig, "a.log", "FATAL second-without-hooks")?;
+    rig.settle()?;
+    scenarios::arrived_once(rig, &["first-without-hooks", "second-without-hooks"])
 }
 
 fn mode(rig: &Rig) -> Result<()> {
