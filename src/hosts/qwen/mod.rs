@@ -29,7 +29,7 @@ fn is_registered(target: &Target) -> bool {
 
 impl Integration for Qwen {
     fn is_client(&self, name: &str) -> bool {
-        name.starts_with("qwen-cli-mcp-client") || name == "qwen-code-mcp-client"
+        name.starts_with("qwen-cli-mcp-client")
     }
 
     #[cfg(test)]
