@@ -203,3 +203,19 @@ fn a_route_that_always_fails_is_tried_ever_less_often() {
         assert!((10..=16).contains(&world.pushes), "{host:?}: {}", world.pushes);
     }
 }
+
+/// Qwen Code fires its prompt hook after every tool call, also in a short turn that a push started.
+#[test]
+fn a_prompt_does_not_shorten_the_spacing_of_pushes() {
+    for profile in Host::value_variants().iter().map(|host| host.integration().profile()) {
+        for route in profile.routes.iter().filter(|route| !route.spacing.is_zero()) {
+            let (mut turn, now) = (Turn::new(profile), std::time::Instant::now());
+            turn.begin(1, route, now);
+            for signal in [Signal::Sent(1), Signal::Read(1), Signal::Prompted, Signal::Idle] {
+                turn.handle(signal, now);
+            }
+            assert!(turn.may_push(route, now).is_err(), "{}", route.name);
+            assert!(turn.may_push(route, now + route.spacing).is_ok(), "{}", route.name);
+        }
+    }
+}

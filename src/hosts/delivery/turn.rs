@@ -57,7 +57,10 @@ pub struct Turn {
     has_hooks: bool,
     is_reachable: bool,
     flight: Option<Flight>,
-    not_before: Option<Instant>,
+    /// When the host takes the next push. A prompt does not bring this forward.
+    spaced_until: Option<Instant>,
+    /// When a lost push is tried again.
+    retry_at: Option<Instant>,
     losses: u32,
     in_a_row: u32,
 }
@@ -82,7 +85,8 @@ impl Turn {
             has_hooks: false,
             is_reachable: true,
             flight: None,
-            not_before: None,
+            spaced_until: None,
+            retry_at: None,
             losses: 0,
             in_a_row: 0,
         }
@@ -91,15 +95,13 @@ impl Turn {
     /// Takes in a signal, and returns the fate of the push in flight if that settles it.
     pub fn handle(&mut self, signal: Signal, now: Instant) -> Option<Fate> {
         match signal {
-            Signal::Prompted => {
-                (self.busy_since, self.not_before, self.losses, self.in_a_row) = (Some(now), None, 0, 0)
-            }
+            Signal::Prompted => (self.busy_since, self.retry_at, self.losses, self.in_a_row) = (Some(now), None, 0, 0),
             Signal::Working => self.busy_since = Some(now),
             Signal::Acted => self.in_a_row = 0,
             Signal::Idle => self.busy_since = None,
             Signal::Reachable(is_reachable) => self.is_reachable = is_reachable,
             Signal::Deferred(number) if self.flight.as_ref().is_some_and(|flight| flight.number == number) => {
-                (self.flight, self.not_before) = (None, Some(now + FIRST_RETRY));
+                (self.flight, self.retry_at) = (None, Some(now + FIRST_RETRY));
                 return Some(Fate::Lost);
             }
             Signal::Sent(_) | Signal::Read(_) | Signal::Deferred(_) | Signal::Failed(_) => {}
@@ -129,7 +131,7 @@ impl Turn {
     pub fn may_push(&self, route: &Route, now: Instant) -> Result<(), Obstacle> {
         let ahead = |at: Option<Instant>| at.filter(|at| *at > now);
         let busy_until = self.busy_since.filter(|_| !route.mid_turn).map(|since| since + self.profile.busy_for);
-        match (ahead(busy_until), ahead(self.not_before)) {
+        match (ahead(busy_until), ahead(self.spaced_until.max(self.retry_at))) {
             _ if !self.is_reachable => Err(Obstacle::Unreachable),
             _ if self.flight.is_some() => Err(Obstacle::InFlight),
             _ if self.pushes_left(route) == Some(0) => Err(Obstacle::TooManyInARow),
@@ -167,7 +169,7 @@ impl Turn {
         };
         self.losses = if fate == Fate::Lost { self.losses.saturating_add(1) } else { 0 };
         self.in_a_row += u32::from(fate == Fate::Arrived && route.max_in_a_row.is_some());
-        self.not_before = Some(now + route.spacing.max(retry));
+        (self.spaced_until, self.retry_at) = (Some(now + route.spacing), Some(now + retry));
         fate
     }
 }
