@@ -56,6 +56,17 @@ impl Policy {
         self.judge(command, directory).unwrap_or_else(Verdict::Deny)
     }
 
+    /// Judges a command that the agent will be able to type into. What is typed is never checked, so the command is
+    /// refused or asked about, and never allowed.
+    pub fn check_interactive(&self, command: &str, directory: Option<&Path>) -> Verdict {
+        self.check(command, directory).for_interactive()
+    }
+
+    /// Like [`Policy::check_interactive`], for a command that `cmd` will run.
+    pub fn check_interactive_for_cmd(&self, command: &str, directory: Option<&Path>) -> Verdict {
+        self.check_for_cmd(command, directory).for_interactive()
+    }
+
     fn judge(&self, command: &str, directory: Option<&Path>) -> Result<Verdict, Refusal> {
         let analysis = analyse(command, self.permissions.substitution_asks)?;
         let directory = self.workspace.directory(directory)?;

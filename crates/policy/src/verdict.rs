@@ -17,6 +17,21 @@ pub enum Verdict {
     Deny(Refusal),
 }
 
+impl Verdict {
+    /// The verdict once the agent can type into the command, when its text no longer tells what it will do.
+    pub(crate) fn for_interactive(self) -> Self {
+        const TYPING: &str = "The agent will be able to type into the command.";
+        let (reason, approved) = match self {
+            Self::Allow(approved) => (TYPING.into(), approved),
+            Self::Ask(question) => (format!("{TYPING} {}", question.reason()), question.pending),
+            Self::Deny(_) => return self,
+        };
+        let traits = Traits { changes_nothing: false, reads: None, needs: None, ..approved.traits };
+        let pending = Approved { reason, read_only: false, traits, ..approved };
+        Self::Ask(Question { pending, approval: Approval::EachTime, rules: Vec::new() })
+    }
+}
+
 /// A command that may run, with how to launch it. Only a check or a person's yes makes one.
 #[derive(Debug)]
 pub struct Approved {
@@ -145,7 +160,7 @@ impl Question {
     }
 
     /// The allow rules that together lift the question. There are none when it comes from an ask
-    /// rule, a deny rule that might apply, or a substitution.
+    /// rule, a deny rule that might apply, a substitution, or the command being interactive.
     pub fn suggested_rules(&self) -> Vec<String> {
         self.rules.clone()
     }

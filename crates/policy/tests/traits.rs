@@ -81,3 +81,21 @@ fn the_last_pipeline_is_named_only_when_no_other_can_be_last() {
         assert_eq!(approved(&scratch, command).last_pipeline(), [""; 0], "{command}");
     }
 }
+
+#[test]
+fn an_interactive_command_always_asks_and_then_runs_unconfined() {
+    let scratch = Scratch::new(&["a"]);
+    let policy = scratch.policy(scratch.rules(&["Monitor(npm test)"], &[], &["Monitor(rm *)"]));
+    for check in [tailcue_policy::Policy::check_interactive, tailcue_policy::Policy::check_interactive_for_cmd] {
+        for command in ["cat a", "npm test", "python3"] {
+            let Verdict::Ask(question) = check(&policy, command, None) else { panic!("{command}") };
+            assert!(question.reason().contains("type into the command"));
+            assert!(!question.can_be_saved() && question.suggested_rules().is_empty());
+            let approved = question.approve();
+            assert!(!approved.read_only() && !approved.changes_nothing() && approved.confinement().is_none());
+        }
+        for command in ["rm a", " "] {
+            assert!(matches!(check(&policy, command, None), Verdict::Deny(_)), "{command}");
+        }
+    }
+}

@@ -29,6 +29,7 @@
 
 mod environment;
 mod error;
+mod input;
 mod os;
 mod socket;
 mod types;
@@ -38,6 +39,7 @@ use std::time::Duration;
 
 pub use environment::Environment;
 pub use error::SpawnError;
+pub use input::Input;
 pub use socket::{Connection, Listener};
 pub use types::{Activity, Confinement, Exit, Outcome, Shell, Spec, Sweep};
 
@@ -86,6 +88,11 @@ impl Child {
         self.0.next(buf, timeout)
     }
 
+    /// What types into the command, if it is [interactive](Spec::interactive).
+    pub fn input(&self) -> Option<Input> {
+        self.0.input()
+    }
+
     /// The process id of the shell.
     pub fn id(&self) -> u32 {
         self.0.id()
@@ -107,6 +114,12 @@ impl Stopper {
     /// is handling the signal. It does not block, and a repeat does nothing.
     pub fn stop(&self) {
         self.0.stop();
+    }
+
+    /// Makes the [`Child::next`] that is waiting, or else the next one, return [`Activity::Quiet`], even if there is
+    /// output. It does not block or touch the command. While the command is stopping, it may take 100 ms.
+    pub fn interrupt(&self) {
+        self.0.interrupt();
     }
 }
 

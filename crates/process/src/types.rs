@@ -20,6 +20,10 @@ pub struct Spec {
     pub tty: bool,
     /// Whether stdin is open and silent rather than at its end.
     pub keep_stdin: bool,
+    /// Whether stdin, stdout and stderr are one terminal, with line editing and echo, that [`Input`](crate::Input)
+    /// types into. It overrides `tty` and `keep_stdin`. On Linux it is the controlling terminal; on Windows stdin is
+    /// a pipe.
+    pub interactive: bool,
     /// What it is denied, where the system can: on Linux, by Landlock.
     pub confinement: Option<Confinement>,
     /// Which processes end with the command.
@@ -42,6 +46,7 @@ impl Spec {
             environment: Environment::default(),
             tty: false,
             keep_stdin: false,
+            interactive: false,
             confinement: None,
             sweep: Sweep::default(),
             stop_grace: Duration::from_secs(10),
@@ -88,7 +93,7 @@ pub enum Sweep {
 pub enum Activity {
     /// This many bytes of output are at the start of the buffer.
     Output(usize),
-    /// The timeout passed with no output.
+    /// The timeout passed with no output, or the wait was [interrupted](crate::Stopper::interrupt).
     Quiet,
     /// All output has been read and the processes are gone.
     Ended(Outcome),

@@ -268,6 +268,7 @@ impl Session {
             environment: setup.environment.clone().unwrap_or_default(),
             tty: setup.args.tty.unwrap_or(approved.needs_tty()),
             keep_stdin: setup.args.keep_stdin,
+            interactive: false,
             confinement: approved.confinement().map(|it| tailcue_process::Confinement {
                 denies_tcp: it.denies_tcp,
                 hidden: it.hidden,

@@ -24,8 +24,9 @@ mod windows;
 use windows as platform;
 
 pub(crate) use platform::{
-    Child, Connection, Listener, Stopper, adopt_orphans, connect, create_private_dir, guardian_entry, on_termination,
-    private_file, set_timeout, shell, signal_name, spawn, terminal_shows_ui, wait_for_stdout_closed,
+    Child, Connection, ENTER, Listener, Stopper, adopt_orphans, connect, create_private_dir, guardian_entry,
+    line_limit, on_termination, private_file, set_timeout, shell, signal_name, spawn, terminal_shows_ui,
+    wait_for_stdout_closed,
 };
 
 #[cfg(target_os = "linux")]

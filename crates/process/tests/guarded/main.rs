@@ -27,6 +27,8 @@ mod support;
 #[cfg(target_os = "linux")]
 mod sweeping;
 #[cfg(target_os = "linux")]
+mod typing;
+#[cfg(target_os = "linux")]
 mod world;
 
 /// These tests read `/proc`. The end-to-end tests cover the other systems.
@@ -37,7 +39,8 @@ fn main() {}
 fn main() {
     tailcue_process::guardian_entry();
     owner::entry();
-    let trials = [world::trials(), ending::trials(), sweeping::trials(), grace::trials(), stages::trials()];
+    let trials =
+        [world::trials(), ending::trials(), sweeping::trials(), grace::trials(), stages::trials(), typing::trials()];
     let trials = trials.into_iter().flatten().collect();
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit();
 }

@@ -1,9 +1,11 @@
 //! The owner's view of a running command: output, then the ending.
 
-use std::io::{PipeReader, PipeWriter};
+use std::fs::File;
+use std::io::{PipeReader, PipeWriter, Read, Write};
 use std::net::Shutdown;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -13,7 +15,7 @@ use super::backstop::{Guardian, Takeover};
 use super::output::Output;
 use super::protocol::Report;
 use super::wait;
-use crate::{Activity, Outcome};
+use crate::{Activity, Input, Outcome};
 
 /// How often a flood is interrupted to look for the ending.
 const FLOOD_CHECK: Duration = Duration::from_millis(10);
@@ -25,29 +27,40 @@ const NUDGE: Duration = Duration::from_millis(100);
 const STOP_LIMIT: Duration = Duration::from_secs(5);
 
 #[derive(Debug, Clone)]
-pub(crate) struct Stopper(Arc<Mutex<Option<Trigger>>>);
+pub(crate) struct Stopper {
+    trigger: Arc<Mutex<Option<Trigger>>>,
+    interrupted: Arc<AtomicBool>,
+}
 
 #[derive(Debug)]
 struct Trigger {
     lifeline: Arc<UnixStream>,
     guardian: Pid,
-    /// Closing it wakes the thread that waits in [`Child::next`].
-    _notice: PipeWriter,
+    /// Wakes the thread that waits in [`Child::next`]: a byte for an interrupt, and its closing for a stop.
+    notice: PipeWriter,
 }
 
 impl Stopper {
     pub fn stop(&self) {
         // Held across the signal, so that the guardian is not reaped and its id reused meanwhile.
-        let mut slot = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = self.trigger.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(trigger) = slot.take() {
             let _ = trigger.lifeline.shutdown(Shutdown::Write);
             let _ = kill_process(trigger.guardian, Signal::CONT);
         }
     }
 
+    pub fn interrupt(&self) {
+        self.interrupted.store(true, Ordering::SeqCst);
+        if let Some(trigger) = &mut *self.trigger.lock().unwrap_or_else(PoisonError::into_inner) {
+            // A pipe that is full wakes the reader as well.
+            let _ = trigger.notice.write(&[0]);
+        }
+    }
+
     /// Makes later stops do nothing, and says whether there has been one.
     fn disarm(&self) -> bool {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).take().is_none()
+        self.trigger.lock().unwrap_or_else(PoisonError::into_inner).take().is_none()
     }
 }
 
@@ -56,6 +69,7 @@ pub(crate) struct Child {
     shell: Pid,
     guardian: Pid,
     output: Output,
+    input: Option<Input>,
     state: State,
 }
 
@@ -76,27 +90,35 @@ impl Child {
         shell: Pid,
         lifeline: UnixStream,
         output: Output,
-        (stop_notice, notice): (PipeReader, PipeWriter),
+        keyboard: Option<File>,
+        (notices, notice): (PipeReader, PipeWriter),
     ) -> (Self, Stopper) {
         let pid = guardian.pid();
         let lifeline = Arc::new(lifeline);
-        let trigger = Trigger { lifeline: Arc::clone(&lifeline), guardian: pid, _notice: notice };
-        let stopper = Stopper(Arc::new(Mutex::new(Some(trigger))));
+        let trigger = Trigger { lifeline: Arc::clone(&lifeline), guardian: pid, notice };
+        let stopper = Stopper { trigger: Arc::new(Mutex::new(Some(trigger))), interrupted: Arc::default() };
+        let keyboard = keyboard.map(Arc::new);
+        let input = keyboard.as_ref().map(|file| Input(Arc::downgrade(file)));
         let running = Running {
             guardian,
             shell,
             takeover: None,
             lifeline,
             stopper: stopper.clone(),
-            stop_notice,
+            notices,
+            _keyboard: keyboard,
             stop_deadline: None,
             checked: Instant::now(),
         };
-        (Self { shell, guardian: pid, output, state: State::Running(Box::new(running)) }, stopper)
+        (Self { shell, guardian: pid, output, input, state: State::Running(Box::new(running)) }, stopper)
     }
 
     pub fn id(&self) -> u32 {
         self.shell.as_raw_nonzero().get().cast_unsigned()
+    }
+
+    pub fn input(&self) -> Option<Input> {
+        self.input.clone()
     }
 
     pub fn guardian_id(&self) -> u32 {
@@ -122,6 +144,9 @@ impl Child {
                 }
                 State::Ended => return Activity::Quiet,
             };
+            if running.stopper.interrupted.swap(false, Ordering::SeqCst) {
+                return Activity::Quiet;
+            }
             let wait_until = if now.duration_since(running.checked) >= FLOOD_CHECK {
                 Some(now)
             } else {
@@ -171,7 +196,9 @@ struct Running {
     takeover: Option<(Takeover, bool)>,
     lifeline: Arc<UnixStream>,
     stopper: Stopper,
-    stop_notice: PipeReader,
+    notices: PipeReader,
+    /// Keeps the descriptor of every [`Input`] open until the command ends.
+    _keyboard: Option<Arc<File>>,
     stop_deadline: Option<Instant>,
     /// When the lifeline was last looked at.
     checked: Instant,
@@ -187,14 +214,14 @@ impl Running {
             return outcome.map(|outcome| Outcome { stopped: *stopped, ..outcome });
         }
         let nudge = self.stop_deadline.map(|_| Instant::now() + NUDGE);
-        let notice = self.stop_deadline.is_none().then(|| self.stop_notice.as_fd());
-        let [_, guardian_spoke, stop_asked] =
+        let notice = self.stop_deadline.is_none().then(|| self.notices.as_fd());
+        let [_, guardian_spoke, notified] =
             wait::readable([output, Some(self.lifeline.as_fd()), notice], deadline.into_iter().chain(nudge).min());
         self.checked = Instant::now();
         if guardian_spoke && let Ok(Report::Ended(outcome)) = Report::receive(&*self.lifeline) {
             return Some(outcome);
         }
-        if stop_asked {
+        if notified && matches!(self.notices.read(&mut [0; 4096]), Ok(0)) {
             self.stop_deadline = Some(self.checked + self.guardian.grace() + STOP_LIMIT);
         }
         if guardian_spoke || self.stop_deadline.is_some_and(|deadline| self.checked >= deadline) {

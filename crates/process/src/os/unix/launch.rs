@@ -34,21 +34,24 @@ pub(crate) fn spawn(spec: &Spec) -> Result<(Child, Stopper), SpawnError> {
         None => return Err(SpawnError::NoGuardianEntry),
     };
     let order = order_for(spec)?;
-    let (output, writer) = if spec.tty {
-        Output::pty(window::columns(&spec.script, &order.directory))
+    let (output, writer) = if spec.tty || spec.interactive {
+        Output::pty(window::columns(&spec.script, &order.directory), spec.interactive)
             .map_err(|error| explain(error, SpawnError::NoPty))?
     } else {
         Output::pipe().map_err(system)?
     };
     let (lifeline, far_end) = UnixStream::pair().map_err(system)?;
-    let stop_notice = io::pipe().map_err(system)?;
+    let notices = io::pipe().map_err(system)?;
+    rustix::io::ioctl_fionbio(&notices.1, true).map_err(|error| system(error.into()))?;
+    let keyboard = output.fd().filter(|_| spec.interactive).map(|master| master.try_clone_to_owned());
+    let keyboard = keyboard.transpose().map_err(system)?.map(Into::into);
     let bad_guardian = |error| explain(error, |cause| SpawnError::Guardian { path: program.clone(), cause });
 
     let reader = output.duplicate().map_err(system)?;
     let guardian =
         start_guardian(&program, &order, &spec.environment, far_end, writer, reader).map_err(bad_guardian)?;
     match hand_over(&order, &lifeline) {
-        Ok(Ok(shell)) => Ok(Child::new(guardian, shell, lifeline, output, stop_notice)),
+        Ok(Ok(shell)) => Ok(Child::new(guardian, shell, lifeline, output, keyboard, notices)),
         Ok(Err(refusal)) => {
             guardian.dismiss(false);
             Err(system(refusal))
@@ -78,6 +81,7 @@ fn order_for(spec: &Spec) -> Result<Order, SpawnError> {
         directory,
         script: spec.script.clone().into(),
         keep_stdin: spec.keep_stdin,
+        interactive: spec.interactive,
         wrapper: spec.wrapper.clone(),
         confinement,
         sweep: spec.sweep,

@@ -10,7 +10,7 @@ use rustix::io::{Errno, ioctl_fionbio, ioctl_fionread, retry_on_intr};
 use rustix::pty::{grantpt, ptsname, unlockpt};
 use rustix::termios::{OptionalActions, Winsize, tcgetattr, tcsetattr, tcsetwinsize};
 
-use super::wait;
+use super::{keyboard, wait};
 use crate::os::sys;
 
 const PTY_ROWS: u16 = 50;
@@ -40,15 +40,19 @@ impl Output {
         Ok((Self::new(reader.into(), false)?, writer.into()))
     }
 
-    /// A raw pseudo-terminal that controls no session, and its writing end.
-    pub fn pty(columns: u16) -> io::Result<(Self, OwnedFd)> {
+    /// A pseudo-terminal, raw unless it is `interactive`, and the command's end of it.
+    pub fn pty(columns: u16, interactive: bool) -> io::Result<(Self, OwnedFd)> {
         let master = sys::open_pty_master()?;
         grantpt(&master)?;
         unlockpt(&master)?;
         let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
         let terminal = rustix::fs::open(ptsname(&master, Vec::new())?, flags, Mode::empty())?;
         let mut modes = tcgetattr(&terminal)?;
-        modes.make_raw();
+        if interactive {
+            keyboard::set_modes(&mut modes);
+        } else {
+            modes.make_raw();
+        }
         tcsetattr(&terminal, OptionalActions::Now, &modes)?;
         tcsetwinsize(&terminal, Winsize { ws_row: PTY_ROWS, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 })?;
         Ok((Self::new(master, true)?, terminal))

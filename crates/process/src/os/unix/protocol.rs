@@ -13,7 +13,7 @@ use rustix::process::Pid;
 use crate::{Confinement, Exit, Outcome, Sweep};
 
 /// The only argument of a guardian. Its number changes with the format below.
-pub(super) const MARKER: &str = "--cue-guardian-3";
+pub(super) const MARKER: &str = "--cue-guardian-4";
 
 /// What the guardian is to run.
 #[derive(Debug)]
@@ -23,6 +23,7 @@ pub(super) struct Order {
     pub script: OsString,
     pub wrapper: Vec<OsString>,
     pub keep_stdin: bool,
+    pub interactive: bool,
     pub confinement: Option<Confinement>,
     pub sweep: Sweep,
     pub stop_grace: Duration,
@@ -41,7 +42,7 @@ impl Order {
             message.texts(&confinement.readable)?;
             message.words([confinement.denies_tcp.into()]);
         }
-        message.words([self.keep_stdin, self.sweep == Sweep::Group].map(i32::from));
+        message.words([self.keep_stdin, self.interactive, self.sweep == Sweep::Group].map(i32::from));
         message.number(self.stop_grace.as_millis())?;
         to.write_all(&message.0)
     }
@@ -54,6 +55,7 @@ impl Order {
             script: read_text(&mut from)?,
             confinement: (read_word(&mut from)? != 0).then(|| read_confinement(&mut from)).transpose()?,
             keep_stdin: read_word(&mut from)? != 0,
+            interactive: read_word(&mut from)? != 0,
             sweep: if read_word(&mut from)? != 0 { Sweep::Group } else { Sweep::Tree },
             stop_grace: Duration::from_millis(read_word(&mut from)?.cast_unsigned().into()),
         })

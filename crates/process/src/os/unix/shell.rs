@@ -13,7 +13,7 @@ use rustix::fs::{Access, access};
 use rustix::process::Pid;
 
 use super::protocol::Order;
-use super::stages;
+use super::{keyboard, stages};
 use crate::environment::{self, SCRIPT_VARIABLE};
 use crate::os::sys;
 
@@ -72,6 +72,9 @@ pub(super) fn start(order: &Order) -> io::Result<Shell> {
         (None, _) => direct(order, &order.script)?,
     };
     command.current_dir(&order.directory).stderr(io::stdout()).process_group(0);
+    if order.interactive {
+        keyboard::give_control(&mut command)?;
+    }
     // SAFETY: the closure only makes system calls. It takes no lock and does not allocate.
     unsafe {
         command.pre_exec(|| {
@@ -105,7 +108,9 @@ fn make_scratch(avoid_tmpdir: bool) -> Option<tempfile::TempDir> {
 }
 
 fn direct(order: &Order, script: &OsStr) -> io::Result<(Command, Option<PipeWriter>)> {
-    let (stdin, silent_stdin) = if order.keep_stdin {
+    let (stdin, silent_stdin) = if order.interactive {
+        (io::stdout().into(), None)
+    } else if order.keep_stdin {
         let (reader, writer) = io::pipe()?;
         (reader.into(), Some(writer))
     } else {
@@ -120,8 +125,14 @@ fn direct(order: &Order, script: &OsStr) -> io::Result<(Command, Option<PipeWrit
 /// A sandbox may filter the environment and choose its own working directory, so the folder and the
 /// script reach bash on stdin, each ended by a NUL.
 fn wrapped(order: &Order, wrapper: &OsStr, arguments: &[OsString]) -> io::Result<(Command, Option<PipeWriter>)> {
-    let close_stdin = OsStr::new(if order.keep_stdin { "" } else { "exec </dev/null;" });
-    let script = environment::carried_script(&[close_stdin, &order.script].join(OsStr::new(" ")));
+    let set_stdin = OsStr::new(if order.interactive {
+        "exec <&1;"
+    } else if order.keep_stdin {
+        ""
+    } else {
+        "exec </dev/null;"
+    });
+    let script = environment::carried_script(&[set_stdin, &order.script].join(OsStr::new(" ")));
     let message = [order.directory.as_os_str().as_bytes(), b"\0", script.as_bytes(), b"\0"].concat();
     let (reader, mut writer) = io::pipe()?;
     let silent_stdin = order.keep_stdin.then(|| writer.try_clone()).transpose()?;

@@ -1,12 +1,14 @@
 //! The owner's view of a running command. A pipe cannot be waited on together with a process, so
 //! one thread reads and another watches, and both report on one bounded channel.
 
-use std::io::{self, PipeReader, PipeWriter, Read};
+use std::fs::File;
+use std::io::{self, PipeReader, Read};
 use std::os::windows::io::{AsRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
 use std::process::{Command, Stdio};
-use std::sync::Arc;
-use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
+use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -18,7 +20,7 @@ use windows_sys::Win32::System::Threading::{
 
 use super::job::Job;
 use super::shell::system_program;
-use crate::{Activity, Exit, Outcome};
+use crate::{Activity, Exit, Input, Outcome};
 
 /// How long processes that outlive the command may go on writing.
 const LINGER: Duration = Duration::from_millis(200);
@@ -29,15 +31,30 @@ const READ_BYTES: usize = 64 << 10;
 enum Report {
     Output(Vec<u8>),
     Ended(Outcome),
+    /// Only wakes the reader.
+    Interrupt,
 }
 
 #[derive(Debug, Clone)]
-pub(crate) struct Stopper(Arc<OwnedHandle>);
+pub(crate) struct Stopper {
+    event: Arc<OwnedHandle>,
+    interrupted: Arc<AtomicBool>,
+    /// Weak, since the channel must close when the output and the command have ended.
+    reports: Weak<SyncSender<Report>>,
+}
 
 impl Stopper {
     pub fn stop(&self) {
         // SAFETY: the handle is an open event.
-        unsafe { SetEvent(self.0.as_raw_handle()) };
+        unsafe { SetEvent(self.event.as_raw_handle()) };
+    }
+
+    pub fn interrupt(&self) {
+        self.interrupted.store(true, Ordering::SeqCst);
+        if let Some(reports) = self.reports.upgrade() {
+            // A channel that is full wakes the reader as well.
+            let _ = reports.try_send(Report::Interrupt);
+        }
     }
 }
 
@@ -50,19 +67,30 @@ pub(crate) struct Child {
     /// How many more pieces of output to take after the ending, since a spared daemon may write for ever.
     pieces_left: u32,
     stopper: Stopper,
-    _silent_stdin: Option<PipeWriter>,
+    input: Option<Input>,
 }
 
 impl Child {
     pub(super) fn start(
         running: Running,
         mut output: PipeReader,
-        stdin: Option<PipeWriter>,
+        stdin: Option<File>,
+        interactive: bool,
     ) -> io::Result<(Self, Stopper)> {
-        let stopper = Stopper(Arc::new(super::event()?));
         let (sender, reports) = sync_channel(2);
-        let (id, stop, endings) = (running.id, stopper.clone(), sender.clone());
-        thread::Builder::new().spawn(move || endings.send(Report::Ended(running.watch(&stop))))?;
+        let endings = Arc::new(sender.clone());
+        let stopper = Stopper {
+            event: Arc::new(super::event()?),
+            interrupted: Arc::default(),
+            reports: Arc::downgrade(&endings),
+        };
+        let (id, stop, stdin) = (running.id, stopper.clone(), stdin.map(Arc::new));
+        let input = stdin.as_ref().filter(|_| interactive).map(|file| Input(Arc::downgrade(file)));
+        thread::Builder::new().spawn(move || {
+            let outcome = running.watch(&stop);
+            drop(stdin);
+            endings.send(Report::Ended(outcome))
+        })?;
         let child = Child {
             id,
             reports,
@@ -70,7 +98,7 @@ impl Child {
             ending: None,
             pieces_left: 64,
             stopper: stopper.clone(),
-            _silent_stdin: stdin,
+            input,
         };
         thread::Builder::new().spawn(move || {
             let mut buffer = vec![0; READ_BYTES];
@@ -85,8 +113,15 @@ impl Child {
         self.id
     }
 
+    pub fn input(&self) -> Option<Input> {
+        self.input.clone()
+    }
+
     pub fn next(&mut self, buf: &mut [u8], timeout: Option<Duration>) -> Activity {
         loop {
+            if self.stopper.interrupted.swap(false, Ordering::SeqCst) {
+                return Activity::Quiet;
+            }
             if let Ok(length @ 1..) = self.unread.read(buf) {
                 return Activity::Output(length);
             }
@@ -101,6 +136,7 @@ impl Child {
                     self.unread = io::Cursor::new(bytes);
                     self.pieces_left -= u32::from(self.ending.is_some());
                 }
+                Ok(Report::Interrupt) => {}
                 Ok(Report::Ended(outcome)) => self.ending = Some(outcome),
                 Err(RecvTimeoutError::Timeout) if self.ending.is_none() => return Activity::Quiet,
                 Err(_) => {
@@ -132,7 +168,7 @@ impl Running {
     fn watch(self, stop: &Stopper) -> Outcome {
         let (process, mut code) = (self.process.as_raw_handle(), 0);
         // SAFETY: the array holds two open handles.
-        let stopped = unsafe { WaitForMultipleObjects(2, [process, stop.0.as_raw_handle()].as_ptr(), 0, INFINITE) }
+        let stopped = unsafe { WaitForMultipleObjects(2, [process, stop.event.as_raw_handle()].as_ptr(), 0, INFINITE) }
             != WAIT_OBJECT_0;
         if !stopped {
             self.wait_until_empty(LINGER);

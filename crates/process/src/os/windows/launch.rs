@@ -43,11 +43,17 @@ pub(crate) fn spawn(spec: &Spec) -> Result<(Child, Stopper), SpawnError> {
 fn start(spec: &Spec) -> io::Result<(Child, Stopper)> {
     let (output, output_end) = io::pipe()?;
     let (input_end, input) = io::pipe()?;
+    let input = super::keyboard::without_blocking(input)?;
     let stdio = [input_end.as_raw_handle(), output_end.as_raw_handle()];
     // Where a job cannot be had, as under some debuggers and sandboxes, `taskkill` stands in.
     let in_job = Job::new(spec.sweep).and_then(|job| Ok((create_process(spec, stdio, Some(&job))?, Some(job))));
     let ((process, id), job) = in_job.or_else(|_| create_process(spec, stdio, None).map(|process| (process, None)))?;
-    Child::start(Running { process, id, job }, output, spec.keep_stdin.then_some(input))
+    Child::start(
+        Running { process, id, job },
+        output,
+        (spec.keep_stdin || spec.interactive).then_some(input),
+        spec.interactive,
+    )
 }
 
 fn command_line(spec: &Spec) -> Vec<u16> {

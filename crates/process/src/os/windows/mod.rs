@@ -6,6 +6,7 @@
 mod child;
 mod console;
 mod job;
+mod keyboard;
 mod launch;
 mod pipe;
 mod private;
@@ -21,6 +22,7 @@ use windows_sys::Win32::System::Threading::CreateEventW;
 
 pub(crate) use child::{Child, Stopper};
 pub(crate) use console::{on_termination, terminal_shows_ui, wait_for_stdout_closed};
+pub(crate) use keyboard::{ENTER, line_limit};
 pub(crate) use launch::spawn;
 pub(crate) use pipe::{Connection, Listener, connect, set_timeout};
 pub(crate) use private::{create_private_dir, private_file};
