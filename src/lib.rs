@@ -8,6 +8,9 @@
 //! command's processes even if the caller is killed. Call [`guardian_entry`] first in `main`, or
 //! name a `tailcue` binary in [`SessionOptions::guardian`].
 //!
+//! [`Session::builder`] gives a session its own policy, store and environment. Each start returns a
+//! [`Monitor`] handle. [`tools`] has the schemas that a model is shown, and runs its calls.
+//!
 //! # Events one by one
 //!
 //! ```standalone_crate
@@ -58,11 +61,16 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-pub use tailcue_policy::{ConfigError, Question, Refusal};
-pub use tailcue_process::{SpawnError, adopt_orphans, guardian_entry};
+pub mod tools;
+
+pub use tailcue_policy::{ConfigError, Question, ReadLimits, Refusal, Workspace};
+pub use tailcue_process::{SpawnError, Sweep, adopt_orphans, guardian_entry};
 pub use tailcue_session::{
-    Agent, Cause, Delivery, Ending, Frame, Launch, Layout, Lease, LogPiece, LogReader, MAX_MONITORS, MonitorArgs,
-    Prepared, Receiver, Routing, Scope, Session, SessionOptions, StartError, Started, Status, Store, Task, TaskId,
-    Unapproved, UnknownTask, Update, Wake, Woken,
+    Agent, Cause, Delivery, Ending, Frame, KeptLine, Launch, Layout, Lease, LogLimits, LogLine, LogPiece, LogQuery,
+    LogReader, MAX_MONITORS, Monitor, MonitorArgs, Prepared, Receiver, Routing, Scope, Session, SessionBuilder,
+    SessionOptions, SessionPolicy, Settings, StartError, Started, Status, Store, Task, TaskId, Unapproved, UnknownTask,
+    Update, Wake, Woken,
 };
-pub use tailcue_stream::{Block, Body, Digest, Event, Overflow, PatternError, Reason, Row, State, Tally, Urgency};
+pub use tailcue_stream::{
+    Block, Body, Digest, Event, Overflow, Pattern, PatternError, Reason, Row, State, Tally, Urgency,
+};

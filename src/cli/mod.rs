@@ -9,6 +9,7 @@ mod hook;
 mod install;
 mod logs;
 mod mcp;
+mod monitor_flags;
 mod relay;
 mod run;
 mod run_output;

@@ -1,19 +1,19 @@
 //! `tailcue run`
 
+use super::monitor_flags::MonitorFlags;
 use super::run_output::{Format, Printer};
 use super::{Outcome, SessionFlags, warn};
-use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
-use tailcue::{Cause, MonitorArgs, Session, Update, Wake};
+use tailcue::{Cause, MonitorArgs, Session, Update};
 
 const LIMIT: u8 = 124;
 const STOPPED: u8 = 130;
 /// After a stop, a reader that takes nothing holds us up for no longer than this.
-const LAST_WORDS: Duration = Duration::from_secs(2);
+const OUTPUT_TIMEOUT: Duration = Duration::from_secs(2);
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -35,77 +35,19 @@ pub struct Run {
     /// How to print events
     #[arg(long, default_value = "text")]
     format: Format,
-    /// A label [default: the command]
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    description: Option<String>,
-    /// Stop after this many events, at most 10000 [default: 1000, unless persistent]
-    #[arg(long, value_name = "N")]
-    max_events: Option<u64>,
-    /// Stop after this long with no output, at most 600000 [default: 300000, unless persistent]
-    #[arg(long, value_name = "MS")]
-    idle_timeout_ms: Option<u64>,
-    /// Where to run: an absolute path in the workspace [default: the project root]
-    #[arg(long, value_name = "DIR")]
-    directory: Option<PathBuf>,
-    /// Only lines that match become events
-    #[arg(long = "match", value_name = "REGEX", allow_hyphen_values = true)]
-    matching: Option<String>,
-    /// Lines that match do not become events
-    #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
-    ignore: Option<String>,
-    /// Show the first line that matches, then stop the command
-    #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
-    until: Option<String>,
-    /// For polling loops: a block of lines equal to the one before is no event
-    #[arg(long)]
-    changes_only: bool,
-    /// With `end`, print nothing until the command ends, and then one digest
-    #[arg(long, value_name = "auto|all|end", default_value = "auto")]
-    wake: Wake,
-    /// Lift the default --max-events and --idle-timeout-ms [default: unless the command is read-only]
-    #[arg(long, overrides_with = "no_persistent")]
-    persistent: bool,
-    /// Keep those defaults, whatever the command
-    #[arg(long)]
-    no_persistent: bool,
-    /// Say so once after this long with no output, and stop nothing
-    #[arg(long, value_name = "MS")]
-    stall_after_ms: Option<u64>,
-    /// Run on a pty [default: if a program may buffer on a pipe]
-    #[arg(long, overrides_with = "no_tty")]
-    tty: bool,
-    /// Run on a pipe
-    #[arg(long)]
-    no_tty: bool,
-    /// Hold stdin open and silent, for watchers that quit on end of input
-    #[arg(long)]
-    keep_stdin: bool,
+    #[command(flatten)]
+    monitor: MonitorFlags,
     #[command(flatten)]
     session: SessionFlags,
 }
 
 impl Run {
     pub fn main(self) -> Outcome {
-        let awaits_until = self.until.as_ref().is_some_and(|until| !until.is_empty());
-        let counts_events = self.max_events.is_some();
-        let args = MonitorArgs {
-            command: shell_string(&self.command)?,
-            description: self.description,
-            max_events: self.max_events,
-            idle_timeout_ms: self.idle_timeout_ms,
-            directory: self.directory,
-            matching: self.matching,
-            ignore: self.ignore,
-            until: self.until,
-            changes_only: self.changes_only,
-            wake: self.wake,
-            persistent: (self.persistent || self.no_persistent).then_some(self.persistent),
-            stall_after_ms: self.stall_after_ms,
-            tty: (self.tty || self.no_tty).then_some(self.tty),
-            keep_stdin: self.keep_stdin,
-        };
+        let args = MonitorArgs { command: shell_string(&self.command)?, ..self.monitor.0 };
+        let awaits_until = args.until.as_ref().is_some_and(|until| !until.is_empty());
+        let counts_events = args.max_events.is_some();
         tailcue::adopt_orphans();
-        let session = Arc::new(Session::new(self.session.options("run"))?);
+        let session = Session::new(self.session.options("run"))?;
         // Typing the command is the approval.
         let launch = session.prepare(args)?.approved_by_user();
 
@@ -117,16 +59,16 @@ impl Run {
             on_hang_up.send(())
         })?;
         let (started, updates) = session.watch(launch)?;
-        let (owner, id) = (Arc::clone(&session), started.task.task_id.to_string());
+        let monitor = started.monitor;
         let printing = Arc::new(AtomicBool::new(false));
         let is_blocked = Arc::clone(&printing);
         thread::Builder::new().spawn(move || {
             let _ = stop_requests.recv();
-            let _ = thread::Builder::new().spawn(move || owner.stop(&id));
+            monitor.request_stop();
             // The command may take its grace period to stop, and that is waited for.
-            thread::sleep(LAST_WORDS);
+            thread::sleep(OUTPUT_TIMEOUT);
             while !is_blocked.load(Ordering::Relaxed) {
-                thread::sleep(LAST_WORDS);
+                thread::sleep(OUTPUT_TIMEOUT);
             }
             std::process::exit(STOPPED.into());
         })?;
@@ -185,6 +127,7 @@ fn exit_status(cause: Cause, awaits_until: bool, counts_events: bool) -> ExitCod
         Cause::Exit(code) => u8::try_from(code).unwrap_or(u8::MAX),
         Cause::Signal(signal) => u8::try_from(128 + signal).unwrap_or(u8::MAX),
         Cause::GuardianKilled => 128 + 9,
+        Cause::InternalError => super::RUN_REFUSED,
         Cause::Idle => LIMIT,
         Cause::Stopped | Cause::StoppedByUser | Cause::OwnerExited => STOPPED,
     })

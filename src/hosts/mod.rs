@@ -28,14 +28,14 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
+use tailcue::tools::BY_WAITING;
 use tailcue::{Agent, Session};
 use tailcue_session::{Answer, Hangup, HookHandler};
 
 /// The tools that start nothing, and so need no approval.
 const TASK_TOOLS: [&str; 4] = ["task_wait", "task_list", "task_output", "task_stop"];
 
-/// What a model is told where nothing can wake it.
-pub const BY_WAITING: &str = "nothing here can wake you, so call task_wait when you are ready for them.";
+/// What a model is told of how its events arrive, where [`BY_WAITING`] does not hold.
 const BY_PUSH: &str = "they reach you by themselves, while you work or after you end your turn. Do not poll or sleep.";
 const WHEN_IDLE: &str = "they wake you after you end your turn. To hear of them sooner, call task_wait.";
 const WHILE_WORKING: &str = "they reach you by themselves while you work. With nothing else to do, call task_wait.";

@@ -1,7 +1,8 @@
 //! Asks the user about a command, by MCP elicitation.
 
-use super::server::{Context, Reply, Server, asks_by_result, from_json};
+use super::protocol::{Context, asks_by_result, from_json, needs_input};
 use crate::hosts::dialog::{Dialog, HEADING, Prompt, Size};
+use crate::hosts::{Adapter, Host};
 use crate::visible::visible;
 use rmcp::model::{CallToolRequestParams, ElicitRequest, ServerRequest};
 use rmcp::service::PeerRequestOptions;
@@ -10,6 +11,7 @@ use std::collections::{HashSet, VecDeque};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use tailcue::TaskId;
+use tailcue::tools::{Failure, NOT_APPROVED};
 use tokio::sync::Mutex;
 
 /// Silence for this long is a no.
@@ -31,8 +33,8 @@ pub enum Approval {
     Host,
 }
 
-#[derive(Default)]
 pub struct Questions {
+    pub approval: Approval,
     /// Those sent in a result, whose answers come with a retry of the call.
     /// The client gets only a token, good once and for that command in that folder.
     open: Mutex<VecDeque<Asked>>,
@@ -51,52 +53,51 @@ pub enum Answer {
     Yes,
     /// Yes, and the command is to be saved.
     Always,
-    /// The reply that asks.
-    Later(Reply),
+    /// The result that asks.
+    Later(Failure),
 }
 
 /// A no, in any form, is the `Err`.
 pub async fn obtain(
-    server: &Server,
+    questions: &Questions,
     prompt: &Prompt,
+    host: Option<Host>,
+    adapter: Option<&dyn Adapter>,
     call: &CallToolRequestParams,
     context: &Context,
 ) -> Result<Answer, String> {
     let key = (prompt.command.clone(), prompt.directory.clone());
-    if server.approval == Approval::Host || (!prompt.each_time && server.questions.approved.lock().await.contains(&key))
-    {
+    if questions.approval == Approval::Host || (!prompt.each_time && questions.approved.lock().await.contains(&key)) {
         return Ok(Answer::Yes);
     }
     let has_forms =
         context.client_capabilities().and_then(|all| all.elicitation).is_some_and(|asks| asks.supports_form());
-    if !has_forms || server.adapter(context).is_some_and(|adapter| adapter.is_unattended()) {
+    if !has_forms || adapter.is_some_and(|adapter| adapter.is_unattended()) {
         return Err(unasked(prompt, "this client cannot ask"));
     }
-    let form = form(prompt, server.host(context).and_then(|host| host.integration().dialog(Size::of_terminal())))?;
+    let form = form(prompt, host.and_then(|host| host.integration().dialog(Size::of_terminal())))?;
     let asked_at = Instant::now();
     let answer = if !asks_by_result(context) {
         ask_by_request(&form, context).await
     } else if let Some(answer) = call.input_responses.as_ref().and_then(|responses| responses.get(KEY)) {
-        server.questions.redeem(call.request_state.as_deref(), prompt).await?;
+        questions.redeem(call.request_state.as_deref(), prompt).await?;
         answer.clone()
     } else {
-        let state = server.questions.open(prompt).await?;
+        let state = questions.open(prompt).await?;
         let requests = json!({KEY: {"method": "elicitation/create", "params": form}});
-        return Ok(Answer::Later(Reply::NeedsInput { requests, state }));
+        return Ok(Answer::Later(needs_input(requests, &state)));
     };
-    let setting = server.host(context).and_then(|host| host.integration().declines_unasked());
+    let setting = host.and_then(|host| host.integration().declines_unasked());
     if let Some(setting) = setting.filter(|_| answer["action"] == "decline" && asked_at.elapsed() < READING_TIME) {
         return Err(unasked(prompt, &format!("nobody was asked, because {setting} forbids questions")));
     }
     let choice = &answer["content"]["approve"];
     let understood = choice.is_null() || [ONCE, SESSION, ALWAYS].iter().any(|known| choice == known);
     if answer["action"] != "accept" || !understood || was_edited(&form, &answer) || context.ct.is_cancelled() {
-        return Err(
-            "The user did not approve this command, so nothing was started. Do not try it again unasked.".into()
-        );
+        return Err(NOT_APPROVED.into());
     }
     if choice == SESSION {
-        server.questions.approved.lock().await.insert(key);
+        questions.approved.lock().await.insert(key);
     }
     Ok(if choice == ALWAYS && prompt.can_be_saved { Answer::Always } else { Answer::Yes })
 }
@@ -129,14 +130,19 @@ async fn ask_by_request(form: &Value, context: &Context) -> Value {
     let request = ServerRequest::ElicitRequest(ElicitRequest::new(params));
     let asked = context.peer.send_cancellable_request(request, PeerRequestOptions::no_options()).await;
     let Ok(mut asked) = asked else { return Value::Null };
-    tokio::select! {
-        answer = &mut asked.rx => return json!(answer.ok().and_then(Result::ok)),
-        () = context.ct.cancelled() => {}
-        () = tokio::time::sleep(ANSWER_TIMEOUT) => {}
-    }
-    // This takes the question off the user's screen.
-    let _ = asked.cancel(Some("The command is no longer to be started.".into())).await;
-    Value::Null
+    let cancelled = context.ct.clone();
+    // This is a task of its own because a cancelled call is dropped, and its question must still be withdrawn.
+    let answer = tokio::spawn(async move {
+        tokio::select! {
+            answer = &mut asked.rx => return json!(answer.ok().and_then(Result::ok)),
+            () = cancelled.cancelled() => {}
+            () = tokio::time::sleep(ANSWER_TIMEOUT) => {}
+        }
+        // This takes the question off the user's screen.
+        let _ = asked.cancel(Some("The command is no longer to be started.".into())).await;
+        Value::Null
+    });
+    answer.await.unwrap_or_default()
 }
 
 /// An `Err` says that the dialog cannot show the whole command.
@@ -172,6 +178,10 @@ fn form(prompt: &Prompt, dialog: Option<Dialog>) -> Result<Value, String> {
 }
 
 impl Questions {
+    pub fn new(approval: Approval) -> Self {
+        Questions { approval, open: Mutex::default(), approved: Mutex::default() }
+    }
+
     async fn open(&self, prompt: &Prompt) -> Result<String, String> {
         let token = TaskId::random().map_err(|error| error.to_string())?.to_string().replace("mon_", "ask_");
         let mut open = self.open.lock().await;

@@ -1,15 +1,12 @@
-//! The MCP server. Only this module knows rmcp.
+//! The MCP server: a thin layer over [`tailcue::tools`]. Only this module knows rmcp.
 
 mod approval;
-mod arguments;
-mod catalog;
-mod monitor;
-mod output;
+mod caller;
+mod protocol;
 mod roots;
 mod sent;
 mod server;
 mod stdin;
-mod tasks;
 
 pub use approval::{Approval, allow_command};
 

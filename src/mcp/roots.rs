@@ -1,10 +1,11 @@
 //! The client's roots, which add to the workspace.
 
-use super::server::{Context, Reply, asks_by_result};
+use super::protocol::{Context, asks_by_result, needs_input};
 use rmcp::model::CallToolRequestParams;
 use serde_json::{Value, json};
 use std::path::PathBuf;
 use std::time::Duration;
+use tailcue::tools::Failure;
 use tokio::sync::Mutex;
 
 /// A client that declares roots and does not list them delays one start by this much.
@@ -21,7 +22,7 @@ impl Roots {
         needed: bool,
         call: &CallToolRequestParams,
         context: &Context,
-    ) -> Result<Vec<PathBuf>, Reply> {
+    ) -> Result<Vec<PathBuf>, Failure> {
         if context.client_capabilities().is_none_or(|capabilities| capabilities.roots.is_none()) {
             return Ok(Vec::new());
         }
@@ -36,7 +37,7 @@ impl Roots {
             *known = Some(folders(listed));
         } else if needed && call.request_state.is_none() {
             // This revision has no notice of a change, so each call that needs them asks anew.
-            return Err(Reply::NeedsInput { requests: json!({KEY: {"method": "roots/list"}}), state: KEY.into() });
+            return Err(needs_input(json!({KEY: {"method": "roots/list"}}), KEY));
         }
         Ok(known.clone().unwrap_or_default())
     }

@@ -19,6 +19,8 @@ mod host_limits;
 #[cfg(unix)]
 mod install;
 #[cfg(unix)]
+mod library;
+#[cfg(unix)]
 mod limits;
 #[cfg(unix)]
 mod logs;

@@ -15,6 +15,12 @@ impl Listener {
         os::Listener::bind(path).map(Listener)
     }
 
+    /// Whether a listener of process `pid` may still be there, though it has refused a connection.
+    /// macOS refuses them when the backlog is full, as a suspended process's soon is.
+    pub fn may_outlive_refusal(pid: u32) -> bool {
+        os::Listener::may_outlive_refusal(pid)
+    }
+
     /// Waits for the next client.
     pub fn accept(&self) -> io::Result<Connection> {
         self.0.accept().map(Connection)
@@ -31,7 +37,8 @@ impl Listener {
 pub struct Connection(os::Connection);
 
 impl Connection {
-    /// Connects to the listener at `path`. `ConnectionRefused` means that its process is gone.
+    /// Connects to the listener at `path`. It fails rather than wait for one that has stopped accepting.
+    /// For `ConnectionRefused`, see [`Listener::may_outlive_refusal`].
     pub fn open(path: &Path) -> io::Result<Self> {
         os::connect(path).map(Connection)
     }

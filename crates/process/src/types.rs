@@ -38,6 +38,9 @@ pub struct Spec {
 }
 
 impl Spec {
+    /// The [`Spec::stop_grace`] of [`Spec::new`].
+    pub const DEFAULT_STOP_GRACE: Duration = Duration::from_secs(10);
+
     /// Runs `script` on a pipe with stdin closed, and sweeps its whole tree.
     pub fn new(script: impl Into<String>, directory: impl Into<PathBuf>) -> Self {
         Self {
@@ -49,7 +52,7 @@ impl Spec {
             interactive: false,
             confinement: None,
             sweep: Sweep::default(),
-            stop_grace: Duration::from_secs(10),
+            stop_grace: Self::DEFAULT_STOP_GRACE,
             wrapper: Vec::new(),
             guardian: None,
         }

@@ -30,6 +30,9 @@ pub enum StartError {
     /// The policy refuses the command, its directory or a config file.
     #[error(transparent)]
     Refused(#[from] tailcue_policy::Refusal),
+    /// A rule of a [`SessionPolicy`](crate::SessionPolicy) is unusable.
+    #[error("The session's policy has an unusable rule. {0}")]
+    BadRule(String),
     /// The pool is full.
     #[error("{MAX_MONITORS} monitors are already running, which is the limit. Stop one with task_stop first.")]
     PoolFull,

@@ -1,15 +1,11 @@
 //! The one road from arguments to a command that may run.
 
-use crate::{Agent, LogLimits, MonitorArgs, StartError};
+use crate::{Agent, MonitorArgs, Settings, StartError};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
-use tailcue_policy::{
-    Approved, Config, ConfigError, OverflowSetting, Policy, Question, ReadLimits, SweepSetting, UserConfig, Verdict,
-    Workspace,
-};
-use tailcue_process::{Environment, Shell, Sweep};
-use tailcue_stream::{Options, Overflow};
+use tailcue_policy::{Approved, ConfigError, Policy, Question, UserConfig, Verdict};
+use tailcue_process::{Environment, Shell};
+use tailcue_stream::Options;
 
 /// Arguments that were checked and not refused.
 #[derive(Debug)]
@@ -34,17 +30,14 @@ pub struct Unapproved {
     question: Question,
 }
 
+/// All that a start needs besides the approval.
 #[derive(Debug)]
 pub(crate) struct Setup {
     pub(crate) args: MonitorArgs,
     /// The options that were given. [`Launch::options`] has the defaults too.
     options: Options,
     pub(crate) project: PathBuf,
-    /// The `persistent` setting.
-    persistent: Option<bool>,
-    pub(crate) sweep: Sweep,
-    pub(crate) stop_grace: Duration,
-    pub(crate) log_limits: LogLimits,
+    pub(crate) settings: Settings,
     pub(crate) agent: Agent,
     pub(crate) sandbox: Vec<OsString>,
     /// Takes the place of the session's.
@@ -62,31 +55,17 @@ pub fn verdict(policy: &Policy, command: &str, directory: Option<&Path>) -> Verd
 impl Prepared {
     pub(crate) fn new(
         args: MonitorArgs,
-        workspace: &Workspace,
-        limits: ReadLimits,
-        overflow: Option<Overflow>,
+        project: &Path,
+        policy: &Policy,
+        settings: Settings,
     ) -> Result<Self, StartError> {
-        let config = Config::load(workspace)?;
-        let overflow = overflow.unwrap_or(match config.overflow {
-            OverflowSetting::Digest => Overflow::Digest,
-            OverflowSetting::Drop => Overflow::Drop,
-        });
-        let sweep = match config.sweep {
-            SweepSetting::Tree => Sweep::Tree,
-            SweepSetting::Group => Sweep::Group,
-        };
-        let log_limits = LogLimits::from(config.logs);
-        let options = args.given_options(overflow)?;
-        let (persistent, stop_grace) = (config.persistent, config.stop_grace);
-        let verdict = verdict(&config.into_policy().with_limits(limits), &args.command, args.directory.as_deref());
+        let options = args.given_options(settings.overflow)?;
+        let verdict = verdict(policy, &args.command, args.directory.as_deref());
         let setup = |command: &str, directory: &Path| Setup {
             args: MonitorArgs { command: command.into(), directory: Some(directory.into()), ..args },
             options,
-            project: workspace.root().into(),
-            persistent,
-            sweep,
-            stop_grace,
-            log_limits,
+            project: project.into(),
+            settings,
             agent: Agent::MAIN,
             sandbox: Vec::new(),
             environment: None,
@@ -120,7 +99,7 @@ impl Launch {
 
     pub(crate) fn options(&self) -> Options {
         let mut options = Options { prefiltered: self.approved.picks_lines(), ..self.setup.options.clone() };
-        self.setup.args.add_defaults(&mut options, self.approved.changes_nothing(), self.setup.persistent);
+        self.setup.args.add_defaults(&mut options, self.approved.changes_nothing(), self.setup.settings.persistent);
         options
     }
 
@@ -156,6 +135,7 @@ impl Unapproved {
     }
 
     /// Saves the user's "always": exactly this command, in this folder of this project.
+    /// It goes in the user's config file, which a session with a policy of its own does not read.
     pub fn remember(&self) -> Result<(), ConfigError> {
         UserConfig::locate()?.allow_always(&self.setup.project, &self.question)
     }

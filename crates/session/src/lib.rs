@@ -11,18 +11,22 @@
 
 mod agent;
 mod args;
+mod builder;
 mod control;
 mod error;
 mod followed;
 mod inbox;
 mod launch;
 mod lease;
+mod monitor;
 mod notes;
+mod outbox;
 mod pump;
 mod read_pacer;
 mod receiver;
 mod routing;
 mod session;
+mod settings;
 mod shared;
 mod simulation;
 mod store;
@@ -33,15 +37,18 @@ pub use args::{
     DAY_MS, DEFAULT_IDLE_TIMEOUT_MS, DEFAULT_MAX_EVENTS, DEFAULT_STALL_AFTER_MS, MAX_IDLE_TIMEOUT_MS, MAX_MAX_EVENTS,
     MonitorArgs, Wake,
 };
+pub use builder::{SessionBuilder, SessionOptions};
 pub use control::{Answer, Hangup, HookHandler, Owner, Reply, Request, Response, read_message, write_message};
 pub use error::{StartError, UnknownTask};
 pub use inbox::{DELIVERY_CHARS, Delivery, Frame, Inbox, Layout, LeaseId, Notification, PREAMBLE};
 pub use launch::{Launch, Prepared, Unapproved, verdict};
 pub use lease::Lease;
-pub use pump::Update;
+pub use monitor::Monitor;
+pub use outbox::Update;
 pub use receiver::{Receiver, Reservation, Woken};
 pub use routing::{Change, Routing};
-pub use session::{MAX_MONITORS, Session, SessionOptions, Started};
+pub use session::{MAX_MONITORS, Session, Started};
+pub use settings::{SessionPolicy, Settings};
 pub use simulation::Simulation;
 pub use store::{KeptLine, LogLimits, LogLine, LogPiece, LogQuery, LogReader, Store};
 pub use task::{Cause, Ending, Status, Task, TaskId};

@@ -2,30 +2,20 @@
 
 use crate::followed::FollowedFiles;
 use crate::notes::{self, EndingNotes};
+use crate::outbox::{Outbox, Update};
 use crate::read_pacer::ReadPacer;
 use crate::shared::{Shared, lock};
 use crate::store::TaskWriter;
 use crate::task::now_ms;
 use crate::{Cause, Ending, Status, Task};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
-use std::sync::mpsc::SyncSender;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 use tailcue_process::{Activity, Child, Exit, Outcome, Stopper};
-use tailcue_stream::{Close, Event, Finding, Masker, Reason, Row, Stream};
+use tailcue_stream::{Close, Finding, Masker, Reason, Stream};
 
 const READ_BYTES: usize = 128 << 10;
-
-/// What a monitor tells a reader that takes its events one by one.
-#[derive(Clone, Debug)]
-pub enum Update {
-    /// A line or a digest.
-    Event(Event),
-    /// A word from tailcue itself, such as that the log was lost.
-    Notice(String),
-    /// The last update.
-    Ended(Task),
-}
 
 pub(crate) struct Pump {
     pub(crate) shared: Arc<Shared>,
@@ -39,16 +29,28 @@ pub(crate) struct Pump {
     pub(crate) followed: Vec<PathBuf>,
     pub(crate) writer: TaskWriter,
     /// Where updates go, if not to the inbox.
-    pub(crate) reader: Option<SyncSender<Update>>,
+    pub(crate) outbox: Option<Outbox>,
 }
 
 impl Pump {
+    /// Runs to the monitor's ending, which a panic does not prevent.
     pub(crate) fn run(mut self) {
+        let pumped = catch_unwind(AssertUnwindSafe(|| {
+            let outcome = self.pump();
+            self.end(outcome);
+        }));
+        if pumped.is_err() {
+            self.end_after_panic();
+        }
+    }
+
+    fn pump(&mut self) -> Outcome {
         let mut buffer = vec![0; READ_BYTES];
         let (mut deadline, mut line) = (lock(&self.stream).deadline(), 1);
         let mut pacer = ReadPacer::new();
-        let followed = self.watch_followed_files();
-        let outcome = loop {
+        let _followed = self.watch_followed_files();
+        loop {
+            self.outbox.iter().for_each(Outbox::wait_for_room);
             if let Some(notice) = self.writer.take_notice() {
                 // If the state folder was deleted, the socket went with it.
                 self.shared.listen();
@@ -61,6 +63,7 @@ impl Pump {
                 Activity::Quiet => &[],
                 Activity::Ended(outcome) => break outcome,
             };
+            tracing::trace!(task = %self.task.task_id, bytes = bytes.len(), "read");
             // The log comes first, so that the lines an event names can be read.
             self.writer.append(bytes, line);
             (deadline, line) = self.step(|stream, now| {
@@ -70,22 +73,21 @@ impl Pump {
                 }
                 if stream.closed().is_some() {
                     self.stopper.stop();
+                    self.outbox.iter().for_each(Outbox::release);
                 }
                 (stream.deadline(), stream.line_number())
             });
             pacer.pace(bytes.len());
-        };
-        drop(followed);
-        self.end(outcome);
+        }
     }
 
     fn watch_followed_files(&self) -> Option<FollowedFiles> {
-        let (shared, id, reader) = (Arc::clone(&self.shared), self.task.task_id, self.reader.clone());
+        let (shared, id, outbox) = (Arc::clone(&self.shared), self.task.task_id, self.outbox.clone());
         FollowedFiles::watch(&self.followed, move |text| {
             shared.table().inbox.notice(id, &text, Some(Reason::BrokenWatch), Instant::now());
             shared.notify();
-            if let Some(reader) = &reader {
-                let _ = reader.send(Update::Notice(text));
+            if let Some(outbox) = &outbox {
+                outbox.send(Update::Notice(text));
             }
         })
     }
@@ -95,7 +97,7 @@ impl Pump {
         let mut stream = lock(&self.stream);
         let now = Instant::now();
         let result = work(&mut stream, now);
-        match self.reader {
+        match self.outbox {
             None => self.shared.post(self.task.task_id, &mut stream, now),
             Some(_) => self.send_events(&mut stream),
         }
@@ -106,9 +108,7 @@ impl Pump {
         self.shared.table().update_tally(self.task.task_id, stream);
         while let Some(mut event) = stream.poll() {
             event.mask(&self.masker);
-            let lines: Vec<u64> = event.rows().iter().map(Row::line).collect();
             self.send(Update::Event(event));
-            self.shared.store.mark_given(self.task.task_id, &lines);
         }
         // This reader has taken each event as it came, so what is found out about those changes nothing.
         while let Some(finding) = stream.poll_finding() {
@@ -123,14 +123,13 @@ impl Pump {
         self.send(Update::Notice(text));
     }
 
-    /// A reader that has gone has no more use for the command.
     fn send(&self, update: Update) {
-        if self.reader.as_ref().is_some_and(|reader| reader.send(update).is_err()) {
-            self.stopper.stop();
+        if let Some(outbox) = &self.outbox {
+            outbox.send(update);
         }
     }
 
-    fn end(mut self, outcome: Outcome) {
+    fn end(&mut self, outcome: Outcome) {
         let asked = self.shared.table().running_mut(self.task.task_id).and_then(|running| running.stop_cause);
         let stream = Arc::clone(&self.stream);
         let mut stream = lock(&stream);
@@ -146,7 +145,7 @@ impl Pump {
         stream.finish(cause.status() == Status::Failed, Instant::now());
         // The last line may have had no newline.
         let cause = if stream.closed() == Some(Close::Until) { Cause::Until } else { cause };
-        if self.reader.is_some() {
+        if self.outbox.is_some() {
             self.send_events(&mut stream);
         }
         self.task.tally = stream.tally();
@@ -162,5 +161,28 @@ impl Pump {
         drop((table, stream));
         self.shared.notify();
         self.send(Update::Ended(self.task.clone()));
+    }
+
+    /// The stream may be what panicked, so it is not touched again.
+    fn end_after_panic(self) {
+        let Pump { shared, task, child, mut writer, outbox, .. } = self;
+        // This stops the command, and waits until its processes are gone.
+        drop(child);
+        let Some(mut task) = shared.table().running_mut(task.task_id).map(|running| running.task.clone()) else {
+            return;
+        };
+        task.state = None;
+        task.ending = Some(Ending { cause: Cause::InternalError, swept: 0, at_ms: now_ms() });
+        task.notes = vec!["The command was stopped. Its output so far is in the log.".into()];
+        // If the log is what panicked, the agent must still hear of the ending.
+        let _ = catch_unwind(AssertUnwindSafe(|| writer.finish(&task)));
+        let mut table = shared.table();
+        table.retire(task.clone());
+        table.inbox.end(&task, Instant::now());
+        drop(table);
+        shared.notify();
+        if let Some(outbox) = outbox {
+            outbox.send(Update::Ended(task));
+        }
     }
 }

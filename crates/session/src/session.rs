@@ -1,47 +1,32 @@
 //! The pool of monitors, and what a caller can ask of it.
 
 use crate::notes::{self, EndingNotes};
+use crate::outbox::Outbox;
 use crate::pump::Pump;
+use crate::settings::PolicySource;
 use crate::shared::{Running, Shared, Table, lock};
 use crate::task::{label, now_ms};
 use crate::{
     Cause, Delivery, HookHandler, Launch, Layout, MonitorArgs, Prepared, Receiver, Routing, Scope, StartError, Store,
     Task, TaskId, Woken,
 };
-use crate::{UnknownTask, Update};
+use crate::{Monitor, SessionBuilder, SessionOptions, UnknownTask, Update};
 use std::path::PathBuf;
 use std::sync::mpsc::{self, SyncSender};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 use tailcue_policy::{ReadLimits, Workspace};
-use tailcue_process::{SpawnError, Spec};
+use tailcue_process::{Environment, SpawnError, Spec};
 use tailcue_stream::{Masker, Overflow, Stream};
 
 /// The most monitors that run in one session.
 pub const MAX_MONITORS: usize = 16;
-/// A reader may lag by this many updates before the command is made to wait.
-const UPDATES_BUFFERED: usize = 64;
-
-/// How a session is set up.
-#[derive(Clone, Debug, Default)]
-pub struct SessionOptions {
-    /// The workspace folders; the first is the project root. If empty, the working directory.
-    pub workspace: Vec<PathBuf>,
-    /// Overrides the `overflow` setting.
-    pub overflow: Option<Overflow>,
-    /// The name that `tailcue tasks` shows as the monitors' host.
-    pub host: String,
-    /// Where logs and records go. Defaults to [`Store::from_env`].
-    pub store: Option<Store>,
-    /// A `tailcue` binary to run as the guardian, for a program that does not call `guardian_entry`.
-    pub guardian: Option<PathBuf>,
-    /// A number by which hooks find this session's socket, such as their host's process id.
-    pub group: Option<u32>,
-}
 
 /// A monitor that has just started.
 #[derive(Clone, Debug)]
 pub struct Started {
+    /// A handle on it.
+    pub monitor: Monitor,
     /// Its id and limits.
     pub task: Task,
     /// A running monitor with the same command and arguments.
@@ -54,24 +39,47 @@ pub struct Started {
 pub struct Session {
     pub(crate) shared: Arc<Shared>,
     workspace: Workspace,
+    policy: PolicySource,
+    environment: Environment,
     overflow: Option<Overflow>,
     host: Mutex<String>,
     guardian: Option<PathBuf>,
 }
 
-impl Session {
-    /// Opens a session. Nothing is written until a monitor starts.
-    pub fn new(options: SessionOptions) -> Result<Self, StartError> {
+impl SessionBuilder {
+    /// Opens the session. Nothing is written until a monitor starts.
+    pub fn build(self) -> Result<Session, StartError> {
+        let SessionBuilder { options, policy, environment } = self;
         let folders = if options.workspace.is_empty() { vec![PathBuf::from(".")] } else { options.workspace };
+        let mut workspace = Workspace::new(folders)?;
+        // Bash expands `~` by the command's variables, so the check must too.
+        if let Some(home) = environment.get("HOME").filter(|home| Some(home) != std::env::var_os("HOME").as_ref()) {
+            workspace = workspace.with_home(home.as_ref());
+        }
         let group = options.group.map(|group| format!(".{group}")).unwrap_or_default();
         let name = format!("{}-{:08x}{group}", std::process::id(), getrandom::u32().unwrap_or_default());
+        let store = options.store.unwrap_or_else(Store::from_env);
         Ok(Session {
-            shared: Arc::new(Shared::new(options.store.unwrap_or_else(Store::from_env), name)),
-            workspace: Workspace::new(folders)?,
+            shared: Arc::new(Shared::new(store, name, Masker::new(environment.variables()))),
+            policy: policy.map_or(Ok(PolicySource::ConfigFiles), |policy| PolicySource::given(policy, &workspace))?,
+            workspace,
+            environment,
             overflow: options.overflow,
             host: Mutex::new(label(&options.host)),
             guardian: options.guardian,
         })
+    }
+}
+
+impl Session {
+    /// Opens a session. Nothing is written until a monitor starts.
+    pub fn new(options: SessionOptions) -> Result<Self, StartError> {
+        SessionBuilder::from(options).build()
+    }
+
+    /// Sets up a session with its own policy, store or environment.
+    pub fn builder() -> SessionBuilder {
+        SessionBuilder::default()
     }
 
     /// Names the host of the monitors that start from now on.
@@ -93,11 +101,6 @@ impl Session {
     /// What hides secrets in this session's events. The logs keep them.
     pub fn masker(&self) -> &Masker {
         &self.shared.masker
-    }
-
-    /// Like [`Session::masker`], but it also knows the secrets of [`Launch::with_environment`].
-    pub fn masker_of(&self, id: TaskId) -> Arc<Masker> {
-        self.shared.masker_of(id)
     }
 
     /// Checks the arguments and the user's rules. Starts nothing.
@@ -124,7 +127,10 @@ impl Session {
         workspace: &Workspace,
         limits: ReadLimits,
     ) -> Result<Prepared, StartError> {
-        let prepared = Prepared::new(args, workspace, limits, self.overflow)?;
+        let (policy, mut settings) = self.policy.load(workspace)?;
+        let policy = policy.with_limits(limits).with_search_path(self.environment.get("PATH").unwrap_or_default());
+        settings.overflow = self.overflow.unwrap_or(settings.overflow);
+        let prepared = Prepared::new(args, workspace.root(), &policy, settings)?;
         // Nobody should be asked to approve what could not start.
         has_room(&self.shared.table())?;
         Ok(prepared)
@@ -136,9 +142,9 @@ impl Session {
     }
 
     /// Starts a monitor whose events go to the caller one by one, unbatched.
-    /// Once the receiver is dropped, the next event stops it.
+    /// Once the receiver is dropped, the next event stops it. While it is not read, the command is made to wait.
     pub fn watch(&self, launch: Launch) -> Result<(Started, mpsc::Receiver<Update>), StartError> {
-        let (sender, receiver) = mpsc::sync_channel(UPDATES_BUFFERED);
+        let (sender, receiver) = mpsc::sync_channel(0);
         Ok((self.start_for(launch, Some(sender))?, receiver))
     }
 
@@ -167,21 +173,21 @@ impl Session {
         self.shared.table().tasks().cloned().collect()
     }
 
-    /// One of this session's monitors.
-    pub fn task(&self, id: &str) -> Result<Task, UnknownTask> {
-        let known = TaskId::parse(id).and_then(|id| {
-            let remembered = self.shared.table().tasks().find(|task| task.task_id == id).cloned();
-            let ours = |task: &Task| task.owner == self.shared.name;
-            remembered.or_else(|| self.shared.store.task(id).filter(ours))
-        });
-        known.ok_or_else(|| UnknownTask::Missing(label(id)))
+    /// A handle on one of this session's monitors.
+    pub fn monitor(&self, id: &str) -> Result<Monitor, UnknownTask> {
+        let id = TaskId::parse(id).ok_or_else(|| UnknownTask::Missing(label(id)))?;
+        let monitor = Monitor { shared: Arc::clone(&self.shared), id };
+        monitor.task().map(|_| monitor)
     }
 
-    /// Stops a monitor, and returns when its processes are gone. A finished one is left as it is.
+    /// Short for [`Monitor::task`].
+    pub fn task(&self, id: &str) -> Result<Task, UnknownTask> {
+        self.monitor(id)?.task()
+    }
+
+    /// Short for [`Monitor::stop`].
     pub fn stop(&self, id: &str) -> Result<Task, UnknownTask> {
-        let task_id = self.task(id)?.task_id;
-        self.shared.stop_where(Cause::Stopped, |task| task.task_id == task_id);
-        self.task(id)
+        self.monitor(id)?.stop()
     }
 
     /// Stops every monitor, and refuses further starts.
@@ -206,7 +212,8 @@ impl Session {
         let pump = spawned?;
         let (task, wake, args) = (pump.task.clone(), launch.setup.args.wake, launch.setup.args);
         let twin = table.running.iter().find(|other| other.args.is_twin_of(&args)).map(|other| other.task.task_id);
-        let (stream, stopper, to_inbox) = (Arc::clone(&pump.stream), pump.stopper.clone(), pump.reader.is_none());
+        let (stream, stopper, outbox) = (Arc::clone(&pump.stream), pump.stopper.clone(), pump.outbox.clone());
+        let to_inbox = outbox.is_none();
         let masker = Arc::clone(&pump.masker);
         if launch.setup.environment.is_some() {
             table.maskers.insert(task.task_id, Arc::clone(&masker));
@@ -221,7 +228,8 @@ impl Session {
             args,
             stream,
             stopper,
-            stop_grace: launch.setup.stop_grace,
+            outbox,
+            stop_grace: launch.setup.settings.stop_grace,
             stop_cause: None,
         };
         if table.closed {
@@ -231,7 +239,7 @@ impl Session {
         if to_inbox {
             table.inbox.open(&task, launch.setup.agent, wake, masker, Instant::now());
         }
-        Ok(Started { task, twin, hints })
+        Ok(Started { monitor: Monitor { shared: Arc::clone(&self.shared), id: task.task_id }, task, twin, hints })
     }
 
     fn spawn(
@@ -265,7 +273,7 @@ impl Session {
         let spec = Spec {
             script: approved.script().into(),
             directory: approved.directory().into(),
-            environment: setup.environment.clone().unwrap_or_default(),
+            environment: setup.environment.as_ref().unwrap_or(&self.environment).clone(),
             tty: setup.args.tty.unwrap_or(approved.needs_tty()),
             keep_stdin: setup.args.keep_stdin,
             interactive: false,
@@ -275,12 +283,12 @@ impl Session {
                 readable: it.readable,
             }),
             wrapper: setup.sandbox.clone(),
-            sweep: setup.sweep,
-            stop_grace: setup.stop_grace,
+            sweep: setup.settings.sweep,
+            stop_grace: setup.settings.stop_grace,
             guardian: self.guardian.clone(),
         };
         // The record comes first, so that no command runs unlisted.
-        let writer = self.shared.store.create(&task, setup.log_limits);
+        let writer = self.shared.store.create(&task, setup.settings.logs);
         let spawned = match tailcue_process::spawn(&spec) {
             // The pty was only our choice, and late output is better than none.
             Err(SpawnError::NoPty(cause)) if setup.args.tty.is_none() => {
@@ -300,10 +308,12 @@ impl Session {
         };
         let masker = match &setup.environment {
             // The command may still come upon the session's secrets, in a file or another process.
-            Some(own) => Arc::new(Masker::new(std::env::vars_os().chain(own.variables()))),
+            Some(own) => Arc::new(Masker::new(self.environment.variables().into_iter().chain(own.variables()))),
             None => Arc::clone(&self.shared.masker),
         };
+        let open = |reader| Outbox::open(reader, task.task_id, self.shared.store.clone(), stopper.clone());
         Ok(Pump {
+            outbox: reader.map(open).transpose()?,
             masker,
             shared: Arc::clone(&self.shared),
             stream: Arc::new(Mutex::new(Stream::new(options, Instant::now()))),
@@ -313,7 +323,6 @@ impl Session {
             task,
             child,
             stopper,
-            reader,
         })
     }
 }

@@ -3,6 +3,7 @@
 //! Lock order: a monitor's stream, then the table.
 
 use crate::control::Control;
+use crate::outbox::Outbox;
 use crate::{Agent, Cause, HookHandler, Inbox, MonitorArgs, Store, Task, TaskId};
 use event_listener::{Event, EventListener, Listener};
 use std::collections::{HashMap, VecDeque};
@@ -13,7 +14,7 @@ use tailcue_stream::{Masker, Stream};
 
 /// How many finished monitors a session remembers. The store keeps the rest.
 const FINISHED_KEPT: usize = 100;
-/// A stop outlasts its grace period only if a process cannot be killed or a reader blocks the pump.
+/// A stop outlasts its grace period only if a process cannot be killed.
 const STOP_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(crate) struct Shared {
@@ -47,6 +48,7 @@ pub(crate) struct Running {
     pub(crate) args: MonitorArgs,
     pub(crate) stream: Arc<Mutex<Stream>>,
     pub(crate) stopper: Stopper,
+    pub(crate) outbox: Option<Outbox>,
     pub(crate) stop_grace: Duration,
     /// Why a stop was asked for, if one was.
     pub(crate) stop_cause: Option<Cause>,
@@ -58,12 +60,12 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Shared {
-    pub(crate) fn new(store: Store, name: String) -> Self {
+    pub(crate) fn new(store: Store, name: String, masker: Masker) -> Self {
         Shared {
             table: Mutex::default(),
             changed: Event::new(),
             store,
-            masker: Arc::new(Masker::new(std::env::vars_os())),
+            masker: Arc::new(masker),
             name,
             control: Mutex::default(),
             hook_handler: OnceLock::new(),
@@ -159,5 +161,6 @@ impl Running {
     pub(crate) fn stop(&mut self, cause: Cause) {
         self.stop_cause.get_or_insert(cause);
         self.stopper.stop();
+        self.outbox.iter().for_each(Outbox::release);
     }
 }

@@ -92,6 +92,8 @@ pub enum Cause {
     OwnerExited,
     /// Its guardian was killed, and the command with it.
     GuardianKilled,
+    /// tailcue failed while watching it, and stopped the command.
+    InternalError,
 }
 
 impl Cause {
@@ -99,7 +101,9 @@ impl Cause {
     pub fn status(self) -> Status {
         match self {
             Cause::Exit(0) | Cause::MaxEvents | Cause::Idle | Cause::Until => Status::Completed,
-            Cause::Exit(_) | Cause::Signal(_) | Cause::OwnerExited | Cause::GuardianKilled => Status::Failed,
+            Cause::Exit(_) | Cause::Signal(_) | Cause::OwnerExited | Cause::GuardianKilled | Cause::InternalError => {
+                Status::Failed
+            }
             Cause::Stopped | Cause::StoppedByUser => Status::Cancelled,
         }
     }
@@ -117,6 +121,7 @@ impl fmt::Display for Cause {
             Cause::Stopped | Cause::StoppedByUser => f.write_str("Stopped"),
             Cause::OwnerExited => f.write_str("Owner exited"),
             Cause::GuardianKilled => f.write_str("Guardian killed"),
+            Cause::InternalError => f.write_str("Internal error in tailcue"),
         }
     }
 }

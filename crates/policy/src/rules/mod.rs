@@ -81,6 +81,14 @@ impl Permissions {
         Ok(Self { allow: parse(allow)?, ask: parse(ask)?, deny: parse(deny)?, ..Self::default() })
     }
 
+    /// Checks that a rule would have an effect, as is done for those of a config file.
+    ///
+    /// # Errors
+    /// When it is misspelt or could match nothing.
+    pub fn check_rule(text: &str, allows: bool) -> Result<(), String> {
+        mistakes::check_effect(text, allows)
+    }
+
     /// Makes command substitution a question instead of a refusal.
     #[must_use]
     pub fn asking_about_substitution(self) -> Self {

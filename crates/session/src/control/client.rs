@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, ErrorKind, Write};
 use std::path::PathBuf;
 use std::time::Duration;
-use tailcue_process::Connection;
+use tailcue_process::{Connection, Listener};
 
 /// A suspended owner delays a listing by this much. Its records then stand in.
 const LIST_TIMEOUT: Duration = Duration::from_millis(300);
@@ -70,11 +70,17 @@ impl Owner {
     /// Connects. The socket of a process that has died is removed.
     fn connect(&self) -> io::Result<Connection> {
         Connection::open(&self.path).inspect_err(|error| {
-            let age = || self.path.metadata().ok()?.modified().ok()?.elapsed().ok();
-            if error.kind() == ErrorKind::ConnectionRefused && age().is_none_or(|age| age > STALE_AFTER) {
+            if error.kind() == ErrorKind::ConnectionRefused && self.is_stale() {
                 let _ = std::fs::remove_file(&self.path);
             }
         })
+    }
+
+    /// Whether a socket that refuses connections will never take one again. Its name starts with its process's id.
+    fn is_stale(&self) -> bool {
+        let age = || self.path.metadata().ok()?.modified().ok()?.elapsed().ok();
+        let pid = || self.path.file_name()?.to_str()?.split('-').next()?.parse().ok();
+        age().is_none_or(|age| age > STALE_AFTER) && !pid().is_some_and(Listener::may_outlive_refusal)
     }
 
     fn ask(&self, request: &Request, timeout: Duration) -> io::Result<Vec<Task>> {

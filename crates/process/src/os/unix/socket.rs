@@ -22,6 +22,11 @@ impl Listener {
         Ok(Listener(listener))
     }
 
+    pub fn may_outlive_refusal(pid: u32) -> bool {
+        let pid = i32::try_from(pid).ok().and_then(rustix::process::Pid::from_raw);
+        pid.is_some_and(|pid| rustix::process::test_kill_process(pid).is_ok())
+    }
+
     pub fn accept(&self) -> io::Result<Connection> {
         Ok(self.0.accept()?.0)
     }
@@ -31,6 +36,19 @@ impl Listener {
     }
 }
 
+/// On Linux a blocking connect waits for as long as the listener's backlog is full.
+#[cfg(target_os = "linux")]
+pub(crate) fn connect(path: &Path) -> io::Result<Connection> {
+    use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType, socket_with};
+    let socket =
+        socket_with(AddressFamily::UNIX, SocketType::STREAM, SocketFlags::CLOEXEC | SocketFlags::NONBLOCK, None)?;
+    by_short_path(path, |path| Ok(rustix::net::connect(&socket, &SocketAddrUnix::new(path)?)?))?;
+    let connection = UnixStream::from(socket);
+    connection.set_nonblocking(false)?;
+    Ok(connection)
+}
+
+#[cfg(not(target_os = "linux"))]
 pub(crate) fn connect(path: &Path) -> io::Result<Connection> {
     by_short_path(path, |path| UnixStream::connect(path))
 }

@@ -43,6 +43,11 @@ pub(crate) struct Connection {
 }
 
 impl Listener {
+    /// A busy pipe makes a client wait, so only a missing one refuses.
+    pub fn may_outlive_refusal(_pid: u32) -> bool {
+        false
+    }
+
     pub fn bind(path: &Path) -> io::Result<Self> {
         let name = pipe_name(path);
         let waiting = Mutex::new(instance(&name, FILE_FLAG_FIRST_PIPE_INSTANCE)?);

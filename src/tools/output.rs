@@ -1,11 +1,12 @@
 //! The `task_output` tool: one page of a monitor's log.
 
-use super::arguments::Arguments;
-use super::server::{Reply, Server};
-use super::tasks::unknown;
+use super::arguments::Argument;
+use super::arguments::Kind::{Number, Regex};
+use super::call::{Failure, Output};
+use super::tasks::{task_id, unknown};
+use super::unblock::unblock;
+use crate::{Frame, KeptLine, LogQuery, Monitor, Session, Task};
 use std::io;
-use tailcue::{Frame, Session, Task};
-use tailcue_session::{KeptLine, LogQuery};
 use tailcue_stream::{Pattern, cut};
 
 /// Leaves room in the result for a frame and for pending events.
@@ -13,16 +14,34 @@ const PAGE_CHARS: usize = 6400;
 /// No page can hold more lines than this.
 const PAGE_LINES: usize = PAGE_CHARS / "1: x\n".len();
 
-pub async fn call(server: &Server, mut arguments: Arguments) -> Result<Reply, String> {
-    let id = arguments.required_text("task_id");
-    let from = arguments.number("from_line", 1, u64::MAX)?;
-    let to = arguments.number("to_line", from.unwrap_or(1), u64::MAX)?;
-    let grep = arguments.pattern("grep")?.map(|source| Pattern::new(&source)).transpose();
-    arguments.finish()?;
+#[derive(Default)]
+pub struct OutputArgs {
+    task_id: String,
+    from: Option<u64>,
+    to: Option<u64>,
+    grep: Option<String>,
+}
+
+pub fn arguments() -> Vec<Argument<OutputArgs>> {
+    let row = Argument::<OutputArgs>::new;
+    vec![
+        task_id(|args: &mut OutputArgs, id| args.task_id = id),
+        row("from_line", Number(1..=u64::MAX, |args, line| args.from = Some(line))),
+        row("to_line", Number(1..=u64::MAX, |args, line| args.to = Some(line))),
+        row("grep", Regex(|args, regex| args.grep = Some(regex))).description("Regex. Only matching lines."),
+    ]
+}
+
+pub async fn read(session: &Session, OutputArgs { task_id, from, to, grep }: OutputArgs) -> Result<Output, Failure> {
+    if let Some((from, to)) = from.zip(to).filter(|(from, to)| to < from) {
+        return Err(format!("to_line must be a whole number of at least {from}, not {to}.").into());
+    }
+    let grep = grep.map(|source| Pattern::new(&source)).transpose();
     let grep = grep.map_err(|error| format!("grep is not a valid regex.\n{error}"))?;
-    let task = server.session.task(&id?).map_err(unknown)?;
-    let page = server.blocking(move |session| page(session, &task, from, to, grep)).await?;
-    page.map(Reply::Text).map_err(|error| format!("The log cannot be read: {error}. Events are not affected."))
+    let monitor = session.monitor(&task_id).map_err(unknown)?;
+    let task = monitor.task().map_err(unknown)?;
+    let page = unblock(move || page(&monitor, &task, from, to, grep)).await?;
+    Ok(Output::Text(page.map_err(|error| format!("The log cannot be read: {error}. Events are not affected."))?))
 }
 
 enum Stop {
@@ -39,27 +58,25 @@ impl From<io::Error> for Stop {
 
 /// With `from`, the first page from there. Without, the last page up to `to`.
 fn page(
-    session: &Session,
+    monitor: &Monitor,
     task: &Task,
     from: Option<u64>,
     to: Option<u64>,
     grep: Option<Pattern>,
 ) -> io::Result<String> {
     let query = LogQuery { lines: from.unwrap_or(1)..=to.unwrap_or(u64::MAX), grep };
-    let masker = session.masker_of(task.task_id);
     let mut lines = Vec::new();
     let mut room = PAGE_CHARS;
     let mut add = |line: KeptLine| {
-        let shown = || format!("{}: {}", line.number, fitted(&masker.mask(&line.text)));
+        let shown = || format!("{}: {}", line.number, fitted(&monitor.mask(&line.text)));
         let text = if line.is_gap { line.text.clone() } else { shown() };
         room = room.checked_sub(text.chars().count() + 1).ok_or(Stop::Full(line.number))?;
         lines.push(text);
         Ok(())
     };
-    let store = session.store();
     let read = match from {
-        Some(from) => query.read_all(&mut store.log(task.task_id, from)?, |line| add(line.into())),
-        None => store.last_lines(task.task_id, &query, PAGE_LINES)?.into_iter().rev().try_for_each(add),
+        Some(_) => monitor.read_log(&query, |line| add(line.into())),
+        None => monitor.last_lines(&query, PAGE_LINES)?.into_iter().rev().try_for_each(add),
     };
     if from.is_none() {
         lines.reverse();
@@ -80,7 +97,7 @@ fn page(
         task.status(),
         task.tally.lines,
         // A private key shows as one only across its lines.
-        masker.mask(&lines.join("\n")),
+        monitor.mask(&lines.join("\n")),
     ))
 }
 

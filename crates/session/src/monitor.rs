@@ -1,0 +1,71 @@
+//! A handle on one monitor.
+
+use crate::shared::Shared;
+use crate::{Cause, KeptLine, LogLine, LogQuery, Receiver, Scope, Task, TaskId, UnknownTask};
+use std::sync::Arc;
+use std::{fmt, io};
+
+/// One monitor, running or finished. Dropping the handle stops nothing.
+#[derive(Clone)]
+pub struct Monitor {
+    pub(crate) shared: Arc<Shared>,
+    pub(crate) id: TaskId,
+}
+
+impl Monitor {
+    /// Its id.
+    pub fn id(&self) -> TaskId {
+        self.id
+    }
+
+    /// Where it stands now. This fails only once a finished monitor's record has been deleted.
+    pub fn task(&self) -> Result<Task, UnknownTask> {
+        let remembered = self.shared.table().tasks().find(|task| task.task_id == self.id).cloned();
+        let recorded = || self.shared.store.task(self.id).filter(|task| task.owner == self.shared.name);
+        remembered.or_else(recorded).ok_or_else(|| UnknownTask::Missing(self.id.to_string()))
+    }
+
+    /// Stops it, and returns when its processes are gone. A finished one is left as it is.
+    pub fn stop(&self) -> Result<Task, UnknownTask> {
+        self.shared.stop_where(Cause::Stopped, |task| task.task_id == self.id);
+        self.task()
+    }
+
+    /// Begins to stop it, and does not block. The ending arrives as any other does.
+    pub fn request_stop(&self) {
+        if let Some(running) = self.shared.table().running_mut(self.id) {
+            running.stop(Cause::Stopped);
+        }
+    }
+
+    /// Waits for and takes its events alone.
+    pub fn receiver(&self) -> Receiver {
+        Receiver::new(Arc::clone(&self.shared), Scope::Task(self.id))
+    }
+
+    /// Gives `sink` the wanted lines of its log, up to the first error. Secrets are not masked:
+    /// pass text for a model through [`Monitor::mask`].
+    pub fn read_log<E: From<io::Error>>(
+        &self,
+        query: &LogQuery,
+        sink: impl FnMut(LogLine<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        query.read_all(&mut self.shared.store.log(self.id, *query.lines.start())?, sink)
+    }
+
+    /// The last `count` of the lines that [`Monitor::read_log`] would give.
+    pub fn last_lines(&self, query: &LogQuery, count: usize) -> io::Result<Vec<KeptLine>> {
+        self.shared.store.last_lines(self.id, query, count)
+    }
+
+    /// `text` with the secrets hidden that are hidden in this monitor's events.
+    pub fn mask(&self, text: &str) -> String {
+        self.shared.masker_of(self.id).mask(text).into_owned()
+    }
+}
+
+impl fmt::Debug for Monitor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Monitor({})", self.id)
+    }
+}

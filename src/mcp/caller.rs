@@ -1,0 +1,92 @@
+//! The client's part in a tool call: its roots, its host's limits, and its user's approval.
+
+use super::approval::{self, Answer, Questions};
+use super::protocol::Context;
+use super::roots::Roots;
+use crate::hosts::dialog::Prompt;
+use crate::hosts::grant::Grant;
+use crate::hosts::limits::{Limits, sandbox_prompt};
+use crate::hosts::{self, Adapter, Host};
+use rmcp::model::CallToolRequestParams;
+use std::sync::Arc;
+use std::time::Duration;
+use tailcue::tools::{Approved, BY_WAITING, BoxFuture, Caller, Failure};
+use tailcue::{Agent, MonitorArgs, Prepared, Session};
+
+pub struct McpCaller<'a> {
+    pub host: Option<Host>,
+    pub adapter: Option<&'a dyn Adapter>,
+    /// What the adapter made of the call.
+    pub origin: hosts::Caller,
+    pub roots: &'a Roots,
+    pub questions: &'a Questions,
+    pub call: &'a CallToolRequestParams,
+    pub context: &'a Context,
+}
+
+impl Caller for McpCaller<'_> {
+    fn agent(&self) -> Agent {
+        self.origin.agent.clone()
+    }
+
+    fn arrival(&self) -> &str {
+        self.adapter.map_or(BY_WAITING, Adapter::arrival)
+    }
+
+    fn call_timeout(&self) -> Option<Duration> {
+        self.host?.integration().call_timeout()
+    }
+
+    fn approve<'a>(&'a self, session: &'a Arc<Session>, args: MonitorArgs) -> BoxFuture<'a, Result<Approved, Failure>> {
+        Box::pin(approve(self, Arc::clone(session), args))
+    }
+}
+
+async fn approve(client: &McpCaller<'_>, session: Arc<Session>, args: MonitorArgs) -> Result<Approved, Failure> {
+    let &McpCaller { host, adapter, origin: ref caller, call, context, .. } = client;
+    let roots = client.roots.get(args.directory.is_some(), call, context).await?;
+    let meta = serde_json::Map::clone(&context.meta);
+    // A host's own prompt does not say what a grant gives.
+    let granting = host.filter(|_| client.questions.approval == approval::Approval::Ask);
+    let prepare = move || {
+        let workspace = session.workspace(&roots);
+        let Limits { reads, sandbox } = Limits::read(host, &workspace, &meta)?;
+        let prepared = session.prepare_with_limits(args, &workspace, reads).map_err(|refusal| refusal.to_string())?;
+        let mut prompt = match &prepared {
+            Prepared::Ready(launch) => sandbox_prompt(launch.approved(), sandbox.as_deref()),
+            Prepared::NeedsApproval(unapproved) => Some(Prompt::of(unapproved.question()).outside(sandbox.as_deref())),
+        };
+        let grant = Grant::offer(granting, &meta, &prepared, &mut prompt)?;
+        Ok::<_, String>((prepared, prompt, grant))
+    };
+    let (prepared, prompt, grant) =
+        tokio::task::spawn_blocking(prepare).await.map_err(|error| format!("tailcue failed: {error}"))??;
+    let note = match (prompt, caller.unasked) {
+        (None, _) => None,
+        (Some(Prompt { reason, .. }), Some(advice)) => {
+            return Err(Failure::Refused(format!(
+                "This command needs the user's approval, and the user was not asked. {reason}\n\
+                 Nothing was started. {advice}"
+            )));
+        }
+        (Some(prompt), None) => {
+            match approval::obtain(client.questions, &prompt, host, adapter, call, context).await? {
+                Answer::Yes => None,
+                Answer::Always => save(&prepared),
+                Answer::Later(request) => return Err(request),
+            }
+        }
+    };
+    // A cancellation that has already arrived is read now, before anything starts.
+    tokio::task::yield_now().await;
+    let launch = prepared.approved_by_user().inside(caller.sandbox.clone());
+    let hints = note.into_iter().chain(grant.as_ref().and_then(Grant::hint)).collect();
+    Ok(Approved { launch: grant.into_iter().fold(launch, |launch, grant| grant.apply(launch)), hints })
+}
+
+/// Saves an "always", and gives a note for the model if that fails.
+fn save(prepared: &Prepared) -> Option<String> {
+    let Prepared::NeedsApproval(unapproved) = prepared else { return None };
+    let error = unapproved.remember().err()?;
+    Some(format!("The user's \"always\" could not be saved, so this is once. {error}"))
+}

@@ -1,0 +1,113 @@
+//! The `task_stop`, `task_list` and `task_wait` tools.
+
+use super::arguments::Argument;
+use super::arguments::Kind::{Number, Text};
+use super::call::{Failure, Output};
+use super::caller::Caller;
+use super::unblock::unblock;
+use crate::{Frame, Layout, Scope, Session, Task, UnknownTask, Woken};
+use std::time::{Duration, Instant};
+use tailcue_session::DELIVERY_CHARS;
+
+const DEFAULT_WAIT_MS: u64 = 50_000;
+const MAX_WAIT_MS: u64 = 600_000;
+/// Enough for a full pool and its recent past, within the size of a delivery.
+const LISTED: usize = 28;
+
+pub fn unknown(error: UnknownTask) -> String {
+    format!("{error} task_list shows this session's monitors.")
+}
+
+/// The row for the monitor that a tool acts on.
+pub fn task_id<T>(set: fn(&mut T, String)) -> Argument<T> {
+    Argument::new("task_id", Text(set)).required().description("The monitor's id.")
+}
+
+pub fn stop_arguments() -> Vec<Argument<String>> {
+    vec![task_id(|id, text| *id = text)]
+}
+
+pub async fn stop(session: &Session, id: String) -> Result<Output, Failure> {
+    let monitor = session.monitor(&id).map_err(unknown)?;
+    let had_ended = monitor.task().map_err(unknown)?.ending.is_some();
+    // The stop goes ahead even if this call is dropped.
+    monitor.request_stop();
+    let task = unblock(move || monitor.stop()).await?.map_err(unknown)?;
+    let what = match task.ending {
+        None => "Some of its processes cannot be killed yet.",
+        Some(_) if had_ended => "It had already ended.",
+        Some(_) => "Its processes are gone.",
+    };
+    Ok(Output::Text(format!("{}\n{what}", summary(&task))))
+}
+
+pub fn listing(session: &Session) -> String {
+    let tasks = session.tasks();
+    let mut lines: Vec<String> = tasks.iter().take(LISTED).map(summary).collect();
+    match tasks.len() {
+        0 => lines.push("No monitors in this session.".into()),
+        1..=LISTED => {}
+        _ => lines.push("Older finished monitors are not listed.".into()),
+    }
+    lines.join("\n")
+}
+
+#[derive(Default)]
+pub struct WaitArgs {
+    task_id: Option<String>,
+    timeout_ms: Option<u64>,
+}
+
+pub fn wait_arguments() -> Vec<Argument<WaitArgs>> {
+    let row = Argument::<WaitArgs>::new;
+    vec![
+        row("task_id", Text(|args, id| args.task_id = Some(id))).description("Wait for this monitor only."),
+        row("timeout_ms", Number(0..=MAX_WAIT_MS, |args, ms| args.timeout_ms = Some(ms)))
+            .description(format!("Default {DEFAULT_WAIT_MS}.")),
+    ]
+}
+
+pub async fn wait(session: &Session, caller: &dyn Caller, args: WaitArgs) -> Result<Output, Failure> {
+    let (agent, routing) = (caller.agent(), session.routing());
+    let scope = match args.task_id.map(|id| session.monitor(&id)).transpose().map_err(unknown)?.map(|it| it.id()) {
+        Some(id) if routing.agent_of(id).is_some_and(|owner| owner != agent) => {
+            return Err(
+                format!("{id} belongs to another agent, who gets its events. task_output reads its log.").into()
+            );
+        }
+        Some(id) => Scope::TaskFirst(id, agent.clone()),
+        None => Scope::Agent(agent.clone()),
+    };
+    let wanted = Duration::from_millis(args.timeout_ms.unwrap_or(DEFAULT_WAIT_MS));
+    // The host's clock started before ours, and the reply has yet to travel.
+    let timeout = caller.call_timeout().map_or(wanted, |limit| wanted.min(limit - limit / 20));
+    let (receiver, _reservation) = (session.receiver(scope.clone()), routing.reserve(&agent));
+    let deadline = Instant::now() + timeout;
+    loop {
+        let woken = receiver.wait_async(Some(deadline.saturating_duration_since(Instant::now()))).await;
+        let receiver = receiver.clone();
+        if let Some(lease) =
+            unblock(move || receiver.lease(Layout { max_chars: DELIVERY_CHARS, ..Layout::XML })).await?
+        {
+            return Ok(Output::Events(lease));
+        }
+        return Ok(Output::NoEvents(match (woken, &scope) {
+            // Another route got there first.
+            (Woken::Due, _) => continue,
+            (Woken::TimedOut, _) => format!("No events in {}ms. Still running.", timeout.as_millis()),
+            (Woken::NothingRuns, Scope::TaskFirst(id, _)) => summary(&session.task(&id.to_string()).map_err(unknown)?),
+            (Woken::NothingRuns, _) => "No monitor is running and nothing is pending.".into(),
+        }));
+    }
+}
+
+fn summary(task: &Task) -> String {
+    let state = match task.ending {
+        Some(ending) => format!("{} ({})", task.status(), ending.cause),
+        None => {
+            let state = task.state.map(|state| format!(", {state}")).unwrap_or_default();
+            format!("running for {}s{state}", task.age_ms() / 1000)
+        }
+    };
+    format!("{} {state}: \"{}\"; {}", task.task_id, Frame::Xml.escape(&task.description), task.counts())
+}
