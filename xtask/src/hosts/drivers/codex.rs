@@ -102,7 +102,9 @@ trust_level = "trusted"
     fn await_ready(&self, terminal: &Terminal<'_>) -> Result<()> {
         let is_drawn = || ["Ask Codex", "Trust all"].iter().any(|text| terminal.screen().contains(text));
         wait_for("the UI", 90, || is_drawn().then_some(()))?;
-        // The prompt is drawn before the MCP servers have answered.
+        // The prompt is drawn before the MCP servers have started, or answered.
+        let has_server = || processes().iter().any(|(_, words)| words.contains("tailcue mcp"));
+        wait_for("the server", 60, || (has_server() || terminal.screen().contains("Trust all")).then_some(()))?;
         sleep(Duration::from_secs(3));
         Ok(())
     }
@@ -360,7 +362,11 @@ fn bare(rig: &Rig) -> Result<()> {
     );
     add_settings(rig, &server)?;
     rig.open("a", &[])?.turn("watch the log", [rig.tail("a.log")?])?;
-    wakes(rig, "a.log", "ERROR without hooks")?;
+    rig.settle()?;
+    // No hook adds the events, so the model does as the wake tells it.
+    rig.model.plan("If none follow, call task_wait", [Codex.call("task_wait", json!({}))]);
+    rig.append("a.log", "ERROR without hooks")?;
+    rig.hear("ERROR without hooks", 20)?;
     ensure!(processes().iter().any(|(_, words)| words.contains("--sandbox-state-json")), "it is not confined");
     Ok(())
 }
