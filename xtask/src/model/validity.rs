@@ -11,9 +11,12 @@ enum Step<'a> {
     Words,
 }
 
+/// Reads one item of a conversation.
+type Format = fn(&Value) -> Result<Vec<Step<'_>>>;
+
 pub fn check(url: &str, body: &Value) -> Result<()> {
     let path = url.split('?').next().unwrap_or(url);
-    let (key, steps): (_, fn(&Value) -> Result<Vec<Step<'_>>>) = match path.rsplit(['/', ':']).next() {
+    let (key, steps): (_, Format) = match path.rsplit(['/', ':']).next() {
         Some("responses") if !body["input"].is_string() => ("input", responses),
         Some("completions") => ("messages", chat_completion),
         Some("messages") => ("messages", anthropic),
