@@ -15,6 +15,7 @@ const FOLLOW_INTERVAL: Duration = Duration::from_millis(50);
 const AFTER_HELP: &str = "\
 Examples:
   tailcue logs 3fa2 --lines 120-180
+  tailcue logs 3fa2 --tail 20 --follow
   tailcue logs 3fa2 --grep 'panic|timeout' --follow";
 
 /// Print a monitor's output, cleaned and numbered
@@ -29,6 +30,9 @@ pub struct Logs {
     /// Only lines that match
     #[arg(long, value_name = "REGEX", value_parser = Pattern::new, allow_hyphen_values = true)]
     grep: Option<Pattern>,
+    /// Start at the last N of the lines that would be printed
+    #[arg(long, value_name = "N")]
+    tail: Option<usize>,
     /// Keep printing until the monitor ends
     #[arg(long, short)]
     follow: bool,
@@ -38,7 +42,22 @@ impl Logs {
     pub fn main(self) -> Outcome {
         let store = Store::from_env();
         let id = store.resolve(&self.id)?;
-        let query = LogQuery { lines: self.lines.unwrap_or(1..=u64::MAX), grep: self.grep };
+        let mut query = LogQuery { lines: self.lines.unwrap_or(1..=u64::MAX), grep: self.grep };
+        if self.tail == Some(0) && !self.follow {
+            return Ok(ExitCode::SUCCESS);
+        }
+        if let Some(count) = self.tail {
+            // These lines are cut short, so they only tell where to read.
+            let found = store.last_lines(id, &query, count.max(1))?;
+            match (found.first(), found.last()) {
+                (Some(first), Some(last)) => {
+                    let start = if count == 0 { last.number + 1 } else { first.number.max(*query.lines.start()) };
+                    query.lines = start..=if self.follow { *query.lines.end() } else { last.number.max(start) };
+                }
+                _ if self.follow => {}
+                _ => return Ok(ExitCode::SUCCESS),
+            }
+        }
         let mut log = store.log(id, *query.lines.start())?.with_whole_lines();
         let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
         loop {

@@ -50,6 +50,11 @@ impl Printer {
 
     pub fn update(&mut self, update: &Update) -> io::Result<()> {
         let text = match self.format {
+            Format::Text if !matches!(update, Update::Event(_)) => {
+                // Stdout is for the command's lines, and a closed stderr is no reason to stop them.
+                let _ = writeln!(anstream::stderr(), "{}", as_text(update));
+                return Ok(());
+            }
             Format::Text => as_text(update),
             Format::Json => self.as_json(update),
             Format::Xml => self.as_xml(update),

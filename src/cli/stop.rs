@@ -1,36 +1,70 @@
 //! `tailcue stop`
 
-use super::Outcome;
-use std::io::Write;
+use super::{Outcome, warn};
+use crate::table::Cells;
+use std::io::{self, Write};
 use std::process::ExitCode;
-use tailcue::Store;
+use std::thread;
+use tailcue::{Store, Task};
 
 /// Stop a monitor and every process it started. Its agent is told, without being woken
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  tailcue stop 3fa2")]
+#[command(after_help = "Examples:\n  tailcue stop 3fa2\n  tailcue stop --all")]
 pub struct Stop {
     /// A monitor's id, or the start of one
-    id: String,
+    #[arg(required_unless_present = "all")]
+    id: Option<String>,
+    /// Stop every running monitor of this user
+    #[arg(long, conflicts_with = "id")]
+    all: bool,
 }
 
 impl Stop {
     pub fn main(self) -> Outcome {
         let store = Store::from_env();
-        let id = store.resolve(&self.id)?;
+        let Some(id) = &self.id else { return stop_all(&store) };
+        let id = store.resolve(id)?;
         let task = store.task(id).or_else(|| store.live_tasks().into_iter().find(|task| task.task_id == id));
         let task = task.ok_or_else(|| format!("the record of {id} is damaged, and no session is running it."))?;
-        let already = if task.ending.is_some() { "had already ended: " } else { "" };
-        let task = match task.ending {
-            Some(_) => task,
-            None => store.stop(&task).map_err(|error| {
-                format!(
-                    "process {}, which owns {id}, does not answer ({error}). Ending it ends the monitor.",
-                    task.owner_pid
-                )
-            })?,
-        };
-        let ending = task.ending.ok_or_else(|| format!("{id} was told to stop and has not finished yet."))?;
-        writeln!(std::io::stdout(), "{id} {already}{} ({})", task.status(), ending.cause)?;
+        writeln!(io::stdout(), "{}", stop(&store, &task)?)?;
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// Each command may take its grace period to stop, so all are stopped at once.
+fn stop_all(store: &Store) -> Outcome {
+    let mut tasks = store.all_tasks();
+    tasks.retain(|task| task.ending.is_none());
+    if tasks.is_empty() {
+        writeln!(io::stdout(), "No monitor is running.")?;
+    }
+    thread::scope(|scope| {
+        let start = |task| thread::Builder::new().spawn_scoped(scope, move || stop(store, task));
+        let stops = tasks.iter().map(start).collect::<io::Result<Vec<_>>>()?;
+        let mut status = ExitCode::SUCCESS;
+        for (task, stop) in tasks.iter().zip(stops) {
+            match stop.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
+                Ok(report) => writeln!(io::stdout(), "{report}: {}", Cells::of(task).description)?,
+                Err(error) => {
+                    warn(&error);
+                    status = ExitCode::FAILURE;
+                }
+            }
+        }
+        Ok(status)
+    })
+}
+
+/// Stops `task` if it is running, and says how it ended.
+fn stop(store: &Store, task: &Task) -> Result<String, String> {
+    let id = task.task_id;
+    let unanswered = |error| {
+        format!("process {}, which owns {id}, does not answer ({error}). Ending it ends the monitor.", task.owner_pid)
+    };
+    let (already, task) = match task.ending {
+        Some(_) => ("had already ended: ", task.clone()),
+        None => ("", store.stop(task).map_err(unanswered)?),
+    };
+    let ending = task.ending.ok_or_else(|| format!("{id} was told to stop and has not finished yet."))?;
+    Ok(format!("{id} {already}{} ({})", task.status(), ending.cause))
 }

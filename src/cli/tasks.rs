@@ -17,20 +17,23 @@ const NUMBER_COLUMNS: std::ops::Range<usize> = 2..5;
 
 /// List every monitor of this user, running or finished
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  tailcue tasks\n  tailcue tasks --json | jq -r '.[] | select(.status == \"running\") | .task_id'"
-)]
+#[command(after_help = "Examples:\n  tailcue tasks\n  tailcue tasks --running --json | jq -r '.[].task_id'")]
 pub struct Tasks {
     /// Print an array of objects
     #[arg(long)]
     json: bool,
+    /// Leave out the monitors that have ended
+    #[arg(long)]
+    running: bool,
 }
 
 impl Tasks {
     pub fn main(self) -> Outcome {
-        let tasks = Store::from_env().all_tasks();
+        let mut tasks = Store::from_env().all_tasks();
+        tasks.retain(|task| !self.running || task.ending.is_none());
         let text = match &tasks[..] {
             _ if self.json => format!("{}\n", tasks.iter().map(object).collect::<Value>()),
+            [] if self.running => "No monitor is running.\n".into(),
             [] => "No monitors yet. An agent starts one with its monitor tool, and you can with: tailcue run COMMAND\n"
                 .into(),
             _ => table(&tasks),

@@ -150,7 +150,8 @@ fn a_read_only_command_cannot_write_even_if_its_program_is_not_what_it_seems() {
     std::fs::set_permissions(&impostor, std::fs::Permissions::from_mode(0o755)).unwrap();
     let path = format!("{}/bin:{}", world.home.display(), std::env::var("PATH").unwrap());
     let run = |tty: &str| {
-        String::from_utf8(world.tailcue(&["run", tty, "uptime"]).env("PATH", &path).output().unwrap().stdout).unwrap()
+        let output = world.tailcue(&["run", tty, "uptime"]).env("PATH", &path).output().unwrap();
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
     };
     if !std::fs::read_to_string("/proc/kallsyms").is_ok_and(|symbols| symbols.contains("landlock_restrict_self"))
         || std::fs::read_to_string("/sys/kernel/security/lsm").is_ok_and(|modules| !modules.contains("landlock"))

@@ -37,14 +37,16 @@ fn run(world: &World, command: &str) -> Command {
 }
 
 fn output(command: &mut Command) -> String {
-    String::from_utf8(command.output().unwrap().stdout).unwrap()
+    let output = command.output().unwrap();
+    String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
 }
 
 /// Runs `command` once `change` has been made after its start.
 fn output_after(world: &World, command: &str, change: impl FnOnce()) -> String {
     let (log, go) = (world.project.join("output"), world.project.join("go"));
     let command = format!("echo $((40+2))nd; until [ -e go ]; do sleep 0.02; done; {command}");
-    let mut child = run(world, &command).stdout(fs::File::create(&log).unwrap()).spawn().unwrap();
+    let file = fs::File::create(&log).unwrap();
+    let mut child = run(world, &command).stdout(file.try_clone().unwrap()).stderr(file).spawn().unwrap();
     eventually("the command has started", || fs::read_to_string(&log).unwrap().contains("42nd"));
     change();
     fs::write(&go, "").unwrap();

@@ -204,9 +204,8 @@ fn a_wall_clock_that_jumps_moves_no_timer() {
         "for jump in +9d -30d; do echo $jump >clock; echo tick; read -t 0.2 <&0; printf '%(%s)T\\n' -1; done; true";
     let mut run = world.tailcue(&["run", "--keep-stdin", "--idle-timeout-ms", "20000", command]);
     run.env("LD_PRELOAD", library).env("FAKETIME_TIMESTAMP_FILE", world.project.join("clock"));
-    let said =
-        String::from_utf8(run.env("FAKETIME_NO_CACHE", "1").env("DONT_FAKE_MONOTONIC", "1").output().unwrap().stdout)
-            .unwrap();
+    let output = run.env("FAKETIME_NO_CACHE", "1").env("DONT_FAKE_MONOTONIC", "1").output().unwrap();
+    let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     let times: Vec<i64> = said.lines().filter_map(|line| line.parse().ok()).collect();
     assert!(times[0] - times[1] > 38 * 86400, "the clock did not jump: {said}");
     assert_has(&said, &["Exited with code 0"]);

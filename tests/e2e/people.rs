@@ -50,9 +50,57 @@ fn two_servers_are_listed_followed_and_stopped_even_under_a_very_long_path() {
 }
 
 #[test]
+fn all_that_run_are_listed_and_stopped_side_by_side() {
+    let world = World::new();
+    world.run(&["true"]);
+    // Each finishes only if the other is told to stop while it waits.
+    let mut runs = [("a", "b"), ("b", "a")].map(|(own, other)| {
+        let command = format!("trap 'touch {own}; until [ -e {other} ]; do sleep 0.05; done; touch {own}.done; exit' TERM; touch {own}.up; sleep 600");
+        world.tailcue(&["run", "--description", own, &command]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+    });
+    let exist = |names: [&str; 2]| names.iter().all(|name| world.project.join(name).exists());
+    eventually("both are up", || exist(["a.up", "b.up"]));
+    let running: Vec<serde_json::Value> =
+        serde_json::from_str(&world.stdout(&["tasks", "--running", "--json"])).unwrap();
+    assert_eq!((running.len(), world.stdout(&["tasks", "--running"]).lines().count()), (2, 3));
+    for wrong in [&["stop"][..], &["stop", "--all", "mon_"]] {
+        assert_eq!(world.output(wrong).status.code(), Some(2));
+    }
+    assert_has(&world.stdout(&["stop", "--all"]), &["cancelled (Stopped): a\n", "cancelled (Stopped): b\n"]);
+    assert!(exist(["a.done", "b.done"]));
+    runs.iter_mut().for_each(|run| assert_eq!(run.wait().unwrap().code(), Some(130)));
+    for args in [["stop", "--all"], ["tasks", "--running"]] {
+        assert_eq!(world.stdout(&args), "No monitor is running.\n");
+    }
+}
+
+#[test]
+fn tail_counts_the_lines_that_would_be_printed() {
+    let world = World::new();
+    let long = "x".repeat(5000);
+    world.append("app.log", &format!("a1\nb2\na3\n\n{long}\n"));
+    let mut client = world.server();
+    let (id, _) = client.watch(json!({"command": "tail -f app.log"}), "xxx");
+    let logs = |flags: &[&str]| world.stdout(&[&["logs", &id, "--tail"], flags].concat());
+    assert_eq!(logs(&["2"]), format!("3: a3\n5: {long}\n"));
+    assert_eq!(logs(&["1", "--grep", "b"]), "2: b2\n");
+    assert_eq!(logs(&["9", "--lines", "2-3"]), "2: b2\n3: a3\n");
+    assert_eq!(logs(&["0"]) + &logs(&["3", "--grep", "z"]), "");
+
+    let mut follow =
+        world.tailcue(&["logs", &id, "--tail", "1", "--grep", "a", "-f"]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(follow.stdout.take().unwrap()).lines().map(Result::unwrap);
+    assert_eq!(lines.next().unwrap(), "3: a3");
+    world.append("app.log", "b6\na7\n");
+    assert_eq!(lines.next().unwrap(), "7: a7");
+    world.stdout(&["stop", &id]);
+    assert!(follow.wait().unwrap().success());
+}
+
+#[test]
 fn stop_ends_a_run_with_130() {
     let world = World::new();
-    let mut run = world.tailcue(&["run", "sleep 600"]).stdout(Stdio::null()).spawn().unwrap();
+    let mut run = world.tailcue(&["run", "sleep 600"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     eventually("it is listed", || world.tasks().len() == 1);
     world.stdout(&["stop", "mon_"]);
     assert_eq!(run.wait().unwrap().code(), Some(130));
@@ -64,8 +112,12 @@ fn a_monitor_can_be_stopped_as_soon_as_its_record_exists() {
     for _ in 0..20 {
         let world = World::new();
         let store = tailcue::Store::at(&world.state);
-        let mut run =
-            world.tailcue(&["run", "--idle-timeout-ms", "20000", "sleep 600"]).stdout(Stdio::null()).spawn().unwrap();
+        let mut run = world
+            .tailcue(&["run", "--idle-timeout-ms", "20000", "sleep 600"])
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         // No pause between looks: the start takes only milliseconds.
         let start = std::time::Instant::now();
         let task = loop {

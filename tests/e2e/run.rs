@@ -59,10 +59,9 @@ fn json_has_the_published_fields() {
 #[test]
 fn text_and_xml_end_with_a_summary() {
     let world = World::new();
-    assert_eq!(
-        world.stdout(&["run", "echo '<a>'"]),
-        "<a>\ncompleted: Exited with code 0 (1 event, 1 line, 0 omitted)\n"
-    );
+    let text = world.output(&["run", "echo '<a>'"]);
+    assert_eq!(String::from_utf8_lossy(&text.stdout), "<a>\n");
+    assert_eq!(String::from_utf8_lossy(&text.stderr), "completed: Exited with code 0 (1 event, 1 line, 0 omitted)\n");
     let xml = world.stdout(&["run", "--format", "xml", "echo '<a>'"]);
     assert_has(&xml, &["<result>&lt;a&gt;</result>", "<status>completed</status>"]);
 }
@@ -111,13 +110,17 @@ fn output_does_not_sit_in_a_buffer() {
 fn ctrl_c_or_a_closed_stdout_stops_a_silent_command() {
     for interrupt in [true, false] {
         let world = World::new();
-        let mut run =
-            world.tailcue(&["run", "echo $$ >pids; echo up; sleep 600"]).stdout(Stdio::piped()).spawn().unwrap();
+        let mut run = world
+            .tailcue(&["run", "echo $$ >pids; echo up; sleep 600"])
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut lines = BufReader::new(run.stdout.take().unwrap()).lines();
         assert_eq!(lines.next().unwrap().unwrap(), "up");
         if interrupt {
             signal("INT", run.id());
-            assert_has(&lines.map(Result::unwrap).collect::<String>(), &["cancelled: Stopped"]);
+            assert_has(&std::io::read_to_string(run.stderr.take().unwrap()).unwrap(), &["cancelled: Stopped"]);
         } else {
             drop(lines);
         }
