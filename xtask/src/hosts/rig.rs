@@ -122,7 +122,7 @@ impl Rig {
             "150",
             "-y",
             "50",
-            &format!("{host}; echo HOST-EXITED; read"),
+            &format!("{host}; echo HOST-EXITED; sleep infinity"),
         ]);
         let terminal = Terminal(self, name);
         self.driver.await_ready(&terminal)?;
@@ -168,6 +168,10 @@ impl Terminal<'_> {
         self.0.tmux(&["send-keys", "-t", self.1, "-l", text]);
         self.shows(text)?;
         self.press(&["Enter"]);
+        // On an empty prompt the key does nothing.
+        if text.starts_with('/') && self.0.driver.drops_enter() {
+            self.press(&["Enter", "Enter"]);
+        }
         Ok(())
     }
 

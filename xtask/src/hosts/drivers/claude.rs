@@ -402,8 +402,10 @@ fn pace(rig: &Rig) -> Result<()> {
     rig.hear("in-a-long-step", 20)?;
     ensure!(rig.model.requests()[asked].text.contains("in-a-long-step"), "it is not in the next request");
     let mut markers = vec!["in-a-long-step".to_owned()];
-    for (round, log) in (0..4).flat_map(|round| logs.iter().map(move |log| (round, log))) {
-        let marker = format!("round-{round}-of-{log}");
+    // Failures that differ only in a number are one failure, which wakes once.
+    let failures = ["disk full", "connection refused", "permission denied", "out of memory"];
+    for (failure, log) in failures.iter().flat_map(|failure| logs.iter().map(move |log| (failure, log))) {
+        let marker = format!("{failure} in {log}");
         rig.append(log, &format!("ERROR {marker}"))?;
         markers.push(marker);
         sleep(Duration::from_millis(300));

@@ -67,6 +67,10 @@ impl Driver for Gemini {
         Ok(())
     }
 
+    fn drops_enter(&self) -> bool {
+        true
+    }
+
     fn headless<'a>(&self, prompt: &'a str) -> Vec<&'a str> {
         vec!["gemini", "--allowed-tools", "mcp_tailcue_monitor", "-p", prompt]
     }

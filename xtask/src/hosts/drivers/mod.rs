@@ -55,6 +55,10 @@ pub trait Driver: Sync {
         rig.tailcue(&["install", self.name()]).map(drop)
     }
     fn await_ready(&self, terminal: &Terminal<'_>) -> Result<()>;
+    /// Whether its UI can miss Enter while it looks for a slash command's suggestions.
+    fn drops_enter(&self) -> bool {
+        false
+    }
     /// Answers the open dialog with yes, this once.
     fn approve(&self, terminal: &Terminal<'_>) {
         terminal.press(self.ui().approve);
