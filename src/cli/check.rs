@@ -9,6 +9,7 @@ use serde_json::json;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use tailcue::MonitorArgs;
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -40,8 +41,8 @@ pub struct Check {
 
 impl Check {
     pub fn main(self) -> Outcome {
-        let command = shell_string(&self.command)?;
-        let (verdict, reason, rules) = match ruling(self.host, self.workspace, &command, self.directory.as_deref()) {
+        let args = MonitorArgs { directory: self.directory, ..MonitorArgs::new(shell_string(&self.command)?) };
+        let (verdict, reason, rules) = match ruling(self.host, self.workspace, &args) {
             Ruling::Allow(approved) => ("allow", approved.reason().to_owned(), Vec::new()),
             Ruling::Ask(prompt) => ("ask", prompt.reason, prompt.rules),
             Ruling::Deny(refusal) => ("deny", refusal, Vec::new()),

@@ -22,7 +22,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
 pub struct Logs {
-    /// A monitor's id, or the start of one
+    /// A monitor's id, the start of one, or its description
     id: String,
     /// Only these lines: A-B, A-, -B or A
     #[arg(long, value_name = "A-B", value_parser = line_range, allow_hyphen_values = true)]

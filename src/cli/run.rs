@@ -2,13 +2,14 @@
 
 use super::monitor_flags::MonitorFlags;
 use super::run_output::{Format, Printer};
-use super::{Outcome, SessionFlags, warn};
+use super::{Outcome, SessionFlags, stop, warn};
+use std::io::BufRead;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
-use tailcue::{Cause, MonitorArgs, Session, Update};
+use tailcue::{Cause, ChangeError, Monitor, MonitorArgs, Session, Update};
 
 const LIMIT: u8 = 124;
 const STOPPED: u8 = 130;
@@ -20,7 +21,7 @@ Examples:
   tailcue run 'cargo test'
   tailcue run --match 'ERROR|WARN' 'tail -F app.log'
   tailcue run --until 'Listening on' -- docker logs -f web
-  tailcue run --changes-only 'while :; do curl -s localhost:8080/health; sleep 5; done'
+  tailcue run --every-ms 5000 'curl -s localhost:8080/health'
 
 Exit status: the command's own, or 128+n for signal n; 0 for an --until match or a --max-events that you gave; \
 1 instead of 0 if --until never matched; 124 for any other limit; 125 for a refusal or a bad flag; 130 when stopped.";
@@ -43,13 +44,17 @@ pub struct Run {
 
 impl Run {
     pub fn main(self) -> Outcome {
-        let args = MonitorArgs { command: shell_string(&self.command)?, ..self.monitor.0 };
+        let mut args = MonitorArgs { command: shell_string(&self.command)?, ..self.monitor.0 };
         let awaits_until = args.until.as_ref().is_some_and(|until| !until.is_empty());
         let counts_events = args.max_events.is_some();
         tailcue::adopt_orphans();
         let session = Session::new(self.session.options("run"))?;
+        // What it replaces belongs to another process.
+        let replaced = args.replace.take().map(|name| stop::find(session.store(), &name)).transpose()?;
+        let is_interactive = args.interactive;
         // Typing the command is the approval.
         let launch = session.prepare(args)?.approved_by_user();
+        replaced.map(|task| stop::stop(session.store(), &task)).transpose()?;
 
         let (stop, stop_requests) = mpsc::channel();
         let (on_signal, on_hang_up) = (stop.clone(), stop.clone());
@@ -60,6 +65,10 @@ impl Run {
         })?;
         let (started, updates) = session.watch(launch)?;
         let monitor = started.monitor;
+        if is_interactive {
+            let monitor = monitor.clone();
+            thread::Builder::new().spawn(move || type_stdin(&monitor))?;
+        }
         let printing = Arc::new(AtomicBool::new(false));
         let is_blocked = Arc::clone(&printing);
         thread::Builder::new().spawn(move || {
@@ -101,6 +110,21 @@ impl Run {
     }
 }
 
+/// Types each line of stdin into the command, and then the key for the end of input.
+fn type_stdin(monitor: &Monitor) {
+    const CTRL_D: &str = "\x04";
+    let lines = std::io::stdin().lock().split(b'\n').map_while(Result::ok);
+    for text in lines.map(|line| format!("{}\n", String::from_utf8_lossy(&line))).chain([CTRL_D.into()]) {
+        match monitor.type_text(&text) {
+            Err(ChangeError::Typing(error)) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+                return warn(&format!("the rest of stdin is not typed: {error}"));
+            }
+            Err(_) => return,
+            Ok(()) => {}
+        }
+    }
+}
+
 /// One word is a shell string already; several are quoted into one.
 pub(super) fn shell_string(words: &[String]) -> Result<String, shlex::QuoteError> {
     match words {
@@ -128,7 +152,7 @@ fn exit_status(cause: Cause, awaits_until: bool, counts_events: bool) -> ExitCod
         Cause::Signal(signal) => u8::try_from(128 + signal).unwrap_or(u8::MAX),
         Cause::GuardianKilled => 128 + 9,
         Cause::InternalError => super::RUN_REFUSED,
-        Cause::Idle => LIMIT,
+        Cause::Idle | Cause::Timeout => LIMIT,
         Cause::Stopped | Cause::StoppedByUser | Cause::OwnerExited => STOPPED,
     })
 }

@@ -11,7 +11,7 @@ use tailcue::{Store, Task};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  tailcue stop 3fa2\n  tailcue stop --all")]
 pub struct Stop {
-    /// A monitor's id, or the start of one
+    /// A monitor's id, the start of one, or its description
     #[arg(required_unless_present = "all")]
     id: Option<String>,
     /// Stop every running monitor of this user
@@ -23,12 +23,15 @@ impl Stop {
     pub fn main(self) -> Outcome {
         let store = Store::from_env();
         let Some(id) = &self.id else { return stop_all(&store) };
-        let id = store.resolve(id)?;
-        let task = store.task(id).or_else(|| store.live_tasks().into_iter().find(|task| task.task_id == id));
-        let task = task.ok_or_else(|| format!("the record of {id} is damaged, and no session is running it."))?;
-        writeln!(io::stdout(), "{}", stop(&store, &task)?)?;
+        writeln!(io::stdout(), "{}", stop(&store, &find(&store, id)?)?)?;
         Ok(ExitCode::SUCCESS)
     }
+}
+
+pub(super) fn find(store: &Store, name: &str) -> Result<Task, String> {
+    let id = store.resolve(name).map_err(|error| error.to_string())?;
+    let task = store.task(id).or_else(|| store.live_tasks().into_iter().find(|task| task.task_id == id));
+    task.ok_or_else(|| format!("the record of {id} is damaged, and no session is running it."))
 }
 
 /// Each command may take its grace period to stop, so all are stopped at once.
@@ -56,7 +59,7 @@ fn stop_all(store: &Store) -> Outcome {
 }
 
 /// Stops `task` if it is running, and says how it ended.
-fn stop(store: &Store, task: &Task) -> Result<String, String> {
+pub(super) fn stop(store: &Store, task: &Task) -> Result<String, String> {
     let id = task.task_id;
     let unanswered = |error| {
         format!("process {}, which owns {id}, does not answer ({error}). Ending it ends the monitor.", task.owner_pid)

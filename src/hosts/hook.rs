@@ -7,8 +7,8 @@ use super::limits::{self, Ruling};
 use super::{Host, lineage};
 use serde_json::{Value, json};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
-use tailcue::{Agent, Layout, Receiver, Store};
+use std::path::PathBuf;
+use tailcue::{Agent, Layout, MonitorArgs, Receiver, Store};
 use tailcue_session::{Answer, Owner, Reply};
 
 /// What a hook prints.
@@ -105,7 +105,12 @@ pub fn turn_signal(input: &Value) -> Signal {
 /// The project is the hook's working directory, unless it is given.
 pub fn ruling(host: Host, input: &Value, project: Option<PathBuf>) -> Option<Ruling> {
     let arguments = &input["tool_input"];
-    let directory = arguments["directory"].as_str().filter(|directory| !directory.is_empty()).map(Path::new);
+    let directory = arguments["directory"].as_str().filter(|directory| !directory.is_empty()).map(PathBuf::from);
+    let interactive = &arguments["interactive"];
+    // Models send booleans as strings too.
+    let interactive =
+        interactive == true || interactive.as_str().is_some_and(|it| it.trim().eq_ignore_ascii_case("true"));
+    let args = MonitorArgs { directory, interactive, ..MonitorArgs::new(arguments["command"].as_str()?) };
     let project = project.unwrap_or_else(|| input["cwd"].as_str().unwrap_or(".").into());
-    Some(limits::ruling(Some(host), vec![project], arguments["command"].as_str()?, directory))
+    Some(limits::ruling(Some(host), vec![project], &args))
 }

@@ -7,6 +7,7 @@ use super::setup::{Target, json_edit::Document};
 use super::{Host, lineage};
 use serde_json::{Map, Value};
 use std::path::{Path, PathBuf};
+use tailcue::MonitorArgs;
 use tailcue_policy::{Approved, Policy, ReadLimits, Verdict, Workspace};
 
 /// Read-only programs that ask a daemon or the network, which a sandbox would not let them.
@@ -56,12 +57,12 @@ pub fn sandbox_prompt(command: &Approved, sandbox: Option<&str>) -> Option<Promp
 }
 
 /// The verdict that a server under `host` would give.
-pub fn ruling(host: Option<Host>, folders: Vec<PathBuf>, command: &str, directory: Option<&Path>) -> Ruling {
+pub fn ruling(host: Option<Host>, folders: Vec<PathBuf>, args: &MonitorArgs) -> Ruling {
     let judge = || -> Result<Ruling, Box<dyn std::error::Error>> {
         let workspace = Workspace::new(folders)?;
         let Limits { reads, sandbox } = Limits::read(host, &workspace, &Map::new())?;
         let policy = Policy::load(&workspace)?.with_limits(reads);
-        Ok(match tailcue_session::verdict(&policy, command, directory) {
+        Ok(match tailcue_session::verdict(&policy, args) {
             Verdict::Allow(command) => {
                 sandbox_prompt(&command, sandbox.as_deref()).map_or(Ruling::Allow(command.into()), Ruling::Ask)
             }

@@ -44,8 +44,8 @@ pub struct Questions {
 
 struct Asked {
     token: String,
-    command: String,
-    directory: PathBuf,
+    /// The command, its folder and why it asks, which differs if it is interactive.
+    about: (String, PathBuf, String),
     at: Instant,
 }
 
@@ -177,6 +177,10 @@ fn form(prompt: &Prompt, dialog: Option<Dialog>) -> Result<Value, String> {
     Ok(json!({"mode": "form", "message": message, "requestedSchema": {"type": "object", "properties": fields}}))
 }
 
+fn about(prompt: &Prompt) -> (String, PathBuf, String) {
+    (prompt.command.clone(), prompt.directory.clone(), prompt.reason.clone())
+}
+
 impl Questions {
     pub fn new(approval: Approval) -> Self {
         Questions { approval, open: Mutex::default(), approved: Mutex::default() }
@@ -188,8 +192,7 @@ impl Questions {
         if open.len() == MAX_OPEN_QUESTIONS {
             open.pop_front();
         }
-        let (command, directory) = (prompt.command.clone(), prompt.directory.clone());
-        open.push_back(Asked { token: token.clone(), command, directory, at: Instant::now() });
+        open.push_back(Asked { token: token.clone(), about: about(prompt), at: Instant::now() });
         Ok(token)
     }
 
@@ -197,7 +200,7 @@ impl Questions {
         let mut open = self.open.lock().await;
         let asked = open.iter().position(|asked| Some(asked.token.as_str()) == token).and_then(|at| open.remove(at));
         match asked.filter(|asked| asked.at.elapsed() < ANSWER_TIMEOUT) {
-            Some(asked) if asked.command == prompt.command && asked.directory == prompt.directory => Ok(()),
+            Some(asked) if asked.about == about(prompt) => Ok(()),
             Some(_) => Err("The user was asked about another command or folder, so nothing was started.".into()),
             None => Err("This answers no open question, so nothing was started. Call monitor anew.".into()),
         }

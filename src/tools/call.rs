@@ -3,6 +3,7 @@
 use crate::{Lease, Monitor};
 use serde_json::Value;
 use std::pin::Pin;
+use tailcue_session::Reservation;
 
 /// The future of a [`Caller`](super::Caller)'s methods. Make one with `Box::pin(async move { .. })`.
 pub type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
@@ -27,7 +28,8 @@ pub(super) enum Output {
     /// Pending events may ride on it.
     Text(String),
     /// The same, from a call that has started a monitor.
-    Started(String, Unannounced),
+    /// The reservation keeps what the call has waited for from going out by another route.
+    Started(String, Unannounced, Option<Reservation>),
     /// The pending events themselves.
     Events(Lease),
     /// That there are no events. None may ride on it.

@@ -51,7 +51,7 @@ pub trait Caller: Sync {
         BY_WAITING
     }
 
-    /// How long a call may last before it is aborted. `task_wait` returns before then.
+    /// How long a call may last before it is aborted. A tool that waits returns before then.
     fn call_timeout(&self) -> Option<Duration> {
         None
     }
@@ -78,6 +78,12 @@ pub trait Caller: Sync {
             Ok(Approved { launch, hints: Vec::new() })
         })
     }
+}
+
+/// `wanted`, or as much of it as the caller allows.
+pub(super) fn allowed_wait(caller: &dyn Caller, wanted: Duration) -> Duration {
+    // The host's clock started before ours, and the reply has yet to travel.
+    caller.call_timeout().map_or(wanted, |limit| wanted.min(limit - limit / 20))
 }
 
 impl<F: Fn(&Question) -> bool + Sync> Caller for F {

@@ -78,7 +78,7 @@ impl Tools {
         let tool = catalog::find(name).ok_or_else(|| CallError::UnknownTool(name.into()))?;
         Ok(match (tool.call)(&self.session, caller, arguments).await {
             Ok(Output::Text(text)) => self.with_pending(text, caller).await,
-            Ok(Output::Started(text, monitor)) => {
+            Ok(Output::Started(text, monitor, _reservation)) => {
                 let reply = self.with_pending(text, caller).await;
                 monitor.announce();
                 reply

@@ -27,6 +27,7 @@ mod catalog;
 mod dispatch;
 mod monitor;
 mod output;
+mod steer;
 mod tasks;
 mod unblock;
 

@@ -5,12 +5,14 @@ use super::arguments::Kind::{Number, Regex};
 use super::call::{Failure, Output};
 use super::tasks::{task_id, unknown};
 use super::unblock::unblock;
-use crate::{Frame, KeptLine, LogQuery, Monitor, Session, Task};
+use crate::{Frame, KeptLine, LogLine, LogQuery, Monitor, Session, Task};
 use std::io;
 use tailcue_stream::{Pattern, cut};
 
 /// Leaves room in the result for a frame and for pending events.
 const PAGE_CHARS: usize = 6400;
+/// A line that is alone on its page has all the room that the frame leaves.
+const LONE_LINE_CHARS: usize = tailcue_session::DELIVERY_CHARS - 300;
 /// No page can hold more lines than this.
 const PAGE_LINES: usize = PAGE_CHARS / "1: x\n".len();
 
@@ -65,13 +67,14 @@ fn page(
     grep: Option<Pattern>,
 ) -> io::Result<String> {
     let query = LogQuery { lines: from.unwrap_or(1)..=to.unwrap_or(u64::MAX), grep };
-    let mut lines = Vec::new();
+    let (mut lines, mut last) = (Vec::new(), None);
     let mut room = PAGE_CHARS;
     let mut add = |line: KeptLine| {
-        let shown = || format!("{}: {}", line.number, fitted(&monitor.mask(&line.text)));
+        let shown = || format!("{}: {}", line.number, fitted(&monitor.mask(&line.text), PAGE_CHARS - 100));
         let text = if line.is_gap { line.text.clone() } else { shown() };
         room = room.checked_sub(text.chars().count() + 1).ok_or(Stop::Full(line.number))?;
         lines.push(text);
+        last = Some(line.number).filter(|_| !line.is_gap);
         Ok(())
     };
     let read = match from {
@@ -80,6 +83,14 @@ fn page(
     };
     if from.is_none() {
         lines.reverse();
+    }
+    if let ([only], Some(number)) = (&mut lines[..], last) {
+        monitor.read_log(&LogQuery { lines: number..=number, grep: None }, |line| {
+            if let LogLine::Text { text, .. } = line {
+                *only = format!("{number}: {}", fitted(&monitor.mask(text), LONE_LINE_CHARS));
+            }
+            io::Result::Ok(())
+        })?;
     }
     let footer = match read {
         Err(Stop::Failed(error)) => return Err(error),
@@ -101,8 +112,16 @@ fn page(
     ))
 }
 
-/// Escaped, and cut further if that would make it more than a page.
-fn fitted(text: &str) -> String {
+/// Escaped, and cut to `chars` where that splits no escape.
+fn fitted(text: &str, chars: usize) -> String {
+    let mut used = 0;
+    let fits = |c: &char| {
+        used += Frame::Xml.escape(c.encode_utf8(&mut [0; 4])).chars().count();
+        used <= chars
+    };
     let escaped = Frame::Xml.escape(text);
-    if escaped.chars().count() < PAGE_CHARS - 100 { escaped } else { Frame::Xml.escape(&cut(text, PAGE_CHARS / 6)) }
+    if escaped.chars().count() <= chars {
+        return escaped;
+    }
+    Frame::Xml.escape(&cut(text, text.chars().take_while(fits).count()))
 }

@@ -9,6 +9,7 @@ mod config;
 #[cfg(target_os = "linux")]
 mod confinement;
 #[cfg(unix)]
+mod daily_work;
 mod delivery;
 #[cfg(unix)]
 mod faults;

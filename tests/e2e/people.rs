@@ -121,7 +121,7 @@ fn a_monitor_can_be_stopped_as_soon_as_its_record_exists() {
         // No pause between looks: the start takes only milliseconds.
         let start = std::time::Instant::now();
         let task = loop {
-            assert!(start.elapsed() < crate::support::PATIENCE, "no record");
+            assert!(start.elapsed() < crate::support::TIMEOUT, "no record");
             if let Some(task) = store.ids().pop().and_then(|id| store.task(id)) {
                 break task;
             }

@@ -16,8 +16,10 @@ pub const MAX_IDLE_TIMEOUT_MS: u64 = 600_000;
 
 /// `stall_after_ms` when none is given, for a command that is not read-only.
 pub const DEFAULT_STALL_AFTER_MS: u64 = 300_000;
-/// The largest `stall_after_ms`.
+/// The largest `stall_after_ms`, `timeout_ms` and `every_ms`.
 pub const DAY_MS: u64 = 86_400_000;
+/// The smallest `every_ms`.
+pub const MIN_EVERY_MS: u64 = 250;
 
 /// Which events wake the agent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -63,6 +65,16 @@ pub struct MonitorArgs {
     pub ignore: Option<String>,
     /// Deliver the first line that matches this regex, and stop.
     pub until: Option<String>,
+    /// The first line that matches this regex shows that a server is up. Only that, failures and recoveries wake.
+    pub ready: Option<String>,
+    /// Run the command again this long after each run, and report only what differs.
+    pub every_ms: Option<u64>,
+    /// Stop after this long in all.
+    pub timeout_ms: Option<u64>,
+    /// The id or description of a monitor to stop once this one is approved, and before it runs.
+    pub replace: Option<String>,
+    /// Make stdin a terminal for [`Monitor::type_text`](crate::Monitor::type_text). This always needs approval.
+    pub interactive: bool,
     /// A block of lines equal to the block before is no event.
     pub changes_only: bool,
     /// Which events wake the agent.
@@ -77,6 +89,31 @@ pub struct MonitorArgs {
     pub keep_stdin: bool,
 }
 
+/// What can be changed while a monitor runs. `None` leaves an argument as it is.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Changes {
+    /// As in [`MonitorArgs`]. `.` lifts it.
+    pub matching: Option<String>,
+    /// As in [`MonitorArgs`]. `^$` lifts it.
+    pub ignore: Option<String>,
+    /// As in [`MonitorArgs`]. `^$` lifts it.
+    pub until: Option<String>,
+    /// As in [`MonitorArgs`].
+    pub wake: Option<Wake>,
+    /// As in [`MonitorArgs`].
+    pub persistent: Option<bool>,
+}
+
+/// What decides the options that were not given.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Defaults {
+    pub(crate) is_read_only: bool,
+    pub(crate) picks_lines: bool,
+    /// The user's setting.
+    pub(crate) persistent: Option<bool>,
+    pub(crate) overflow: Overflow,
+}
+
 impl MonitorArgs {
     /// The defaults, for this command.
     pub fn new(command: impl Into<String>) -> Self {
@@ -84,47 +121,64 @@ impl MonitorArgs {
     }
 
     /// The options as far as they were given. Fails if one of them is unusable.
-    pub(crate) fn given_options(&self, overflow: Overflow) -> Result<Options, StartError> {
-        let limit = |name, given: Option<u64>, max| match given {
-            Some(value) if value == 0 || value > max => {
+    pub(crate) fn given_options(&self) -> Result<Options, StartError> {
+        let limit = |name, given: Option<u64>, min, max| match given {
+            Some(value) if value < min || value > max => {
                 let can_lift = value > max && max != DAY_MS;
                 let advice = if can_lift { " For no limit, leave it out and set persistent." } else { "" };
-                Err(StartError::OutOfRange { name, value, max, advice })
+                Err(StartError::OutOfRange { name, value, min, max, advice })
             }
             _ => Ok(given),
         };
-        let time = |name, given, max| limit(name, given, max).map(|ms| ms.map(Duration::from_millis));
-        let pattern = |name, source: &Option<String>| {
-            let source = source.as_deref().filter(|source| !source.is_empty());
+        let time = |name, given, min, max| limit(name, given, min, max).map(|ms| ms.map(Duration::from_millis));
+        let pattern = |name, source: Option<&str>| {
+            let source = source.filter(|source| !source.is_empty());
             source.map(Pattern::new).transpose().map_err(|source| StartError::BadPattern { name, source })
         };
+        // A filter that passes everything has picked nothing.
+        let matching = self.matching.as_deref().filter(|source| !matches!(*source, "." | ".*" | ".+"));
         Ok(Options {
-            max_events: limit("max_events", self.max_events, MAX_MAX_EVENTS)?,
-            idle_timeout: time("idle_timeout_ms", self.idle_timeout_ms, MAX_IDLE_TIMEOUT_MS)?,
-            stall: time("stall_after_ms", self.stall_after_ms, DAY_MS)?.map_or(Stall::Never, Stall::After),
-            matching: pattern("match", &self.matching)?,
-            ignoring: pattern("ignore", &self.ignore)?,
-            until: pattern("until", &self.until)?,
+            max_events: limit("max_events", self.max_events, 1, MAX_MAX_EVENTS)?,
+            idle_timeout: time("idle_timeout_ms", self.idle_timeout_ms, 1, MAX_IDLE_TIMEOUT_MS)?,
+            timeout: time("timeout_ms", self.timeout_ms, 1, DAY_MS)?,
+            every: time("every_ms", self.every_ms, MIN_EVERY_MS, DAY_MS)?,
+            stall: time("stall_after_ms", self.stall_after_ms, 1, DAY_MS)?.map_or(Stall::Never, Stall::After),
+            matching: pattern("match", matching)?,
+            ignoring: pattern("ignore", self.ignore.as_deref())?,
+            until: pattern("until", self.until.as_deref())?,
+            ready: pattern("ready", self.ready.as_deref())?,
             changes_only: self.changes_only,
-            prefiltered: false,
             only_at_end: self.wake == Wake::End,
-            overflow,
+            ..Options::default()
         })
     }
 
-    /// Fills in the limits that were not given. By default they stop only a command that loses nothing by it.
-    pub(crate) fn add_defaults(&self, options: &mut Options, is_read_only: bool, setting: Option<bool>) {
-        if !self.persistent.or(setting).unwrap_or(!is_read_only) {
+    /// Fills in what was not `given`. By default the limits stop only a command that loses nothing by it.
+    pub(crate) fn with_defaults(&self, given: Options, defaults: Defaults) -> Options {
+        let mut options = Options { prefiltered: defaults.picks_lines, overflow: defaults.overflow, ..given };
+        if !self.persistent.or(defaults.persistent).unwrap_or(!defaults.is_read_only) {
             options.max_events.get_or_insert(DEFAULT_MAX_EVENTS);
             options.idle_timeout.get_or_insert(Duration::from_millis(DEFAULT_IDLE_TIMEOUT_MS));
         }
-        if options.stall == Stall::Never && !is_read_only {
+        if options.stall == Stall::Never && !defaults.is_read_only {
             options.stall = Stall::UnlessAtRest(Duration::from_millis(DEFAULT_STALL_AFTER_MS));
+        }
+        options
+    }
+
+    pub(crate) fn changed(self, Changes { matching, ignore, until, wake, persistent }: Changes) -> Self {
+        MonitorArgs {
+            matching: matching.or(self.matching),
+            ignore: ignore.or(self.ignore),
+            until: until.or(self.until),
+            wake: wake.unwrap_or(self.wake),
+            persistent: persistent.or(self.persistent),
+            ..self
         }
     }
 
     /// Whether two starts ask for the same thing, whatever they call it.
     pub(crate) fn is_twin_of(&self, other: &MonitorArgs) -> bool {
-        *self == MonitorArgs { description: self.description.clone(), ..other.clone() }
+        *self == MonitorArgs { description: self.description.clone(), replace: self.replace.clone(), ..other.clone() }
     }
 }

@@ -1,6 +1,6 @@
 //! Why an operation on a session was refused.
 
-use crate::MAX_MONITORS;
+use crate::{MAX_MONITORS, TaskId};
 use tailcue_stream::PatternError;
 
 /// Why a monitor was not started. Each message names the cause and the way out.
@@ -8,12 +8,14 @@ use tailcue_stream::PatternError;
 #[non_exhaustive]
 pub enum StartError {
     /// A number is out of range.
-    #[error("{name} must be a whole number from 1 to {max}, not {value}.{advice}")]
+    #[error("{name} must be a whole number from {min} to {max}, not {value}.{advice}")]
     OutOfRange {
         /// The argument.
         name: &'static str,
         /// What was given.
         value: u64,
+        /// The smallest value allowed.
+        min: u64,
         /// The largest value allowed.
         max: u64,
         /// How to get what was probably wanted.
@@ -33,6 +35,9 @@ pub enum StartError {
     /// A rule of a [`SessionPolicy`](crate::SessionPolicy) is unusable.
     #[error("The session's policy has an unusable rule. {0}")]
     BadRule(String),
+    /// `replace` names no monitor.
+    #[error("replace: {0} Nothing was started.")]
+    NothingToReplace(#[from] UnknownTask),
     /// The pool is full.
     #[error("{MAX_MONITORS} monitors are already running, which is the limit. Stop one with task_stop first.")]
     PoolFull,
@@ -47,13 +52,34 @@ pub enum StartError {
     Resources(#[from] std::io::Error),
 }
 
-/// An id that names no monitor, or a prefix that names several.
+/// Why a running monitor was not changed or typed into.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ChangeError {
+    /// It is not running.
+    #[error("{0} has ended.")]
+    Ended(TaskId),
+    /// A new argument is unusable.
+    #[error(transparent)]
+    BadArgument(#[from] StartError),
+    /// It was not started with `interactive`.
+    #[error("{0} is not interactive, so nothing was typed. Start it again with interactive and replace.")]
+    NotInteractive(TaskId),
+    /// The text did not all reach the command.
+    #[error("The text could not be typed: {0}.")]
+    Typing(#[from] std::io::Error),
+}
+
+/// An id or description that names no monitor, or names several.
 #[derive(Debug, thiserror::Error)]
 pub enum UnknownTask {
     /// No monitor has it.
-    #[error("No monitor has the id {0:?}.")]
+    #[error("No monitor has the id {0:?}, or that description.")]
     Missing(String),
     /// Several monitors' ids start with it.
     #[error("{0:?} is the start of {1} monitors' ids. Give more of the id.")]
     Ambiguous(String, usize),
+    /// Several running monitors have it as their description.
+    #[error("{1} running monitors are called {0:?}. Give an id.")]
+    SharedName(String, usize),
 }

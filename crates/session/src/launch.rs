@@ -1,6 +1,7 @@
 //! The one road from arguments to a command that may run.
 
-use crate::{Agent, MonitorArgs, Settings, StartError};
+use crate::args::Defaults;
+use crate::{Agent, Monitor, MonitorArgs, Settings, StartError};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use tailcue_policy::{Approved, ConfigError, Policy, Question, UserConfig, Verdict};
@@ -36,6 +37,8 @@ pub(crate) struct Setup {
     pub(crate) args: MonitorArgs,
     /// The options that were given. [`Launch::options`] has the defaults too.
     options: Options,
+    /// What `replace` names.
+    pub(crate) replaced: Option<Monitor>,
     pub(crate) project: PathBuf,
     pub(crate) settings: Settings,
     pub(crate) agent: Agent,
@@ -45,25 +48,30 @@ pub(crate) struct Setup {
 }
 
 /// The verdict on a command, for the shell that would run it here.
-pub fn verdict(policy: &Policy, command: &str, directory: Option<&Path>) -> Verdict {
-    match tailcue_process::shell() {
-        Shell::Bash => policy.check(command, directory),
-        Shell::Cmd => policy.check_for_cmd(command, directory),
-    }
+pub fn verdict(policy: &Policy, args: &MonitorArgs) -> Verdict {
+    let check = match (tailcue_process::shell(), args.interactive) {
+        (Shell::Bash, false) => Policy::check,
+        (Shell::Bash, true) => Policy::check_interactive,
+        (Shell::Cmd, false) => Policy::check_for_cmd,
+        (Shell::Cmd, true) => Policy::check_interactive_for_cmd,
+    };
+    check(policy, &args.command, args.directory.as_deref())
 }
 
 impl Prepared {
     pub(crate) fn new(
         args: MonitorArgs,
+        replaced: Option<Monitor>,
         project: &Path,
         policy: &Policy,
         settings: Settings,
     ) -> Result<Self, StartError> {
-        let options = args.given_options(settings.overflow)?;
-        let verdict = verdict(policy, &args.command, args.directory.as_deref());
+        let options = args.given_options()?;
+        let verdict = verdict(policy, &args);
         let setup = |command: &str, directory: &Path| Setup {
             args: MonitorArgs { command: command.into(), directory: Some(directory.into()), ..args },
             options,
+            replaced,
             project: project.into(),
             settings,
             agent: Agent::MAIN,
@@ -98,9 +106,13 @@ impl Launch {
     }
 
     pub(crate) fn options(&self) -> Options {
-        let mut options = Options { prefiltered: self.approved.picks_lines(), ..self.setup.options.clone() };
-        self.setup.args.add_defaults(&mut options, self.approved.changes_nothing(), self.setup.settings.persistent);
-        options
+        self.setup.args.with_defaults(self.setup.options.clone(), self.defaults())
+    }
+
+    pub(crate) fn defaults(&self) -> Defaults {
+        let Settings { persistent, overflow, .. } = self.setup.settings;
+        let (is_read_only, picks_lines) = (self.approved.changes_nothing(), self.approved.picks_lines());
+        Defaults { is_read_only, picks_lines, persistent, overflow }
     }
 
     /// Sends its events to this agent, where several share a session.

@@ -25,6 +25,7 @@ mod pump;
 mod read_pacer;
 mod receiver;
 mod routing;
+mod runner;
 mod session;
 mod settings;
 mod shared;
@@ -34,12 +35,12 @@ mod task;
 
 pub use agent::{Agent, Scope};
 pub use args::{
-    DAY_MS, DEFAULT_IDLE_TIMEOUT_MS, DEFAULT_MAX_EVENTS, DEFAULT_STALL_AFTER_MS, MAX_IDLE_TIMEOUT_MS, MAX_MAX_EVENTS,
-    MonitorArgs, Wake,
+    Changes, DAY_MS, DEFAULT_IDLE_TIMEOUT_MS, DEFAULT_MAX_EVENTS, DEFAULT_STALL_AFTER_MS, MAX_IDLE_TIMEOUT_MS,
+    MAX_MAX_EVENTS, MIN_EVERY_MS, MonitorArgs, Wake,
 };
 pub use builder::{SessionBuilder, SessionOptions};
 pub use control::{Answer, Hangup, HookHandler, Owner, Reply, Request, Response, read_message, write_message};
-pub use error::{StartError, UnknownTask};
+pub use error::{ChangeError, StartError, UnknownTask};
 pub use inbox::{DELIVERY_CHARS, Delivery, Frame, Inbox, Layout, LeaseId, Notification, PREAMBLE};
 pub use launch::{Launch, Prepared, Unapproved, verdict};
 pub use lease::Lease;

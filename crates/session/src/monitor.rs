@@ -1,8 +1,9 @@
 //! A handle on one monitor.
 
-use crate::shared::Shared;
-use crate::{Cause, KeptLine, LogLine, LogQuery, Receiver, Scope, Task, TaskId, UnknownTask};
+use crate::shared::{Running, Shared, lock};
+use crate::{Cause, ChangeError, Changes, KeptLine, LogLine, LogQuery, Receiver, Scope, Task, TaskId, UnknownTask};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 use std::{fmt, io};
 
 /// One monitor, running or finished. Dropping the handle stops nothing.
@@ -36,6 +37,42 @@ impl Monitor {
         if let Some(running) = self.shared.table().running_mut(self.id) {
             running.stop(Cause::Stopped);
         }
+    }
+
+    /// Changes its arguments, for the output still to come.
+    pub fn update(&self, changes: Changes) -> Result<Task, ChangeError> {
+        let stream = self.running(|running| Arc::clone(&running.stream))?;
+        // Holding the stream keeps two updates apart.
+        let mut stream = lock(&stream);
+        let (args, defaults) = self.running(|running| (running.args.clone().changed(changes), running.defaults))?;
+        let (options, now) = (args.with_defaults(args.given_options()?, defaults), Instant::now());
+        self.shared.table().inbox.set_wake(self.id, args.wake);
+        stream.update(&options, now);
+        self.running(|running| {
+            running.args = args;
+            running.task.set_limits(&options);
+            running.remote.interrupt();
+            running.task.clone()
+        })
+    }
+
+    /// Types into an `interactive` monitor. A newline is Enter. What the command says next is worth a wake.
+    pub fn type_text(&self, text: &str) -> Result<(), ChangeError> {
+        let (stream, input) = self.running(|running| (Arc::clone(&running.stream), running.remote.input()))?;
+        let input = input.ok_or(ChangeError::NotInteractive(self.id))?;
+        lock(&stream).expect_reply(text);
+        Ok(input.write(text.as_bytes())?)
+    }
+
+    /// While it runs: its latest line with secrets masked, and how long ago that came.
+    pub fn last_line(&self) -> Option<(String, Duration)> {
+        let stream = self.running(|running| Arc::clone(&running.stream)).ok()?;
+        let (text, at) = lock(&stream).last_line().map(|(text, at)| (text.to_owned(), at))?;
+        Some((self.mask(&text), at.elapsed()))
+    }
+
+    fn running<T>(&self, read: impl FnOnce(&mut Running) -> T) -> Result<T, ChangeError> {
+        self.shared.table().running_mut(self.id).map(read).ok_or(ChangeError::Ended(self.id))
     }
 
     /// Waits for and takes its events alone.

@@ -44,12 +44,13 @@ impl EndingNotes {
     }
 
     fn limit(&self, cause: Cause, outcome: &Outcome) -> Option<String> {
-        let (name, was_given) = match cause {
-            Cause::MaxEvents => ("max_events", self.gave_max_events),
-            Cause::Idle => ("idle_timeout_ms", self.gave_idle_timeout),
+        let lift = match cause {
+            Cause::MaxEvents if self.gave_max_events => "leave out max_events and set persistent",
+            Cause::Idle if self.gave_idle_timeout => "leave out idle_timeout_ms and set persistent",
+            Cause::MaxEvents | Cause::Idle => "set persistent",
+            Cause::Timeout => "leave out timeout_ms",
             _ => return None,
         };
-        let lift = if was_given { format!("leave out {name} and set persistent") } else { "set persistent".into() };
         Some(match outcome.exit {
             Exit::Code(code) if !outcome.stopped => {
                 format!("The command exited with code {code} as the limit was reached.")

@@ -2,12 +2,12 @@
 //!
 //! A thread of its own waits for the reader. The pump waits only in [`Outbox::wait_for_room`], which a stop ends.
 
+use crate::runner::Remote;
 use crate::{Store, Task, TaskId};
 use event_listener::Listener;
 use std::io;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, mpsc};
-use tailcue_process::Stopper;
 use tailcue_stream::{Event, Row};
 
 /// A reader may lag by this many updates before the command is made to wait.
@@ -38,12 +38,7 @@ struct Backlog {
 }
 
 impl Outbox {
-    pub(crate) fn open(
-        reader: mpsc::SyncSender<Update>,
-        id: TaskId,
-        store: Store,
-        stopper: Stopper,
-    ) -> io::Result<Self> {
+    pub(crate) fn open(reader: mpsc::SyncSender<Update>, id: TaskId, store: Store, remote: Remote) -> io::Result<Self> {
         let (queue, updates) = mpsc::channel();
         let outbox = Outbox { queue, backlog: Arc::default() };
         let backlog = Arc::clone(&outbox.backlog);
@@ -57,7 +52,7 @@ impl Outbox {
                     Ok(()) if lines.is_empty() => {}
                     Ok(()) => store.mark_given(id, &lines),
                     // A reader that has gone has no more use for the command.
-                    Err(_) => stopper.stop(),
+                    Err(_) => remote.stop(),
                 }
                 backlog.unread.fetch_sub(1, SeqCst);
                 backlog.changed.notify(1);

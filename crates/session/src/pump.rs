@@ -4,6 +4,7 @@ use crate::followed::FollowedFiles;
 use crate::notes::{self, EndingNotes};
 use crate::outbox::{Outbox, Update};
 use crate::read_pacer::ReadPacer;
+use crate::runner::{Runner, Step};
 use crate::shared::{Shared, lock};
 use crate::store::TaskWriter;
 use crate::task::now_ms;
@@ -12,7 +13,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
-use tailcue_process::{Activity, Child, Exit, Outcome, Stopper};
+use tailcue_process::{Exit, Outcome};
 use tailcue_stream::{Close, Finding, Masker, Reason, Stream};
 
 const READ_BYTES: usize = 128 << 10;
@@ -20,8 +21,7 @@ const READ_BYTES: usize = 128 << 10;
 pub(crate) struct Pump {
     pub(crate) shared: Arc<Shared>,
     pub(crate) task: Task,
-    pub(crate) child: Child,
-    pub(crate) stopper: Stopper,
+    pub(crate) runner: Runner,
     pub(crate) stream: Arc<Mutex<Stream>>,
     pub(crate) masker: Arc<Masker>,
     pub(crate) notes: EndingNotes,
@@ -47,7 +47,7 @@ impl Pump {
     fn pump(&mut self) -> Outcome {
         let mut buffer = vec![0; READ_BYTES];
         let (mut deadline, mut line) = (lock(&self.stream).deadline(), 1);
-        let mut pacer = ReadPacer::new();
+        let (mut pacer, remote, mut is_mid_line) = (ReadPacer::new(), self.runner.remote(), false);
         let _followed = self.watch_followed_files();
         loop {
             self.outbox.iter().for_each(Outbox::wait_for_room);
@@ -57,12 +57,14 @@ impl Pump {
                 self.notice(notice);
             }
             let due = deadline.into_iter().chain(self.writer.deadline()).min();
-            let timeout = due.map(|at| at.saturating_duration_since(Instant::now()));
-            let bytes = match self.child.next(&mut buffer, timeout) {
-                Activity::Output(length) => &buffer[..length],
-                Activity::Quiet => &[],
-                Activity::Ended(outcome) => break outcome,
+            let (bytes, polled) = match self.runner.next(&mut buffer, due) {
+                Step::Output(length) => (&buffer[..length], None),
+                Step::Quiet => (&[][..], None),
+                // The next run starts on a line of its own.
+                Step::Polled(code) => (if is_mid_line { &b"\n"[..] } else { &[] }, Some(code)),
+                Step::Ended(outcome) => break outcome,
             };
+            is_mid_line = bytes.last().map_or(is_mid_line, |byte| *byte != b'\n');
             tracing::trace!(task = %self.task.task_id, bytes = bytes.len(), "read");
             // The log comes first, so that the lines an event names can be read.
             self.writer.append(bytes, line);
@@ -71,8 +73,9 @@ impl Pump {
                     [] => stream.tick(now),
                     _ => stream.feed(bytes, now),
                 }
+                polled.inspect(|code| stream.end_poll(*code, now));
                 if stream.closed().is_some() {
-                    self.stopper.stop();
+                    remote.stop();
                     self.outbox.iter().for_each(Outbox::release);
                 }
                 (stream.deadline(), stream.line_number())
@@ -130,12 +133,17 @@ impl Pump {
     }
 
     fn end(&mut self, outcome: Outcome) {
-        let asked = self.shared.table().running_mut(self.task.task_id).and_then(|running| running.stop_cause);
         let stream = Arc::clone(&self.stream);
         let mut stream = lock(&stream);
+        // The table's copy has any limits that were changed.
+        let asked = self.shared.table().running_mut(self.task.task_id).and_then(|running| {
+            self.task.clone_from(&running.task);
+            running.stop_cause
+        });
         let cause = match (stream.closed(), outcome.exit) {
             (Some(Close::MaxEvents), _) => Cause::MaxEvents,
             (Some(Close::Idle), _) => Cause::Idle,
+            (Some(Close::Timeout), _) => Cause::Timeout,
             (Some(Close::Until), _) => Cause::Until,
             _ if outcome.stopped => asked.unwrap_or(Cause::Stopped),
             (None, Exit::Code(code)) => Cause::Exit(code),
@@ -148,7 +156,7 @@ impl Pump {
         if self.outbox.is_some() {
             self.send_events(&mut stream);
         }
-        self.task.tally = stream.tally();
+        (self.task.tally, self.task.state) = (stream.tally(), None);
         self.task.notes = self.notes.of(cause, &outcome);
         self.task.ending = Some(Ending { cause, swept: outcome.swept, at_ms: now_ms() });
         self.writer.finish(&self.task);
@@ -165,9 +173,9 @@ impl Pump {
 
     /// The stream may be what panicked, so it is not touched again.
     fn end_after_panic(self) {
-        let Pump { shared, task, child, mut writer, outbox, .. } = self;
+        let Pump { shared, task, runner, mut writer, outbox, .. } = self;
         // This stops the command, and waits until its processes are gone.
-        drop(child);
+        drop(runner);
         let Some(mut task) = shared.table().running_mut(task.task_id).map(|running| running.task.clone()) else {
             return;
         };

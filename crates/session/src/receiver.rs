@@ -26,7 +26,15 @@ pub enum Woken {
 pub struct Receiver {
     shared: Arc<Shared>,
     scope: Scope,
-    only_endings: bool,
+    awaited: Awaited,
+}
+
+/// What is worth a wake.
+#[derive(Clone, Copy)]
+enum Awaited {
+    News,
+    Ending,
+    StartUp,
 }
 
 /// What a wait does next.
@@ -37,13 +45,19 @@ enum Step {
 
 impl Receiver {
     pub(crate) fn new(shared: Arc<Shared>, scope: Scope) -> Self {
-        Receiver { shared, scope, only_endings: false }
+        Receiver { shared, scope, awaited: Awaited::News }
     }
 
     /// A receiver for which only an ending is worth a wake. It still takes all that is pending.
     #[must_use]
     pub fn only_endings(self) -> Self {
-        Receiver { only_endings: true, ..self }
+        Receiver { awaited: Awaited::Ending, ..self }
+    }
+
+    /// A receiver that waits for a start to be over: the monitor is ready, fails, asks for input or ends.
+    #[must_use]
+    pub fn only_start_up(self) -> Self {
+        Receiver { awaited: Awaited::StartUp, ..self }
     }
 
     /// Whether a monitor still runs, or a wake is still to come.
@@ -121,7 +135,11 @@ impl Receiver {
 
     fn step(&self, deadline: Option<Instant>) -> Step {
         let (Table { inbox, .. }, now) = (&*self.shared.table(), Instant::now());
-        let due = if self.only_endings { inbox.next_ending(&self.scope) } else { inbox.next_wake(&self.scope) };
+        let due = match self.awaited {
+            Awaited::News => inbox.next_wake(&self.scope),
+            Awaited::Ending => inbox.next_ending(&self.scope),
+            Awaited::StartUp => inbox.start_up(&self.scope),
+        };
         match due {
             Some(due) if due <= now => Step::Return(Woken::Due),
             None if !inbox.has_running(&self.scope) => Step::Return(Woken::NothingRuns),

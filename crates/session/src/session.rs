@@ -3,6 +3,7 @@
 use crate::notes::{self, EndingNotes};
 use crate::outbox::Outbox;
 use crate::pump::Pump;
+use crate::runner::Runner;
 use crate::settings::PolicySource;
 use crate::shared::{Running, Shared, Table, lock};
 use crate::task::{label, now_ms};
@@ -123,16 +124,23 @@ impl Session {
     /// Like [`Session::prepare`], in `workspace` and under a host's limits on reading.
     pub fn prepare_with_limits(
         &self,
-        args: MonitorArgs,
+        mut args: MonitorArgs,
         workspace: &Workspace,
         limits: ReadLimits,
     ) -> Result<Prepared, StartError> {
         let (policy, mut settings) = self.policy.load(workspace)?;
         let policy = policy.with_limits(limits).with_search_path(self.environment.get("PATH").unwrap_or_default());
         settings.overflow = self.overflow.unwrap_or(settings.overflow);
-        let prepared = Prepared::new(args, workspace.root(), &policy, settings)?;
+        let replaced = args.replace.as_deref().map(|name| self.monitor(name)).transpose()?;
+        let old = replaced.as_ref().map(Monitor::task).transpose()?;
+        // A restart keeps the name that it is known by.
+        let name = old.as_ref().filter(|old| old.description != label(&old.command)).map(|old| old.description.clone());
+        args.description = args.description.or(name);
+        let prepared = Prepared::new(args, replaced, workspace.root(), &policy, settings)?;
         // Nobody should be asked to approve what could not start.
-        has_room(&self.shared.table())?;
+        if old.is_none_or(|old| old.ending.is_some()) {
+            has_room(&self.shared.table())?;
+        }
         Ok(prepared)
     }
 
@@ -173,9 +181,9 @@ impl Session {
         self.shared.table().tasks().cloned().collect()
     }
 
-    /// A handle on one of this session's monitors.
-    pub fn monitor(&self, id: &str) -> Result<Monitor, UnknownTask> {
-        let id = TaskId::parse(id).ok_or_else(|| UnknownTask::Missing(label(id)))?;
+    /// A handle on one of this session's monitors, by its id or its description.
+    pub fn monitor(&self, name: &str) -> Result<Monitor, UnknownTask> {
+        let id = TaskId::parse(name).map_or_else(|| Task::named(self.tasks(), name).map(|task| task.task_id), Ok)?;
         let monitor = Monitor { shared: Arc::clone(&self.shared), id };
         monitor.task().map(|_| monitor)
     }
@@ -198,6 +206,8 @@ impl Session {
     }
 
     fn start_for(&self, launch: Launch, reader: Option<SyncSender<Update>>) -> Result<Started, StartError> {
+        // It may hold a port that the new command needs.
+        launch.setup.replaced.as_ref().map(Monitor::stop).transpose()?;
         {
             let mut table = self.shared.table();
             has_room(&table)?;
@@ -210,9 +220,10 @@ impl Session {
         table.starting -= 1;
         self.shared.notify();
         let pump = spawned?;
-        let (task, wake, args) = (pump.task.clone(), launch.setup.args.wake, launch.setup.args);
+        let (task, defaults) = (pump.task.clone(), launch.defaults());
+        let (wake, args) = (launch.setup.args.wake, launch.setup.args);
         let twin = table.running.iter().find(|other| other.args.is_twin_of(&args)).map(|other| other.task.task_id);
-        let (stream, stopper, outbox) = (Arc::clone(&pump.stream), pump.stopper.clone(), pump.outbox.clone());
+        let (stream, remote, outbox) = (Arc::clone(&pump.stream), pump.runner.remote(), pump.outbox.clone());
         let to_inbox = outbox.is_none();
         let masker = Arc::clone(&pump.masker);
         if launch.setup.environment.is_some() {
@@ -226,8 +237,9 @@ impl Session {
         let mut running = Running {
             task: task.clone(),
             args,
+            defaults,
             stream,
-            stopper,
+            remote,
             outbox,
             stop_grace: launch.setup.settings.stop_grace,
             stop_cause: None,
@@ -253,7 +265,7 @@ impl Session {
             hints.push(notes::OLD_LINES_HINT.into());
         }
         let description = setup.args.description.as_deref().map(label).filter(|label| !label.is_empty());
-        let task = Task {
+        let mut task = Task {
             task_id: TaskId::random()?,
             command: approved.command().into(),
             description: description.unwrap_or_else(|| label(approved.command())),
@@ -262,21 +274,18 @@ impl Session {
             host: lock(&self.host).clone(),
             owner_pid: std::process::id(),
             owner: self.shared.name.clone(),
-            max_events: options.max_events,
-            idle_timeout_ms: options.idle_timeout.map(|timeout| timeout.as_millis() as u64),
             started_ms: now_ms(),
-            tally: Default::default(),
-            state: None,
-            ending: None,
-            notes: Vec::new(),
+            ..Task::default()
         };
+        task.set_limits(&options);
         let spec = Spec {
             script: approved.script().into(),
             directory: approved.directory().into(),
             environment: setup.environment.as_ref().unwrap_or(&self.environment).clone(),
-            tty: setup.args.tty.unwrap_or(approved.needs_tty()),
+            // A poll's output is wanted only once it has exited, and so has flushed.
+            tty: setup.args.tty.unwrap_or(approved.needs_tty() && options.every.is_none()),
             keep_stdin: setup.args.keep_stdin,
-            interactive: false,
+            interactive: setup.args.interactive,
             confinement: approved.confinement().map(|it| tailcue_process::Confinement {
                 denies_tcp: it.denies_tcp,
                 hidden: it.hidden,
@@ -289,17 +298,17 @@ impl Session {
         };
         // The record comes first, so that no command runs unlisted.
         let writer = self.shared.store.create(&task, setup.settings.logs);
-        let spawned = match tailcue_process::spawn(&spec) {
+        let spawned = match Runner::start(spec.clone(), options.every) {
             // The pty was only our choice, and late output is better than none.
-            Err(SpawnError::NoPty(cause)) if setup.args.tty.is_none() => {
+            Err(SpawnError::NoPty(cause)) if setup.args.tty.is_none() && !spec.interactive => {
                 hints.push(format!(
                     "No pseudo-terminal is free ({cause}), so this runs on a pipe and output may be late."
                 ));
-                tailcue_process::spawn(&Spec { tty: false, ..spec })
+                Runner::start(Spec { tty: false, ..spec }, options.every)
             }
             spawned => spawned,
         };
-        let (child, stopper) = match spawned {
+        let runner = match spawned {
             Ok(spawned) => spawned,
             Err(error) => {
                 writer.discard();
@@ -311,7 +320,7 @@ impl Session {
             Some(own) => Arc::new(Masker::new(self.environment.variables().into_iter().chain(own.variables()))),
             None => Arc::clone(&self.shared.masker),
         };
-        let open = |reader| Outbox::open(reader, task.task_id, self.shared.store.clone(), stopper.clone());
+        let open = |reader| Outbox::open(reader, task.task_id, self.shared.store.clone(), runner.remote());
         Ok(Pump {
             outbox: reader.map(open).transpose()?,
             masker,
@@ -321,8 +330,7 @@ impl Session {
             notes: EndingNotes::new(launch),
             writer,
             task,
-            child,
-            stopper,
+            runner,
         })
     }
 }

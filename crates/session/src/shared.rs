@@ -2,14 +2,15 @@
 //!
 //! Lock order: a monitor's stream, then the table.
 
+use crate::args::Defaults;
 use crate::control::Control;
 use crate::outbox::Outbox;
+use crate::runner::Remote;
 use crate::{Agent, Cause, HookHandler, Inbox, MonitorArgs, Store, Task, TaskId};
 use event_listener::{Event, EventListener, Listener};
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use std::time::{Duration, Instant};
-use tailcue_process::Stopper;
 use tailcue_stream::{Masker, Stream};
 
 /// How many finished monitors a session remembers. The store keeps the rest.
@@ -46,8 +47,9 @@ pub(crate) struct Table {
 pub(crate) struct Running {
     pub(crate) task: Task,
     pub(crate) args: MonitorArgs,
+    pub(crate) defaults: Defaults,
     pub(crate) stream: Arc<Mutex<Stream>>,
-    pub(crate) stopper: Stopper,
+    pub(crate) remote: Remote,
     pub(crate) outbox: Option<Outbox>,
     pub(crate) stop_grace: Duration,
     /// Why a stop was asked for, if one was.
@@ -160,7 +162,7 @@ impl Table {
 impl Running {
     pub(crate) fn stop(&mut self, cause: Cause) {
         self.stop_cause.get_or_insert(cause);
-        self.stopper.stop();
+        self.remote.stop();
         self.outbox.iter().for_each(Outbox::release);
     }
 }

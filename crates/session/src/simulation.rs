@@ -36,6 +36,20 @@ impl Simulation {
         self
     }
 
+    /// A run of a monitor's command ends, under `every_ms`.
+    pub fn end_poll(&mut self, monitor: usize, exit_code: i32) -> &mut Self {
+        let (task, stream) = &mut self.monitors[monitor];
+        stream.end_poll(exit_code, self.now);
+        self.inbox.post(task.task_id, stream, self.now);
+        self
+    }
+
+    /// The agent types into a monitor.
+    pub fn type_text(&mut self, monitor: usize, text: &str) -> &mut Self {
+        self.monitors[monitor].1.expect_reply(text);
+        self
+    }
+
     /// A monitor ends.
     pub fn end(&mut self, monitor: usize, cause: Cause) -> &mut Self {
         let (task, stream) = &mut self.monitors[monitor];

@@ -1,10 +1,11 @@
 //! What is known about one monitor. This is also the record kept on disk.
 
+use crate::UnknownTask;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
-use tailcue_stream::{Cleaner, State, Tally};
+use tailcue_stream::{Cleaner, Options, State, Tally};
 
 const DESCRIPTION_CHARS: usize = 80;
 
@@ -82,6 +83,8 @@ pub enum Cause {
     MaxEvents,
     /// There was no output for `idle_timeout_ms`.
     Idle,
+    /// It ran for `timeout_ms`.
+    Timeout,
     /// A line matched `until`.
     Until,
     /// Its owner stopped it.
@@ -100,7 +103,7 @@ impl Cause {
     /// The status that this cause leaves.
     pub fn status(self) -> Status {
         match self {
-            Cause::Exit(0) | Cause::MaxEvents | Cause::Idle | Cause::Until => Status::Completed,
+            Cause::Exit(0) | Cause::MaxEvents | Cause::Idle | Cause::Timeout | Cause::Until => Status::Completed,
             Cause::Exit(_) | Cause::Signal(_) | Cause::OwnerExited | Cause::GuardianKilled | Cause::InternalError => {
                 Status::Failed
             }
@@ -117,6 +120,7 @@ impl fmt::Display for Cause {
             Cause::Signal(signal) => write!(f, "Killed by signal {}", tailcue_process::signal_name(signal)),
             Cause::MaxEvents => f.write_str("Max events reached"),
             Cause::Idle => f.write_str("Idle timeout"),
+            Cause::Timeout => f.write_str("Timeout"),
             Cause::Until => f.write_str("Matched until pattern"),
             Cause::Stopped | Cause::StoppedByUser => f.write_str("Stopped"),
             Cause::OwnerExited => f.write_str("Owner exited"),
@@ -180,6 +184,22 @@ impl Task {
     /// Where it stands.
     pub fn status(&self) -> Status {
         self.ending.map_or(Status::Running, |ending| ending.cause.status())
+    }
+
+    /// The one that `description` names: the one that runs, or else the last to have started.
+    pub(crate) fn named(tasks: impl IntoIterator<Item = Task>, description: &str) -> Result<Task, UnknownTask> {
+        let name = label(description);
+        let mut named: Vec<Task> = tasks.into_iter().filter(|task| task.description == name).collect();
+        named.sort_by_key(|task| (task.ending.is_none(), task.started_ms));
+        match named.iter().filter(|task| task.ending.is_none()).count() {
+            running @ 2.. => Err(UnknownTask::SharedName(name, running)),
+            _ => named.pop().ok_or(UnknownTask::Missing(name)),
+        }
+    }
+
+    pub(crate) fn set_limits(&mut self, options: &Options) {
+        self.max_events = options.max_events;
+        self.idle_timeout_ms = options.idle_timeout.map(|timeout| timeout.as_millis() as u64);
     }
 
     /// Milliseconds since it started. A clock set back gives 0.

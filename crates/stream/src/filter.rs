@@ -39,6 +39,10 @@ impl Filter {
         }
     }
 
+    pub(crate) fn replace(&mut self, matching: Option<Pattern>, ignoring: Option<Pattern>) {
+        (self.matching, self.ignoring) = (matching, ignoring);
+    }
+
     /// Gives `sink` the lines that pass, and returns how many did not.
     pub(crate) fn apply(&mut self, block: Block<'_>, now: Instant, mut sink: impl FnMut(Block<'_>)) -> u64 {
         if self.matching.is_none() && self.ignoring.is_none() {

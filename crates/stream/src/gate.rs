@@ -42,7 +42,7 @@ impl Gate {
         Gate {
             events: VecDeque::new(),
             tally: Tally::default(),
-            triage: Triage::new(options.matching.is_some() || options.prefiltered, now),
+            triage: Triage::new(options, now),
             overflow: if options.only_at_end { Overflow::Digest } else { options.overflow },
             only_at_end: options.only_at_end,
             max_events: options.max_events.unwrap_or(u64::MAX),
@@ -51,6 +51,12 @@ impl Gate {
             index: 0,
             yielded: VecDeque::new(),
         }
+    }
+
+    pub(crate) fn update(&mut self, options: &Options) {
+        self.overflow = if options.only_at_end { Overflow::Digest } else { options.overflow };
+        (self.only_at_end, self.max_events) = (options.only_at_end, options.max_events.unwrap_or(u64::MAX));
+        self.triage.update(options);
     }
 
     /// How many more events `max_events` allows.
@@ -77,14 +83,15 @@ impl Gate {
     }
 
     /// Emits a line whatever the throttle says, after the pending digest if `max_events` has room for both.
-    pub(crate) fn force_line(&mut self, number: u64, text: &str, now: Instant) {
+    pub(crate) fn force_line(&mut self, number: u64, text: &str, reason: Reason, now: Instant) {
         if self.events_left() > 1 {
             self.flush(now);
         } else if let Some(digest) = self.builder.take(&mut self.triage, now) {
             self.tally.omitted += digest.omitted() + digest.rows().len() as u64;
         }
         self.triage.arrive(number, 1, now);
-        self.emit_line(number, text, Some(Reason::Picked), now);
+        self.triage.hold(reason, number, now);
+        self.emit_line(number, text, Some(reason), now);
     }
 
     /// Takes back the lines from this one on, as far as they have not been yielded. They count as filtered.
@@ -166,7 +173,8 @@ impl Gate {
         let mut row = Row::new(number, self.index, text);
         self.index += 1;
         self.triage.observe(&mut row, now);
-        row.reason = row.reason.max(reason);
+        (row.reason, row.news) =
+            (row.reason.max(reason), row.news || matches!(reason, Some(Reason::Ready | Reason::Picked)));
         self.emit(Body::Line(row), now);
     }
 

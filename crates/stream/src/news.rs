@@ -58,6 +58,8 @@ pub enum Reason {
     FirstOutput,
     /// A poll's result differs from the one before.
     Changed,
+    /// The command has answered what was typed into it.
+    Reply,
     /// A status changed, such as `200` to `503` or `pending` to `done`.
     StatusChanged,
     /// The filters are hiding what looks like a failure.
@@ -133,6 +135,7 @@ impl Reason {
             Reason::Picked => (Urgency::Notable, "your filter picked a line"),
             Reason::PossibleFailure => (Urgency::Minor, "a possible failure"),
             Reason::FirstOutput => (Urgency::Immediate, "first output"),
+            Reason::Reply => (Urgency::Immediate, "a reply to your input"),
             Reason::Changed => (Urgency::Decisive, "the result changed"),
             Reason::StatusChanged => (Urgency::Alarming, "a status changed"),
             Reason::HiddenFailure => (Urgency::Alarming, "the filters hide a failure"),

@@ -51,6 +51,19 @@ impl Pattern {
         })
     }
 
+    pub(crate) fn is_match(&self, line: &str) -> bool {
+        self.0.is_match(line)
+    }
+
+    /// Where in `block` the first line starts that matches and is not blank.
+    pub(crate) fn first_match(&self, block: Block<'_>) -> Option<usize> {
+        let mut offset = 0;
+        self.runs(block).find_map(|(run, matched)| {
+            offset += run.text().len();
+            (matched && run.filled() > 0).then(|| offset - run.text().len())
+        })
+    }
+
     fn next_line(&self, text: &str, from: usize) -> Option<std::ops::Range<usize>> {
         let found = self.0.search_half(&Input::new(text).range(from..).earliest(true))?.offset();
         // An empty match after the last newline is in no line.

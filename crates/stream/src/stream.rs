@@ -1,9 +1,7 @@
-//! The stages joined: cleaner, `until`, filters, `changes_only`, throttle, and their timers.
+//! The cleaner and the stages after it, with their timers.
 
-use crate::changes::{Changes, Comparison};
-use crate::filter::Filter;
-use crate::gate::Gate;
-use crate::{Block, Body, Cleaner, Digest, Event, Finding, Overflow, Pattern, Piece, Reason, Stall, State, Tally};
+use crate::stages::Stages;
+use crate::{Cleaner, Event, Finding, Overflow, Pattern, Piece, Stall, State, Tally};
 use std::time::{Duration, Instant};
 
 /// Text with no newline is passed on after this much quiet, or this long after it began.
@@ -19,6 +17,8 @@ pub struct Options {
     pub max_events: Option<u64>,
     /// Close after this long without a byte.
     pub idle_timeout: Option<Duration>,
+    /// Close after this long in all.
+    pub timeout: Option<Duration>,
     /// When to report a silence.
     pub stall: Stall,
     /// Only lines that match become events.
@@ -27,6 +27,11 @@ pub struct Options {
     pub ignoring: Option<Pattern>,
     /// The first line that matches is an event, and closes the stream.
     pub until: Option<Pattern>,
+    /// The first line that matches is an event, and shows that a server is up.
+    pub ready: Option<Pattern>,
+    /// The command is run again this long after each run, which [`Stream::end_poll`] follows.
+    /// Only differences are events.
+    pub every: Option<Duration>,
     /// A block of lines equal to the block before is no event.
     pub changes_only: bool,
     /// The command ends in a filter of its own, such as `grep`, so each line is one that the agent asked for.
@@ -44,6 +49,8 @@ pub enum Close {
     MaxEvents,
     /// No byte came for `idle_timeout`.
     Idle,
+    /// It has been open for `timeout`.
+    Timeout,
     /// A line matched `until`.
     Until,
 }
@@ -51,7 +58,9 @@ pub enum Close {
 /// One command's output on its way to events.
 pub struct Stream {
     cleaner: Cleaner,
-    lines: LineStages,
+    lines: Stages,
+    ends_at: Option<Instant>,
+    every: Duration,
     idle_timeout: Option<Duration>,
     stall: Stall,
     is_stalled: bool,
@@ -61,33 +70,20 @@ pub struct Stream {
     unfinished_since: Option<Instant>,
 }
 
-/// Everything after the cleaner.
-struct LineStages {
-    until: Option<Pattern>,
-    filter: Filter,
-    changes: Option<Changes>,
-    gate: Gate,
-    closed: Option<Close>,
-}
-
 impl Stream {
     /// A stream whose command starts at `now`.
     pub fn new(options: Options, now: Instant) -> Self {
         Stream {
             cleaner: Cleaner::default(),
-            lines: LineStages {
-                gate: Gate::new(&options, now),
-                until: options.until,
-                filter: Filter::new(options.matching, options.ignoring, now),
-                changes: options.changes_only.then(Changes::default),
-                closed: None,
-            },
+            ends_at: options.timeout.map(|timeout| now + timeout),
+            every: options.every.unwrap_or_default(),
             idle_timeout: options.idle_timeout,
             stall: options.stall,
             is_stalled: false,
             last_output: now,
             closing_since: None,
             unfinished_since: None,
+            lines: Stages::new(options, now),
         }
     }
 
@@ -103,9 +99,7 @@ impl Stream {
                 next_line = block.next_line();
                 self.lines.accept(block, now);
             }
-            // A poll that redraws its table is compared with the one before instead.
-            Piece::Erased { from_line } if self.lines.changes.is_none() => self.lines.gate.erase(from_line),
-            Piece::Erased { .. } => {}
+            Piece::Erased { from_line } => self.lines.erase(from_line),
             Piece::Cleared => self.lines.gate.triage.cleared(next_line, now),
         });
         if std::mem::take(&mut self.is_stalled) {
@@ -124,12 +118,12 @@ impl Stream {
         if self.closed().is_some() {
             return self.closing_since.map(|since| since + ENDING_TIMEOUT);
         }
-        let changes = self.lines.changes.as_ref().and_then(Changes::deadline);
         let timers = [
             self.unfinished_due(),
             self.idle_due(),
             self.stall_due(),
-            changes,
+            self.ends_at,
+            self.lines.poll_deadline(),
             self.lines.filter.deadline(),
             self.lines.gate.deadline(),
         ];
@@ -139,8 +133,8 @@ impl Stream {
     /// Does whatever is due by `now`.
     pub fn tick(&mut self, now: Instant) {
         let due = |at: Option<Instant>| at.is_some_and(|at| at <= now);
-        let idle = due(self.idle_due());
-        if idle || due(self.unfinished_due()) {
+        let limit = due(self.ends_at).then_some(Close::Timeout).or(due(self.idle_due()).then_some(Close::Idle));
+        if limit.is_some() || due(self.unfinished_due()) {
             self.unfinished_since = None;
             self.cleaner.flush(|block| self.lines.accept(block, now));
             if now >= self.last_output + UNFINISHED_QUIET {
@@ -153,19 +147,51 @@ impl Stream {
             }
             return;
         }
-        if due(self.lines.changes.as_ref().and_then(Changes::deadline)) {
-            self.lines.end_poll(now);
+        if due(self.lines.poll_deadline()) {
+            self.lines.end_poll(None, self.cleaner.lines(), now);
         }
         self.lines.gate.tick(now);
         if let Some(digest) = self.lines.filter.warning(now) {
             self.lines.show_hidden(digest, now);
         }
-        if idle && self.closed().is_none() {
-            self.lines.closed = Some(Close::Idle);
+        if limit.is_some() && self.closed().is_none() {
+            self.lines.closed = limit;
         } else if due(self.stall_due()) {
             (self.is_stalled, self.stall) = (true, self.stall.next_time());
             self.lines.gate.triage.stall(now - self.last_output);
         }
+    }
+
+    /// Says that a run of the command has ended with this code, its output with a newline. That is a sign of life.
+    pub fn end_poll(&mut self, exit_code: i32, now: Instant) {
+        if self.closed().is_none() {
+            self.lines.end_poll(Some(exit_code), self.cleaner.lines().max(1), now);
+            self.feed(&[], now);
+            // The rest between runs is no silence of the command's.
+            self.last_output = now + self.every;
+        }
+    }
+
+    /// Says that `text` was typed into the command, so that its answer is worth a wake.
+    pub fn expect_reply(&mut self, text: &str) {
+        self.lines.gate.triage.expect_reply(text);
+    }
+
+    /// The latest line, even if a filter hid it, and when it came.
+    pub fn last_line(&self) -> Option<(&str, Instant)> {
+        self.lines.last_line.as_ref().map(|(text, at)| (text.as_str(), *at))
+    }
+
+    /// Takes over the filters, `until`, the limits and `only_at_end` of `options`, for the lines still to come.
+    pub fn update(&mut self, options: &Options, now: Instant) {
+        self.lines.until.clone_from(&options.until);
+        self.lines.filter.replace(options.matching.clone(), options.ignoring.clone());
+        self.lines.gate.update(options);
+        // A silence from before there was a limit does not count against it.
+        if std::mem::replace(&mut self.idle_timeout, options.idle_timeout).is_none() && self.idle_timeout.is_some() {
+            self.last_output = self.last_output.max(now);
+        }
+        self.tick(now);
     }
 
     /// Whether lines are waiting to become a digest.
@@ -181,7 +207,7 @@ impl Stream {
     /// Ends the output. If the command `failed`, the last lines that the filters hid are shown.
     pub fn finish(&mut self, failed: bool, now: Instant) {
         self.cleaner.finish(|block| self.lines.accept(block, now));
-        self.lines.end_poll(now);
+        self.lines.end_poll(None, self.cleaner.lines(), now);
         self.lines.gate.flush(now);
         self.lines.gate.triage.settle();
         if (failed || self.tally().events == 0)
@@ -232,66 +258,5 @@ impl Stream {
 
     fn idle_due(&self) -> Option<Instant> {
         self.idle_timeout.map(|timeout| self.last_output + timeout)
-    }
-}
-
-impl LineStages {
-    fn accept(&mut self, block: Block<'_>, now: Instant) {
-        self.gate.tally.blank += block.blanks();
-        // What a command says while it is being stopped is in the log, and in no event.
-        if self.closed.is_some() {
-            self.gate.tally.omitted += block.filled();
-            return;
-        }
-        let last = self.until.as_ref().and_then(|until| {
-            let mut offset = 0;
-            until.runs(block).find_map(|(run, matched)| {
-                offset += run.text().len();
-                (matched && run.filled() > 0).then(|| offset - run.text().len())
-            })
-        });
-        let mut rest = block;
-        self.pass_filters(rest.take_to(last.unwrap_or(block.text().len())), now);
-        if last.is_some() {
-            self.end_poll(now);
-            if self.gate.events_left() > 0
-                && let Some((number, text)) = rest.take_line()
-            {
-                self.gate.force_line(number, text, now);
-                self.closed = Some(Close::Until);
-            }
-            self.gate.tally.omitted += rest.filled();
-        }
-    }
-
-    fn pass_filters(&mut self, block: Block<'_>, now: Instant) {
-        let hidden = self.filter.apply(block, now, |run| match &mut self.changes {
-            Some(changes) => changes.push(run, now, &mut |comparison| follow(comparison, &mut self.gate, now)),
-            None => self.gate.admit(run, None, now),
-        });
-        self.gate.tally.filtered += hidden;
-    }
-
-    fn end_poll(&mut self, now: Instant) {
-        if let Some(changes) = &mut self.changes {
-            changes.end_poll(&mut |comparison| follow(comparison, &mut self.gate, now));
-        }
-    }
-
-    fn show_hidden(&mut self, digest: Digest, now: Instant) {
-        self.gate.flush(now);
-        if self.gate.events_left() > 0 {
-            self.gate.tally.filtered -= digest.rows().len() as u64;
-            self.gate.triage.findings.push_back(Finding::News(Reason::HiddenFailure, 0..=0));
-            self.gate.emit(Body::Digest(digest), now);
-        }
-    }
-}
-
-fn follow(comparison: Comparison<'_>, gate: &mut Gate, now: Instant) {
-    match comparison {
-        Comparison::Changed(block) => gate.admit(block, Some(Reason::Changed), now),
-        Comparison::Continued(block) => gate.admit(block, None, now),
-        Comparison::Repeated(lines) => gate.tally.filtered += lines,
     }
 }

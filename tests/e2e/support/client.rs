@@ -1,6 +1,6 @@
 //! An MCP client that speaks the wire format directly, so that a test can also get it wrong.
 
-use super::PATIENCE;
+use super::TIMEOUT;
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
@@ -75,7 +75,7 @@ impl Client {
                 let reply = self.unclaimed.remove(at);
                 return reply.get("result").unwrap_or(&reply["error"]).clone();
             }
-            let message = self.messages.recv_timeout(PATIENCE).expect("no reply");
+            let message = self.messages.recv_timeout(TIMEOUT).expect("no reply");
             match message["method"].as_str() {
                 Some(method) if !message["id"].is_null() => {
                     self.send(json!({"jsonrpc": "2.0", "id": message["id"], "result": self.answers[method].clone()}));
@@ -88,7 +88,7 @@ impl Client {
 
     /// The server's next message, unanswered.
     pub fn next_message(&mut self) -> Value {
-        self.messages.recv_timeout(PATIENCE).expect("no message")
+        self.messages.recv_timeout(TIMEOUT).expect("no message")
     }
 
     pub fn request(&mut self, method: &str, params: Value) -> Value {
@@ -130,7 +130,7 @@ impl Client {
         // A start's reply echoes the command, which is not output.
         heard = heard.find("<task-notification>").map_or(String::new(), |at| heard[at..].into());
         while !heard.contains(wanted) {
-            assert!(start.elapsed() < PATIENCE, "no {wanted:?} in:\n{heard}");
+            assert!(start.elapsed() < TIMEOUT, "no {wanted:?} in:\n{heard}");
             let reply = self.call("task_wait", json!({"timeout_ms": 5000}));
             assert!(!reply.starts_with("No monitor"), "ended with no {wanted:?} in:\n{heard}");
             heard += &reply;

@@ -1,6 +1,6 @@
 //! A terminal to type in and read, on a tmux server of the test's own.
 
-use super::{PATIENCE, World};
+use super::{TIMEOUT, World};
 use std::time::{Duration, Instant};
 
 pub struct Tmux<'a>(&'a World);
@@ -33,7 +33,7 @@ impl<'a> Tmux<'a> {
             if pattern.is_match(&screen) {
                 return screen;
             }
-            assert!(start.elapsed() < PATIENCE, "no {pattern} on:\n{screen}");
+            assert!(start.elapsed() < TIMEOUT, "no {pattern} on:\n{screen}");
             std::thread::sleep(Duration::from_millis(20));
         }
     }

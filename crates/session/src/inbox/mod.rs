@@ -75,9 +75,10 @@ impl Inbox {
     /// Takes over what a monitor's stream has yielded, and says whether that brought its wake nearer.
     pub fn post(&mut self, id: TaskId, stream: &mut Stream, now: Instant) -> bool {
         let Some(queue) = self.queue_mut(id) else { return false };
-        let before = queue.due();
+        let (before, was_starting) = (queue.due(), queue.started_up.is_none());
         queue.absorb(stream, now);
         queue.due().is_some_and(|due| before.is_none_or(|before| due < before))
+            || (was_starting && queue.started_up.is_some())
     }
 
     /// Adds a word from tailcue itself. Without a `reason` for a wake, it rides along with the next delivery.
@@ -152,6 +153,16 @@ impl Inbox {
 
     pub(crate) fn next_ending(&self, scope: &Scope) -> Option<Instant> {
         self.within(scope).filter(|queue| queue.task.ending.is_some()).filter_map(Queue::due).min()
+    }
+
+    pub(crate) fn start_up(&self, scope: &Scope) -> Option<Instant> {
+        self.within(scope).filter_map(|queue| queue.started_up).min()
+    }
+
+    pub(crate) fn set_wake(&mut self, id: TaskId, wake: Wake) {
+        if let Some(queue) = self.queue_mut(id) {
+            queue.wake = wake;
+        }
     }
 
     pub(crate) fn has_running(&self, scope: &Scope) -> bool {

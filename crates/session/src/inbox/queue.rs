@@ -15,7 +15,9 @@ const EVENT_DELAY: Duration = Duration::from_millis(30);
 pub(super) struct Queue {
     pub(super) task: Task,
     pub(super) agent: Agent,
-    wake: Wake,
+    pub(super) wake: Wake,
+    /// When it first was ready, failed, asked for input or ended.
+    pub(super) started_up: Option<Instant>,
     masker: Arc<Masker>,
     clock: WakeClock,
     pending: Pending,
@@ -45,7 +47,7 @@ pub(super) struct Rendered {
 impl Queue {
     pub(super) fn new(task: Task, agent: Agent, wake: Wake, masker: Arc<Masker>, now: Instant) -> Self {
         let (clock, pending) = (WakeClock::new(now), Pending::default());
-        Queue { task, agent, wake, masker, clock, pending, lent: Vec::new(), shown: 0, told: None }
+        Queue { task, agent, wake, started_up: None, masker, clock, pending, lent: Vec::new(), shown: 0, told: None }
     }
 
     /// Takes over what the stream has yielded.
@@ -65,10 +67,14 @@ impl Queue {
         }
         while let Some(finding) = stream.poll_finding() {
             self.pending.backlog.note(&finding);
+            if matches!(finding, Finding::News(Reason::Ready | Reason::Failing | Reason::Fatal | Reason::Waiting, _)) {
+                self.started_up.get_or_insert(now);
+            }
             match finding {
                 // Waiting for the ending must not mean waiting for ever.
                 Finding::News(reason, _)
-                    if self.wake != Wake::End || matches!(reason, Reason::HiddenFailure | Reason::Waiting) =>
+                    if self.wake != Wake::End
+                        || matches!(reason, Reason::HiddenFailure | Reason::Waiting | Reason::Reply) =>
                 {
                     self.clock.raise(reason, now);
                 }
@@ -98,6 +104,7 @@ impl Queue {
 
     pub(super) fn end(&mut self, task: &Task, now: Instant) {
         (self.task, self.pending.has_ending, self.pending.stalled_for) = (task.clone(), true, None);
+        self.started_up.get_or_insert(now);
         self.clock.raise(Reason::Ended, now);
     }
 

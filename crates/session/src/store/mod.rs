@@ -61,10 +61,17 @@ impl Store {
         entries.filter_map(|entry| TaskId::parse(entry.file_name().to_str()?)).collect()
     }
 
-    /// The one id that starts with `prefix`. The `mon_` may be left out.
+    /// The one id that starts with `prefix`. The `mon_` may be left out, and a description will do.
     pub fn resolve(&self, prefix: &str) -> Result<TaskId, UnknownTask> {
         let wanted = format!("mon_{}", prefix.strip_prefix("mon_").unwrap_or(prefix));
         let mut ids = self.ids();
+        // A description such as `db` may be the start of another monitor's id too.
+        if !prefix.starts_with("mon_") {
+            match Task::named(ids.iter().filter_map(|id| self.task(*id)), prefix) {
+                Err(UnknownTask::Missing(_)) => {}
+                named => return named.map(|task| task.task_id),
+            }
+        }
         ids.retain(|id| !prefix.is_empty() && id.to_string().starts_with(&wanted));
         match ids[..] {
             [id] => Ok(id),

@@ -3,5 +3,6 @@
 
 mod agent;
 mod pressure;
+mod purposes;
 mod runs;
 mod wakes;

@@ -13,6 +13,7 @@ mod cue;
 mod history;
 mod kinds;
 mod pace;
+mod purpose;
 mod reason;
 mod run;
 mod runs;
@@ -20,11 +21,12 @@ mod status;
 mod template;
 mod vocabulary;
 
-use crate::{Finding, Reason, Row, State};
+use crate::{Finding, Options, Reason, Row, State};
 use cue::Cue;
 use history::History;
 use kinds::Novelty;
 use pace::{Pace, SPARSE_GAP};
+use purpose::Purpose;
 use reason::{Context, reason};
 use runs::Runs;
 use std::collections::VecDeque;
@@ -46,7 +48,11 @@ pub(crate) struct Triage {
     history: History,
     pace: Pace,
     runs: Runs,
+    purpose: Purpose,
+    /// The agent's own filter picks every line.
     picked: bool,
+    /// What was typed into the command, until it answers.
+    typed: Option<String>,
     /// The reasons that are waiting for the output to settle. There is one entry for each at most.
     held: Vec<Held>,
     /// A state that lasts until the next output.
@@ -69,14 +75,15 @@ struct Held {
 }
 
 impl Triage {
-    /// `picked` says that the agent's own filter picked every line that will come.
-    pub(crate) fn new(picked: bool, now: Instant) -> Self {
+    pub(crate) fn new(options: &Options, now: Instant) -> Self {
         Triage {
             findings: VecDeque::new(),
             history: History::default(),
             pace: Pace::new(now),
             runs: Runs::new(now),
-            picked,
+            purpose: Purpose::of(options),
+            picked: is_picked(options),
+            typed: None,
             held: Vec::new(),
             pause: None,
             last_line: 0,
@@ -85,6 +92,16 @@ impl Triage {
             ends_in_prompt: false,
             released_in: 0,
         }
+    }
+
+    pub(crate) fn update(&mut self, options: &Options) {
+        self.picked = is_picked(options);
+    }
+
+    /// The agent has typed `text`, and waits for the answer whatever it is.
+    pub(crate) fn expect_reply(&mut self, text: &str) {
+        self.pause.take_if(|pause| *pause == State::Waiting);
+        self.typed = Some(text.to_owned());
     }
 
     pub(crate) fn state(&self) -> Option<State> {
@@ -113,7 +130,8 @@ impl Triage {
 
     /// Takes in one line, and fills in what is known about it.
     pub(crate) fn observe(&mut self, row: &mut Row, now: Instant) {
-        let facts = self.history.record(row, &self.pace, now);
+        let mut facts = self.history.record(row, &self.pace, now);
+        facts.cues = self.purpose.adjust(facts.cues, &row.text, row.features.is_failure());
         let cue = facts.cues.first;
         let gap = now - self.last_message_at;
         if cue != Some(Cue::Request) {
@@ -123,7 +141,12 @@ impl Triage {
         self.runs.add(row, facts.cues, gap, now);
         let in_rerun = self.runs.current().is_rerun && cue != Some(Cue::Request);
         let context = Context { pace: &self.pace, state: self.runs.state(), picked: self.picked, in_rerun };
-        let own = reason(&row.features, &facts, &context);
+        let own = reason(&row.features, &facts, &context).filter(|reason| self.purpose.wakes_for(*reason));
+        // A rerun answers with its verdict, and the terminal's echo is no answer.
+        let is_echo = |typed: &str| typed.lines().any(|line| !line.is_empty() && row.text.ends_with(line.trim_end()));
+        if self.typed.take_if(|typed| !in_rerun && !is_echo(typed)).is_some() {
+            self.hold(Reason::Reply, row.line, now);
+        }
         if let Some(reason) = own {
             self.hold(reason, row.line, now);
         }
@@ -166,6 +189,11 @@ impl Triage {
 
     /// Adds a reason that was found elsewhere, for the lines from this one on.
     pub(crate) fn hold(&mut self, reason: Reason, line: u64, now: Instant) {
+        if !self.purpose.wakes_for(reason) {
+            return;
+        } else if reason == Reason::Ready {
+            self.runs.declare_ready(now);
+        }
         let needs_pause =
             reason <= Reason::NewMessage && (self.pace.gap() < SPARSE_GAP || self.released_in == self.pace.burst());
         // What led up to a failure is usually just before it.
@@ -259,8 +287,9 @@ impl Triage {
         {
             self.history.start_afresh();
         }
-        self.findings.extend(run);
-        self.findings.extend(reason.map(|reason| Finding::News(reason, lines)));
+        let reply = self.typed.take_if(|_| run.is_some()).map(|_| Reason::Reply);
+        let reason = reason.filter(|reason| self.purpose.wakes_for(*reason)).or(reply);
+        self.findings.extend(run.into_iter().chain(reason.map(|reason| Finding::News(reason, lines))));
     }
 
     fn release(&mut self) {
@@ -272,4 +301,8 @@ impl Triage {
             self.findings.push_back(Finding::News(reason, first_line..=self.last_line.max(first_line)));
         }
     }
+}
+
+fn is_picked(options: &Options) -> bool {
+    options.matching.is_some() || options.prefiltered
 }

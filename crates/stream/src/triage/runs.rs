@@ -98,6 +98,11 @@ impl Runs {
         self.is_watcher
     }
 
+    /// The caller's own pattern has shown that the server is up.
+    pub(super) fn declare_ready(&mut self, now: Instant) {
+        (self.first_ready, self.last) = (Some(now), Some((Outcome::Ready, self.index)));
+    }
+
     pub(super) fn note_failure(&mut self) {
         self.is_troubled = true;
     }
