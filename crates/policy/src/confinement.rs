@@ -3,6 +3,7 @@
 //! The check has already allowed the command, so every doubt here ends in confining less.
 
 use crate::Workspace;
+use crate::environment::Environment;
 use crate::links::spellings;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -54,6 +55,7 @@ pub(crate) struct Needs {
     sets_zone: bool,
     home: Option<PathBuf>,
     folders: Vec<PathBuf>,
+    environment: Environment,
 }
 
 impl Needs {
@@ -78,6 +80,7 @@ impl Needs {
             sets_zone: analysis.source().contains("TZ="),
             home: workspace.home().map(Path::to_owned),
             folders: workspace.folders().to_vec(),
+            environment: workspace.environment().clone(),
         }
     }
 
@@ -94,8 +97,12 @@ impl Needs {
 
     fn is_online(&self) -> bool {
         let needs_tcp = |name: &str| match name {
-            "docker" | "docker-compose" => !self.home.as_deref().is_some_and(is_docker_local),
-            "systemctl" => ["DBUS_SESSION_BUS_ADDRESS", "DBUS_SYSTEM_BUS_ADDRESS"].into_iter().any(is_remote_address),
+            "docker" | "docker-compose" => {
+                !self.home.as_deref().is_some_and(|home| is_docker_local(home, &self.environment))
+            }
+            "systemctl" => ["DBUS_SESSION_BUS_ADDRESS", "DBUS_SYSTEM_BUS_ADDRESS"]
+                .into_iter()
+                .any(|name| is_remote_address(name, &self.environment)),
             _ => listed(ONLINE, name),
         };
         self.programs.iter().any(|(name, _)| needs_tcp(name))
@@ -124,7 +131,7 @@ impl Needs {
             && !self.folders.iter().any(|folder| home.starts_with(folder))
             && self.programs.iter().all(is_self_contained)
             && reads.iter().all(stays_open)
-            && !loads_from(home)
+            && !loads_from(home, &self.environment)
     }
 }
 
@@ -133,7 +140,7 @@ fn listed(names: &str, name: &str) -> bool {
 }
 
 /// Whether the loader or the C library is set up to look in `home`, or in a place that is not known.
-fn loads_from(home: &Path) -> bool {
+fn loads_from(home: &Path, environment: &Environment) -> bool {
     let leads_home = |path: &Path| spellings(path).iter().any(|place| place.starts_with(home));
     let in_list = |list: &OsStr| {
         let list = list.to_string_lossy();
@@ -143,7 +150,7 @@ fn loads_from(home: &Path) -> bool {
         let text = std::fs::read(file).unwrap_or_default();
         String::from_utf8_lossy(&text).contains(&*home.to_string_lossy())
     };
-    LOADER_VARIABLES.split(' ').chain(["TZ"]).filter_map(std::env::var_os).any(|list| in_list(&list))
+    LOADER_VARIABLES.split(' ').chain(["TZ"]).filter_map(|name| environment.get(name)).any(in_list)
         || ["/etc/ld.so.cache", "/etc/ld.so.preload"].into_iter().any(in_file)
 }
 
@@ -156,13 +163,13 @@ fn has_local_users(nsswitch: &str) -> bool {
     services.all(|word| word.contains(['[', '=', ']']) || listed(LOCAL_SERVICES, word))
 }
 
-fn is_remote_address(variable: &str) -> bool {
-    std::env::var_os(variable).is_some_and(|it| !it.is_empty() && !it.as_encoded_bytes().starts_with(b"unix:"))
+fn is_remote_address(variable: &str, environment: &Environment) -> bool {
+    environment.get(variable).is_some_and(|it| !it.is_empty() && !it.as_encoded_bytes().starts_with(b"unix:"))
 }
 
 /// Whether docker, or podman under that name, uses a Unix socket. A context could name any host.
-fn is_docker_local(home: &Path) -> bool {
-    let folder = std::env::var_os("DOCKER_CONFIG").map_or_else(|| home.join(".docker"), PathBuf::from);
+fn is_docker_local(home: &Path, environment: &Environment) -> bool {
+    let folder = environment.get("DOCKER_CONFIG").map_or_else(|| home.join(".docker"), PathBuf::from);
     folder.is_absolute()
         && ![
             "DOCKER_HOST",
@@ -173,7 +180,7 @@ fn is_docker_local(home: &Path) -> bool {
             "CONTAINER_CONNECTION",
         ]
         .into_iter()
-        .any(is_remote_address)
+        .any(|name| is_remote_address(name, environment))
         && !folder.join("contexts").exists()
         && !home.join(".config/containers").exists()
 }

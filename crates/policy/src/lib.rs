@@ -1,6 +1,6 @@
 //! Decides whether tailcue may run a command.
 //!
-//! A [`Workspace`] says where commands may start. A [`Policy`] gives each command a [`Verdict`].
+//! A [`Workspace`] says where commands may start, and with which variables. A [`Policy`] gives each a [`Verdict`].
 //! Only an allowed command, or a [`Question`] that a person said yes to, becomes an [`Approved`],
 //! and nothing starts without one.
 //!
@@ -18,6 +18,7 @@
 mod cmd;
 mod config;
 mod confinement;
+mod environment;
 mod expand;
 mod judge;
 mod limits;

@@ -35,10 +35,11 @@ impl Policy {
 
     /// The policy with these rules and no config file.
     pub fn new(workspace: Workspace, permissions: Permissions) -> Self {
-        Self { workspace, permissions, path: SearchPath::from_env() }
+        let path = SearchPath::new(workspace.environment().get("PATH").unwrap_or_default());
+        Self { workspace, permissions, path }
     }
 
-    /// Looks programs up in `path` in place of this process's `PATH`.
+    /// Looks programs up in `path` in place of the workspace's `PATH`.
     #[must_use]
     pub fn with_search_path(self, path: impl Into<std::ffi::OsString>) -> Self {
         Self { path: SearchPath::new(path), ..self }

@@ -1,6 +1,8 @@
-//! The folders where commands may start.
+//! The folders where commands may start, and the variables that they start with.
 
 use crate::Refusal;
+use crate::environment::Environment;
+use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -17,33 +19,56 @@ const HOST_VARIABLES: &[(&str, &str)] = &[
     ("XDG_CONFIG_HOME", "opencode"),
 ];
 
-/// The workspace folders, with symlinks resolved.
+/// The workspace folders, with symlinks resolved, and the variables of the commands that run there.
 #[derive(Debug, Clone)]
 pub struct Workspace {
     root: PathBuf,
     /// All folders, the root first.
     folders: Vec<PathBuf>,
-    home: Option<PathBuf>,
+    /// The home folder of the user who runs this process. Hosts keep their settings there.
+    user_home: Option<PathBuf>,
+    /// What `~` and `$HOME` stand for in a command, if that is known.
+    command_home: Option<PathBuf>,
+    environment: Environment,
     /// Skills folders named in a config file.
     more_skills: Vec<PathBuf>,
 }
 
 impl Workspace {
-    /// A workspace whose project root is the first of `folders`.
+    /// A workspace whose project root is the first of `folders`. Its commands have this process's variables.
     ///
     /// # Errors
     /// When there is no folder, or one is missing or is a file.
     pub fn new(folders: Vec<PathBuf>) -> Result<Self, Refusal> {
         let folders: Vec<PathBuf> = folders.iter().map(|folder| existing(folder)).collect::<Result<_, _>>()?;
         let root = folders.first().ok_or(Refusal::NoWorkspace)?.clone();
-        let home = etcetera::home_dir().ok().and_then(|home| home.canonicalize().ok());
-        Ok(Self { root, folders, home, more_skills: Vec::new() })
+        let user_home = etcetera::home_dir().ok().and_then(|home| home.canonicalize().ok());
+        let environment = Environment::default();
+        let workspace = Self { root, folders, user_home, command_home: None, environment, more_skills: Vec::new() };
+        Ok(workspace.with_environment(std::env::vars_os()))
     }
 
-    /// Takes `home` as the user's home folder in place of the system's.
+    /// Judges commands as starting with exactly these variables. The user's config files stay where they are.
+    #[must_use]
+    pub fn with_environment(
+        mut self,
+        variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
+    ) -> Self {
+        self.environment = Environment::new(variables);
+        self.command_home = match self.environment.get("HOME").map(Path::new) {
+            Some(home) => home.canonicalize().ok().filter(|_| home.is_absolute()),
+            // Git Bash fills in a missing `HOME`. Elsewhere it expands to nothing.
+            None => self.user_home.clone().filter(|_| cfg!(windows)),
+        };
+        self
+    }
+
+    /// Takes `home` as the user's home folder in place of the system's, and as the commands' `HOME`.
     #[must_use]
     pub fn with_home(mut self, home: &Path) -> Self {
-        self.home = home.canonicalize().ok();
+        self.user_home = home.canonicalize().ok();
+        self.command_home.clone_from(&self.user_home);
+        self.environment.set("HOME".into(), home.into());
         self
     }
 
@@ -70,8 +95,21 @@ impl Workspace {
         &self.folders
     }
 
+    pub(crate) fn environment(&self) -> &Environment {
+        &self.environment
+    }
+
+    pub(crate) fn user_home(&self) -> Option<&Path> {
+        self.user_home.as_deref()
+    }
+
+    pub(crate) fn command_home(&self) -> Option<&Path> {
+        self.command_home.as_deref()
+    }
+
+    /// The home folder that rules mean by `~`, and whose files count as personal.
     pub(crate) fn home(&self) -> Option<&Path> {
-        self.home.as_deref()
+        self.command_home().or(self.user_home())
     }
 
     /// Whether a path with no symlinks lies in a workspace folder.
@@ -99,10 +137,13 @@ impl Workspace {
     }
 
     fn skills_folders(&self) -> impl Iterator<Item = PathBuf> {
-        let usual = self.home.iter().flat_map(|home| HOST_FOLDERS.iter().map(|host| home.join(host)));
-        let moved = HOST_VARIABLES.iter().filter_map(|(variable, host)| {
-            let value = PathBuf::from(std::env::var_os(variable)?);
-            value.is_absolute().then(|| value.join(host))
+        // A host may run with this process's variables or with the command's.
+        let homes = self.user_home.iter().chain(&self.command_home);
+        let usual = homes.flat_map(|home| HOST_FOLDERS.iter().map(|host| home.join(host)));
+        let moved = HOST_VARIABLES.iter().flat_map(|(variable, host)| {
+            let values =
+                [std::env::var_os(variable).map(PathBuf::from), self.environment.get(variable).map(PathBuf::from)];
+            values.into_iter().flatten().filter(|value| value.is_absolute()).map(move |value| value.join(host))
         });
         // OpenCode also reads the singular.
         (usual.chain(moved).flat_map(|host| [host.join("skills"), host.join("skill")]))

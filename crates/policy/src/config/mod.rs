@@ -59,7 +59,7 @@ impl Config {
     pub fn load(workspace: &Workspace) -> Result<Self, Refusal> {
         let root = workspace.root();
         crate::workspace::existing(root)?;
-        let qwen_home = absolute_variable("QWEN_HOME").or_else(|| Some(workspace.home()?.join(".qwen")));
+        let qwen_home = absolute_variable("QWEN_HOME").or_else(|| Some(workspace.user_home()?.join(".qwen")));
         let user = [UserConfig::path(), qwen_home.map(|home| home.join("settings.json"))];
         let user: Vec<File> = File::read_all(user.into_iter().flatten())?;
         let project: Vec<File> = File::read_all([root.join(".tailcue.toml"), root.join(".qwen/settings.json")])?;
@@ -133,7 +133,7 @@ impl Config {
 
     /// `~` is the home folder, and a relative path starts from the file that holds it.
     fn locate(&self, folder: &Path, file: &File) -> PathBuf {
-        match (folder.strip_prefix("~"), self.workspace.home()) {
+        match (folder.strip_prefix("~"), self.workspace.user_home()) {
             (Ok(rest), Some(home)) => home.join(rest),
             _ => file.path.with_file_name("").join(folder),
         }

@@ -1,5 +1,7 @@
 //! Which variables are harmless to read or to set.
 
+use crate::environment::Environment;
+
 /// Inherited variables that hold no secret.
 const PUBLIC: &str = "HOME PWD OLDPWD USER LOGNAME HOSTNAME SHELL PATH LANG LC_ALL TZ TERM TMPDIR OSTYPE BASH_VERSION";
 
@@ -29,12 +31,12 @@ fn starts(prefixes: &str, name: &str) -> bool {
     prefixes.split_ascii_whitespace().any(|prefix| name.starts_with(prefix))
 }
 
-pub(super) fn is_public(name: &str) -> bool {
-    listed(PUBLIC, name) || is_shell_number(name) || !is_name(name)
+pub(super) fn is_public(name: &str, environment: &Environment) -> bool {
+    listed(PUBLIC, name) || is_shell_number(name, environment) || !is_name(name)
 }
 
-pub(super) fn is_shell_number(name: &str) -> bool {
-    listed(NUMBERS, name) && std::env::var_os(name).is_none()
+pub(super) fn is_shell_number(name: &str, environment: &Environment) -> bool {
+    listed(NUMBERS, name) && !environment.has(name)
 }
 
 fn is_name(name: &str) -> bool {
@@ -42,25 +44,25 @@ fn is_name(name: &str) -> bool {
 }
 
 /// Whether the variable has no value and no effect but what the command gives it.
-pub(super) fn is_free(name: &str) -> bool {
+pub(super) fn is_free(name: &str, environment: &Environment) -> bool {
     is_name(name)
         && ![PUBLIC, NUMBERS, COSMETIC, SPECIAL].iter().any(|names| listed(names, name))
         && !starts(SPECIAL_STARTS, name)
-        && std::env::var_os(name).is_none()
+        && !environment.has(name)
 }
 
 /// Whether a shell variable may be set, to `value` if that is known.
-pub(crate) fn may_set(name: &str, value: Option<&str>) -> bool {
+pub(crate) fn may_set(name: &str, value: Option<&str>, environment: &Environment) -> bool {
     if name == "LANG" || name.starts_with("LC_") {
         // In some other encodings a character swallows the quote or backslash after it.
         let is_plain = |value: &str| listed("C POSIX", value) || value.ends_with(".UTF-8") || value.ends_with(".utf8");
         return value.is_some_and(|value| is_plain(value) && !value.contains('/'));
     }
-    is_free(name) || name == "_" || listed(COSMETIC, name) && value.is_some()
+    is_free(name, environment) || name == "_" || listed(COSMETIC, name) && value.is_some()
 }
 
 /// Whether a variable may be set for a program.
-pub(crate) fn may_export(name: &str, value: Option<&str>) -> bool {
+pub(crate) fn may_export(name: &str, value: Option<&str>, environment: &Environment) -> bool {
     let is_own = !name.contains(char::is_uppercase) && !name.ends_with("_proxy") && !starts(LOWER_CASE_SETTINGS, name);
-    may_set(name, value) && (is_own || !is_free(name))
+    may_set(name, value, environment) && (is_own || !is_free(name, environment))
 }

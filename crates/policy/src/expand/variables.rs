@@ -2,6 +2,8 @@
 
 use super::field::{Piece, is_number};
 use super::{Budget, MAX_VARIANTS, TooComplex, Variants, certain_commands, names};
+use crate::Workspace;
+use crate::environment::Environment;
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::path::Path;
@@ -30,6 +32,7 @@ pub(crate) struct Variables<'a> {
     own: HashMap<String, Variable<'a>>,
     known: RefCell<HashMap<String, Variants>>,
     depth: Cell<usize>,
+    environment: &'a Environment,
     home: Option<&'a str>,
     /// The working directory, if the command never changes it.
     directory: Option<&'a str>,
@@ -95,7 +98,7 @@ fn operands(text: &str) -> impl Iterator<Item = &str> {
 }
 
 impl<'a> Variables<'a> {
-    pub(crate) fn new(analysis: &'a Analysis, home: Option<&'a Path>, directory: &'a Path, budget: Budget) -> Self {
+    pub(crate) fn new(analysis: &'a Analysis, workspace: &'a Workspace, directory: &'a Path, budget: Budget) -> Self {
         let texts = analysis.all();
         let moves = texts.iter().flat_map(|text| text.calls()).any(|call| {
             call.name().is_none() || call.changes_directory() || call.wrappers.iter().any(|one| one.changes_directory)
@@ -104,7 +107,8 @@ impl<'a> Variables<'a> {
             own: HashMap::new(),
             known: RefCell::default(),
             depth: Cell::new(0),
-            home: home.and_then(Path::to_str),
+            environment: workspace.environment(),
+            home: workspace.command_home().and_then(Path::to_str),
             directory: directory.to_str().filter(|_| !moves),
             budget,
         };
@@ -123,7 +127,7 @@ impl<'a> Variables<'a> {
         if texts.iter().flat_map(|text| text.calls()).any(|call| sets_unknown_variables(&call)) {
             variables.own.values_mut().for_each(|variable| variable.sources.push(Source::Fixed(Piece::Unknown)));
         }
-        variables.own.retain(|name, _| names::is_free(name));
+        variables.own.retain(|name, _| names::is_free(name, workspace.environment()));
         variables
     }
 
@@ -176,8 +180,12 @@ impl<'a> Variables<'a> {
                 "?" | "$" | "#" => vec![vec![Piece::Number]],
                 "HOME" => vec![vec![self.home()]],
                 "PWD" => known(self.directory.map(String::from)),
-                "USER" | "LOGNAME" => known(std::env::var(name).ok()),
-                _ if names::is_shell_number(name) && text.dialect() == Dialect::Bash => vec![vec![Piece::Number]],
+                "USER" | "LOGNAME" => {
+                    known(self.environment.get(name).and_then(|value| value.to_str()).map(String::from))
+                }
+                _ if names::is_shell_number(name, self.environment) && text.dialect() == Dialect::Bash => {
+                    vec![vec![Piece::Number]]
+                }
                 _ => known(None),
             });
         };
@@ -227,7 +235,9 @@ impl<'a> Variables<'a> {
     /// The first variable in `word` that comes from the environment and may hold a secret.
     pub(crate) fn inherited<'w>(&self, word: &'w Word) -> Option<&'w str> {
         word.parts.iter().find_map(|part| match part {
-            Part::Parameter(one) if !self.own.contains_key(&one.name) && !names::is_public(&one.name) => {
+            Part::Parameter(one)
+                if !self.own.contains_key(&one.name) && !names::is_public(&one.name, self.environment) =>
+            {
                 Some(&*one.name)
             }
             Part::Parameter(one) => self.inherited(&one.operand),

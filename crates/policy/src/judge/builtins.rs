@@ -3,6 +3,7 @@
 use super::files::Access;
 use super::wrappers::are_plain_options;
 use super::{Doubt, Judge, Outcome};
+use crate::environment::Environment;
 use crate::expand::{Field, certain_commands, may_export, may_set, read_names};
 use crate::links::{is_foreign, lexical, spellings};
 use crate::refusal::excerpt;
@@ -21,11 +22,11 @@ fn destinations(directory: &Path, target: &str) -> Vec<PathBuf> {
 }
 
 /// Whether `cd target` looks nowhere but in the current folder.
-fn is_direct(target: &str) -> bool {
+fn is_direct(target: &str, environment: &Environment) -> bool {
     let is_anchored = matches!(target.split('/').next(), Some("" | "." | ".."));
     !target.starts_with('-')
         && !is_foreign(target)
-        && (is_anchored || std::env::var_os("CDPATH").is_none_or(|path| path.is_empty()))
+        && (is_anchored || environment.get("CDPATH").is_none_or(|path| path.is_empty()))
 }
 
 impl Judge<'_> {
@@ -44,10 +45,13 @@ impl Judge<'_> {
                 self.change_directory(variants, false)?;
                 false
             }
-            "read" => read_names(arguments).is_some_and(|names| names.iter().all(|name| may_set(name, None))),
+            "read" => read_names(arguments)
+                .is_some_and(|names| names.iter().all(|name| may_set(name, None, self.environment))),
             "export" => {
                 // Literal words alone, because `sh` splits the value of `name=$other`.
-                let is_plain = |text: String| text.contains('=') && !text.starts_with('-') || may_export(&text, None);
+                let is_plain = |text: String| {
+                    text.contains('=') && !text.starts_with('-') || may_export(&text, None, self.environment)
+                };
                 !arguments.is_empty() && arguments.iter().all(|word| word.literal().is_some_and(is_plain))
             }
             "set" => !arguments.is_empty() && are_plain_options(arguments, "eux"),
@@ -109,8 +113,8 @@ impl Judge<'_> {
         let (mut reached, mut doubt, mut succeeds) = (Vec::new(), None, certain);
         for fields in variants {
             let target = match fields.as_slice() {
-                [] => self.workspace.home().and_then(Path::to_str).map(String::from),
-                [field] => field.literal().filter(|target| is_direct(target)),
+                [] => self.workspace.command_home().and_then(Path::to_str).map(String::from),
+                [field] => field.literal().filter(|target| is_direct(target, self.environment)),
                 _ => None,
             };
             let Some(target) = target else {

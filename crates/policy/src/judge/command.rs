@@ -120,8 +120,8 @@ impl<'a> Judge<'a> {
             let value = one.value.literal();
             let is_harmless = match program.as_deref() {
                 Some("read") if one.name == "IFS" => true,
-                _ if command.words.is_empty() => may_set(&one.name, value.as_deref()),
-                _ => may_export(&one.name, value.as_deref()),
+                _ if command.words.is_empty() => may_set(&one.name, value.as_deref(), self.environment),
+                _ => may_export(&one.name, value.as_deref(), self.environment),
             };
             let value = value.unwrap_or_else(|| text.text(&one.value.span).to_owned());
             (one.name.clone(), format!("{}={value}", one.name), is_harmless && one.plain)
@@ -130,7 +130,8 @@ impl<'a> Judge<'a> {
         let passed = call.wrapper_assignments().chain(exported).filter_map(|word| {
             let whole = word.literal().unwrap_or_else(|| text.text(&word.span).to_owned());
             let name = whole.split_once('=').filter(|_| !whole.starts_with('-'))?.0.to_owned();
-            let is_harmless = assigned_word(word).is_some_and(|(name, value)| may_export(name, value.as_deref()));
+            let is_harmless =
+                assigned_word(word).is_some_and(|(name, value)| may_export(name, value.as_deref(), self.environment));
             Some((name, whole, is_harmless))
         });
         let (name, ..) = own.chain(passed).find(|(name, whole, is_harmless)| {
@@ -160,7 +161,9 @@ impl<'a> Judge<'a> {
             self.note_follows(call, &name, fields);
             let found = match look_up(&name, fields) {
                 Ok(usage) if name == "git" => self.git_query(text, call, fields, &usage)?,
-                Ok(usage) => self.usage(&name, fields, &usage)?.or_else(|| usage.doubt_in(&self.directories)),
+                Ok(usage) => {
+                    self.usage(&name, fields, &usage)?.or_else(|| usage.doubt_in(&self.directories, self.environment))
+                }
                 Err(reason) => {
                     self.opaque_arguments(&name, fields)?;
                     Some(reason)

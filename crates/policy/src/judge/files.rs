@@ -52,7 +52,7 @@ impl Judge<'_> {
 
     /// Judges what a read-only program reads.
     pub(super) fn usage(&mut self, name: &str, fields: &[Field], usage: &Usage) -> Outcome<Doubt> {
-        self.usage_with(&Filter::new(name, fields), fields, usage)
+        self.usage_with(&Filter::new(name, fields, self.environment), fields, usage)
     }
 
     pub(super) fn usage_with(&mut self, filter: &Filter, fields: &[Field], usage: &Usage) -> Outcome<Doubt> {

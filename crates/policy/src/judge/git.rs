@@ -114,8 +114,7 @@ impl<'a> Judge<'a> {
             });
         let may_convert =
             is_verbose || guard(&name).is_empty() && !PLAIN_VERBS.split_ascii_whitespace().any(|plain| plain == name);
-        let is_moved =
-            ["GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE"].iter().any(|name| std::env::var_os(name).is_some());
+        let is_moved = ["GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE"].iter().any(|name| self.environment.has(name));
         let reads_files = ["status", "diff", "blame", "annotate", "ls-files"].contains(&name.as_str())
             && !(name == "diff" && words.iter().any(|word| word == "--cached" || word == "--staged"));
         for directory in directories {

@@ -4,6 +4,7 @@ use super::git::{ENVIRONMENT, OVERRIDES};
 use super::git_config::uses_filter;
 use super::git_index::{attribute_files, repository_root};
 use super::{Doubt, Judge, Outcome};
+use crate::environment::Environment;
 use crate::limits::Subject;
 use crate::programs::Shown;
 use crate::refusal::excerpt;
@@ -23,6 +24,8 @@ const STEPS: usize = 4000;
 struct Git<'a> {
     program: &'a Path,
     directory: &'a Path,
+    /// The command's variables, which can change what git shows.
+    environment: &'a Environment,
 }
 
 impl Git<'_> {
@@ -30,6 +33,7 @@ impl Git<'_> {
     fn run(&self, arguments: &[impl AsRef<std::ffi::OsStr>]) -> Option<(i32, Vec<u8>)> {
         let mut command = Command::new(self.program);
         command.args(OVERRIDES.split_ascii_whitespace()).args(["-c", "diff.relative=false"]).args(arguments);
+        command.env_clear().envs(self.environment.iter());
         command.envs(ENVIRONMENT.split_ascii_whitespace().filter_map(|setting| setting.split_once('=')));
         command.current_dir(dunce::simplified(self.directory));
         let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
@@ -66,7 +70,7 @@ impl Judge<'_> {
         let directory = directory.canonicalize().unwrap_or_default();
         let Some(root) = repository_root(&directory) else { return Ok(None) };
         let Some(program) = self.path.find("git", &directory) else { return self.unknown_to_git() };
-        let git = Git { program: &program, directory: &directory };
+        let git = Git { program: &program, directory: &directory, environment: self.environment };
         for object in &shown.objects {
             self.spend(STEPS)?;
             if git.is_bare_object(object) {
@@ -106,7 +110,12 @@ impl Judge<'_> {
         if nested.is_none() && self.origin("git")?.is_none() {
             self.spend(STEPS)?;
             let listed = self.path.find("git", root).and_then(|program| {
-                Git { program: &program, directory: root }.run(&["ls-files", "-z", "--", "*/.gitattributes"])
+                Git { program: &program, directory: root, environment: self.environment }.run(&[
+                    "ls-files",
+                    "-z",
+                    "--",
+                    "*/.gitattributes",
+                ])
             });
             nested = listed.filter(|(code, _)| *code == 0).map(|(_, names)| {
                 String::from_utf8_lossy(&names).split_terminator('\0').map(|name| root.join(name)).collect()

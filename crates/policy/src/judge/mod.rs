@@ -19,6 +19,7 @@ mod wrappers;
 
 pub(crate) use follows::Follows;
 
+use crate::environment::Environment;
 use crate::expand::{Budget, TooComplex, Variables, is_understood, may_set};
 use crate::refusal::excerpt;
 use crate::rules::CommandPattern;
@@ -80,6 +81,7 @@ type Doubt = Option<String>;
 struct Judge<'a> {
     workspace: &'a Workspace,
     permissions: &'a Permissions,
+    environment: &'a Environment,
     path: &'a SearchPath,
     variables: Variables<'a>,
     /// Every folder that the shell may be in by now.
@@ -141,14 +143,15 @@ impl<'a> Judge<'a> {
         path: &'a SearchPath,
     ) -> Self {
         // Bash keeps an inherited `PWD` that leads to the same place, and `cd ..` goes by that.
-        let inherited = std::env::var_os("PWD").map(PathBuf::from);
+        let inherited = workspace.environment().get("PWD").map(PathBuf::from);
         let alias =
             inherited.filter(|alias| alias != directory && alias.canonicalize().is_ok_and(|real| real == directory));
         Self {
             workspace,
             permissions,
+            environment: workspace.environment(),
             path,
-            variables: Variables::new(analysis, workspace.home(), directory, Budget::new(STEPS)),
+            variables: Variables::new(analysis, workspace, directory, Budget::new(STEPS)),
             directories: [directory.to_owned()].into_iter().chain(alias).collect(),
             strayed: false,
             lost: false,
@@ -225,7 +228,7 @@ impl<'a> Judge<'a> {
             self.not_understood(format!("The function `{}` can change what runs.", excerpt(&function.name)));
         }
         for each in &script.loops {
-            if !may_set(&each.variable, None) || text.text(&each.span).starts_with('s') {
+            if !may_set(&each.variable, None, self.environment) || text.text(&each.span).starts_with('s') {
                 self.doubt(Some(format!("Setting `{}` can change what runs.", excerpt(&each.variable))));
             }
         }

@@ -2,6 +2,7 @@
 
 use super::reach::matches;
 use crate::Workspace;
+use crate::environment::Environment;
 use crate::expand::{Budget, Field};
 use crate::links::spellings;
 use crate::pattern::{Token, name_glob};
@@ -35,13 +36,13 @@ impl Filter {
         Self { by_git: true, ..Self::default() }
     }
 
-    pub(super) fn new(program: &str, fields: &[Field]) -> Self {
+    pub(super) fn new(program: &str, fields: &[Field], environment: &Environment) -> Self {
         // A word that is not known could be any option.
         let Some(words) = fields.iter().map(Field::literal).collect::<Option<Vec<_>>>() else {
             return Self::default();
         };
         match program {
-            "rg" if std::env::var_os("RIPGREP_CONFIG_PATH").is_none() => Self::ripgrep(&words),
+            "rg" if !environment.has("RIPGREP_CONFIG_PATH") => Self::ripgrep(&words),
             "grep" | "egrep" | "fgrep" => Self::grep(&words),
             _ => Self::default(),
         }

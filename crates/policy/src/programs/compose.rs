@@ -3,6 +3,7 @@
 //! Even `ps` loads the project, and an `include` or `extends` may name a git or OCI address with
 //! variables in it. Where versions look in different places, all of those places are checked.
 
+use crate::environment::Environment;
 use crate::links::lexical;
 use crate::refusal::excerpt;
 use serde::Deserialize;
@@ -69,11 +70,13 @@ pub(super) fn is_local(path: &str) -> bool {
 }
 
 /// Checks the project that Compose loads in `directory`, given these `-f` files.
-pub(super) fn check(named: &[String], directory: &Path) -> Checked {
-    let mut project = Project { folders: BTreeSet::from([directory.to_owned()]), ..Project::default() };
+pub(super) fn check(named: &[String], directory: &Path, environment: &Environment) -> Checked {
+    let variable = |name| environment.get(name).unwrap_or_default().to_string_lossy().into_owned();
+    let separator = variable("COMPOSE_PATH_SEPARATOR");
+    let mut project = Project { folders: BTreeSet::from([directory.to_owned()]), separator, ..Project::default() };
     project.references.extend(named.iter().cloned());
     if named.is_empty() {
-        project.references.extend(split_files(&variable("COMPOSE_FILE")));
+        project.references.extend(split_files(&variable("COMPOSE_FILE"), &project.separator));
         default_files(directory).iter().try_for_each(|file| project.load(file))?;
     }
     for file in variable("COMPOSE_ENV_FILES").split(',').filter(|file| !file.is_empty()) {
@@ -102,6 +105,8 @@ struct Project {
     references: BTreeSet<String>,
     folders: BTreeSet<PathBuf>,
     loaded: BTreeSet<PathBuf>,
+    /// What separates the files in `COMPOSE_FILE`. Empty for the usual one.
+    separator: String,
 }
 
 impl Project {
@@ -166,7 +171,8 @@ impl Project {
                 let value = line.trim_start_matches("export ").strip_prefix("COMPOSE_FILE=");
                 let value = value.map(|value| value.trim_matches(['"', '\'']));
                 let is_plain = |value: &&str| !value.contains(['"', '\'', '\\', '#', ' ']) && !value.contains("://");
-                self.references.extend(split_files(value.filter(is_plain).ok_or_else(|| unreadable(file))?));
+                self.references
+                    .extend(split_files(value.filter(is_plain).ok_or_else(|| unreadable(file))?, &self.separator));
             }
         }
         Ok(())
@@ -182,14 +188,12 @@ fn sets(line: &str, name: &str) -> bool {
     })
 }
 
-fn variable(name: &str) -> String {
-    std::env::var_os(name).unwrap_or_default().to_string_lossy().into_owned()
-}
-
-fn split_files(list: &str) -> Vec<String> {
-    let own = variable("COMPOSE_PATH_SEPARATOR");
+fn split_files(list: &str, separator: &str) -> Vec<String> {
     let usual = if cfg!(windows) { ";" } else { ":" };
-    list.split(if own.is_empty() { usual } else { &own }).filter(|file| !file.is_empty()).map(String::from).collect()
+    list.split(if separator.is_empty() { usual } else { separator })
+        .filter(|file| !file.is_empty())
+        .map(String::from)
+        .collect()
 }
 
 /// The compose files and overrides of the nearest folder that has a compose file.

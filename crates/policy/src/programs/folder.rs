@@ -1,16 +1,17 @@
 //! The part of the table's answer that depends on the files in the working directory.
 
 use super::{Usage, compose};
+use crate::environment::Environment;
 use crate::pattern::{exact, name_glob, overlap};
 use crate::refusal::excerpt;
 use std::path::{Path, PathBuf};
 
 impl Usage {
     /// Why this use is not read-only after all, if it runs in one of `directories`.
-    pub(crate) fn doubt_in(&self, directories: &[PathBuf]) -> Option<String> {
+    pub(crate) fn doubt_in(&self, directories: &[PathBuf], environment: &Environment) -> Option<String> {
         directories.iter().find_map(|directory| {
             let flag = self.flag_globs.iter().find_map(|glob| flag_among_matches(glob, directory));
-            flag.or_else(|| compose::check(self.compose_files.as_ref()?, directory).err())
+            flag.or_else(|| compose::check(self.compose_files.as_ref()?, directory, environment).err())
         })
     }
 }
