@@ -64,6 +64,8 @@ impl Grant {
     }
 
     pub fn apply(self, launch: Launch) -> Launch {
+        // A read-only command is offered the network only together with a question.
+        let launch = if self.network == Network::Opened { launch.confirmed_by_user() } else { launch };
         let launch = launch.inside(self.sandbox);
         match self.environment {
             Some(variables) => launch.with_environment(variables),

@@ -63,6 +63,30 @@ fn a_given_environment_reaches_the_command_and_the_masker() {
 }
 
 #[test]
+fn a_command_is_judged_under_the_given_environment() {
+    let world = World::new();
+    for (variable, is_ready) in [("OTHER", true), ("GIT_DIR", false)] {
+        let session =
+            builder(&world).environment([("PATH", "/usr/bin:/bin"), (variable, "elsewhere")]).build().unwrap();
+        assert_eq!(matches!(session.prepare(MonitorArgs::new("git branch")), Ok(Prepared::Ready(_))), is_ready);
+    }
+}
+
+#[test]
+fn a_read_only_command_keeps_its_environment_until_the_user_confirms() {
+    let world = World::new();
+    let session = builder(&world).environment([("PATH", "/usr/bin:/bin"), ("USER", "judged")]).build().unwrap();
+    let read_only = || launch(&session, "echo $USER");
+    assert!(read_only().approved().read_only());
+    for (launch, logged) in [(read_only(), "judged"), (read_only().confirmed_by_user(), "replaced")] {
+        let launch = launch.with_environment(vec![("USER".into(), "replaced".into())]);
+        let monitor = session.start(launch).unwrap().monitor;
+        assert_eq!(monitor.receiver().only_endings().wait(None), Woken::Due);
+        assert_eq!(monitor.last_lines(&LogQuery { lines: 1..=9, grep: None }, 1).unwrap()[0].text, logged);
+    }
+}
+
+#[test]
 fn programs_are_looked_up_in_the_given_path() {
     let world = World::new();
     std::fs::copy("/bin/cat", world.project.join("seq")).unwrap();

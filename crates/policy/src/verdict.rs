@@ -6,6 +6,8 @@ use crate::judge::{Approval, Follows};
 use std::path::{Path, PathBuf};
 use tailcue_shell::Rewrite;
 
+const USER_APPROVED: &str = "The user approved it.";
+
 /// What may happen to a command.
 #[derive(Debug)]
 pub enum Verdict {
@@ -54,6 +56,16 @@ pub(crate) struct Traits {
 }
 
 impl Approved {
+    /// Records a person's yes to a command that needed none. It is no longer held to being read-only.
+    #[must_use]
+    pub fn confirm(self) -> Self {
+        if !self.read_only {
+            return self;
+        }
+        let traits = Traits { reads: None, needs: None, ..self.traits };
+        Self { reason: USER_APPROVED.into(), read_only: false, traits, ..self }
+    }
+
     /// The command as given, trimmed and without its final `&`.
     pub fn command(&self) -> &str {
         &self.command
@@ -172,6 +184,6 @@ impl Question {
 
     /// Records a person's yes.
     pub fn approve(self) -> Approved {
-        Approved { reason: "The user approved it.".into(), ..self.pending }
+        Approved { reason: USER_APPROVED.into(), ..self.pending }
     }
 }

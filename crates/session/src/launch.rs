@@ -125,11 +125,20 @@ impl Launch {
     /// Gives the command these variables in place of the session's, and masks the secrets among them.
     /// The usual removals and settings still apply.
     ///
-    /// The command has been judged by now, with the session's `PATH`.
+    /// A command that is allowed only for being read-only keeps the session's, since it was judged under those.
+    /// See [`Launch::confirmed_by_user`].
     #[must_use]
     pub fn with_environment(mut self, variables: Vec<(OsString, OsString)>) -> Self {
-        self.setup.environment = Some(Environment::new(variables));
+        if !self.approved.read_only() {
+            self.setup.environment = Some(Environment::new(variables));
+        }
         self
+    }
+
+    /// Records that the user was asked about a read-only command and said yes. It then runs as any approved one does.
+    #[must_use]
+    pub fn confirmed_by_user(self) -> Self {
+        Self { approved: self.approved.confirm(), ..self }
     }
 
     /// Runs bash through this program and arguments, such as a host's sandbox.

@@ -52,11 +52,7 @@ impl SessionBuilder {
     pub fn build(self) -> Result<Session, StartError> {
         let SessionBuilder { options, policy, environment } = self;
         let folders = if options.workspace.is_empty() { vec![PathBuf::from(".")] } else { options.workspace };
-        let mut workspace = Workspace::new(folders)?;
-        // Bash expands `~` by the command's variables, so the check must too.
-        if let Some(home) = environment.get("HOME").filter(|home| Some(home) != std::env::var_os("HOME").as_ref()) {
-            workspace = workspace.with_home(home.as_ref());
-        }
+        let workspace = Workspace::new(folders)?.with_environment(environment.variables());
         let group = options.group.map(|group| format!(".{group}")).unwrap_or_default();
         let name = format!("{}-{:08x}{group}", std::process::id(), getrandom::u32().unwrap_or_default());
         let store = options.store.unwrap_or_else(Store::from_env);
@@ -128,8 +124,10 @@ impl Session {
         workspace: &Workspace,
         limits: ReadLimits,
     ) -> Result<Prepared, StartError> {
-        let (policy, mut settings) = self.policy.load(workspace)?;
-        let policy = policy.with_limits(limits).with_search_path(self.environment.get("PATH").unwrap_or_default());
+        // The command will start with the session's variables, wherever `workspace` came from.
+        let workspace = workspace.clone().with_environment(self.environment.variables());
+        let (policy, mut settings) = self.policy.load(&workspace)?;
+        let policy = policy.with_limits(limits);
         settings.overflow = self.overflow.unwrap_or(settings.overflow);
         let replaced = args.replace.as_deref().map(|name| self.monitor(name)).transpose()?;
         let old = replaced.as_ref().map(Monitor::task).transpose()?;
