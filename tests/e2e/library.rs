@@ -107,7 +107,7 @@ fn tools_are_called_by_name_and_ask_the_user() {
     let id = task_id(&start(&|question: &Question| question.command().starts_with("touch")).confirm());
 
     let waited = tools.call("task_wait", json!({"timeout_ms": 600_000}), &Unattended).unwrap();
-    assert_eq!(waited.confirm(), "No events in 95ms. Still running.");
+    assert_has(&waited.confirm(), &["No events in 95ms. Still running.\n", &id]);
     let stopped = tools.call("task_stop", json!({"task_id": id}), &Unattended).unwrap();
     assert_has(&stopped.text, &["Its processes are gone."]);
 }
