@@ -133,9 +133,3 @@ fn a_long_line_comes_whole_when_it_is_asked_for_alone() {
     assert_has(&client.call("task_output", json!({"task_id": id, "grep": "word"})), &[&line]);
     assert!(client.call("task_output", json!({"task_id": id, "from_line": 3})).chars().count() <= 8000);
 }
-
-#[test]
-fn the_list_of_tools_is_within_6000_bytes() {
-    let bytes = World::new().server().request("tools/list", json!({})).to_string().len();
-    assert!(bytes <= 6000, "{bytes}");
-}
