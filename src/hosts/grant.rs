@@ -25,6 +25,7 @@ pub enum Network {
 }
 
 const OPENED: &str = "It gets the network, which the sandbox otherwise blocks.";
+const VARIABLES: &str = "It gets the variables of your shell, which may hold credentials.";
 
 impl Grant {
     /// The grant that the command gets if it starts. `prompt` becomes a question that says so. An `Err` refuses it.
@@ -46,13 +47,14 @@ impl Grant {
             (Network::Withheld(why), Some(_)) => {
                 return Err(format!("This command needs the network, so nothing was started. {why}"));
             }
-            (Network::Opened, Some(command)) => {
+            (Network::Opened | Network::Unchanged, Some(command)) => {
+                let reason = if grant.network == Network::Opened { OPENED } else { VARIABLES };
                 let is_plain = command.command().chars().all(|c| c.is_alphanumeric() || " -_./=:,@".contains(c));
                 let rules = is_plain.then(|| format!("Monitor({})", command.command())).into_iter().collect();
-                *prompt = Some(Prompt { reason: OPENED.into(), rules, ..Prompt::of_allowed(command) });
+                *prompt = Some(Prompt { reason: reason.into(), rules, ..Prompt::of_allowed(command) });
             }
             (Network::Opened, None) => prompt.iter_mut().for_each(|it| it.reason = format!("{OPENED} {}", it.reason)),
-            (Network::Withheld(_) | Network::Unchanged, _) => {}
+            (Network::Withheld(_) | Network::Unchanged, None) => {}
         }
         Ok(Some(grant))
     }
@@ -64,9 +66,8 @@ impl Grant {
     }
 
     pub fn apply(self, launch: Launch) -> Launch {
-        // A read-only command is offered the network only together with a question.
-        let launch = if self.network == Network::Opened { launch.confirmed_by_user() } else { launch };
-        let launch = launch.inside(self.sandbox);
+        // A read-only command is offered a grant only together with a question.
+        let launch = launch.confirmed_by_user().inside(self.sandbox);
         match self.environment {
             Some(variables) => launch.with_environment(variables),
             None => launch,

@@ -29,13 +29,13 @@ pub fn arguments() -> Vec<Argument<MonitorArgs>> {
             .description("Regex for a server's ready line. The call waits up to 20s for it or a crash. It keeps running.")
             .help("Always show the first line that matches, as the sign that a server is up"),
         row("every_ms", Number(MIN_EVERY_MS..=DAY_MS, |args, ms| args.every_ms = Some(ms)))
-            .description("Poll: rerun the command at this interval, and report only changed lines and exit codes.")
+            .description("Poll: rerun at this interval until stopped or `until` matches. Reports only lines added (+), removed (-) or changed (~).")
             .help("Run the command again this long after each run, and show only what changed"),
         row("replace", Text(|args, name| args.replace = Some(name)))
             .description("A monitor to stop first, for a restart.")
             .help("A monitor to stop first, by id or description"),
         row("interactive", Switch(|args, on| args.interactive = on))
-            .description("Allow task_input, for prompts and watcher keys. Needs approval.")
+            .description("Set if it may prompt, or for watcher keys; then use task_input. Otherwise stdin is closed.")
             .help("Give the command a terminal, and type stdin into it"),
         row("timeout_ms", Number(1..=DAY_MS, |args, ms| args.timeout_ms = Some(ms)))
             .description("Stop after this long in all.")
@@ -73,7 +73,7 @@ pub fn arguments() -> Vec<Argument<MonitorArgs>> {
             .description("Lift the default max_events and idle_timeout_ms. Default: true unless the command is read-only.")
             .help("Lift the default --max-events and --idle-timeout-ms [default: unless the command is read-only]"),
         row("stall_after_ms", Number(1..=DAY_MS, |args, ms| args.stall_after_ms = Some(ms)))
-            .description("Warn once after this long with no output. Stops nothing.")
+            .description("Warn of a hang after this long with no output. Default 300000.")
             .help("Say so once after this long with no output, and stop nothing"),
         row("tty", Toggle("Run on a pipe", |args, on| args.tty = Some(on)))
             .description("Force a pty (true) or a pipe (false).")

@@ -37,7 +37,8 @@ pub async fn stop(session: &Session, id: String) -> Result<Output, Failure> {
     let what = match task.ending {
         None => "Some of its processes cannot be killed yet.",
         Some(_) if had_ended => "It had already ended.",
-        Some(_) => "Its processes are gone.",
+        // Its ending rides on this result, with the counts.
+        Some(_) => return Ok(Output::Text(format!("{}\nIts processes are gone.", standing(&task)))),
     };
     Ok(Output::Text(format!("{}\n{what}", summary(&task))))
 }
@@ -62,7 +63,8 @@ pub struct WaitArgs {
 pub fn wait_arguments() -> Vec<Argument<WaitArgs>> {
     let row = Argument::<WaitArgs>::new;
     vec![
-        row("task_id", Text(|args, id| args.task_id = Some(id))).description("Default: any."),
+        row("task_id", Text(|args, id| args.task_id = Some(id)))
+            .description("Default: any. Others still interrupt if they fail or hang."),
         row("timeout_ms", Number(0..=MAX_WAIT_MS, |args, ms| args.timeout_ms = Some(ms)))
             .description(format!("Default {DEFAULT_WAIT_MS}.")),
     ]
@@ -123,6 +125,10 @@ fn described<'a>(session: &Session, tasks: impl Iterator<Item = &'a Task>) -> St
 }
 
 fn summary(task: &Task) -> String {
+    format!("{}; {}", standing(task), task.counts())
+}
+
+fn standing(task: &Task) -> String {
     let state = match task.ending {
         Some(ending) => format!("{} ({})", task.status(), ending.cause),
         None => {
@@ -130,5 +136,5 @@ fn summary(task: &Task) -> String {
             format!("running for {}s{state}", task.age_ms() / 1000)
         }
     };
-    format!("{} {state}: \"{}\"; {}", task.task_id, Frame::Xml.escape(&task.description), task.counts())
+    format!("{} {state}: \"{}\"", task.task_id, Frame::Xml.escape(&task.description))
 }

@@ -128,7 +128,7 @@ impl Receiver {
             let stream = if is_due { Some(lock(&stream)) } else { stream.try_lock().ok() };
             let Some(mut stream) = stream else { continue };
             let now = Instant::now();
-            stream.hurry(now);
+            stream.hurry(is_due, now);
             self.shared.post(id, &mut stream, now);
         }
     }

@@ -65,7 +65,7 @@ impl Simulation {
         let end = self.now + Duration::from_millis(ms);
         while let Some(next) = self.next_deadline().filter(|next| *next <= end) {
             self.now = self.now.max(next);
-            self.step(Stream::tick);
+            self.tick();
             if self.next_wake().is_some_and(|wake| wake <= self.now) {
                 self.take();
             }
@@ -85,7 +85,10 @@ impl Simulation {
 
     /// What is pending goes out on a route, which must then [settle](Simulation::settle) it.
     pub fn lend(&mut self, layout: Layout) -> Option<(LeaseId, String)> {
-        self.step(Stream::hurry);
+        for (task, stream) in self.monitors.iter_mut().filter(|(task, _)| task.ending.is_none()) {
+            stream.hurry(self.inbox.is_due(task.task_id, &Scope::All, self.now).unwrap_or_default(), self.now);
+            self.inbox.post(task.task_id, stream, self.now);
+        }
         self.inbox.lend(&Scope::All, layout, self.now).map(|(lease, delivery)| (lease, delivery.text))
     }
 
@@ -122,9 +125,9 @@ impl Simulation {
         running.filter_map(|(_, stream)| stream.deadline()).chain(self.next_wake()).min()
     }
 
-    fn step(&mut self, work: fn(&mut Stream, Instant)) {
+    fn tick(&mut self) {
         for (task, stream) in self.monitors.iter_mut().filter(|(task, _)| task.ending.is_none()) {
-            work(stream, self.now);
+            stream.tick(self.now);
             self.inbox.post(task.task_id, stream, self.now);
         }
     }

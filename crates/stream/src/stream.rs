@@ -194,14 +194,22 @@ impl Stream {
         self.tick(now);
     }
 
+    /// Whether a run is being printed. Its lines would mislead without the verdict that is about to follow.
+    pub fn is_mid_run(&self, now: Instant) -> bool {
+        self.lines.gate.triage.is_mid_run(now)
+    }
+
     /// Whether lines are waiting to become a digest.
     pub fn has_pending_digest(&self) -> bool {
         self.lines.gate.has_pending_digest()
     }
 
     /// Yields all that it can for a delivery that is about to be made. The pending digest may borrow the next token.
-    pub fn hurry(&mut self, now: Instant) {
-        self.lines.gate.hurry(now);
+    /// Half a run is kept back, unless this stream's own wake `is_due`.
+    pub fn hurry(&mut self, is_due: bool, now: Instant) {
+        if is_due || !self.is_mid_run(now) {
+            self.lines.gate.hurry(now);
+        }
     }
 
     /// Ends the output. If the command `failed`, the last lines that the filters hid are shown.

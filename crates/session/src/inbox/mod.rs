@@ -113,7 +113,7 @@ impl Inbox {
 
     /// Lends what is pending, as much as fits. The rest stays for the next call.
     pub fn lend(&mut self, scope: &Scope, layout: Layout, now: Instant) -> Option<(LeaseId, Delivery)> {
-        let mut pending: Vec<&Queue> = self.within(scope).filter(|queue| queue.is_pending()).collect();
+        let mut pending: Vec<&Queue> = self.within(scope).filter(|queue| queue.is_deliverable(now)).collect();
         pending.first()?;
         pending.sort_by_cached_key(|queue| queue.rank());
         let packed = pack::pack(&pending, layout, layout.max_chars.saturating_sub(PREAMBLE.len()));

@@ -18,6 +18,8 @@ pub(super) struct Queue {
     pub(super) wake: Wake,
     /// When it first was ready, failed, asked for input or ended.
     pub(super) started_up: Option<Instant>,
+    /// As of the last look at its stream.
+    is_mid_run: bool,
     masker: Arc<Masker>,
     clock: WakeClock,
     pending: Pending,
@@ -47,7 +49,19 @@ pub(super) struct Rendered {
 impl Queue {
     pub(super) fn new(task: Task, agent: Agent, wake: Wake, masker: Arc<Masker>, now: Instant) -> Self {
         let (clock, pending) = (WakeClock::new(now), Pending::default());
-        Queue { task, agent, wake, started_up: None, masker, clock, pending, lent: Vec::new(), shown: 0, told: None }
+        Queue {
+            task,
+            agent,
+            wake,
+            started_up: None,
+            is_mid_run: false,
+            masker,
+            clock,
+            pending,
+            lent: Vec::new(),
+            shown: 0,
+            told: None,
+        }
     }
 
     /// Takes over what the stream has yielded.
@@ -55,7 +69,7 @@ impl Queue {
         if self.task.ending.is_some() {
             return;
         }
-        self.task.state = stream.state();
+        (self.task.state, self.is_mid_run) = (stream.state(), stream.is_mid_run(now));
         while let Some(event) = stream.poll() {
             self.task.tally.events = event.seq;
             self.pending.add_events(event.seq..=event.seq);
@@ -113,7 +127,13 @@ impl Queue {
         reason.inspect(|reason| self.clock.raise(*reason, now));
     }
 
-    pub(super) fn is_pending(&self) -> bool {
+    /// Whether it goes into a delivery that is made now. Half a run does not ride along.
+    pub(super) fn is_deliverable(&self, now: Instant) -> bool {
+        let can_wait = self.is_mid_run && self.task.ending.is_none() && self.due().is_none_or(|due| due > now);
+        self.is_pending() && !can_wait
+    }
+
+    fn is_pending(&self) -> bool {
         !self.pending.is_empty() || (self.task.state != self.told && self.due().is_some())
     }
 

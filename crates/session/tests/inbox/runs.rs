@@ -126,3 +126,15 @@ fn a_restart_is_news_if_it_fails_recovers_or_moves() {
     assert_eq!(agent.reasons(&restart(up), 5000), ["now ready"]);
     assert_eq!(agent.reasons(&restart("Listening on http://127.0.0.1:8001"), 5000), ["now ready"]);
 }
+
+#[test]
+fn half_a_run_does_not_ride_on_another_delivery() {
+    let mut agent = crate::agent::agent();
+    agent.reasons("RERUN src/a.ts\nTests  1 failed (1)\nWaiting for file changes...", 30_000);
+    let wakes = agent.wakes.len();
+    agent.say("RERUN src/a.ts").wait(100).take();
+    assert_eq!(agent.wakes.len(), wakes, "{}", agent.all());
+    // A run that is slow is worth knowing of.
+    agent.wait(2000).take();
+    assert_eq!(agent.wakes.len(), wakes + 1);
+}

@@ -164,6 +164,10 @@ impl Triage {
         self.ends_in_prompt = cue::is_prompt(&row.text);
     }
 
+    pub(crate) fn is_mid_run(&self, now: Instant) -> bool {
+        self.runs.is_under_way() && now < self.last_message_at + LONG_HOLD
+    }
+
     /// Whether silence is what to expect: from a server, a watcher or a prompt.
     pub(crate) fn is_at_rest(&self) -> bool {
         self.pause == Some(State::Waiting) || self.runs.state().is_some() || self.runs.is_watcher()

@@ -94,6 +94,11 @@ impl Runs {
         &self.run
     }
 
+    /// Whether the output is a rerun or a live display that has yet to be judged.
+    pub(super) fn is_under_way(&self) -> bool {
+        self.phase == Phase::Open && (self.run.is_rerun || self.run.redraws)
+    }
+
     pub(super) fn is_watcher(&self) -> bool {
         self.is_watcher
     }
