@@ -4,12 +4,13 @@
 
 use super::delivery::Signal;
 use super::limits::{self, Ruling};
+use super::reminders::Reminder;
 use super::{Host, lineage};
 use serde_json::{Value, json};
 use std::io::{self, Write};
 use std::path::PathBuf;
-use tailcue::{Agent, Layout, MonitorArgs, Receiver, Store};
-use tailcue_session::{Answer, Owner, Reply};
+use tailcue::{Agent, MonitorArgs, Store};
+use tailcue_session::{Owner, Reply};
 
 /// What a hook prints.
 #[derive(Default)]
@@ -17,12 +18,14 @@ pub struct HookReply {
     pub text: String,
     /// The server's reply that it comes from, which may hold events.
     pub source: Option<Reply>,
+    /// The reminder in it, where no server replied.
+    pub reminder: Option<Reminder>,
 }
 
 impl From<Option<Value>> for HookReply {
     fn from(reply: Option<Value>) -> Self {
         let text = reply.filter(|reply| !reply.is_null()).map(|reply| format!("{reply}\n")).unwrap_or_default();
-        HookReply { text, source: None }
+        HookReply { text, ..Default::default() }
     }
 }
 
@@ -41,9 +44,22 @@ impl HookReply {
         // Rust opens the null device in place of a stdout that was closed, and writing to that succeeds.
         let is_discarded =
             || same_file::Handle::stdout().ok() == same_file::Handle::from_path("/dev/null").ok() && cfg!(unix);
-        self.source.filter(|_| self.text.is_empty() || !is_discarded()).into_iter().for_each(Reply::confirm);
+        if self.text.is_empty() || !is_discarded() {
+            self.source.into_iter().for_each(Reply::confirm);
+            self.reminder.into_iter().for_each(Reminder::confirm);
+        }
         Ok(())
     }
+}
+
+/// What a hook prints: its server's reply, or with no server, which of the conversation's monitors have ended.
+pub fn reply(input: &Value) -> HookReply {
+    if let Some(reply) = ask(input) {
+        return Some(reply).into();
+    }
+    let reminder = Reminder::without_server(input);
+    let printed = HookReply::from(reminder.as_ref().map(|reminder| context(event(input), &reminder.text)));
+    HookReply { reminder, ..printed }
 }
 
 /// Asks the servers that this hook's host started. `None` if no server took it up.
@@ -68,8 +84,12 @@ pub fn replies(input: &Value) -> impl Iterator<Item = Reply> {
 /// A tool's whole response can be megabytes, and no adapter reads it.
 fn slimmed(input: &Value) -> Value {
     let fields = input.as_object().into_iter().flatten();
-    let is_bulk =
-        |name: &str| matches!(name, "tool_response" | "tool_calls" | "last_assistant_message" | "prompt_response");
+    let is_bulk = |name: &str| {
+        matches!(
+            name,
+            "tool_response" | "tool_calls" | "last_assistant_message" | "prompt_response" | "compact_summary"
+        )
+    };
     let ours = input["tool_name"].as_str().is_some_and(|name| name.contains("tailcue"));
     let wanted = fields.filter(|(name, _)| !is_bulk(name) && (ours || *name != "tool_input"));
     wanted.map(|(name, value)| (name.clone(), value.clone())).collect()
@@ -84,15 +104,16 @@ pub fn agent(input: &Value) -> Agent {
     input["agent_id"].as_str().unwrap_or_default().into()
 }
 
-/// Adds what is pending to the model's next request.
-pub fn add_context(receiver: &Receiver, layout: Layout, event: &str) -> Answer {
-    let lease = receiver.lease(layout);
-    Answer::carrying(lease.as_ref().map_or(Value::Null, |lease| context(event, lease.text())), lease)
-}
-
 /// The reply by which a hook adds `text` to the model's next request.
 pub fn context(event: &str, text: &str) -> Value {
     json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})
+}
+
+/// The reply by which a `PreToolUse` hook refuses its call.
+pub fn denial(reason: &str) -> Value {
+    json!({"hookSpecificOutput": {
+        "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason,
+    }})
 }
 
 /// What a hook that fires in a turn shows. A wake comes to the hook for prompts too, and is not the user's.

@@ -14,6 +14,7 @@ pub mod limits;
 pub mod lineage;
 mod opencode;
 mod qwen;
+mod reminders;
 pub mod setup;
 
 pub use claude::relay;
@@ -32,8 +33,11 @@ use tailcue::tools::BY_WAITING;
 use tailcue::{Agent, Session};
 use tailcue_session::{Answer, Hangup, HookHandler};
 
-/// The tools that start nothing, and so need no approval.
-const TASK_TOOLS: [&str; 4] = ["task_wait", "task_list", "task_output", "task_stop"];
+/// The tools that start nothing, and so need no approval. The yes to an interactive monitor covers typing into it.
+const TASK_TOOLS: [&str; 6] = ["task_wait", "task_list", "task_output", "task_stop", "task_update", INPUT_TOOL];
+/// The one of those that can change things, which a plan or read-only mode must not let through.
+const INPUT_TOOL: &str = "task_input";
+const NO_INPUT: &str = "task_input can change things, so it is refused in a plan or read-only mode. Nothing was typed.";
 
 /// What a model is told of how its events arrive, where [`BY_WAITING`] does not hold.
 const BY_PUSH: &str = "they reach you by themselves, while you work or after you end your turn. Do not poll or sleep.";
@@ -129,7 +133,7 @@ pub trait Integration: Sync {
 
     /// What `tailcue hook` does with the host's input.
     fn hook(&self, input: Value) -> HookReply {
-        hook::ask(&input).into()
+        hook::reply(&input)
     }
 }
 

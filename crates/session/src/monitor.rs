@@ -22,7 +22,8 @@ impl Monitor {
     /// Where it stands now. This fails only once a finished monitor's record has been deleted.
     pub fn task(&self) -> Result<Task, UnknownTask> {
         let remembered = self.shared.table().tasks().find(|task| task.task_id == self.id).cloned();
-        let recorded = || self.shared.store.task(self.id).filter(|task| task.owner == self.shared.name);
+        let is_ours = |task: &Task| task.owner == self.shared.name || self.shared.table().conversations.adopt(task);
+        let recorded = || self.shared.store.task(self.id).filter(is_ours);
         remembered.or_else(recorded).ok_or_else(|| UnknownTask::Missing(self.id.to_string()))
     }
 

@@ -1,10 +1,11 @@
 //! What a program needs to push events to several agents by routes of its own.
 
 use crate::shared::Shared;
-use crate::{Agent, Receiver, Reservation, Scope, TaskId};
+use crate::{Agent, Conversation, Receiver, Reservation, Scope, TaskId};
 use event_listener::{EventListener, Listener};
 use std::sync::Arc;
 use std::time::Instant;
+use tailcue_stream::Masker;
 
 /// A session's agents, and when each is to be woken.
 #[derive(Clone)]
@@ -59,6 +60,27 @@ impl Routing {
     /// The agent that gets a monitor's events, for as long as any are to come.
     pub fn agent_of(&self, id: TaskId) -> Option<Agent> {
         self.0.table().inbox.agent_of(id).cloned()
+    }
+
+    /// Says which conversation `agent` is in, and returns whether that is news. Its monitors are recorded as that
+    /// conversation's, and those that the conversation had in earlier sessions can be read by id.
+    pub fn join(&self, agent: &Agent, conversation: Conversation) -> bool {
+        let mut table = self.0.table();
+        // The conversation that it leaves keeps what it was told.
+        table.save_conversations();
+        let is_new = table.conversations.join(agent, conversation);
+        table.save_conversations();
+        is_new
+    }
+
+    /// The conversation that `agent` last [joined](Routing::join).
+    pub fn conversation_of(&self, agent: &Agent) -> Option<Conversation> {
+        self.0.table().conversations.of(agent).cloned()
+    }
+
+    /// Sets what hides secrets in the logs of earlier sessions, in place of the session's own masker.
+    pub fn mask_earlier_logs(&self, masker: Masker) {
+        self.0.table().adopted_masker = Some(Arc::new(masker));
     }
 
     /// Gives one agent's monitors and pending events to another, as when a subagent has finished.

@@ -198,6 +198,7 @@ impl Session {
 
     /// Stops every monitor, and refuses further starts.
     pub fn close(&self) {
+        self.shared.table().save_conversations();
         self.shared.table().closed = true;
         self.shared.stop_where(Cause::OwnerExited, |_| true);
         self.shared.listen();
@@ -248,6 +249,7 @@ impl Session {
         table.running.push(running);
         if to_inbox {
             table.inbox.open(&task, launch.setup.agent, wake, masker, Instant::now());
+            table.save_conversations();
         }
         Ok(Started { monitor: Monitor { shared: Arc::clone(&self.shared), id: task.task_id }, task, twin, hints })
     }

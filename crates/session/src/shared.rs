@@ -4,6 +4,7 @@
 
 use crate::args::Defaults;
 use crate::control::Control;
+use crate::conversations::Conversations;
 use crate::outbox::Outbox;
 use crate::runner::Remote;
 use crate::{Agent, Cause, HookHandler, Inbox, MonitorArgs, Store, Task, TaskId};
@@ -40,6 +41,9 @@ pub(crate) struct Table {
     /// The agent of each tool call that is waiting for events.
     pub(crate) reserved: Vec<Agent>,
     pub(crate) inbox: Inbox,
+    pub(crate) conversations: Conversations,
+    /// For the logs of earlier sessions, if their commands had other variables than this session has.
+    pub(crate) adopted_masker: Option<Arc<Masker>>,
     /// Those of the monitors with an environment of their own. A log can be read long after its ending, so they stay.
     pub(crate) maskers: HashMap<TaskId, Arc<Masker>>,
 }
@@ -79,7 +83,9 @@ impl Shared {
     }
 
     pub(crate) fn masker_of(&self, id: TaskId) -> Arc<Masker> {
-        Arc::clone(self.table().maskers.get(&id).unwrap_or(&self.masker))
+        let table = self.table();
+        let adopted = || table.adopted_masker.as_ref().filter(|_| table.tasks().all(|task| task.task_id != id));
+        Arc::clone(table.maskers.get(&id).or_else(adopted).unwrap_or(&self.masker))
     }
 
     pub(crate) fn notify(&self) {
@@ -147,6 +153,13 @@ impl Table {
     pub(crate) fn update_tally(&mut self, id: TaskId, stream: &Stream) {
         if let Some(running) = self.running_mut(id) {
             (running.task.tally, running.task.state) = (stream.tally(), stream.state());
+        }
+    }
+
+    /// Once the session has closed, a delivery may reach nobody, so none counts.
+    pub(crate) fn save_conversations(&mut self) {
+        if !self.closed {
+            self.conversations.save(self.running.iter().map(|running| running.task.task_id), &self.inbox);
         }
     }
 

@@ -5,9 +5,11 @@ use super::relay::Relay;
 use crate::hosts::callers::Callers;
 use crate::hosts::delivery::{Driver, Profile, Route, Signal};
 use crate::hosts::hold::Hold;
+use crate::hosts::reminders::Reminders;
 use crate::hosts::{Adapter, Call, Caller, hook, lineage};
 use serde::Deserialize;
 use serde_json::Value;
+use std::sync::Arc;
 use std::time::Duration;
 use tailcue::{Agent, Layout, Session};
 use tailcue_session::{Answer, Hangup};
@@ -25,15 +27,17 @@ pub struct ClaudeAdapter {
     headless: bool,
     callers: Callers,
     hold: Hold,
+    reminders: Reminders,
 }
 
 impl ClaudeAdapter {
-    pub fn new(session: &Session) -> Self {
+    pub fn new(session: &Arc<Session>) -> Self {
         ClaudeAdapter {
             driver: Driver::new(&PROFILE, session.routing()),
             headless: is_headless(lineage::host_arguments()),
             callers: Callers::default(),
             hold: Hold::default(),
+            reminders: Reminders::new(session),
         }
     }
 
@@ -90,6 +94,9 @@ impl Adapter for ClaudeAdapter {
             return Some(relay.and_then(|relay| self.serve(relay, hangup)).unwrap_or_default());
         }
         let (event, agent) = (hook::event(input), hook::agent(input));
+        if let Some(answer) = self.reminders.follow_hook(&agent, input) {
+            return Some(answer);
+        }
         let is_over = matches!(event, "Stop" | "SubagentStop");
         self.driver.signal(&agent, if is_over { Signal::Idle } else { hook::turn_signal(input) });
         if event == "PostToolBatch" {
@@ -98,11 +105,12 @@ impl Adapter for ClaudeAdapter {
         let receiver = self.driver.routing().receiver(&agent);
         match event {
             "PostToolBatch" | "UserPromptSubmit" => {
-                return Some(hook::add_context(&receiver, Layout::XML, event));
+                return Some(self.reminders.add_context(&agent, Layout::XML, event, Vec::new()));
             }
             "Stop" if agent.is_main() && self.headless => {
                 return Some(self.hold.stop_hook(receiver, input, Layout::XML, hangup));
             }
+            "Stop" if agent.is_main() => return Some(self.reminders.show_status(&agent)),
             "PreToolUse" => self.callers.expect(input),
             "SubagentStop" => self.driver.routing().hand_over(&agent, &Agent::MAIN),
             _ => {}

@@ -9,7 +9,7 @@ pub mod relay;
 use super::dialog::{Dialog, Size};
 use super::limits::{Limits, Ruling, Sources};
 use super::setup::{Check, Step, Target, command_hook};
-use super::{Adapter, HookReply, Host, Integration, TASK_TOOLS, hook};
+use super::{Adapter, HookReply, Host, INPUT_TOOL, Integration, NO_INPUT, TASK_TOOLS, hook};
 use serde_json::{Value, json};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -43,7 +43,7 @@ fn is_enabled(target: &Target) -> bool {
     has_plugin(target) && target.read_json(&settings_file(target))["enabledPlugins"][PLUGIN] == true
 }
 
-/// Claude Code lets all five through, since the server asks about a command itself and refuses if it cannot.
+/// Claude Code lets every tool through, since the server asks about a command itself and refuses if it cannot.
 fn allow_rules(target: &Target) -> impl Iterator<Item = Step> {
     let allow =
         |tool| Step::add_to_list(settings_file(target), &["permissions", "allow"], &format!("{TOOL_PREFIX}{tool}"));
@@ -57,7 +57,7 @@ fn files(target: &Target) -> Vec<Step> {
         json!({"type": "command", "command": target.rewake_command(), "asyncRewake": true, "timeout": WAITER_SECONDS});
     let with_waiter = |timeout| json!([command_hook(&run, None, timeout)[0], {"hooks": [waiter]}]);
     let hooks = json!({"hooks": {
-        "SessionStart": [{"hooks": [waiter]}],
+        "SessionStart": [{"hooks": [waiter]}, command_hook(&run, Some("compact|clear"), 10)[0]],
         "Notification": [{"matcher": "idle_prompt", "hooks": [waiter]}],
         "UserPromptSubmit": with_waiter(10),
         "PreToolUse": command_hook(&run, Some(&format!("^{TOOL_PREFIX}.*")), 10),
@@ -81,18 +81,22 @@ fn files(target: &Target) -> Vec<Step> {
     files.iter().map(|(path, content)| Step::json_file(target.folder.join(path), content)).collect()
 }
 
-/// Whether this is a call, in plan mode, to start something that is not known to only read.
+/// Why a call is refused in plan mode: it types, or starts something that is not known to only read.
 /// In that mode Claude Code prompts for every monitor, whatever a rule or a hook allows, so the server's
 /// question would be the second.
-fn breaks_plan_mode(input: &Value) -> bool {
+fn plan_mode_refusal(input: &Value) -> Option<&'static str> {
     let only_reads = || {
         let project = std::env::var_os("CLAUDE_PROJECT_DIR").map_or_else(|| ".".into(), PathBuf::from);
         matches!(hook::ruling(Host::Claude, input, Some(project)), Some(Ruling::Allow(command)) if command.read_only())
     };
-    hook::event(input) == "PreToolUse"
-        && input["permission_mode"] == "plan"
-        && input["tool_name"] == format!("{TOOL_PREFIX}monitor")
-        && !only_reads()
+    let is_planning = hook::event(input) == "PreToolUse" && input["permission_mode"] == "plan";
+    match input["tool_name"].as_str().filter(|_| is_planning)?.strip_prefix(TOOL_PREFIX)? {
+        "monitor" if !only_reads() => {
+            Some("In plan mode, monitor runs only commands that tailcue knows to be read-only.")
+        }
+        INPUT_TOOL => Some(NO_INPUT),
+        _ => None,
+    }
 }
 
 impl Integration for Claude {
@@ -164,14 +168,6 @@ impl Integration for Claude {
     }
 
     fn hook(&self, input: Value) -> HookReply {
-        if !breaks_plan_mode(&input) {
-            return hook::ask(&input).into();
-        }
-        let denial = json!({"hookSpecificOutput": {
-            "hookEventName": "PreToolUse",
-            "permissionDecision": "deny",
-            "permissionDecisionReason": "In plan mode, monitor runs only commands that tailcue knows to be read-only.",
-        }});
-        Some(denial).into()
+        plan_mode_refusal(&input).map_or_else(|| hook::reply(&input), |reason| Some(hook::denial(reason)).into())
     }
 }

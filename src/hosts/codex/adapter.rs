@@ -4,8 +4,9 @@ use super::frontend::Frontend;
 use super::{sandbox, wake};
 use crate::hosts::delivery::{Driver, Profile, Signal};
 use crate::hosts::hold::Hold;
+use crate::hosts::reminders::Reminders;
 use crate::hosts::setup::Target;
-use crate::hosts::{Adapter, Call, Caller, Host, hook, lineage};
+use crate::hosts::{Adapter, Call, Caller, Host, INPUT_TOOL, NO_INPUT, hook, lineage};
 use serde_json::{Map, Value, json};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -17,7 +18,7 @@ pub static PROFILE: Profile =
     Profile { busy_for: Duration::from_secs(120), routes: &[&wake::APP_SERVER, &wake::QUEUE] };
 
 /// The hooks that can add to the model's next request.
-pub const CONTEXT_EVENTS: [&str; 2] = ["PostToolUse", "UserPromptSubmit"];
+pub const CONTEXT_EVENTS: [&str; 3] = ["PostToolUse", "UserPromptSubmit", "SessionStart"];
 
 /// Not Codex's: by this event the servers of an agent and its subagents count each other's monitors.
 const CENSUS: &str = "TailcueCensus";
@@ -32,6 +33,7 @@ pub struct CodexAdapter {
     thread: OnceLock<Thread>,
     driver: Driver,
     hold: Hold,
+    reminders: Reminders,
 }
 
 struct Thread {
@@ -45,7 +47,11 @@ impl CodexAdapter {
     pub fn new(session: Arc<Session>) -> Self {
         let frontend = Frontend::of(lineage::host_arguments());
         let target = Target::of(Host::Codex).ok().filter(|_| frontend == Frontend::Daemon);
+        // An approved command had Codex's variables, which this server was not given.
+        let variables = std::env::vars_os().chain(lineage::host_environment().into_iter().flatten());
+        session.routing().mask_earlier_logs(tailcue_stream::Masker::new(variables));
         CodexAdapter {
+            reminders: Reminders::new(&session),
             driver: Driver::new(&PROFILE, session.routing()),
             session,
             frontend,
@@ -107,6 +113,10 @@ impl Adapter for CodexAdapter {
             return Err(SHARED.into());
         }
         self.driver.signal(&Agent::MAIN, Signal::Acted);
+        thread.inspect(|thread| self.reminders.follow(&Agent::MAIN, &thread.id));
+        if call.tool == INPUT_TOOL && sandbox::is_read_only(call.meta) {
+            return Err(NO_INPUT.into());
+        }
         if call.tool != "monitor" {
             return Ok(Caller::default());
         }
@@ -131,6 +141,10 @@ impl Adapter for CodexAdapter {
         if thread.id != input["agent_id"].as_str().unwrap_or(root) {
             return None;
         }
+        self.reminders.follow(&Agent::MAIN, &thread.id);
+        if let Some(answer) = self.reminders.after_compaction(&Agent::MAIN, input) {
+            return Some(answer);
+        }
         let adds_context = CONTEXT_EVENTS.contains(&event);
         let is_typed = event == "UserPromptSubmit" && input["prompt"] != wake::DOORBELL;
         let signal = if is_typed {
@@ -144,9 +158,11 @@ impl Adapter for CodexAdapter {
         self.driver.signal(&Agent::MAIN, signal);
         let receiver = self.driver.routing().receiver(&Agent::MAIN);
         Some(if adds_context {
-            hook::add_context(&receiver, Layout::XML, event)
+            self.reminders.add_context(&Agent::MAIN, Layout::XML, event, Vec::new())
         } else if event == "Stop" && self.frontend == Frontend::Headless {
             self.hold.stop_hook(receiver, input, Layout::PLAIN, hangup)
+        } else if event == "Stop" {
+            self.reminders.show_status(&Agent::MAIN)
         } else {
             Answer::default()
         })

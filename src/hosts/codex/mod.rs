@@ -27,7 +27,8 @@ const MARKETPLACE: &str = "tailcue";
 const PLUGIN: &str = "tailcue@tailcue";
 
 /// Each hook's event, and its time limit in seconds.
-const HOOKS: [(&str, u32); 4] = [("PostToolUse", 10), ("UserPromptSubmit", 10), ("Interrupt", 3), ("Stop", 58)];
+const HOOKS: [(&str, u32); 5] =
+    [("SessionStart", 10), ("PostToolUse", 10), ("UserPromptSubmit", 10), ("Interrupt", 3), ("Stop", 58)];
 
 /// Codex counts a hook's context in tokens of four bytes, and a character takes four bytes at most.
 const CONTEXT_TOKENS: usize = tailcue_session::DELIVERY_CHARS;
@@ -74,7 +75,7 @@ fn plugin_files(target: &Target) -> Vec<Step> {
         "tool_timeout_sec": CALL_SECONDS,
     }}});
     let hook = |(event, seconds): (&str, u32)| {
-        let mut hook = command_hook(&target.hook_command(), None, seconds);
+        let mut hook = command_hook(&target.hook_command(), (event == "SessionStart").then_some("compact"), seconds);
         if adapter::CONTEXT_EVENTS.contains(&event) {
             hook[0]["hooks"][0]["additionalContextLimit"] = CONTEXT_TOKENS.into();
         }

@@ -25,6 +25,13 @@ pub fn wrapper(meta: &Map<String, Value>) -> Result<Vec<OsString>, String> {
     Ok(words(codex, state))
 }
 
+/// Whether the call comes from a turn that may write nowhere.
+pub fn is_read_only(meta: &Map<String, Value>) -> bool {
+    let files = meta.get("codex/sandbox-state-meta").map(|state| &state["permissionProfile"]["file_system"]);
+    let entries = files.and_then(|files| files["entries"].as_array());
+    entries.is_some_and(|entries| entries.iter().all(|entry| entry["access"] != "write"))
+}
+
 /// The same sandbox with the network, unless `ban` gives a reason against it, and the variables of Codex's own shell.
 /// `codex sandbox` applies `shell_environment_policy` to them, so it is used even where it confines nothing.
 pub fn grant(meta: &Map<String, Value>, ban: impl FnOnce(&Path) -> Option<String>) -> Option<Grant> {
@@ -83,6 +90,16 @@ mod tests {
             assert_eq!(grant.network, network);
             assert!(grant.sandbox.contains(&state(after).to_string().into()));
         }
+    }
+
+    #[test]
+    fn a_profile_with_nowhere_to_write_is_read_only() {
+        let read_only = |profile: Value| {
+            is_read_only(json!({"codex/sandbox-state-meta": {"permissionProfile": profile}}).as_object().unwrap())
+        };
+        assert!(read_only(json!({"file_system": {"entries": [{"access": "read"}, {"access": "deny"}]}})));
+        assert!(!read_only(json!({"file_system": {"entries": [{"access": "read"}, {"access": "write"}]}})));
+        assert!(!read_only(json!({"type": "disabled"})));
     }
 
     #[test]

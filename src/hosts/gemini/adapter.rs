@@ -6,9 +6,10 @@ use super::{DELEGATE, approval};
 use crate::hosts::delivery::{Driver, Profile, Route, Signal};
 use crate::hosts::dialog::Size;
 use crate::hosts::hold::Hold;
+use crate::hosts::reminders::Reminders;
 use crate::hosts::{Adapter, BY_WAITING, Call, Caller, hook, lineage};
 use serde_json::{Value, json};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use tailcue::{Agent, Frame, Layout, Session};
 use tailcue_session::{Answer, Hangup};
@@ -37,6 +38,7 @@ pub struct GeminiAdapter {
     waiter: Option<Waiter>,
     notes: Mutex<Notes>,
     hold: Hold,
+    reminders: Reminders,
 }
 
 /// What earlier hooks have shown that later ones need.
@@ -51,9 +53,10 @@ struct Notes {
 }
 
 impl GeminiAdapter {
-    pub fn new(session: &Session, waiter: Option<Waiter>, hears_prompts: bool) -> Self {
+    pub fn new(session: &Arc<Session>, waiter: Option<Waiter>, hears_prompts: bool) -> Self {
         let driver = Driver::new(&PROFILE, session.routing());
-        GeminiAdapter { hears_prompts, driver, waiter, notes: Mutex::default(), hold: Hold::default() }
+        let reminders = Reminders::new(session);
+        GeminiAdapter { reminders, hears_prompts, driver, waiter, notes: Mutex::default(), hold: Hold::default() }
     }
 
     fn notes(&self) -> MutexGuard<'_, Notes> {
@@ -113,9 +116,7 @@ impl GeminiAdapter {
         if follows_waiter && !self.waiter.as_ref().is_some_and(Waiter::has_started) {
             parts.push(format!("That command failed. As for events, {BY_WAITING}"));
         }
-        let lease = self.driver.routing().receiver(&agent).lease(Layout::PLAIN);
-        parts.extend(lease.iter().map(|lease| lease.text().to_owned()));
-        Answer::carrying(if parts.is_empty() { Value::Null } else { hook::context(event, &parts.join("\n")) }, lease)
+        self.reminders.add_context(&agent, Layout::PLAIN, event, parts)
     }
 
     fn end_turn(&self, hangup: &Hangup) -> Answer {
@@ -136,7 +137,7 @@ impl GeminiAdapter {
         let lost = notes.displaced.take().map(|result| format!("{result}\nThat command failed: {BY_WAITING}"));
         let Some(reason) = lost.or_else(|| notes.asked_to_arm.then(|| ARM.into())) else {
             self.driver.signal(&Agent::MAIN, Signal::Idle);
-            return Answer::default();
+            return if is_headless() { Answer::default() } else { self.reminders.show_status(&Agent::MAIN) };
         };
         json!({"decision": "block", "reason": reason}).into()
     }
@@ -179,6 +180,11 @@ impl Adapter for GeminiAdapter {
                 self.notes().prompts.shown();
             }
             return Some(Answer::default());
+        }
+        // A prompt ends any delegation, so it is always the main agent's.
+        let agent = if event == "BeforeAgent" { Agent::MAIN } else { self.agent() };
+        if let Some(answer) = self.reminders.follow_hook(&agent, input) {
+            return Some(answer);
         }
         self.follow(event, &input["tool_name"]);
         if let Some(needs_prompt) = input[approval::NEEDS_PROMPT].as_bool() {

@@ -9,7 +9,7 @@ use super::{TOOL_PREFIX, limits, policies};
 use crate::hosts::dialog::Size;
 use crate::hosts::limits::{Ruling, Sources};
 use crate::hosts::setup::Target;
-use crate::hosts::{Host, TASK_TOOLS, hook, lineage};
+use crate::hosts::{Host, INPUT_TOOL, TASK_TOOLS, hook, lineage};
 use serde_json::{Map, Value, json};
 use tailcue_policy::Workspace;
 
@@ -17,14 +17,21 @@ pub const MARK: &str = "needs_no_approval";
 /// In a hook's input, whether the call must be prompted for.
 pub const NEEDS_PROMPT: &str = "tailcue_needs_prompt";
 
-/// Plan mode keeps its own verdict on `monitor`, since a command that the user allowed may write.
+/// Plan mode keeps its own verdict on `monitor` and on typing, since a command that the user allowed may write.
 pub fn rules() -> String {
-    let task_tools = json!(TASK_TOOLS);
+    let task_tools = Value::from_iter(TASK_TOOLS.into_iter().filter(|tool| *tool != INPUT_TOOL));
     format!(
         r#"
 [[rule]]
 mcpName = "tailcue"
 toolName = {task_tools}
+decision = "allow"
+priority = 1
+
+[[rule]]
+mcpName = "tailcue"
+toolName = "{INPUT_TOOL}"
+modes = ["default", "autoEdit", "yolo"]
 decision = "allow"
 priority = 1
 

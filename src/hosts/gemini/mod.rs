@@ -87,6 +87,8 @@ impl Integration for Gemini {
             "Notification": command_hook(&run, None, 10_000),
             "AfterTool": command_hook(&run, None, 10_000),
             "BeforeAgent": command_hook(&run, None, 10_000),
+            // With the trigger `auto` it fires before every request, whether or not anything is compressed.
+            "PreCompress": command_hook(&run, Some("manual"), 10_000),
             "AfterAgent": command_hook(&run, None, 58_000),
         }});
         // Gemini CLI loads what is in this folder. Its install command would ask to trust the source
@@ -160,7 +162,7 @@ impl Integration for Gemini {
             }
             _ => {}
         }
-        hook::ask(&input).into()
+        hook::reply(&input)
     }
 }
 

@@ -51,7 +51,7 @@ priority = 1
 /// The command itself. It ends with the server, which ends with the host.
 pub fn wait(input: &Value) -> HookReply {
     let source = hook::ask(input);
-    HookReply { text: format!("{}\n", if source.is_some() { NEWS } else { NO_SERVER }), source }
+    HookReply { text: format!("{}\n", if source.is_some() { NEWS } else { NO_SERVER }), source, reminder: None }
 }
 
 /// What the server knows of its waiter.

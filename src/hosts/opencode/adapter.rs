@@ -2,12 +2,13 @@
 
 use super::chats::Chats;
 use crate::hosts::delivery::{Confirmation, Driver, Profile, Push, Route, Signal};
-use crate::hosts::{Adapter, Call, Caller, lineage};
+use crate::hosts::reminders::Reminders;
+use crate::hosts::{Adapter, Call, Caller, INPUT_TOOL, NO_INPUT, lineage};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
-use tailcue::{Agent, Layout, Session};
+use tailcue::{Agent, Frame, Layout, Session};
 use tailcue_session::{Answer, Hangup};
 
 /// A push may go out at any time, so it does not matter how long a turn is taken to last.
@@ -57,6 +58,13 @@ enum Input {
         session: Option<String>,
         serial: Option<u64>,
     },
+    Compacted {
+        session: String,
+    },
+    /// The plugin can add text to a message or to a tool's result.
+    Remind {
+        session: String,
+    },
     Deleted {
         session: String,
     },
@@ -68,13 +76,21 @@ pub struct OpencodeAdapter {
     headless: bool,
     driver: Driver,
     chats: Mutex<Chats>,
+    reminders: Reminders,
 }
 
 impl OpencodeAdapter {
     pub fn new(session: Arc<Session>, installed: bool) -> Self {
         let headless = is_headless(lineage::host_arguments(), tailcue_process::terminal_shows_ui());
         let driver = Driver::for_each_agent(&PROFILE, session.routing());
-        OpencodeAdapter { session, installed, headless, driver, chats: Mutex::default() }
+        OpencodeAdapter {
+            reminders: Reminders::new(&session),
+            session,
+            installed,
+            headless,
+            driver,
+            chats: Mutex::default(),
+        }
     }
 
     fn chats(&self) -> MutexGuard<'_, Chats> {
@@ -83,6 +99,7 @@ impl OpencodeAdapter {
 
     /// Tells the driver what a chat has shown, and whether that leaves it within reach.
     fn signal(&self, id: &str, signal: Signal) {
+        self.reminders.follow(&id.into(), id);
         let is_reachable = self.chats().get(id).is_reachable();
         self.driver.signal(&id.into(), Signal::Reachable(is_reachable));
         self.driver.signal(&id.into(), signal);
@@ -123,6 +140,8 @@ impl OpencodeAdapter {
         // A terminal shows one chat, so there a new one is `/new`. A server's chats may be different people's.
         if let Some(left) = left.filter(|_| tailcue_process::terminal_shows_ui()) {
             self.driver.routing().hand_over(&left.into(), &id.into());
+            self.reminders.compacted(&id.into());
+            self.reminders.follow(&id.into(), id);
         }
     }
 
@@ -140,6 +159,13 @@ impl OpencodeAdapter {
             self.driver.forget(&id.into());
             self.driver.routing().hand_over(&id.into(), &parent.into());
         }
+    }
+
+    /// Whether this names a monitor of an earlier server that the session can read only for another chat.
+    fn is_from_another_chat(&self, id: &str, chat: &Agent) -> bool {
+        let earlier = self.session.task(id).ok().filter(|task| task.owner_pid != std::process::id());
+        let conversation = self.driver.routing().conversation_of(chat);
+        earlier.is_some_and(|task| conversation.is_none_or(|conversation| !conversation.has(task.task_id)))
     }
 
     /// Nobody is left to hear from a deleted chat's monitors.
@@ -173,7 +199,14 @@ impl Adapter for OpencodeAdapter {
 
     /// The id comes beside the arguments, where the model cannot write.
     fn caller(&self, call: &mut Call<'_>) -> Result<Caller, String> {
-        let agent = call.meta.get("tailcue/session").and_then(Value::as_str).unwrap_or_default().into();
+        let agent: Agent = call.meta.get("tailcue/session").and_then(Value::as_str).unwrap_or_default().into();
+        if call.tool == INPUT_TOOL && call.meta.get("tailcue/agent").is_some_and(|mode| mode == "plan") {
+            return Err(NO_INPUT.into());
+        }
+        let named = call.arguments.get("task_id").and_then(Value::as_str).map(str::trim);
+        if let Some(id) = named.filter(|id| self.is_from_another_chat(id, &agent)) {
+            return Err(format!("{id} belongs to another conversation."));
+        }
         Ok(Caller { agent, ..Default::default() })
     }
 
@@ -195,7 +228,16 @@ impl Adapter for OpencodeAdapter {
                 self.signal(&session, Signal::Sent(serial));
             }
             Input::Request { session, at, acted } => self.request(&session, at, acted),
-            Input::Idle { session } => self.idle(&session),
+            Input::Idle { session } => {
+                self.idle(&session);
+                let status = self.reminders.status(&session.into()).filter(|_| !self.headless);
+                return Some(status.map(|status| json!({"toast": status}).into()).unwrap_or_default());
+            }
+            Input::Compacted { session } => self.reminders.compacted(&session.into()),
+            Input::Remind { session } => {
+                let reminder = self.reminders.take(&session.into(), Frame::Xml);
+                return Some(reminder.map(|it| it.answer(|text| json!({"text": text}))).unwrap_or_default());
+            }
             Input::Deleted { session } => self.delete(&session),
             Input::Failed { session: Some(session), serial: Some(serial) } => {
                 self.signal(&session, Signal::Failed(serial))

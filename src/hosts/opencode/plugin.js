@@ -77,8 +77,17 @@ export const Tailcue = async ({ client, directory }) => {
   // News goes out in order, and OpenCode does not wait for it.
   let told = Promise.resolve();
   const tell = (news) => {
-    told = told.then(async () => hook(await news, AbortSignal.timeout(5000))).catch(() => {});
+    return (told = told.then(async () => hook(await news, AbortSignal.timeout(5000))).catch(() => {}));
   };
+
+  // A session can need a reminder of its monitors only when this plugin first meets it, and after compaction.
+  const reminded = new Set();
+  const reminder = async (session) => {
+    if (reminded.has(session)) return;
+    reminded.add(session);
+    return (await tell({ is: "remind", session }))?.text;
+  };
+  const toast = (reply) => reply?.toast && client.tui.showToast({ body: { message: reply.toast, variant: "info" } });
 
   // A push copies the session's latest user message. Without `agent`, it would leave plan mode.
   const latest = new Map();
@@ -157,8 +166,11 @@ export const Tailcue = async ({ client, directory }) => {
     "chat.message": async ({ sessionID: session }, { message, parts }) => {
       note(message);
       const serial = parts[0]?.metadata?.tailcue;
-      if (serial) return tell({ is: "stored", session, serial, at: message.time.created });
-      tell(client.session.get({ path: { id: session } }).then(({ data }) => ({ is: "prompt", session, parent: data.parentID })));
+      if (serial) tell({ is: "stored", session, serial, at: message.time.created });
+      else tell(client.session.get({ path: { id: session } }).then(({ data }) => ({ is: "prompt", session, parent: data.parentID })));
+      const text = parts.length > 0 && (await reminder(session));
+      // Parts are kept in the order of their ids.
+      if (text) parts.push({ id: `${parts.at(-1).id}t`, sessionID: session, messageID: message.id, type: "text", text, synthetic: true });
     },
     "chat.params": async ({ sessionID: session, agent, message }) => {
       // Titles and summaries are written by other agents.
@@ -168,6 +180,10 @@ export const Tailcue = async ({ client, directory }) => {
       steps.set(session, new AbortController());
     },
     "tool.execute.before": async ({ sessionID }) => steps.get(sessionID)?.abort(),
+    "tool.execute.after": async ({ sessionID }, result) => {
+      const text = typeof result?.output === "string" && (await reminder(sessionID));
+      if (text) result.output += `\n\n${text}`;
+    },
     // `opencode run` stays for as long as this is held. A tool call shows that the text was not the model's last word.
     "experimental.text.complete": async ({ sessionID: session }) => {
       const signal = steps.get(session)?.signal;
@@ -186,9 +202,13 @@ export const Tailcue = async ({ client, directory }) => {
         replies.delete(properties.requestID);
       }
       if (type === "session.created") tell({ is: "created", session: properties.info.id });
-      if (type === "session.idle") tell({ is: "idle", session: properties.sessionID });
+      if (type === "session.idle") tell({ is: "idle", session: properties.sessionID }).then(toast).catch(() => {});
+      if (type === "session.compacted") {
+        tell({ is: "compacted", session: properties.sessionID });
+        reminded.delete(properties.sessionID);
+      }
       if (type === "session.deleted") {
-        [latest, steps].forEach((known) => known.delete(properties.info.id));
+        [latest, steps, reminded].forEach((known) => known.delete(properties.info.id));
         tell({ is: "deleted", session: properties.info.id });
       }
     },

@@ -6,6 +6,7 @@ use crate::hosts::callers::Callers;
 use crate::hosts::delivery::{Confirmation, Driver, Profile, Route, Signal};
 use crate::hosts::dialog::Size;
 use crate::hosts::hold::Hold;
+use crate::hosts::reminders::Reminders;
 use crate::hosts::{Adapter, Call, Caller, hook, lineage};
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -36,6 +37,7 @@ pub struct QwenAdapter {
     /// The calls that our hook has put to the user.
     covered: Callers,
     hold: Hold,
+    reminders: Reminders,
 }
 
 impl QwenAdapter {
@@ -49,7 +51,18 @@ impl QwenAdapter {
         };
         let has_inbox = Inbox::from_env().map(serve).is_some_and(|serving| serving.is_ok());
         let (callers, waived, covered) = Default::default();
-        QwenAdapter { session, installed, driver, has_inbox, callers, waived, covered, hold: Hold::default() }
+        let reminders = Reminders::new(&session);
+        QwenAdapter {
+            reminders,
+            session,
+            installed,
+            driver,
+            has_inbox,
+            callers,
+            waived,
+            covered,
+            hold: Hold::default(),
+        }
     }
 
     /// A waiting hook would freeze a UI, or an editor that drives Qwen Code.
@@ -83,6 +96,9 @@ impl Adapter for QwenAdapter {
 
     fn answer(&self, input: &Value, hangup: &Hangup) -> Option<Answer> {
         let (event, agent) = (hook::event(input), hook::agent(input));
+        if let Some(answer) = self.reminders.follow_hook(&agent, input) {
+            return Some(answer);
+        }
         match event {
             "Notification" if input["notification_type"] == "idle_prompt" => self.driver.signal(&agent, Signal::Idle),
             "Notification" => {}
@@ -91,11 +107,12 @@ impl Adapter for QwenAdapter {
         let receiver = self.driver.routing().receiver(&agent);
         match event {
             "PostToolBatch" | "UserPromptSubmit" => {
-                return Some(hook::add_context(&receiver, Layout::PLAIN, event));
+                return Some(self.reminders.add_context(&agent, Layout::PLAIN, event, Vec::new()));
             }
             "Stop" if agent.is_main() && self.is_headless() => {
                 return Some(self.hold.stop_hook(receiver, input, Layout::XML, hangup));
             }
+            "Stop" if agent.is_main() => return Some(self.reminders.show_status(&agent)),
             "PreToolUse" if input[approval::COVERED] == true => {
                 self.callers.expect(input);
                 self.covered.expect(input);

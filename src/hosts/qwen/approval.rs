@@ -7,7 +7,7 @@ use super::{TOOL_PREFIX, limits};
 use crate::hosts::dialog::Size;
 use crate::hosts::limits::{Ruling, Settings};
 use crate::hosts::setup::Target;
-use crate::hosts::{Host, TASK_TOOLS, hook, lineage};
+use crate::hosts::{Host, INPUT_TOOL, NO_INPUT, TASK_TOOLS, hook, lineage};
 use serde_json::{Value, json};
 use std::path::Path;
 
@@ -18,14 +18,21 @@ fn our_tool(input: &Value) -> Option<&str> {
     input["tool_name"].as_str()?.strip_prefix(TOOL_PREFIX)
 }
 
+fn types_in_plan_mode(input: &Value) -> bool {
+    our_tool(input) == Some(INPUT_TOOL) && input["permission_mode"] == "plan"
+}
+
 /// Waives the host's prompt. The server must know, since it then refuses what the next hook did not ask about.
 pub fn on_permission_request(input: &Value) -> Option<Value> {
     our_tool(input).filter(|tool| *tool == "monitor" || TASK_TOOLS.contains(tool))?;
-    hook::forward(input)?;
+    (!types_in_plan_mode(input)).then(|| hook::forward(input))??;
     Some(json!({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}}))
 }
 
 pub fn before_tool(mut input: Value) -> Option<Value> {
+    if types_in_plan_mode(&input) {
+        return Some(hook::denial(NO_INPUT));
+    }
     let ruling = (our_tool(&input) == Some("monitor")).then(|| hook::ruling(Host::Qwen, &input, None)).flatten();
     let Some(Ruling::Ask(prompt)) = ruling else { return hook::forward(&input).and(None) };
     input[COVERED] = true.into();

@@ -56,6 +56,8 @@ impl Integration for Qwen {
             "PostToolBatch": command_hook(&run, None, 10),
             "UserPromptSubmit": command_hook(&run, None, 10),
             "Notification": command_hook(&run, None, 10),
+            // What `SessionStart` adds stays in the system prompt, where a list of monitors would go stale.
+            "PostCompact": command_hook(&run, None, 10),
             "SubagentStop": command_hook(&run, None, 10),
             "Stop": command_hook(&run, None, 58),
         }});
@@ -133,7 +135,7 @@ impl Integration for Qwen {
         match hook::event(&input) {
             "PermissionRequest" => approval::on_permission_request(&input).into(),
             "PreToolUse" => approval::before_tool(input).into(),
-            _ => hook::ask(&input).into(),
+            _ => hook::reply(&input),
         }
     }
 }

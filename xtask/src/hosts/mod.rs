@@ -3,6 +3,7 @@
 mod boundary;
 pub mod drivers;
 mod examples;
+mod reminders;
 pub mod rig;
 mod runner;
 mod scenarios;

@@ -2,7 +2,7 @@
 
 use super::drivers::{Driver, Scenario};
 use super::rig::{HOME, Rig};
-use super::{boundary, examples};
+use super::{boundary, examples, reminders};
 use crate::model::Move;
 use crate::project::{run, wait_for};
 use crate::sandbox::processes;
@@ -24,6 +24,8 @@ const COMMON: &[Scenario] = &[
     ("headless", headless),
     ("endless", endless),
     ("sessions", sessions),
+    ("reminder", reminders::reminder),
+    ("resume", reminders::resume),
     ("approval", approval),
     ("denied", boundary::denied),
     ("dialog", boundary::dialog),

@@ -5,9 +5,11 @@
 //! tasks/<id>/running               locked by the owner for as long as the monitor runs
 //! tasks/<id>/<offset>-<line>.log   a segment of the raw output
 //! tasks/<id>/given                 the numbers of the lines that the agent was given
+//! tasks/<id>/conversation-<hash>   one for each conversation that it belongs to
 //! sockets/<name>                   where a session answers
 //! ```
 
+mod conversation;
 mod marks;
 mod prune;
 mod query;
@@ -17,6 +19,7 @@ mod segment;
 mod tail;
 mod writer;
 
+pub use conversation::Conversation;
 pub use query::{LogLine, LogQuery};
 pub use reader::{LogPiece, LogReader};
 pub use tail::KeptLine;

@@ -34,6 +34,8 @@ impl Driver for Claude {
             approve: &["Down", "Enter"],
             decline: &["Escape"],
             clear: "/clear",
+            compact: "/compact",
+            resume: &["--continue"],
             quit: "/exit",
             wake_within: Duration::from_secs(1),
             wake_spacing: Duration::ZERO,

@@ -34,6 +34,8 @@ impl Driver for Codex {
             approve: &["Enter"],
             decline: &["Escape"],
             clear: "/clear",
+            compact: "/compact",
+            resume: &["resume", "--last"],
             quit: "/quit",
             wake_within: Duration::from_secs(1),
             wake_spacing: Duration::ZERO,

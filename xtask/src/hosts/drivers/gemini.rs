@@ -25,6 +25,8 @@ impl Driver for Gemini {
             approve: &["Enter"],
             decline: &["Escape"],
             clear: "/clear",
+            compact: "/compress",
+            resume: &["--resume", "latest"],
             quit: "/quit",
             wake_within: Duration::from_secs(1),
             wake_spacing: Duration::ZERO,

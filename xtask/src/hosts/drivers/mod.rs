@@ -27,6 +27,9 @@ pub struct Ui {
     pub approve: &'static [&'static str],
     pub decline: &'static [&'static str],
     pub clear: &'static str,
+    pub compact: &'static str,
+    /// The arguments that open the last conversation again.
+    pub resume: &'static [&'static str],
     pub quit: &'static str,
     /// How soon an idle agent must be woken.
     pub wake_within: Duration,

@@ -25,6 +25,8 @@ impl Driver for Opencode {
             approve: &["Enter"],
             decline: &["Escape"],
             clear: "/new",
+            compact: "/compact",
+            resume: &["--continue"],
             quit: "/exit",
             wake_within: Duration::from_secs(1),
             wake_spacing: Duration::ZERO,

@@ -24,6 +24,8 @@ impl Driver for Qwen {
             approve: &["Enter"],
             decline: &["Escape"],
             clear: "/clear",
+            compact: "/compress",
+            resume: &["--continue"],
             quit: "/quit",
             wake_within: Duration::from_secs(1),
             wake_spacing: Duration::ZERO,
