@@ -10,7 +10,7 @@ fn installed(world: &World) -> Client {
 }
 
 /// What the hook prints. It must succeed, whatever it is given.
-fn hook(world: &World, host: &str, input: impl ToString) -> String {
+pub fn hook(world: &World, host: &str, input: impl ToString) -> String {
     let mut hook = world.tailcue(&["hook", host]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     hook.stdin.take().unwrap().write_all(input.to_string().as_bytes()).unwrap();
     let output = hook.wait_with_output().unwrap();

@@ -230,6 +230,9 @@ fn a_repeat_install_replaces_our_older_files() {
         let files = machine.files();
         assert_has(&files[PLUGIN], &[machine.program.to_str().unwrap()]);
         assert!(!files.iter().any(|(path, text)| path.contains("tailcue-2") || text.contains("/opt/bin")));
+        for settings in [".qwen/settings.json", ".claude/settings.json", ".gemini/policies/tailcue.toml"] {
+            assert_has(&files[settings], &["task_stop", "task_update", "task_input"]);
+        }
     }
     HOSTS.iter().for_each(|host| drop(machine.uninstall(host)));
     assert_eq!(machine.files(), BTreeMap::new());

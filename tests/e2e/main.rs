@@ -30,6 +30,7 @@ mod mcp_contract;
 #[cfg(unix)]
 mod people;
 #[cfg(unix)]
+mod reminders;
 mod routes;
 #[cfg(unix)]
 mod run;

@@ -76,7 +76,8 @@ fn watch(rig: &Rig, terminal: &Terminal<'_>) -> Result<String> {
     rig.write("a.log", "from-before\n")?;
     let start = rig.driver.call("monitor", json!({"command": "tail -f a.log", "description": "app log"}));
     // A host declines to compact what is no longer than its summary.
-    terminal.turn("watch the log", [start, Move::Say("It is being watched. ".repeat(40))])?;
+    let filler = (0..400).map(|word| format!("word{word} ")).collect();
+    terminal.turn("watch the log", [start, Move::Say(filler)])?;
     terminal.shows("tailcue is watching: app log")?;
     rig.settle()?;
     let tasks: Value = serde_json::from_str(&rig.tailcue(&["tasks", "--json"])?)?;

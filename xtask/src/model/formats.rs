@@ -31,8 +31,8 @@ pub fn reply(url: &str, request: &Value, next: &Move) -> Option<(&'static str, S
     };
     Some(if path.ends_with("/chat/completions") {
         match request["stream"] == true {
-            true => (EVENTS, stream(&[chat_completion(&id, "delta", call, text)]) + "data: [DONE]\n\n"),
-            false => (JSON, chat_completion(&id, "message", call, text).to_string()),
+            true => (EVENTS, stream(&[chat_completion(&id, request, "delta", call, text)]) + "data: [DONE]\n\n"),
+            false => (JSON, chat_completion(&id, request, "message", call, text).to_string()),
         }
     } else if path.ends_with("/messages") {
         (EVENTS, stream(&anthropic(&id, &request["model"], call, text)))
@@ -51,7 +51,7 @@ pub fn reply(url: &str, request: &Value, next: &Move) -> Option<(&'static str, S
 
 type Call<'a> = Option<(&'a str, &'a Value)>;
 
-fn chat_completion(id: &str, key: &str, call: Call<'_>, text: &str) -> Value {
+fn chat_completion(id: &str, request: &Value, key: &str, call: Call<'_>, text: &str) -> Value {
     let (message, reason) = match call {
         Some((name, arguments)) => {
             let function = json!({"name": name, "arguments": arguments.to_string()});
@@ -62,9 +62,11 @@ fn chat_completion(id: &str, key: &str, call: Call<'_>, text: &str) -> Value {
         }
         None => (json!({"role": "assistant", "content": text}), "stop"),
     };
+    // Qwen Code compacts only if these counts show a gain.
+    let tokens = request["messages"].to_string().len() / 4;
     json!({
         "id": id, "model": "mock", "created": 1, "choices": [{"index": 0, key: message, "finish_reason": reason}],
-        "usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2},
+        "usage": {"prompt_tokens": tokens, "completion_tokens": 1, "total_tokens": tokens + 1},
     })
 }
 
