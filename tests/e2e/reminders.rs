@@ -3,6 +3,7 @@
 use crate::hooks::hook;
 use crate::support::{Client, World, assert_has, eventually, signal};
 use serde_json::{Value, json};
+use tailcue_session::{Conversation, Store};
 
 fn server(world: &World, host: &str) -> Client {
     Client::start(world.tailcue(&["mcp", "--host", host, "--approval", "host"]), "2025-11-25", json!({}))
@@ -54,6 +55,8 @@ fn a_resumed_conversation_alone_is_told_once_what_it_missed_and_reads_the_logs()
         fire(&world, "UserPromptSubmit", "one");
         let stopped = start(&world, &mut old, json!({"command": "sleep 601"}));
         old.call("task_stop", json!({"task_id": stopped}));
+        let conversation = Conversation::new(&Store::at(&world.state), "one");
+        eventually("the stop is known to have arrived", || conversation.unreported().is_empty());
         let lost = start(&world, &mut old, json!({"command": "echo before; sleep 600"}));
         let unheard = start(&world, &mut old, json!({"command": "until [ -e go ]; do sleep 0.02; done; exit 3"}));
         world.append("go", "");

@@ -29,7 +29,10 @@ impl Lease {
 
     /// Says that the text has reached the model.
     pub fn confirm(mut self) -> Delivery {
-        self.shared.table().inbox.confirm(self.id);
+        let mut table = self.shared.table();
+        table.inbox.confirm(self.id);
+        table.save_conversations();
+        drop(table);
         tracing::debug!(lease = self.id.0, "confirmed");
         let delivery = std::mem::take(&mut self.delivery);
         delivery.lines.iter().for_each(|(id, lines)| self.shared.store.mark_given(*id, lines));

@@ -66,8 +66,6 @@ impl Routing {
     /// conversation's, and those that the conversation had in earlier sessions can be read by id.
     pub fn join(&self, agent: &Agent, conversation: Conversation) -> bool {
         let mut table = self.0.table();
-        // The conversation that it leaves keeps what it was told.
-        table.save_conversations();
         let is_new = table.conversations.join(agent, conversation);
         table.save_conversations();
         is_new
@@ -85,7 +83,10 @@ impl Routing {
 
     /// Gives one agent's monitors and pending events to another, as when a subagent has finished.
     pub fn hand_over(&self, from: &Agent, to: &Agent) {
-        self.0.table().inbox.hand_over(from, to);
+        let mut table = self.0.table();
+        table.inbox.hand_over(from, to);
+        table.save_conversations();
+        drop(table);
         self.0.notify();
     }
 }

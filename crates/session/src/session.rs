@@ -198,7 +198,6 @@ impl Session {
 
     /// Stops every monitor, and refuses further starts.
     pub fn close(&self) {
-        self.shared.table().save_conversations();
         self.shared.table().closed = true;
         self.shared.stop_where(Cause::OwnerExited, |_| true);
         self.shared.listen();

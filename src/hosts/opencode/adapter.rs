@@ -141,7 +141,6 @@ impl OpencodeAdapter {
         if let Some(left) = left.filter(|_| tailcue_process::terminal_shows_ui()) {
             self.driver.routing().hand_over(&left.into(), &id.into());
             self.reminders.compacted(&id.into());
-            self.reminders.follow(&id.into(), id);
         }
     }
 
