@@ -82,7 +82,7 @@ impl Integration for Gemini {
                 "args": ["mcp", "--host", "gemini", "--approval", "host"],
             }},
         });
-        let hooks = json!({"hooks": {
+        let mut hooks = json!({"hooks": {
             "BeforeTool": command_hook(&run, Some(&format!("^({TOOL_PREFIX}monitor|{DELEGATE})$")), 10_000),
             "Notification": command_hook(&run, None, 10_000),
             "AfterTool": command_hook(&run, None, 10_000),
@@ -91,6 +91,8 @@ impl Integration for Gemini {
             "PreCompress": command_hook(&run, Some("manual"), 10_000),
             "AfterAgent": command_hook(&run, None, 58_000),
         }});
+        // Its message to the user is labelled with this, or else with the whole command line.
+        hooks["hooks"]["AfterAgent"][0]["hooks"][0]["name"] = "tailcue".into();
         // Gemini CLI loads what is in this folder. Its install command would ask to trust the source
         // folder, and with --consent would also trust the working directory for good.
         let mut steps = vec![

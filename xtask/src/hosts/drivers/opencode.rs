@@ -68,7 +68,7 @@ impl Driver for Opencode {
     }
 
     fn await_ready(&self, terminal: &Terminal<'_>) -> Result<()> {
-        terminal.shows("Ask anything")?;
+        terminal.shows("ctrl+p commands")?;
         // The prompt is drawn before the model is chosen.
         std::thread::sleep(Duration::from_secs(3));
         Ok(())
