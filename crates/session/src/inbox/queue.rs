@@ -7,10 +7,11 @@ use super::wake::WakeClock;
 use crate::{Agent, Status, Task, Wake, notes};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-use tailcue_stream::{Finding, Masker, Occasion, Reason, Report, State, Stream};
+use tailcue_stream::{Finding, Masker, Occasion, Reason, Report, State, Stream, cut};
 
 /// Under `wake: all` an event waits this long, so that a burst and its exit are still one wake.
 const EVENT_DELAY: Duration = Duration::from_millis(30);
+const STALL_LINE_CHARS: usize = 200;
 
 pub(super) struct Queue {
     pub(super) task: Task,
@@ -18,6 +19,8 @@ pub(super) struct Queue {
     pub(super) wake: Wake,
     /// When it first was ready, failed, asked for input or ended.
     pub(super) started_up: Option<Instant>,
+    /// The last line before the latest stall.
+    stalled_at: Option<String>,
     /// As of the last look at its stream.
     is_mid_run: bool,
     masker: Arc<Masker>,
@@ -54,6 +57,7 @@ impl Queue {
             agent,
             wake,
             started_up: None,
+            stalled_at: None,
             is_mid_run: false,
             masker,
             clock,
@@ -94,6 +98,8 @@ impl Queue {
                 }
                 Finding::Stalled(silence) => {
                     self.pending.stalled_for = Some(silence);
+                    // It tells where the command hangs, and may have been delivered long ago.
+                    self.stalled_at = stream.last_line().map(|(line, _)| self.masker.mask(line).into_owned());
                     self.clock.raise(Reason::Stalled, now);
                 }
                 _ => {}
@@ -242,11 +248,13 @@ impl Queue {
     }
 
     fn render(&self, Report { text, lines }: Report, frame: Frame, single: bool) -> Rendered {
-        let stall = self
-            .pending
-            .stalled_for
-            .filter(|_| self.task.ending.is_none())
-            .map(|silence| format!("[tailcue: {}]", notes::stall(silence)));
+        let stall = self.pending.stalled_for.filter(|_| self.task.ending.is_none()).map(|silence| {
+            let notice = format!("[tailcue: {}]", notes::stall(silence));
+            match self.stalled_at.as_ref().filter(|_| text.is_empty()) {
+                Some(line) => format!("{notice}\nIts last line was: {}", cut(line, STALL_LINE_CHARS)),
+                None => notice,
+            }
+        });
         let parts = std::iter::once(&text).filter(|text| !text.is_empty()).chain(&self.pending.notices).chain(&stall);
         let output = parts.map(String::as_str).collect::<Vec<_>>().join("\n");
         let mut task = self.task.clone();

@@ -1,4 +1,4 @@
-//! `ready` and `every_ms`.
+//! `ready`, `every_ms`, typing and stalls.
 
 use crate::agent::{Heard, agent_with, request};
 use tailcue_session::Simulation;
@@ -60,4 +60,12 @@ fn a_rerun_that_was_asked_for_by_a_key_wakes_even_if_it_passes_again() {
     assert!(agent.reasons(run, 30_000).is_empty());
     assert_eq!(agent.type_text(0, "r").reasons(run, 30_000), ["a reply to your input"]);
     assert!(agent.reasons(run, 30_000).is_empty());
+}
+
+#[test]
+fn a_stall_repeats_a_last_line_that_was_delivered_before() {
+    let stall = tailcue_stream::Stall::After(std::time::Duration::from_secs(60));
+    let mut agent = agent_with(Options { stall, ..Default::default() });
+    assert_eq!(agent.reasons("acquiring the lock", 70_000), ["first output", "stalled"]);
+    assert!(agent.last().contains("Its last line was: acquiring the lock"), "{}", agent.last());
 }
