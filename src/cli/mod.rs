@@ -47,7 +47,7 @@ Examples:
 
 #[derive(Subcommand)]
 enum Verb {
-    Run(run::Run),
+    Run(Box<run::Run>),
     Mcp(mcp::Mcp),
     Tasks(tasks::Tasks),
     Top(top::Top),

@@ -53,4 +53,4 @@ pub use session::{MAX_MONITORS, Session, Started};
 pub use settings::{SessionPolicy, Settings};
 pub use simulation::Simulation;
 pub use store::{Conversation, KeptLine, LogLimits, LogLine, LogPiece, LogQuery, LogReader, Store};
-pub use task::{Cause, Ending, Status, Task, TaskId};
+pub use task::{Cause, Ending, Status, Task, TaskId, one_line};

@@ -237,7 +237,8 @@ pub(crate) fn label(text: &str) -> String {
     one_line(text, DESCRIPTION_CHARS)
 }
 
-pub(crate) fn one_line(text: &str, max_chars: usize) -> String {
+/// One printable line of at most `max_chars`, ellipsis included.
+pub fn one_line(text: &str, max_chars: usize) -> String {
     let mut words = Vec::new();
     Cleaner::default().push(format!("{}\n", text.replace('\r', " ")).as_bytes(), |block| {
         words.extend(block.text().split_whitespace().take(max_chars).map(str::to_owned));

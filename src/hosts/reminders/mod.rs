@@ -107,7 +107,7 @@ impl Reminders {
     pub fn add_context(&self, agent: &Agent, layout: Layout, event: &str, mut parts: Vec<String>) -> Answer {
         let reminder = self.take(agent, layout.frame);
         let taken = reminder.as_ref().map_or(0, |reminder| reminder.text.chars().count() + 1);
-        let layout = Layout { max_chars: layout.max_chars - taken, ..layout };
+        let layout = Layout { max_chars: layout.max_chars.saturating_sub(taken), ..layout };
         let lease = self.session.routing().receiver(agent).lease(layout);
         parts.extend(reminder.iter().map(|reminder| reminder.text.clone()));
         parts.extend(lease.iter().map(|lease| lease.text().to_owned()));

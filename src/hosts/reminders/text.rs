@@ -1,6 +1,7 @@
 //! The words of a reminder, which are the same in every host.
 
 use tailcue::{Frame, Task};
+use tailcue_session::one_line;
 use tailcue_stream::Masker;
 
 const RUNNING: &str = "tailcue: these monitors of yours are still running. Do not start them again. \
@@ -50,14 +51,4 @@ fn row(task: &Task, masker: &Masker) -> String {
     let [name, command] = [&task.description, &task.command].map(|text| one_line(&masker.mask(text), COMMAND_CHARS));
     let name = if name == command { String::new() } else { format!(" {name:?}") };
     format!("| {}{name} ({state}): {command}", task.task_id)
-}
-
-fn one_line(text: &str, max_chars: usize) -> String {
-    let words: Vec<&str> =
-        text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|w| !w.is_empty()).collect();
-    let line = words.join(" ");
-    match line.chars().nth(max_chars) {
-        Some(_) => line.chars().take(max_chars - 1).chain(['…']).collect(),
-        None => line,
-    }
 }
