@@ -3,6 +3,7 @@
 mod bench;
 mod client;
 mod cross;
+mod dist;
 mod eval;
 mod hosts;
 mod model;
@@ -20,6 +21,7 @@ enum Task {
     Bench(bench::Bench),
     Soak(soak::Soak),
     Eval(eval::Eval),
+    Dist(dist::Dist),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -28,6 +30,7 @@ fn main() -> anyhow::Result<()> {
         Task::Cross(task) => task.main(),
         Task::Bench(task) => task.main(),
         Task::Soak(task) => task.main(),
+        Task::Dist(task) => task.main(),
         Task::Eval(task) => task.main(),
     }
 }

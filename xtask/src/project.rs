@@ -35,7 +35,7 @@ pub fn npm_package(package: &str) -> Result<String> {
 }
 
 /// A PATH with Node 22 or later, and the system's programs.
-fn node_path() -> Result<String> {
+pub fn node_path() -> Result<String> {
     let node = tools().join("node22");
     let version = Command::new("node").arg("--version").output().map(|output| output.stdout).unwrap_or_default();
     let mut node_bin = node.join("bin");

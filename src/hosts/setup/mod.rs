@@ -2,6 +2,7 @@
 //! and keeps a receipt from which `uninstall` undoes them.
 
 mod attributes;
+mod binary;
 mod commands;
 pub mod json_edit;
 mod receipt;
@@ -56,7 +57,7 @@ pub fn install(host: Host, target: &Target, dry_run: bool, out: &mut impl Write)
     if let Some(conflict) = foreign_plugin(host, target) {
         return Err(conflict.into());
     }
-    let mut steps = host.integration().install(target);
+    let mut steps: Vec<Step> = target.copy_binary().into_iter().chain(host.integration().install(target)).collect();
     for step in &mut steps {
         step.result()?;
         let Step::Write { path, text } = step else { continue };
@@ -112,12 +113,22 @@ pub fn uninstall(host: Host, target: &Target, dry_run: bool, out: &mut impl Writ
     if !is_complete {
         steps.push(Step::note(format!("{} still lists tailcue. Repeat this when it is on PATH.", host.name())));
     }
+    if is_complete && left.files.is_empty() && !has_other_hosts(target)? {
+        steps.push(Step::Remove { path: target.binary.copy.clone() });
+    }
     // The receipt changes last, so that an uninstall that is cut short can be repeated.
     steps.push(match is_complete && left.files.is_empty() {
         true => Step::Remove { path: Receipt::path(target) },
         false => left.to_step(target)?,
     });
     perform(&steps, dry_run, out, |step| apply(target, step))
+}
+
+/// Whether another host is connected, and so may run the copy of the binary.
+fn has_other_hosts(target: &Target) -> Result<bool, Box<dyn Error>> {
+    let others = <Host as clap::ValueEnum>::value_variants().iter().filter(|host| **host != target.host);
+    let others: Vec<Target> = others.map(|&host| Target::of(host)).collect::<Result<_, _>>()?;
+    Ok(others.iter().any(|other| Receipt::path(other).exists()))
 }
 
 fn kept(path: &Path) -> String {
@@ -158,8 +169,8 @@ pub fn diagnose(host: Host, target: &Target) -> Option<Vec<Check>> {
         )]),
         (Some(_), false) => Some(vec![Check { optional: true, ..Check::new(false, "tailcue is connected", install) }]),
         (Some(_), true) => {
-            let current =
-                Check::new(files.iter().all(Step::is_done), "its files are current and name this binary", install);
+            let is_current = files.iter().chain(&target.copy_binary()).all(Step::is_done);
+            let current = Check::new(is_current, "its files are current and name this binary", install);
             Some(std::iter::once(current).chain(host.integration().diagnose(target)).collect())
         }
     }

@@ -1,5 +1,6 @@
 //! One change that an install makes.
 
+use super::binary;
 use super::json_edit::Document;
 use serde_json::Value;
 use std::error::Error;
@@ -13,6 +14,8 @@ pub enum Step {
     Write { path: PathBuf, text: String },
     /// Removes such a file, and the folders of ours that are then empty.
     Remove { path: PathBuf },
+    /// Copies the binary.
+    Copy { from: PathBuf, to: PathBuf },
     /// Saves an edit to a file of the user's.
     Edit { path: PathBuf, text: String },
     /// Sets one value in a JSON file of the user's.
@@ -60,6 +63,7 @@ impl Step {
             Step::Write { path, text } | Step::Edit { path, text } => {
                 fs::read(path).is_ok_and(|found| found == text.as_bytes())
             }
+            Step::Copy { from, to } => binary::is_copied(from, to),
             Step::Remove { path } => path.symlink_metadata().is_err(),
             Step::Set { path, keys, value } => {
                 Document::read(path).is_ok_and(|file| file.get(keys).as_ref() == Some(value))
@@ -79,13 +83,14 @@ impl Step {
             Step::Unset { path, keys, depth } => (path, Document::read(path)?.without_value(keys, *depth)),
             Step::Add { path, keys, item } => (path, Document::read(path)?.with_item(keys, item)),
             Step::Drop { path, keys, item, depth } => (path, Document::read(path)?.without_item(keys, item, *depth)),
-            Step::Remove { .. } | Step::Run { .. } | Step::Note { .. } => return Ok(None),
+            Step::Copy { .. } | Step::Remove { .. } | Step::Run { .. } | Step::Note { .. } => return Ok(None),
         };
         Ok(Some((path, text.map_err(|error| format!("{error} in {}", path.display()))?)))
     }
 
     pub(super) fn apply(&self) -> Result<(), Box<dyn Error>> {
         match self {
+            Step::Copy { from, to } => Ok(binary::copy(from, to)?),
             Step::Remove { path } => remove(path),
             Step::Run { words } => run(words),
             _ => self.result()?.map_or(Ok(()), |(path, text)| Ok(tailcue_policy::replace_file(path, &text)?)),
@@ -98,6 +103,7 @@ impl fmt::Display for Step {
         match self {
             Step::Write { path, .. } => write!(f, "write {}", path.display()),
             Step::Remove { path } => write!(f, "remove {}", path.display()),
+            Step::Copy { to, .. } => write!(f, "copy this binary to {}", to.display()),
             Step::Edit { path, .. } => write!(f, "edit {}", path.display()),
             Step::Set { path, keys, value } => write!(f, "set {} to {value} in {}", keys.join("."), path.display()),
             Step::Unset { path, keys, .. } => write!(f, "unset {} in {}", keys.join("."), path.display()),

@@ -1,5 +1,6 @@
 //! Where an install goes, and what the user asked of it.
 
+use super::binary::Binary;
 use super::receipt::{Owner, Receipt};
 use super::{Step, json_edit};
 use crate::hosts::Host;
@@ -10,7 +11,7 @@ use std::path::{Path, PathBuf};
 const MAX_NUMBER: usize = 9;
 
 pub struct Target {
-    /// This binary.
+    /// This binary, by a path that lasts.
     pub program: String,
     /// Our own folder for this host's extension or plugin.
     pub folder: PathBuf,
@@ -19,19 +20,22 @@ pub struct Target {
     /// Turn on the host's experimental settings, where an idle wake needs them.
     pub experimental: bool,
     pub(super) host: Host,
+    pub(super) binary: Binary,
     home: PathBuf,
 }
 
 impl Target {
     pub fn of(host: Host) -> Result<Self, Box<dyn std::error::Error>> {
         let dirs = etcetera::choose_base_strategy()?;
-        let program = std::env::current_exe()?.into_os_string().into_string();
+        let binary = Binary::find(&dirs.data_dir().join("tailcue"))?;
+        let program = binary.lasting_path().as_os_str().to_owned().into_string();
         Ok(Target {
             program: program.map_err(|path| format!("a host's settings cannot hold the path {path:?}"))?,
             folder: dirs.data_dir().join("tailcue/hosts").join(host.name()),
             replace_builtin: false,
             experimental: false,
             host,
+            binary,
             home: dirs.home_dir().into(),
         })
     }
@@ -59,6 +63,12 @@ impl Target {
         let recorded = names().find(|path| receipt.files.contains_key(path));
         let free = || names().find(|path| receipt.owner(self, path, Some(&text)) != Owner::User);
         Step::Write { path: recorded.or_else(free).unwrap_or_else(|| numbered(1)), text }
+    }
+
+    /// The step that puts this binary at `program`, if it is not there by itself.
+    pub(super) fn copy_binary(&self) -> Option<Step> {
+        let Binary { running, copy } = &self.binary;
+        self.binary.needs_copy().then(|| Step::Copy { from: running.clone(), to: copy.clone() })
     }
 
     pub fn host_program(&self) -> Option<PathBuf> {
