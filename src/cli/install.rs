@@ -1,11 +1,11 @@
 //! `tailcue install` and `tailcue uninstall`
 
-use super::{Outcome, consent};
+use super::{Outcome, consent, warn};
 use crate::hosts::Host;
 use crate::hosts::setup::{self, Target};
 use clap::ValueEnum;
 use std::error::Error;
-use std::io::{IsTerminal, Write, stderr, stdin, stdout};
+use std::io::{IsTerminal, Write, stdin, stdout};
 use std::process::ExitCode;
 
 /// Connect tailcue to an agent host, so that events reach the model by themselves
@@ -59,7 +59,7 @@ impl Install {
             }
             // One host's trouble does not keep the others from being offered.
             if let Err(error) = self.connect(host) {
-                writeln!(stderr(), "tailcue: {}: {error}", host.name())?;
+                warn(&format!("{}: {error}", host.name()));
                 status = ExitCode::FAILURE;
             }
         }
