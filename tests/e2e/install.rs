@@ -12,6 +12,7 @@ const HOSTS: [&str; 5] = ["qwen", "claude", "codex", "opencode", "gemini"];
 const SETTINGS: [(&str, &str); 3] =
     [("qwen", ".qwen/settings.json"), ("claude", ".claude/settings.json"), ("gemini", ".gemini/settings.json")];
 const POLICY: &str = ".gemini/policies/tailcue.toml";
+const COPY: &str = ".local/share/tailcue/bin/tailcue";
 const PLUGIN: &str = ".config/opencode/plugins/tailcue.js";
 
 /// A home folder, the hosts, and a binary that a test may replace.
@@ -45,6 +46,7 @@ impl Machine {
 
     fn move_binary(&mut self, name: &str) {
         let copy = self.world.project.join(name);
+        fs::create_dir_all(copy.parent().unwrap()).unwrap();
         assert!(self.world.command("cp").args([&self.program, &copy]).status().unwrap().success());
         self.program = copy;
     }
@@ -80,7 +82,7 @@ impl Machine {
     }
 
     fn read(&self, path: &str) -> String {
-        fs::read_to_string(self.world.home.join(path)).unwrap()
+        String::from_utf8_lossy(&fs::read(self.world.home.join(path)).unwrap()).into()
     }
 
     /// Every file in the home folder, except for settings files that hold nothing.
@@ -236,6 +238,69 @@ fn a_repeat_install_replaces_our_older_files() {
     }
     HOSTS.iter().for_each(|host| drop(machine.uninstall(host)));
     assert_eq!(machine.files(), BTreeMap::new());
+}
+
+#[test]
+fn a_binary_that_will_not_last_is_copied_and_any_other_is_named() {
+    let versioned = format!("node_modules/.pnpm/tailcue-linux-x64@{}/bin", env!("CARGO_PKG_VERSION"));
+    for (folder, is_copied) in [
+        (".npm/_npx/0a1b/node_modules/tailcue-linux-x64/bin", true),
+        ("uv/archive-v0/0a1b/bin", true),
+        ("Library/Caches/pipx/0a1b/bin", true),
+        (&versioned, true),
+        ("lib/node_modules/tailcue/node_modules/tailcue-linux-x64/bin", false),
+        ("uv/tools/tailcue/bin", false),
+    ] {
+        let mut machine = Machine::new();
+        machine.move_binary(&format!("{folder}/tailcue"));
+        machine.install("opencode");
+        let copy = machine.world.home.join(COPY);
+        assert_eq!(copy.exists(), is_copied, "{folder}");
+        assert_has(&machine.read(PLUGIN), &[if is_copied { &copy } else { &machine.program }.to_str().unwrap()]);
+    }
+}
+
+#[test]
+fn the_copy_outlives_the_cache_is_renewed_and_goes_with_the_last_host() {
+    let mut machine = Machine::with_old_install();
+    machine.move_binary("_npx/tailcue");
+    let copy = machine.world.home.join(COPY);
+    assert_has(&machine.run(&["install", "qwen", "--dry-run"]), &["would copy"]);
+    assert!(!copy.exists());
+    HOSTS.iter().for_each(|host| drop(machine.install(host)));
+    write_script(&copy, "echo older", 0o755);
+    assert_has(&String::from_utf8_lossy(&machine.output(&["doctor", "opencode"]).stdout), &["NO   its files"]);
+    assert_has(&machine.install("opencode"), &["copy this binary"]);
+    assert_has(&machine.install("opencode"), &["Nothing to change"]);
+
+    fs::remove_file(&machine.program).unwrap();
+    machine.program = copy;
+    assert_has(&machine.install("opencode"), &["Nothing to change"]);
+    // Each of these runs the copy, so it must stay until the last.
+    HOSTS.iter().for_each(|host| drop(machine.uninstall(host)));
+    assert_eq!(machine.files(), BTreeMap::new());
+}
+
+#[test]
+fn with_no_host_named_those_on_path_are_offered() {
+    let machine = Machine::new();
+    let remove = |host: &str| fs::remove_file(machine.world.project.join(host)).unwrap();
+    ["claude", "codex"].into_iter().for_each(remove);
+    let listed = machine.output(&["install"]);
+    let list = String::from_utf8(listed.stdout).unwrap();
+    assert_has(&list, &["tailcue install qwen", "tailcue install opencode", "tailcue install gemini"]);
+    assert!(listed.status.code() == Some(1) && !list.contains("claude"));
+    assert_has(&machine.run(&["install", "--dry-run"]), &["opencode:\nwould write"]);
+    assert_eq!(machine.files(), BTreeMap::new());
+
+    write_script(&machine.world.project.join("qwen"), "exit 1", 0o755);
+    let asked = World::type_into(machine.world.tailcue(&["install"]).env("PATH", &machine.world.project), "y\ny\n");
+    assert_has(&String::from_utf8_lossy(&asked.stderr), &["tailcue: qwen: could not", "Connect gemini?"]);
+    let files = machine.files();
+    assert!(asked.status.code() == Some(1) && files.contains_key(PLUGIN) && !files.contains_key(POLICY));
+
+    ["qwen", "opencode", "gemini"].into_iter().for_each(remove);
+    assert_has(&machine.fail(&["install"]), &["no host is on PATH"]);
 }
 
 #[test]

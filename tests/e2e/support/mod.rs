@@ -106,6 +106,11 @@ impl World {
     /// Runs tailcue with a terminal as its stdin, on which `answer` has been typed.
     #[cfg(unix)]
     pub fn typing(&self, answer: &str, args: &[&str]) -> Output {
+        Self::type_into(&mut self.tailcue(args), answer)
+    }
+
+    #[cfg(unix)]
+    pub fn type_into(command: &mut Command, answer: &str) -> Output {
         use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
         let master = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
         grantpt(&master).and_then(|()| unlockpt(&master)).unwrap();
@@ -115,7 +120,7 @@ impl World {
             rustix::fs::Mode::empty(),
         );
         rustix::io::write(&master, format!("{answer}\n").as_bytes()).unwrap();
-        self.tailcue(args).stdin(terminal.unwrap()).output().unwrap()
+        command.stdin(terminal.unwrap()).output().unwrap()
     }
 
     /// Runs `script` with mounts of its own, in which `$0` is tailcue. `None` where that is not possible.
