@@ -13,6 +13,7 @@ mod hook;
 pub mod limits;
 pub mod lineage;
 mod opencode;
+mod pi;
 mod qwen;
 mod reminders;
 pub mod setup;
@@ -56,6 +57,8 @@ pub enum Host {
     Opencode,
     /// Gemini CLI
     Gemini,
+    /// pi
+    Pi,
 }
 
 impl Host {
@@ -66,6 +69,7 @@ impl Host {
             Host::Claude => &claude::Claude,
             Host::Opencode => &opencode::Opencode,
             Host::Gemini => &gemini::Gemini,
+            Host::Pi => &pi::Pi,
         }
     }
 

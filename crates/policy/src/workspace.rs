@@ -7,7 +7,8 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 /// Hosts' folders under the home folder. Each keeps the user's skills in `skills`.
-const HOST_FOLDERS: &[&str] = &[".qwen", ".agents", ".claude", ".codex", ".gemini", ".opencode", ".config/opencode"];
+const HOST_FOLDERS: &[&str] =
+    &[".qwen", ".agents", ".claude", ".codex", ".gemini", ".opencode", ".config/opencode", ".pi/agent"];
 
 /// Variables that move a host's folder, with the path from their value to that folder.
 const HOST_VARIABLES: &[(&str, &str)] = &[
@@ -17,6 +18,7 @@ const HOST_VARIABLES: &[(&str, &str)] = &[
     ("GEMINI_CLI_HOME", ".gemini"),
     ("OPENCODE_CONFIG_DIR", ""),
     ("XDG_CONFIG_HOME", "opencode"),
+    ("PI_CODING_AGENT_DIR", ""),
 ];
 
 /// The workspace folders, with symlinks resolved, and the variables of the commands that run there.

@@ -4,6 +4,7 @@ mod claude;
 mod codex;
 mod gemini;
 mod opencode;
+mod pi;
 mod qwen;
 
 pub use qwen::Qwen;
@@ -14,7 +15,8 @@ use anyhow::Result;
 use serde_json::Value;
 use std::time::Duration;
 
-pub const ALL: &[&dyn Driver] = &[&qwen::Qwen, &claude::Claude, &codex::Codex, &opencode::Opencode, &gemini::Gemini];
+pub const ALL: &[&dyn Driver] =
+    &[&qwen::Qwen, &claude::Claude, &codex::Codex, &opencode::Opencode, &gemini::Gemini, &pi::Pi];
 
 pub type Scenario = (&'static str, fn(&Rig) -> Result<()>);
 
