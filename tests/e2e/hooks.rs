@@ -82,7 +82,7 @@ fn always_allowing_the_tool_in_qwen_code_approves_no_command() {
 #[test]
 fn a_dry_run_changes_nothing_and_a_missing_host_is_named() {
     let world = World::new();
-    for host in ["qwen", "claude", "codex", "opencode", "gemini"] {
+    for host in ["qwen", "claude", "codex", "opencode", "gemini", "pi"] {
         assert_has(&world.stdout(&["install", host, "--dry-run"]), &["would write"]);
         let missing = world.tailcue(&["install", host]).env("PATH", "/nowhere").output().unwrap();
         assert_has(&String::from_utf8_lossy(&missing.stderr), &[host, "not on PATH"]);
