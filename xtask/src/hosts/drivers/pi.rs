@@ -61,8 +61,10 @@ impl Driver for Pi {
     }
 
     fn await_ready(&self, terminal: &Terminal<'_>) -> Result<()> {
-        // The list of what is loaded comes after the extensions have started.
-        terminal.shows("tailcue.js").map(drop)
+        terminal.shows("scripted")?;
+        // The list of what is loaded comes after the extensions have started. A resumed conversation pushes it off screen.
+        let _ = wait_for("the extensions", 8, || terminal.screen().contains("tailcue.js").then_some(()));
+        Ok(())
     }
 
     fn headless<'a>(&self, prompt: &'a str) -> Vec<&'a str> {
