@@ -18,18 +18,32 @@ const PTY_ROWS: u16 = 50;
 /// More than a pseudo-terminal can hold.
 const PTY_CAPACITY: usize = 256 * 1024;
 
-/// This much at once from a pseudo-terminal suggests that more is coming.
-const BURST: usize = 2048;
-
 /// How long the rest of a burst is waited for.
 const GATHER: Duration = Duration::from_millis(2);
+
+/// How a kernel's pseudo-terminals behave.
+#[derive(Debug, Clone, Copy)]
+struct Pty {
+    /// The most that one read gives. Half of it at once suggests that more is coming.
+    read_bytes: usize,
+    /// Closing the last descriptor of the command's end discards what has not been read.
+    discards_on_close: bool,
+}
+
+impl Pty {
+    const LINUX: Self = Self { read_bytes: 4096, discards_on_close: false };
+    const MACOS: Self = Self { read_bytes: 1024, discards_on_close: true };
+    const NATIVE: Self = if cfg!(target_os = "macos") { Self::MACOS } else { Self::LINUX };
+}
 
 /// The reading end. It never blocks.
 #[derive(Debug)]
 pub(super) struct Output {
     /// `None` once every writer has closed.
     fd: Option<OwnedFd>,
-    is_pty: bool,
+    pty: Option<Pty>,
+    /// Keeps the command's end open until the output is drained. It closes after `fd`, so that it does not wait.
+    _far_end: Option<OwnedFd>,
 }
 
 impl Output {
@@ -37,11 +51,15 @@ impl Output {
     pub fn pipe() -> io::Result<(Self, OwnedFd)> {
         let (reader, writer) = io::pipe()?;
         sys::enlarge_pipe(&reader);
-        Ok((Self::new(reader.into(), false)?, writer.into()))
+        Ok((Self::new(reader.into(), None)?, writer.into()))
     }
 
     /// A pseudo-terminal, raw unless it is `interactive`, and the command's end of it.
     pub fn pty(columns: u16, interactive: bool) -> io::Result<(Self, OwnedFd)> {
+        Self::open_pty(Pty::NATIVE, columns, interactive)
+    }
+
+    fn open_pty(pty: Pty, columns: u16, interactive: bool) -> io::Result<(Self, OwnedFd)> {
         let master = sys::open_pty_master()?;
         grantpt(&master)?;
         unlockpt(&master)?;
@@ -55,12 +73,13 @@ impl Output {
         }
         tcsetattr(&terminal, OptionalActions::Now, &modes)?;
         tcsetwinsize(&terminal, Winsize { ws_row: PTY_ROWS, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 })?;
-        Ok((Self::new(master, true)?, terminal))
+        let far_end = pty.discards_on_close.then(|| terminal.try_clone()).transpose()?;
+        Ok((Self { _far_end: far_end, ..Self::new(master, Some(pty))? }, terminal))
     }
 
-    fn new(fd: OwnedFd, is_pty: bool) -> io::Result<Self> {
+    fn new(fd: OwnedFd, pty: Option<Pty>) -> io::Result<Self> {
         ioctl_fionbio(&fd, true)?;
-        Ok(Self { fd: Some(fd), is_pty })
+        Ok(Self { fd: Some(fd), pty, _far_end: None })
     }
 
     pub fn fd(&self) -> Option<BorrowedFd<'_>> {
@@ -75,7 +94,7 @@ impl Output {
     /// An upper bound on the bytes written and not yet read.
     pub fn backlog(&self) -> usize {
         // A terminal counts only the first of its buffers.
-        if self.is_pty {
+        if self.pty.is_some() {
             return PTY_CAPACITY;
         }
         let bytes = self.fd().map_or(Ok(0), ioctl_fionread);
@@ -85,10 +104,10 @@ impl Output {
     /// Reads what there is, which may be nothing.
     pub fn read(&mut self, buf: &mut [u8]) -> usize {
         let mut filled = self.read_once(buf);
-        if !self.is_pty || filled < BURST {
+        if self.pty.is_none_or(|pty| filled < pty.read_bytes / 2) {
             return filled;
         }
-        // A terminal gives 4 KB a read, and the caller pays for each piece that it is handed.
+        // A terminal gives a few KB a read, and the caller pays for each piece that it is handed.
         let deadline = Instant::now() + GATHER;
         while let Some(room) = buf.get_mut(filled..).filter(|room| !room.is_empty()) {
             let count = self.read_once(room);
@@ -114,5 +133,33 @@ impl Output {
             }
             Ok(count) => count,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::os::unix::net::UnixDatagram;
+
+    #[test]
+    fn a_terminal_that_discards_on_close_stays_open_until_it_is_drained() {
+        let (mut output, terminal) = Output::open_pty(Pty::MACOS, 80, false).unwrap();
+        rustix::io::write(&terminal, b"FAILED").unwrap();
+        drop(terminal);
+        wait::readable([output.fd()], None);
+        let mut buf = [0; 64];
+        assert_eq!([output.read(&mut buf), output.read(&mut buf)], [6, 0]);
+        assert!(output.fd().is_some(), "the command's end was closed");
+    }
+
+    /// Datagrams stand in for a queue that gives 1 KB a read.
+    #[test]
+    fn a_flood_through_a_small_queue_is_gathered() {
+        let (reader, writer) = UnixDatagram::pair().unwrap();
+        let mut output = Output::new(reader.into(), Some(Pty::MACOS)).unwrap();
+        for _ in 0..2 {
+            writer.send(&[b'x'; 1000]).unwrap();
+        }
+        assert_eq!(output.read(&mut [0; 8192]), 2000);
     }
 }
