@@ -40,7 +40,7 @@ use std::time::Duration;
 pub use environment::Environment;
 pub use error::SpawnError;
 pub use input::Input;
-pub use socket::{Connection, Listener};
+pub use socket::{Connection, Listener, UnixConnection};
 pub use types::{Activity, Confinement, Exit, Outcome, Shell, Spec, Sweep};
 
 /// Becomes the guardian and never returns if this process was started as one; else returns at once.
@@ -63,6 +63,16 @@ pub fn adopt_orphans() {
 /// The shell that [`spawn`] uses. It is the same for as long as this process runs.
 pub fn shell() -> Shell {
     os::shell()
+}
+
+/// Whether a command in `directory` gets bash 3.2, as on a Mac with no newer one installed.
+pub fn bash_is_old(directory: &std::path::Path) -> bool {
+    os::bash_is_old(directory)
+}
+
+/// The `PATH` that the shell searches when it is started with `path`. Git Bash puts its own folders first.
+pub fn search_path(path: std::ffi::OsString) -> std::ffi::OsString {
+    os::search_path(path)
 }
 
 /// Starts the command, and returns once bash is running.
@@ -151,6 +161,7 @@ pub fn create_private_dir(path: &std::path::Path) -> io::Result<()> {
 }
 
 /// Whether this process has a controlling terminal that a program reads key by key, as a full-screen UI does.
+/// On Windows, where hosts give a server a hidden console of its own, the parent's console counts too.
 pub fn terminal_shows_ui() -> bool {
     os::terminal_shows_ui()
 }

@@ -5,15 +5,15 @@ use serde_json::{Value, json};
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::{Duration, Instant};
-use tailcue_process::Connection;
+use tailcue_process::UnixConnection;
 use tungstenite::{Message, WebSocket};
 
 pub const SOCKET: &str = "app-server-control/app-server-control.sock";
 const TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct AppServer<'a> {
-    connection: &'a Connection,
-    socket: WebSocket<&'a Connection>,
+    connection: &'a UnixConnection,
+    socket: WebSocket<&'a UnixConnection>,
     thread: &'a str,
     requests: u64,
 }
@@ -21,7 +21,7 @@ pub struct AppServer<'a> {
 impl AppServer<'_> {
     /// Connects for the length of `work`.
     pub fn with<T>(path: &Path, thread: &str, work: impl FnOnce(&mut AppServer<'_>) -> io::Result<T>) -> io::Result<T> {
-        let connection = &Connection::open(path)?;
+        let connection = &UnixConnection::open(path)?;
         connection.set_timeout(Some(TIMEOUT))?;
         let (socket, _) =
             tungstenite::client("ws://localhost/", connection).map_err(|error| io::Error::other(error.to_string()))?;

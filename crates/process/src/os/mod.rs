@@ -18,15 +18,20 @@ mod unix;
 #[cfg(unix)]
 use unix as platform;
 
+#[cfg(any(windows, test))]
+mod windows_shell;
+
 #[cfg(windows)]
 mod windows;
 #[cfg(windows)]
 use windows as platform;
+#[cfg(windows)]
+pub(crate) use windows::UnixConnection;
 
 pub(crate) use platform::{
-    Child, Connection, ENTER, Listener, Stopper, adopt_orphans, connect, create_private_dir, guardian_entry,
-    line_limit, on_termination, private_file, set_timeout, shell, signal_name, spawn, terminal_shows_ui,
-    wait_for_stdout_closed,
+    Child, Connection, ENTER, Listener, Stopper, adopt_orphans, bash_is_old, connect, create_private_dir,
+    guardian_entry, line_limit, on_termination, private_file, search_path, set_timeout, shell, signal_name, spawn,
+    terminal_shows_ui, wait_for_stdout_closed,
 };
 
 #[cfg(target_os = "linux")]

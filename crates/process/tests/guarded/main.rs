@@ -2,7 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 /// Lists a module's test functions for the runner.
-#[cfg(target_os = "linux")]
+#[cfg(unix)]
 macro_rules! trials {
     ($($test:ident),* $(,)?) => {
         pub fn trials() -> Vec<libtest_mimic::Trial> {
@@ -20,6 +20,8 @@ mod ending;
 mod grace;
 #[cfg(target_os = "linux")]
 mod owner;
+#[cfg(unix)]
+mod portable;
 #[cfg(target_os = "linux")]
 mod stages;
 #[cfg(target_os = "linux")]
@@ -31,9 +33,16 @@ mod typing;
 #[cfg(target_os = "linux")]
 mod world;
 
-/// These tests read `/proc`. The end-to-end tests cover the other systems.
-#[cfg(not(target_os = "linux"))]
+/// The end-to-end tests cover Windows.
+#[cfg(windows)]
 fn main() {}
+
+/// The other tests read `/proc`.
+#[cfg(target_os = "macos")]
+fn main() {
+    tailcue_process::guardian_entry();
+    libtest_mimic::run(&libtest_mimic::Arguments::from_args(), portable::trials()).exit();
+}
 
 #[cfg(target_os = "linux")]
 fn main() {
@@ -41,6 +50,6 @@ fn main() {
     owner::entry();
     let trials =
         [world::trials(), ending::trials(), sweeping::trials(), grace::trials(), stages::trials(), typing::trials()];
-    let trials = trials.into_iter().flatten().collect();
+    let trials = trials.into_iter().flatten().chain(portable::trials()).collect();
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit();
 }

@@ -29,6 +29,7 @@ pub(crate) use guardian::guardian_entry;
 pub(crate) use keyboard::{ENTER, line_limit};
 pub(crate) use launch::spawn;
 pub(crate) use private::{create_private_dir, private_file};
+pub(crate) use shell::bash_is_old;
 pub(crate) use signals::{on_termination, signal_name};
 pub(crate) use socket::{Connection, Listener, connect, set_timeout};
 pub(crate) use terminal::terminal_shows_ui;
@@ -37,4 +38,8 @@ pub(crate) use wait::wait_for_stdout_closed;
 
 pub(crate) fn shell() -> crate::Shell {
     crate::Shell::Bash
+}
+
+pub(crate) fn search_path(path: std::ffi::OsString) -> std::ffi::OsString {
+    path
 }

@@ -22,10 +22,26 @@ const FLAGS: [&str; 3] = ["--noprofile", "--norc", "-c"];
 /// Where `gh` and `kubectl` keep their caches.
 const CACHE_VARIABLES: [&str; 2] = ["XDG_CACHE_HOME", "KUBECACHEDIR"];
 
-/// The system's bash, else the first on `PATH` that the files in `directory` cannot supply.
+/// Where Homebrew, MacPorts and Nix put a bash that is newer than Apple's 3.2.
+const NEWER_THAN_SYSTEM: &str = if cfg!(target_os = "macos") {
+    "/opt/homebrew/bin:/usr/local/bin:/opt/local/bin:/run/current-system/sw/bin"
+} else {
+    ""
+};
+
+/// A package manager's bash on macOS, else the system's, else the first on `PATH`.
+/// The files in `directory` can supply only the system's.
 pub(super) fn find_bash(directory: &Path) -> Option<PathBuf> {
+    newest(NEWER_THAN_SYSTEM.as_ref(), directory).or_else(|| search(&std::env::var_os("PATH")?, directory))
+}
+
+fn newest(newer: &OsStr, directory: &Path) -> Option<PathBuf> {
     let mut system = ["/bin/bash", "/usr/bin/bash"].into_iter().map(PathBuf::from);
-    system.find(|bash| is_program(bash)).or_else(|| search(&std::env::var_os("PATH")?, directory))
+    search(newer, directory).or_else(|| system.find(|bash| is_program(bash)))
+}
+
+pub(crate) fn bash_is_old(directory: &Path) -> bool {
+    cfg!(target_os = "macos") && search(NEWER_THAN_SYSTEM.as_ref(), directory).is_none()
 }
 
 fn search(path: &OsStr, directory: &Path) -> Option<PathBuf> {
@@ -153,7 +169,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_working_directory_cannot_supply_bash() {
+    fn an_installed_bash_is_preferred_unless_the_working_directory_supplies_it() {
         let root = tempfile::tempdir().unwrap();
         let at = |name: &str| root.path().join(name);
         for folder in ["project/bin", "tools"] {
@@ -166,5 +182,7 @@ mod tests {
         let find = |entries| search(&std::env::join_paths(entries).unwrap(), &at("project"));
         assert_eq!(find(&entries[..]), Some(at("tools/bash")));
         assert_eq!(find(&entries[..3]), None);
+        assert_eq!(newest(at("tools").as_ref(), &at("project")), Some(at("tools/bash")));
+        assert_eq!(newest(at("project/bin").as_ref(), &at("project")), Some("/bin/bash".into()));
     }
 }

@@ -1,10 +1,9 @@
-//! Ctrl-C, and the console that this process shares with whoever started it.
+//! Ctrl-C, and the other ways in which whoever started this process ends it.
 
 use std::io;
-use std::os::windows::io::AsRawHandle;
 use std::sync::{Mutex, PoisonError};
 
-use windows_sys::Win32::System::Console::{ENABLE_LINE_INPUT, GetConsoleMode, SetConsoleCtrlHandler};
+use windows_sys::Win32::System::Console::SetConsoleCtrlHandler;
 
 const SIGINT: i32 = 2;
 
@@ -26,11 +25,4 @@ pub(crate) fn wait_for_stdout_closed() {
     loop {
         std::thread::park();
     }
-}
-
-pub(crate) fn terminal_shows_ui() -> bool {
-    let Ok(console) = std::fs::File::options().read(true).write(true).open("CONIN$") else { return false };
-    let mut mode = 0;
-    // SAFETY: the handle is open, and the pointer is to a local.
-    unsafe { GetConsoleMode(console.as_raw_handle(), &raw mut mode) != 0 && mode & ENABLE_LINE_INPUT == 0 }
 }

@@ -12,18 +12,17 @@ use windows_sys::Win32::System::JobObjects::{
 };
 
 use super::{checked, owned};
-use crate::Sweep;
 
 #[derive(Debug)]
 pub(super) struct Job(OwnedHandle);
 
 impl Job {
-    /// With [`Sweep::Group`], a daemon that asks to leave the job may.
-    pub fn new(sweep: Sweep) -> io::Result<Self> {
+    /// With `may_leave`, a daemon that asks to leave the job may.
+    pub fn new(may_leave: bool) -> io::Result<Self> {
         // SAFETY: both pointers may be null, and the handle is new.
         let job = Job(unsafe { owned(CreateJobObjectW(null(), null())) }?);
         let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
-        let breakaway = if sweep == Sweep::Group { JOB_OBJECT_LIMIT_BREAKAWAY_OK } else { 0 };
+        let breakaway = if may_leave { JOB_OBJECT_LIMIT_BREAKAWAY_OK } else { 0 };
         limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | breakaway;
         let (class, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
         // SAFETY: the structure is the one that this class takes, and has this size.

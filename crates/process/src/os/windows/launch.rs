@@ -18,9 +18,10 @@ use windows_sys::Win32::System::Threading::{
 
 use super::child::{Child, Running, Stopper};
 use super::job::Job;
-use super::shell::{GIT_BASH, system_program};
+use super::shell::{GIT_BASH, shell, system_program};
 use super::{checked, owned, wide};
 use crate::environment::{self, SCRIPT_VARIABLE};
+use crate::os::windows_shell::{in_utf8_console, may_leave_job};
 use crate::{SpawnError, Spec};
 
 /// The limits of an environment variable and of `cmd`'s command line, less room for our own words.
@@ -46,7 +47,8 @@ fn start(spec: &Spec) -> io::Result<(Child, Stopper)> {
     let input = super::keyboard::without_blocking(input)?;
     let stdio = [input_end.as_raw_handle(), output_end.as_raw_handle()];
     // Where a job cannot be had, as under some debuggers and sandboxes, `taskkill` stands in.
-    let in_job = Job::new(spec.sweep).and_then(|job| Ok((create_process(spec, stdio, Some(&job))?, Some(job))));
+    let in_job = Job::new(may_leave_job(shell(), spec.sweep))
+        .and_then(|job| Ok((create_process(spec, stdio, Some(&job))?, Some(job))));
     let ((process, id), job) = in_job.or_else(|_| create_process(spec, stdio, None).map(|process| (process, None)))?;
     Child::start(
         Running { process, id, job },
@@ -56,13 +58,17 @@ fn start(spec: &Spec) -> io::Result<(Child, Stopper)> {
     )
 }
 
+fn script(spec: &Spec) -> String {
+    in_utf8_console(shell(), &system_program("chcp.com"), &spec.script)
+}
+
 fn command_line(spec: &Spec) -> Vec<u16> {
     let shell = GIT_BASH.clone().unwrap_or_else(|| system_program("cmd.exe"));
     let words = spec.wrapper.iter().map(OsString::as_os_str).chain([shell.as_os_str()]).map(quoted);
     let arguments = match *GIT_BASH {
         Some(_) => format!("--noprofile --norc -c {}", quoted(environment::eval_script().as_ref())),
         // With /s, cmd takes all between the outer quotes as it stands.
-        None => format!("/d /s /c \"{}\"", spec.script),
+        None => format!("/d /s /c \"{}\"", script(spec)),
     };
     wide(words.chain([arguments]).collect::<Vec<_>>().join(" "))
 }
@@ -77,8 +83,10 @@ fn quoted(word: &OsStr) -> String {
 /// Sorted by name without regard to case, as the system wants it.
 fn environment_block(spec: &Spec) -> Vec<u16> {
     let script =
-        GIT_BASH.is_some().then(|| (SCRIPT_VARIABLE.into(), environment::carried_script(spec.script.as_ref())));
-    let variables = spec.environment.for_script(&spec.directory).chain(script);
+        GIT_BASH.is_some().then(|| (SCRIPT_VARIABLE.into(), environment::carried_script(script(spec).as_ref())));
+    // On a pipe Python goes by the system's code page, not the console's. The user's own setting comes later and wins.
+    let python = [("PYTHONIOENCODING".into(), "utf-8".into())];
+    let variables = python.into_iter().chain(spec.environment.for_script(&spec.directory)).chain(script);
     let by_name: BTreeMap<OsString, (OsString, OsString)> =
         variables.map(|pair| (pair.0.to_ascii_uppercase(), pair)).collect();
     let entries = by_name.into_values().flat_map(|(name, value)| wide([name, value].join(OsStr::new("="))));

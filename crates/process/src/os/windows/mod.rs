@@ -11,6 +11,8 @@ mod launch;
 mod pipe;
 mod private;
 mod shell;
+mod terminal;
+mod unix_socket;
 
 use std::ffi::OsStr;
 use std::io;
@@ -21,14 +23,14 @@ use windows_sys::Win32::Foundation::{HANDLE, INVALID_HANDLE_VALUE};
 use windows_sys::Win32::System::Threading::CreateEventW;
 
 pub(crate) use child::{Child, Stopper};
-pub(crate) use console::{on_termination, terminal_shows_ui, wait_for_stdout_closed};
+pub(crate) use console::{on_termination, wait_for_stdout_closed};
 pub(crate) use keyboard::{ENTER, line_limit};
 pub(crate) use launch::spawn;
 pub(crate) use pipe::{Connection, Listener, connect, set_timeout};
 pub(crate) use private::{create_private_dir, private_file};
-pub(crate) use shell::shell;
-
-pub(crate) fn guardian_entry() {}
+pub(crate) use shell::{bash_is_old, search_path, shell};
+pub(crate) use terminal::{guardian_entry, terminal_shows_ui};
+pub(crate) use unix_socket::UnixConnection;
 
 pub(crate) fn adopt_orphans() {}
 

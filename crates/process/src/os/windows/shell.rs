@@ -1,9 +1,11 @@
 //! Git Bash where it is installed, and otherwise `cmd`.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use crate::Shell;
+use crate::os::windows_shell::git_bash_path;
 
 /// Looked up once, so that a command runs under the shell that it was checked for.
 /// `bash` on the PATH is not used: that is often WSL's, whose processes no job can hold.
@@ -23,6 +25,14 @@ pub(super) static GIT_BASH: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
 
 pub(crate) fn shell() -> Shell {
     if GIT_BASH.is_some() { Shell::Bash } else { Shell::Cmd }
+}
+
+pub(crate) fn search_path(path: OsString) -> OsString {
+    GIT_BASH.as_deref().and_then(|launcher| git_bash_path(launcher, &path)).unwrap_or(path)
+}
+
+pub(crate) fn bash_is_old(_: &Path) -> bool {
+    false
 }
 
 /// By its full path, since a bare name is first looked for in the working directory.

@@ -1,0 +1,61 @@
+//! Whether a full-screen UI has the console.
+//!
+//! Hosts give a server a hidden console of its own, so the one that tells is the parent's. A process can look only at
+//! the console that it is attached to, and cannot return to one that it left, so a second run of this binary looks.
+
+use std::os::windows::io::AsRawHandle;
+use std::os::windows::process::CommandExt;
+use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use windows_sys::Win32::System::Console::{AttachConsole, ENABLE_LINE_INPUT, GetConsoleMode};
+use windows_sys::Win32::System::Diagnostics::ToolHelp::{
+    CreateToolhelp32Snapshot, PROCESSENTRY32W, Process32FirstW, Process32NextW, TH32CS_SNAPPROCESS,
+};
+use windows_sys::Win32::System::Threading::DETACHED_PROCESS;
+
+/// The first argument of that second run. The id of a process follows it.
+const MARKER: &str = "--tailcue-console-of";
+
+static ENTRY_CALLED: AtomicBool = AtomicBool::new(false);
+
+pub(crate) fn guardian_entry() {
+    let mut arguments = std::env::args_os().skip(1);
+    if arguments.next().is_none_or(|first| first != MARKER) {
+        return ENTRY_CALLED.store(true, Ordering::Relaxed);
+    }
+    let id = arguments.next().and_then(|id| id.to_str()?.parse().ok());
+    // SAFETY: the call takes no pointer.
+    let is_attached = id.is_some_and(|id| unsafe { AttachConsole(id) } != 0);
+    std::process::exit(i32::from(!(is_attached && reads_keys())));
+}
+
+pub(crate) fn terminal_shows_ui() -> bool {
+    reads_keys() || ENTRY_CALLED.load(Ordering::Relaxed) && parent_reads_keys() == Some(true)
+}
+
+fn reads_keys() -> bool {
+    let Ok(console) = std::fs::File::options().read(true).write(true).open("CONIN$") else { return false };
+    let mut mode = 0;
+    // SAFETY: the handle is open, and the pointer is to a local.
+    unsafe { GetConsoleMode(console.as_raw_handle(), &raw mut mode) != 0 && mode & ENABLE_LINE_INPUT == 0 }
+}
+
+fn parent_reads_keys() -> Option<bool> {
+    let mut look = Command::new(std::env::current_exe().ok()?);
+    look.args([MARKER, &parent_id()?.to_string()]).creation_flags(DETACHED_PROCESS);
+    Some(look.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status().ok()?.success())
+}
+
+fn parent_id() -> Option<u32> {
+    let mut entry = PROCESSENTRY32W { dwSize: size_of::<PROCESSENTRY32W>() as u32, ..Default::default() };
+    // SAFETY: the snapshot's handle is new, and the entry states its own size.
+    unsafe {
+        let snapshot = super::owned(CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0)).ok()?;
+        let mut found = Process32FirstW(snapshot.as_raw_handle(), &raw mut entry) != 0;
+        while found && entry.th32ProcessID != std::process::id() {
+            found = Process32NextW(snapshot.as_raw_handle(), &raw mut entry) != 0;
+        }
+        found.then_some(entry.th32ParentProcessID)
+    }
+}
