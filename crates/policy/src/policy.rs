@@ -7,7 +7,7 @@ use crate::rules::Rule;
 use crate::verdict::Traits;
 use crate::{Approved, Permissions, Question, ReadLimits, Refusal, Verdict, Workspace};
 use std::path::Path;
-use tailcue_shell::{Analysis, Rewrite, SearchPath};
+use tailcue_shell::{Analysis, Rewrite, SearchPath, System};
 
 /// The longest command that is accepted.
 pub const MAX_COMMAND_BYTES: usize = 64 * 1024;
@@ -35,7 +35,9 @@ impl Policy {
 
     /// The policy with these rules and no config file.
     pub fn new(workspace: Workspace, permissions: Permissions) -> Self {
-        let path = SearchPath::new(workspace.environment().get("PATH").unwrap_or_default());
+        let path = SearchPath::new(tailcue_process::search_path(
+            workspace.environment().get("PATH").unwrap_or_default().into(),
+        ));
         Self { workspace, permissions, path }
     }
 
@@ -73,7 +75,8 @@ impl Policy {
         let directory = self.workspace.directory(directory)?;
         let command = without_final_ampersand(&analysis);
         let mut findings = judge(&analysis, &directory, &self.workspace, &self.permissions, &self.path)?;
-        let rewrite = Rewrite::with_insertions(&analysis, &directory, &self.path, &findings.insertions);
+        let system = System::native(tailcue_process::bash_is_old(&directory));
+        let rewrite = Rewrite::for_system(system, &analysis, &directory, &self.path, &findings.insertions);
         if let Some(program) = rewrite.added_program.filter(|program| self.workspace.contains(Path::new(program))) {
             findings.ask(Approval::Rule, format!("`{program}` is a program inside the workspace."));
         }

@@ -40,7 +40,8 @@ fn queries_run_nothing_and_leave_the_index_alone() {
         "git show",
         "git blame a",
         "git -C . log",
-        "timeout 9 sh -c 'git status -s'",
+        // macOS has no `timeout`.
+        if cfg!(target_os = "macos") { "nice sh -c 'git status -s'" } else { "timeout 9 sh -c 'git status -s'" },
     ];
     let before = scratch.snapshot();
     for query in queries {

@@ -32,7 +32,7 @@ pub use builtins::is_builtin;
 pub use error::{ErrorKind, ParseError};
 pub use lookup::SearchPath;
 pub use parser::{MAX_NESTING, parse};
-pub use rewrite::{Insertion, Rewrite, quote};
+pub use rewrite::{Insertion, Rewrite, System, quote};
 pub use syntax::{
     Assignment, Command, Conditional, Function, Loop, Parameter, Part, Pipeline, Redirect, RedirectKind, Script, Span,
     Substitution, SubstitutionKind, Word,

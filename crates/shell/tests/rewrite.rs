@@ -56,12 +56,12 @@ fn filters_pass_a_line_on_at_once() {
         ("rg", "rg 1"),
         ("jq", "jq ."),
         ("mawk", "mawk '{print}'"),
-        ("stdbuf", "awk '{print}'"),
-        ("stdbuf", "nice sed s/a/b/"),
-        ("stdbuf", "cut -c1-2 | tr a b | uniq | tail -n +1"),
-        ("stdbuf", "head -n 5"),
+        ("awk", "awk '{print}'"),
+        ("sed", "nice sed s/a/b/"),
+        ("cut", "cut -c1-2 | tr a b | uniq | tail -n +1"),
+        ("head", "head -n 5"),
         ("grep", "{ . /dev/null; IFS=,; grep 1; }"),
-        ("stdbuf", "{ export PATH=/none:$PATH; sed s/a/b/; }"),
+        ("sed", "{ export PATH=/none:$PATH; sed s/a/b/; }"),
         ("grep", "{ f() { grep 1; }; cat | f; }"),
         ("perl", "perl -ne print"),
         ("ruby", "ruby -e 'STDIN.each { |line| puts line }'"),
@@ -140,7 +140,8 @@ fn a_filter_is_left_alone_unless_flushing_is_useful_and_safe() {
         ("tail -f a | sudo grep b | cat", 1),
     ] {
         let rewrite = rewrite(source);
-        let script = rewrite.script.replace("/usr/bin/stdbuf -oL head", "head");
+        let script =
+            rewrite.script.replace("/usr/bin/stdbuf -oL head", "head").replace("/usr/bin/env STDBUF1=L head", "head");
         assert_eq!((script.as_str(), rewrite.hints.len()), (source, hints));
     }
 }

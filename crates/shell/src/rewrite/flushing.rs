@@ -1,7 +1,7 @@
 //! Chooses the flag or prefix that makes one program flush its lines, or leaves it alone.
 
 use super::flow::{Pace, known_name};
-use super::{Context, Edits, Rewriter, literal_arguments, programs, quote};
+use super::{Context, Edits, LineBuffer, Rewriter, System, literal_arguments, programs, quote};
 use crate::builtins::listed;
 use crate::{Call, RedirectKind, Word, is_builtin};
 use std::io::Read;
@@ -78,12 +78,14 @@ impl Rewriter<'_> {
                 flags.iter().for_each(|it| edits.insert(program.span.end, format!(" {}", word(it))))
             }
             Remedy::Stdbuf | Remedy::GuardedStdbuf => {
-                let stdbuf = self.stdbuf?;
+                // `env` would take a name with `=` in it for a variable.
+                let LineBuffer { program: prefix, argument } =
+                    self.line_buffer.filter(|it| !(it.argument.contains('=') && name.contains('=')))?;
                 if matches!(remedy, Remedy::GuardedStdbuf) {
                     edits.insert(first.span.start, ASAN_ASSIGNMENT.into());
                 }
-                self.added_program = Some(stdbuf);
-                edits.insert(program.span.start, format!("{} {} ", word(stdbuf), word("-oL")));
+                self.added_program = Some(prefix);
+                edits.insert(program.span.start, format!("{} {} ", word(prefix), word(argument)));
             }
             Remedy::InteractiveMawk if expected.is_none() => {
                 self.drop_nul_bytes(call, edits);
@@ -102,10 +104,12 @@ impl Rewriter<'_> {
             && command.redirects.iter().all(|it| matches!(it.kind, RedirectKind::Write | RedirectKind::Duplicate));
         // If mawk left early, `tr` would keep the pipe open and the command would not end.
         let may_leave = programs::stops_reading("awk", &literal_arguments(call));
-        if let Some(stdbuf) = self.stdbuf.filter(|_| is_fed && !may_leave && command.assignments.is_empty()) {
-            self.added_program = Some(stdbuf);
-            let tr = Path::new(stdbuf).with_file_name("tr");
-            edits.insert(command.span.start, format!(r"{{ {stdbuf} -oL {} -d '\000' | ", tr.display()));
+        if let Some(LineBuffer { program, argument }) =
+            self.line_buffer.filter(|_| is_fed && !may_leave && command.assignments.is_empty())
+        {
+            self.added_program = Some(program);
+            let tr = Path::new(program).with_file_name("tr");
+            edits.insert(command.span.start, format!(r"{{ {program} {argument} {} -d '\000' | ", tr.display()));
             edits.insert(command.span.end, "; }".into());
         }
     }
@@ -123,7 +127,7 @@ impl Rewriter<'_> {
             return Remedy::Unneeded;
         }
         let file = self.find(&path);
-        if let Some(remedy) = file.as_deref().and_then(|file| known(call, file, is_piped)) {
+        if let Some(remedy) = file.as_deref().and_then(|file| known(self.system, call, file, is_piped)) {
             return remedy;
         }
         if !is_piped || !path.contains('/') {
@@ -141,10 +145,10 @@ impl Rewriter<'_> {
     }
 }
 
-fn known(call: &Call<'_>, file: &Path, is_piped: bool) -> Option<Remedy> {
+fn known(system: System, call: &Call<'_>, file: &Path, is_piped: bool) -> Option<Remedy> {
     let (name, arguments) = (known_name(call), literal_arguments(call));
     let real_name = file.file_name()?.to_str()?;
-    let flags = programs::flush_flags(&name, file);
+    let flags = programs::flush_flags(system, &name, file);
     let uses_stdio = programs::is_stdio_filter(&name)
         || programs::is_streaming_tail(&name, &arguments) && !call.command.upstream.is_empty();
     let has_stdbuf = call.wrappers.iter().any(|wrapper| wrapper.name.ends_with("stdbuf"));

@@ -8,14 +8,18 @@
 mod doubts;
 mod flow;
 mod flushing;
+mod old_bash;
 mod picking;
 mod programs;
+mod system;
 
 use crate::builtins::listed;
 use crate::{Analysis, Call, SearchPath, Span, is_builtin};
 use flow::{Flow, Pace};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use system::LineBuffer;
+pub use system::System;
 
 /// Builtins after which a name may not mean a program, or the shell has work left at exit.
 const PREVENT_EXEC: &str = "trap source . eval alias enable hash";
@@ -59,11 +63,17 @@ impl Rewrite {
 
     /// Rewrites a command that will start in `directory` with `path` as its `PATH`.
     pub fn new(analysis: &Analysis, directory: &Path, path: &SearchPath) -> Self {
-        Self::with_insertions(analysis, directory, path, &[])
+        Self::for_system(System::native(false), analysis, directory, path, &[])
     }
 
-    /// Like [`Rewrite::new`], with `insertions` ahead of whatever else goes in at the same places.
-    pub fn with_insertions(analysis: &Analysis, directory: &Path, path: &SearchPath, insertions: &[Insertion]) -> Self {
+    /// Like [`Rewrite::new`], for `system` and with `insertions` ahead of whatever else goes in at the same places.
+    pub fn for_system(
+        system: System,
+        analysis: &Analysis,
+        directory: &Path,
+        path: &SearchPath,
+        insertions: &[Insertion],
+    ) -> Self {
         let functions = analysis.all().into_iter().flat_map(|text| &text.script().functions);
         let fresh = Rewriter {
             path,
@@ -71,16 +81,17 @@ impl Rewrite {
             added_program: None,
             directory: directory.to_owned(),
             functions: functions.map(|function| function.name.as_str()).collect(),
-            stdbuf: ["/usr/bin/stdbuf", "/bin/stdbuf", "/run/current-system/sw/bin/stdbuf"]
-                .into_iter()
-                .find(|stdbuf| programs::STDBUF_WORKS && path.find(stdbuf, directory).is_some()),
+            system,
+            line_buffer: system.line_buffer(path, directory),
             found: HashMap::new(),
             names_may_change: doubts::names_may_change(analysis),
             pipefail: ["pipefail", "PIPESTATUS"].iter().any(|word| analysis.source().contains(word)),
             on_pipe: false,
             needs_pipe: false,
             needs_tty: false,
-            hints: Vec::new(),
+            hints: Vec::from_iter(
+                (system == System::MacOs { old_bash: true }).then(|| old_bash::hint(analysis)).flatten(),
+            ),
         };
         let context = Context { last: true, flow: Flow::OUTERMOST, frozen: false, shares_shell: false };
         let mut rewriter = fresh.clone();
@@ -112,7 +123,8 @@ struct Rewriter<'a> {
     /// Where the script is taken to be, after each literal `cd` so far.
     directory: PathBuf,
     functions: HashSet<&'a str>,
-    stdbuf: Option<&'static str>,
+    system: System,
+    line_buffer: Option<LineBuffer>,
     found: HashMap<String, Option<PathBuf>>,
     /// The script may define functions that the rewrite cannot see, or change `PATH`.
     names_may_change: bool,

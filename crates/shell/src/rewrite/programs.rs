@@ -1,5 +1,6 @@
 //! What is known about how programs buffer their output.
 
+use super::System;
 use super::flow::Pace;
 use super::picking::has_option;
 use crate::builtins::listed;
@@ -7,9 +8,6 @@ use std::path::Path;
 
 const GREPS: &str = "grep egrep fgrep ggrep rg";
 const AWKS: &str = "awk gawk mawk nawk";
-
-/// Whether `stdbuf` works. macOS keeps it from loading into system programs.
-pub const STDBUF_WORKS: bool = cfg!(not(target_os = "macos"));
 
 /// Filters that write through C's stdio and have no flag that is safe everywhere.
 const STDIO_FILTERS: &str =
@@ -35,14 +33,14 @@ const FLUSHING_VERBS: &[(&str, &str)] = &[
 const VALUED_OPTIONS: &str = "-C -c -n -H --namespace --context --kubeconfig";
 
 /// The flags that make the filter in `file` flush each line.
-pub fn flush_flags(name: &str, file: &Path) -> Option<&'static [&'static str]> {
-    let is_apples = cfg!(target_os = "macos") && file.starts_with("/usr/bin");
+pub fn flush_flags(system: System, name: &str, file: &Path) -> Option<&'static [&'static str]> {
+    let is_apples = matches!(system, System::MacOs { .. }) && file.starts_with("/usr/bin");
     match name {
         _ if listed(GREPS, name) => Some(&["--line-buffered"]),
         "jq" => Some(&["--unbuffered"]),
         "sed" if is_apples => Some(&["-l"]),
         "tr" if is_apples => Some(&["-u"]),
-        "sed" if cfg!(windows) => Some(&["-u"]),
+        "sed" if system == System::Windows => Some(&["-u"]),
         "gsed" => Some(&["-u"]),
         _ => None,
     }
