@@ -75,7 +75,7 @@ fn files(target: &Target) -> Vec<Step> {
         (".claude-plugin/marketplace.json", marketplace),
         ("plugin/.claude-plugin/plugin.json", manifest),
         ("plugin/.mcp.json", json!({"mcpServers": {"tailcue": server}})),
-        ("plugin/hooks/hooks.json", hooks),
+        ("plugin/hooks/hooks.json", target.with_shell_named(hooks)),
         ("plugin/monitors/monitors.json", monitors),
     ];
     files.iter().map(|(path, content)| Step::json_file(target.folder.join(path), content)).collect()

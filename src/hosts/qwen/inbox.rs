@@ -1,6 +1,7 @@
 //! Sends a message to the Qwen Code session that started us, by its cross-session protocol.
 
-use serde_json::json;
+use crate::hosts::setup::Check;
+use serde_json::{Value, json};
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -30,5 +31,29 @@ impl Inbox {
         let connection = Connection::open(&self.socket)?;
         connection.set_timeout(Some(TIMEOUT))?;
         (&connection).write_all(format!("{auth}\n{message}\n").as_bytes())
+    }
+}
+
+/// Whether a session with these settings has an inbox that takes our messages.
+pub fn check(settings: &Value, is_windows: bool) -> Check {
+    let claim = "events wake an idle agent";
+    if is_windows {
+        let why = "Qwen Code has no inbox on Windows, so events wait for your next prompt or for task_wait";
+        return Check { optional: true, ..Check::new(false, claim, why) };
+    }
+    let inbound = &settings["agents"]["crossSessionInbound"];
+    Check::new(
+        inbound != "hold" && inbound != "refuse" && settings["agents"]["crossSessionMessaging"] != false,
+        claim,
+        "remove agents.crossSessionInbound and agents.crossSessionMessaging from Qwen Code's settings.json",
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_wake_is_promised_on_windows() {
+        let holds = |is_windows| super::check(&serde_json::Value::Null, is_windows).fix.is_none();
+        assert!(holds(false) && !holds(true));
     }
 }

@@ -64,7 +64,7 @@ impl Integration for Qwen {
         let folder = target.folder.to_string_lossy();
         let mut steps = vec![
             Step::json_file(target.folder.join("qwen-extension.json"), &manifest),
-            Step::json_file(target.folder.join("hooks/hooks.json"), &hooks),
+            Step::json_file(target.folder.join("hooks/hooks.json"), &target.with_shell_named(hooks)),
         ];
         // Qwen Code keeps a copy of the folder, and refuses to install over one.
         if !is_registered(target) || steps.iter().any(|step| !step.is_done()) {
@@ -106,7 +106,6 @@ impl Integration for Qwen {
 
     fn diagnose(&self, target: &Target) -> Vec<Check> {
         let settings = target.read_json(&home(target).join("settings.json"));
-        let inbound = &settings["agents"]["crossSessionInbound"];
         vec![
             Check::new(is_registered(target), "the extension is installed", "run: tailcue install qwen"),
             Check::new(
@@ -114,11 +113,7 @@ impl Integration for Qwen {
                 "events arrive while the agent works",
                 "remove disableAllHooks from Qwen Code's settings.json",
             ),
-            Check::new(
-                inbound != "hold" && inbound != "refuse" && settings["agents"]["crossSessionMessaging"] != false,
-                "events wake an idle agent",
-                "remove agents.crossSessionInbound and agents.crossSessionMessaging from Qwen Code's settings.json",
-            ),
+            inbox::check(&settings, cfg!(windows)),
         ]
     }
 
