@@ -99,6 +99,7 @@ fn waiting_on_another_agents_ended_monitor_returns() {
 }
 
 #[test]
+#[cfg(unix)]
 fn qwen_code_is_pushed_to_though_its_hooks_never_call() {
     let world = World::new();
     let socket = world.home.join("inbox");
