@@ -40,6 +40,8 @@ pub(super) struct Sweeper {
     /// Whether any had a handler, which may leave its work to a new process and exit.
     caught: bool,
     first_kill: Option<Instant>,
+    /// Whether a process was alive to be killed. One that has just exited is still a member until it is reaped.
+    killed: bool,
 }
 
 impl Sweeper {
@@ -63,6 +65,7 @@ impl Sweeper {
             listeners: actions.iter().filter(|(_, action)| *action != Action::Ignore).map(|(pid, _)| *pid).collect(),
             caught: actions.iter().any(|(_, action)| *action == Action::Catch),
             first_kill: None,
+            killed: false,
         }
     }
 
@@ -79,6 +82,7 @@ impl Sweeper {
             }
             None => {
                 self.first_kill = Some(Instant::now());
+                self.killed = members.iter().any(|member| member.alive);
                 Step::Kill
             }
         }
@@ -86,7 +90,7 @@ impl Sweeper {
 
     /// Whether SIGKILL was needed.
     pub fn killed(&self) -> bool {
-        self.first_kill.is_some()
+        self.killed
     }
 
     fn is_handling(&self, process: &Process, members: &[Process]) -> bool {
