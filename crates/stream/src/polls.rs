@@ -3,20 +3,30 @@
 use crate::Block;
 use crate::ticking::without_ticks;
 use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-/// A result is compared up to this size.
-const MAX_RESULT_BYTES: usize = 1 << 20;
+/// A result is compared line by line up to this size. Of a larger one it is only said that it changed.
+const MAX_RESULT_BYTES: usize = 4 << 20;
 /// What a line costs beyond its bytes.
 const LINE_BYTES: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Polls {
-    /// The last whole result, and its exit code.
-    previous: Option<(Vec<String>, i32)>,
+    previous: Option<Finished>,
     current: Vec<(u64, String)>,
     bytes: usize,
     /// Lines of the current result that did not fit.
     overflow: u64,
+    /// The sum of the hashes of all its lines, which their order does not change.
+    sum: u64,
+}
+
+/// The last run that ended by itself.
+struct Finished {
+    /// `None` if they did not all fit.
+    lines: Option<Vec<String>>,
+    sum: u64,
+    exit_code: i32,
 }
 
 /// What a result has to tell.
@@ -35,37 +45,44 @@ impl Polls {
     }
 
     pub(crate) fn push(&mut self, block: Block<'_>) {
-        let mut left = block.filled();
         for (number, line) in block.lines() {
-            if self.bytes >= MAX_RESULT_BYTES {
-                break;
+            let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(without_ticks(line));
+            self.sum = self.sum.wrapping_add(hash);
+            self.bytes = self.bytes.saturating_add(line.len() + LINE_BYTES);
+            match self.bytes {
+                ..=MAX_RESULT_BYTES => self.current.push((number, line.into())),
+                _ => self.overflow += 1,
             }
-            self.bytes += line.len() + LINE_BYTES;
-            self.current.push((number, line.into()));
-            left -= 1;
         }
-        self.overflow += left;
     }
 
     /// Ends a run. With no `exit_code` it was cut short, so a line that is missing was not removed.
     pub(crate) fn end(&mut self, exit_code: Option<i32>, last_line: u64) -> Difference {
-        let (current, overflow) = (std::mem::take(&mut self.current), std::mem::take(&mut self.overflow));
-        self.bytes = 0;
-        let mut difference = match &self.previous {
-            Some((previous, _)) => compare(previous, &current, exit_code.is_some(), last_line),
+        let Polls { previous, current, overflow, sum, .. } = std::mem::take(self);
+        let count = current.len() as u64 + overflow;
+        let mut difference = match &previous {
             None => Difference::default(),
+            Some(Finished { lines: Some(lines), .. }) if overflow == 0 => {
+                compare(lines, &current, exit_code.is_some(), last_line)
+            }
+            Some(previous) => {
+                let has_changed = exit_code.is_some() && previous.sum != sum;
+                let remark = format!("[the output changed, but is too long to compare: {count} lines in the log]");
+                Difference { lines: has_changed.then_some((last_line, remark)).into_iter().collect(), unchanged: count }
+            }
         };
-        let Some(code) = exit_code else { return difference };
-        let remark = match &self.previous {
-            Some((_, was)) if *was != code => Some(format!("[exit code {code}, was {was}]")),
-            Some(_) => None,
-            None if overflow > 0 => Some(format!("[only the first {} lines are compared]", current.len())),
-            None if current.is_empty() => Some(format!("[no output, exit code {code}]")),
+        let Some(code) = exit_code else {
+            self.previous = previous;
+            return difference;
+        };
+        let remark = match previous.map(|previous| previous.exit_code) {
+            Some(was) => (was != code).then(|| format!("[exit code {code}, was {was}]")),
+            None if count == 0 => Some(format!("[no output, exit code {code}]")),
             None => (code != 0).then(|| format!("[exit code {code}]")),
         };
         difference.lines.extend(remark.map(|remark| (last_line, remark)));
-        difference.unchanged += if self.is_first() { 0 } else { overflow };
-        self.previous = Some((current.into_iter().map(|(_, line)| line).collect(), code));
+        let lines = (overflow == 0).then(|| current.into_iter().map(|(_, line)| line).collect());
+        self.previous = Some(Finished { lines, sum, exit_code: code });
         difference
     }
 }

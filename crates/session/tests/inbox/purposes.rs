@@ -69,3 +69,12 @@ fn a_stall_repeats_a_last_line_that_was_delivered_before() {
     assert_eq!(agent.reasons("acquiring the lock", 70_000), ["first output", "stalled"]);
     assert!(agent.last().contains("Its last line was: acquiring the lock"), "{}", agent.last());
 }
+
+#[test]
+fn a_change_in_a_result_too_long_to_compare_is_still_heard() {
+    let mut agent = poller();
+    let listing = "a\n".repeat(66_000);
+    assert!(poll(&mut agent, &format!("{listing}old\n"), 0).is_some());
+    assert_eq!(poll(&mut agent, &format!("old\n{listing}"), 0), None);
+    assert!(poll(&mut agent, &format!("{listing}new\n"), 0).unwrap().contains("the output changed"));
+}
