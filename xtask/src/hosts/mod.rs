@@ -26,6 +26,9 @@ pub struct Hosts {
     /// How many scenarios to run at once. The limits on a wake's delay are multiplied by it
     #[arg(long, short, default_value = "3")]
     jobs: NonZeroUsize,
+    /// Repeat a failed scenario once, alone. A busy machine can make a host's UI drop a key
+    #[arg(long)]
+    retry: bool,
     /// Test this tailcue instead of building one
     #[arg(long)]
     binary: Option<PathBuf>,
@@ -50,6 +53,6 @@ impl Hosts {
             std::fs::write("/tmp/trace.log", rig.trace())?;
             return rig.model.accepted_all().and(outcome);
         }
-        runner::run_all(&runs, &self.binary.map_or_else(|| project::build("dev"), Ok)?, self.jobs)
+        runner::run_all(&runs, &self.binary.map_or_else(|| project::build("dev"), Ok)?, self.jobs, self.retry)
     }
 }

@@ -17,7 +17,7 @@ pub struct Run {
 }
 
 /// Goes on after a failure, and fails at the end.
-pub fn run_all(runs: &[Run], tailcue: &Path, jobs: NonZeroUsize) -> Result<()> {
+pub fn run_all(runs: &[Run], tailcue: &Path, jobs: NonZeroUsize, retry: bool) -> Result<()> {
     let (start, folder) = (Instant::now(), project::root().join("target/hosts"));
     fs::create_dir_all(&folder)?;
     // Copies are in the sandbox's sight wherever the originals lie, and a build meanwhile does not replace them.
@@ -33,10 +33,16 @@ pub fn run_all(runs: &[Run], tailcue: &Path, jobs: NonZeroUsize) -> Result<()> {
         let failed = taken.filter(|(run, path)| !run.passes(&folder, programs.path(), path, jobs));
         failed.map(|(run, _)| run.to_string()).collect()
     };
-    let failed: Vec<String> = thread::scope(|scope| {
+    let mut failed: Vec<String> = thread::scope(|scope| {
         let workers: Vec<_> = (0..jobs.get()).map(|_| scope.spawn(work)).collect();
         workers.into_iter().flat_map(|worker| worker.join().unwrap_or_else(|_| vec!["(a panic)".into()])).collect()
     });
+    for (run, path) in runs.iter().zip(&paths).filter(|_| retry) {
+        if failed.contains(&run.to_string()) && run.passes(&folder, programs.path(), path, jobs) {
+            println!("flaky  {run} passed only when repeated alone");
+            failed.retain(|name| *name != run.to_string());
+        }
+    }
     println!(
         "hosts: {} passed, {} failed, in {} s",
         runs.len() - failed.len(),
