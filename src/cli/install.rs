@@ -22,7 +22,7 @@ pub struct Install {
     /// Also turn off the host's own monitor tool (qwen, claude)
     #[arg(long)]
     replace_builtin: bool,
-    /// Also turn on the experimental settings that waking an idle agent needs (gemini)
+    /// Also turn on the experimental settings that waking an idle agent needs (gemini, copilot)
     #[arg(long)]
     experimental: bool,
 }

@@ -32,12 +32,20 @@ pub fn host_pid() -> Option<u32> {
 
 /// The host's command line. It is read once, since some adapters look at it on every hook.
 pub fn host_arguments() -> &'static [String] {
-    static ARGUMENTS: LazyLock<Vec<String>> = LazyLock::new(|| {
-        let read = |process: &Process| process.cmd().iter().map(|word| word.to_string_lossy().into_owned()).collect();
-        let detail = ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always);
-        host_pid().and_then(|pid| with_process(Pid::from_u32(pid), detail, read)).unwrap_or_default()
-    });
+    static ARGUMENTS: LazyLock<Vec<String>> = LazyLock::new(|| arguments_of(host_pid().map(Pid::from_u32)));
     &ARGUMENTS
+}
+
+/// The command line of a host that starts its server from an extension's own process.
+pub fn outer_arguments() -> Vec<String> {
+    let parent = |pid| with_process(Pid::from_u32(pid), ProcessRefreshKind::nothing(), Process::parent)?;
+    arguments_of(host_pid().and_then(parent))
+}
+
+fn arguments_of(pid: Option<Pid>) -> Vec<String> {
+    let read = |process: &Process| process.cmd().iter().map(|word| word.to_string_lossy().into_owned()).collect();
+    let detail = ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always);
+    pid.and_then(|pid| with_process(pid, detail, read)).unwrap_or_default()
 }
 
 /// The variables that the host was started with, if the system shows them.

@@ -4,8 +4,10 @@
 mod callers;
 mod claude;
 mod codex;
+mod copilot;
 mod delivery;
 pub mod dialog;
+mod extension;
 mod gemini;
 pub mod grant;
 mod hold;
@@ -59,6 +61,8 @@ pub enum Host {
     Gemini,
     /// pi
     Pi,
+    /// Copilot CLI
+    Copilot,
 }
 
 impl Host {
@@ -70,6 +74,7 @@ impl Host {
             Host::Opencode => &opencode::Opencode,
             Host::Gemini => &gemini::Gemini,
             Host::Pi => &pi::Pi,
+            Host::Copilot => &copilot::Copilot,
         }
     }
 

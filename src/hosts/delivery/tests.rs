@@ -82,6 +82,7 @@ impl World {
 
     fn run_host(&mut self) {
         let reads_mid_turn = self.profile.routes.iter().any(|route| route.mid_turn);
+        let gives_receipts = self.profile.routes.iter().any(|it| matches!(it.confirmation, Confirmation::Receipt(_)));
         if !self.in_turn && self.fault(60) {
             self.in_turn = true;
             self.hook(Signal::Prompted);
@@ -89,7 +90,7 @@ impl World {
             self.in_turn = true;
             for (number, text) in std::mem::take(&mut self.queued) {
                 self.show(&text);
-                if reads_mid_turn {
+                if gives_receipts {
                     self.signal(Signal::Read(number));
                 }
             }

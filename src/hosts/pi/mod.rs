@@ -1,17 +1,12 @@
 //! pi: one extension starts the server, offers its tools, shows its questions, and adds events to the conversation.
 
-mod adapter;
-
 use super::dialog::{Dialog, Size};
 use super::limits::{Limits, Sources};
 use super::setup::{Check, Step, Target};
-use super::{Adapter, Integration};
-use serde_json::json;
+use super::{Adapter, Integration, extension};
 use std::path::PathBuf;
 use std::sync::Arc;
 use tailcue::Session;
-
-const EXTENSION: &str = include_str!("extension.js");
 
 pub struct Pi;
 
@@ -26,11 +21,11 @@ impl Integration for Pi {
 
     #[cfg(test)]
     fn profile(&self) -> &'static super::delivery::Profile {
-        &adapter::PROFILE
+        &extension::PROFILE
     }
 
     fn install(&self, target: &Target) -> Vec<Step> {
-        let text = EXTENSION.replacen("\"@PROGRAM@\"", &json!(target.program).to_string(), 1);
+        let text = extension::source("pi", target, include_str!("extension.js"));
         vec![
             target.drop_in(&home(target).join("extensions"), "tailcue", "js", text),
             Step::note("pi loads the extension when it next starts."),
@@ -59,6 +54,6 @@ impl Integration for Pi {
     }
 
     fn adapter(&self, session: Arc<Session>, installed: bool) -> Arc<dyn Adapter> {
-        Arc::new(adapter::PiAdapter::new(&session, installed))
+        Arc::new(extension::ExtensionAdapter::new(&session, installed))
     }
 }

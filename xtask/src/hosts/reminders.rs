@@ -27,10 +27,14 @@ pub fn reminder(rig: &Rig) -> Result<()> {
 
     terminal.enter(ui.clear)?;
     sleep(Duration::from_secs(4));
+    // Copilot CLI starts the extension anew, and asks about it again.
+    if rig.driver.name() == "copilot" {
+        rig.driver.await_ready(&terminal)?;
+    }
     let told = say(rig, &terminal, "go on after clearing")?;
     was_cleared(rig, "go on once more")?;
-    // Codex leaves the monitors with the old thread.
-    let expected = usize::from(rig.driver.name() != "codex");
+    // Codex leaves the monitors with the old thread, and Copilot CLI ends them.
+    let expected = usize::from(!["codex", "copilot"].contains(&rig.driver.name()));
     ensure!(told.matches(RUNNING).count() == expected, "expected {expected} reminders after clearing");
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod claude;
 mod codex;
+mod copilot;
 mod gemini;
 mod opencode;
 mod pi;
@@ -16,7 +17,7 @@ use serde_json::Value;
 use std::time::Duration;
 
 pub const ALL: &[&dyn Driver] =
-    &[&qwen::Qwen, &claude::Claude, &codex::Codex, &opencode::Opencode, &gemini::Gemini, &pi::Pi];
+    &[&qwen::Qwen, &claude::Claude, &codex::Codex, &opencode::Opencode, &gemini::Gemini, &pi::Pi, &copilot::Copilot];
 
 pub type Scenario = (&'static str, fn(&Rig) -> Result<()>);
 

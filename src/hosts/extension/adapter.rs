@@ -1,4 +1,4 @@
-//! Answers the extension. Each of pi's sessions has a server of its own, so there is only the main agent.
+//! Answers the extension. Each of the host's sessions has a server of its own.
 
 use crate::hosts::delivery::{Confirmation, Driver, Profile, Route, Signal};
 use crate::hosts::hold::Hold;
@@ -11,7 +11,7 @@ use std::time::Duration;
 use tailcue::{Agent, Layout, Session};
 use tailcue_session::{Answer, Hangup};
 
-/// pi reports the end of every run, even an interrupted one, and queues a push that comes during a long step.
+/// The host reports the end of every run, even an interrupted one, and queues a push that comes during a long step.
 pub static PROFILE: Profile = Profile { busy_for: Duration::from_secs(60), routes: &[&EXTENSION] };
 
 static EXTENSION: Route =
@@ -30,13 +30,14 @@ enum Input {
     Read {
         serial: u64,
     },
-    /// pi could not take a push just then.
+    /// The host could not take a push just then.
     Deferred {
         serial: u64,
     },
     /// The model is about to be asked, and the reply goes with that request. `typed` says that the user spoke.
     Step {
         typed: bool,
+        subagent: Option<String>,
     },
     /// A headless run is about to end. Blocks while its monitors are worth waiting for.
     Finishing,
@@ -44,17 +45,29 @@ enum Input {
     Compacted,
 }
 
-pub struct PiAdapter {
+pub struct ExtensionAdapter {
     installed: bool,
+    /// The host has no user, though it tells its extension that it has.
+    unattended: bool,
     driver: Driver,
     hold: Hold,
     reminders: Reminders,
 }
 
-impl PiAdapter {
+impl ExtensionAdapter {
     pub fn new(session: &Arc<Session>, installed: bool) -> Self {
         let driver = Driver::new(&PROFILE, session.routing());
-        PiAdapter { installed, driver, hold: Hold::default(), reminders: Reminders::new(session) }
+        ExtensionAdapter {
+            installed,
+            unattended: false,
+            driver,
+            hold: Hold::default(),
+            reminders: Reminders::new(session),
+        }
+    }
+
+    pub fn unattended(self, unattended: bool) -> Self {
+        ExtensionAdapter { unattended, ..self }
     }
 
     fn next_push(&self, hangup: &Hangup) -> Option<Answer> {
@@ -64,7 +77,7 @@ impl PiAdapter {
     }
 }
 
-impl Adapter for PiAdapter {
+impl Adapter for ExtensionAdapter {
     fn driver(&self) -> &Driver {
         &self.driver
     }
@@ -73,8 +86,13 @@ impl Adapter for PiAdapter {
         self.installed
     }
 
-    fn caller(&self, _: &mut Call<'_>) -> Result<Caller, String> {
-        Ok(Caller::default())
+    fn is_unattended(&self) -> bool {
+        self.unattended
+    }
+
+    fn caller(&self, call: &mut Call<'_>) -> Result<Caller, String> {
+        let agent = call.meta.get("tailcue/subagent").and_then(Value::as_str).unwrap_or_default().into();
+        Ok(Caller { agent, ..Default::default() })
     }
 
     fn answer(&self, input: &Value, hangup: &Hangup) -> Option<Answer> {
@@ -87,11 +105,13 @@ impl Adapter for PiAdapter {
             Input::Opened { conversation } => {
                 self.reminders.follow(agent, &conversation);
                 self.driver.signal(agent, Signal::Idle);
+                return Some(json!({"unattended": self.unattended}).into());
             }
             Input::Wait => return Some(self.next_push(hangup).unwrap_or_default()),
             Input::Read { serial } => self.driver.signal(agent, Signal::Read(serial)),
             Input::Deferred { serial } => self.driver.signal(agent, Signal::Deferred(serial)),
-            Input::Step { typed } => {
+            Input::Step { typed, subagent } => {
+                let agent = &Agent::from(subagent.as_deref().unwrap_or_default());
                 self.driver.signal(agent, if typed { Signal::Prompted } else { Signal::Working });
                 return Some(self.reminders.add_context(agent, Layout::XML, "Step", Vec::new()));
             }

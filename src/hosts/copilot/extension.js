@@ -1,0 +1,63 @@
+import { joinSession } from "@github/copilot-sdk/extension";
+import { setTimeout as delay } from "node:timers/promises";
+
+// A question that nobody answers is a no, and must not hold up later ones.
+const ANSWER_TIMEOUT = 600_000;
+
+// Whether Copilot CLI can ask is known only after joining, which needs the server's tools.
+let session, unattended;
+const canAsk = () => !unattended && Boolean(session?.capabilities.ui?.elicitation);
+const server = startServer(process.cwd(), canAsk);
+const tools = await server.tools();
+
+const context = async (typed, agent) => {
+  const additionalContext = await server.pending(typed, agent);
+  if (additionalContext) return { additionalContext };
+};
+const call = async (name, args, { signal, agentId }) => {
+  if (name === "task_input" && (await session.rpc.mode.get()) === "plan") {
+    return { textResultForLlm: "task_input is refused in plan mode. Nothing was typed.", resultType: "failure" };
+  }
+  const select = (question, labels) =>
+    Promise.race([session.ui.select(question, labels), delay(ANSWER_TIMEOUT, null, { signal, ref: false })]);
+  const { content, isError } = await server.call(name, args, { signal, agent: agentId, select });
+  return { textResultForLlm: content.map((block) => block.text).join("\n"), resultType: isError ? "failure" : "success" };
+};
+
+let push;
+session = await joinSession({
+  // tailcue asks about each command that needs it, so Copilot CLI's prompt for the tool would be a second one.
+  tools: tools.map(({ name, description, inputSchema }) => ({
+    name: `tailcue_${name}`,
+    description,
+    parameters: inputSchema,
+    skipPermission: true,
+    defer: "never",
+    handler: (args, invocation) => call(name, args, invocation),
+  })),
+  hooks: {
+    onUserPromptSubmitted: ({ prompt, agentId }) => context(prompt !== push?.text, agentId),
+    onPostToolUse: ({ agentId }) => context(false, agentId),
+    onPostToolUseFailure: ({ agentId }) => context(false, agentId),
+    onAgentStop: async ({ stopHookActive }) => {
+      if (unattended) return (await server.hook({ is: "finishing", stop_hook_active: Boolean(stopHookActive) })) ?? undefined;
+    },
+  },
+});
+
+session.on("user.message", ({ data }) => {
+  if (push && data.content.includes(push.text)) server.tell({ is: "read", serial: push.serial });
+});
+session.on("session.compaction_complete", () => server.tell({ is: "compacted" }));
+session.on("session.idle", async () => {
+  const status = (await server.tell({ is: "idle" }))?.systemMessage;
+  if (status && canAsk()) await session.log(status).catch(() => {});
+});
+unattended = (await server.tell({ is: "opened", conversation: session.sessionId }))?.unattended;
+const deliver = (next) => {
+  push = next;
+  const sent = session.send({ prompt: next.text, source: "system", mode: "immediate" });
+  sent.catch(() => server.tell({ is: "deferred", serial: next.serial }));
+};
+// A headless run is never idle.
+if (!unattended) server.listen(new AbortController().signal, deliver);

@@ -1,0 +1,103 @@
+// Connects the host to tailcue. Written by `tailcue install @HOST@`, which does not renew an edited copy.
+import { spawn } from "node:child_process";
+import { createInterface } from "node:readline";
+
+const PROGRAM = "@PROGRAM@";
+const TIMEOUT = 10_000;
+const CHOICES = { once: "Yes, once", session: "Yes, for this session", always: "Yes, always" };
+
+// The extension is the MCP client, so that the server's question can go to the host's dialog. Nothing else holds this pipe.
+function startServer(cwd, canAsk) {
+  const child = spawn(PROGRAM, ["mcp", "--host", "@HOST@"], { cwd, stdio: ["pipe", "pipe", "ignore"] });
+  const meta = () => ({
+    "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+    "io.modelcontextprotocol/clientInfo": { name: "@HOST@", version: "1" },
+    "io.modelcontextprotocol/clientCapabilities": canAsk() ? { elicitation: { form: {} } } : {},
+  });
+  const waiting = new Map();
+  const server = { cwd, pid: child.pid, alive: true, stop: () => child.stdin.end() };
+  const send = (message) => child.stdin.write(JSON.stringify({ jsonrpc: "2.0", ...message }) + "\n");
+  const stopped = { error: { message: "tailcue has stopped. The user can reload the extensions to start it again." } };
+  const died = () => ((server.alive = false), waiting.forEach((settle) => settle(stopped)));
+  child.on("error", died).on("close", died).stdin.on("error", died);
+  createInterface({ input: child.stdout }).on("line", (line) => {
+    try {
+      const reply = JSON.parse(line);
+      waiting.get(reply.id)?.(reply);
+    } catch {
+      // A server that crashes can leave half a line, and an exception here would be the host's own.
+    }
+  });
+  let serial = 0;
+  const request = (method, params, signal) =>
+    new Promise((resolve, reject) => {
+      signal?.throwIfAborted();
+      const id = ++serial;
+      const settle = ({ result, error }) => {
+        waiting.delete(id);
+        signal?.removeEventListener("abort", cancel);
+        error ? reject(new Error(error.message)) : resolve(result);
+      };
+      const cancel = () => {
+        send({ method: "notifications/cancelled", params: { requestId: id } });
+        settle({ error: { message: "Cancelled." } });
+      };
+      if (!server.alive) return settle(stopped);
+      waiting.set(id, settle);
+      signal?.addEventListener("abort", cancel);
+      send({ id, method, params: { ...params, _meta: { ...meta(), ...params._meta } } });
+    });
+
+  // Resolves to the reply, or to null if there is none.
+  const hook = (input, signal) =>
+    new Promise((resolve) => {
+      if (!server.alive) return resolve("");
+      const child = spawn(PROGRAM, ["hook", "@HOST@"], { signal, stdio: ["pipe", "pipe", "ignore"] });
+      let reply = "";
+      child.on("error", () => resolve("")).on("close", () => resolve(reply));
+      child.stdout.setEncoding("utf8").on("data", (text) => (reply += text));
+      child.stdin.on("error", () => {}).end(JSON.stringify({ server: server.pid, ...input }));
+    }).then(JSON.parse).catch(() => null);
+
+  // The server hears of things in the order in which they happened.
+  let told = Promise.resolve();
+  const tell = (news) => (told = told.then(() => hook(news, AbortSignal.timeout(TIMEOUT))));
+  const pending = async (typed, subagent) =>
+    (await tell({ is: "step", typed, subagent }))?.hookSpecificOutput?.additionalContext;
+
+  const tools = async () => {
+    const describe = (method) => request(method, {}, AbortSignal.timeout(TIMEOUT));
+    const [{ instructions }, { tools }] = await Promise.all(["server/discover", "tools/list"].map(describe));
+    return tools.map((tool) => (tool.name === "monitor" ? { ...tool, description: `${tool.description}\n${instructions}` } : tool));
+  };
+
+  // Calls can run side by side, and a second dialog would take the place of the first.
+  let asked = Promise.resolve();
+  const ask = async ({ params }, select) => {
+    const choices = params.requestedSchema.properties.approve.enum;
+    const labels = [...choices.map((choice) => CHOICES[choice]), "No"];
+    const label = await (asked = asked.catch(() => {}).then(() => select(params.message, labels)));
+    const approve = choices[labels.indexOf(label)];
+    return approve ? { action: "accept", content: { approve } } : { action: "decline" };
+  };
+  const call = async (name, args, { signal, agent, select }) => {
+    const params = { name, arguments: args, _meta: { "tailcue/subagent": agent } };
+    let result = await request("tools/call", params, signal);
+    while (result.inputRequests) {
+      const inputResponses = {};
+      for (const [key, question] of Object.entries(result.inputRequests)) inputResponses[key] = await ask(question, select);
+      result = await request("tools/call", { ...params, inputResponses, requestState: result.requestState }, signal);
+    }
+    return result;
+  };
+
+  // Gives each push to `deliver`. One that never joins the conversation is sent again by the server.
+  const listen = async (signal, deliver) => {
+    while (server.alive && !signal.aborted) {
+      const push = await hook({ is: "wait" }, signal);
+      if (push?.text) deliver(push);
+      else await new Promise((resume) => setTimeout(resume, 5000).unref());
+    }
+  };
+  return Object.assign(server, { hook, tell, pending, tools, call, listen });
+}

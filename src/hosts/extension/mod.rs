@@ -1,0 +1,16 @@
+//! What the hosts share whose JavaScript extension starts the server and follows one conversation.
+
+mod adapter;
+
+pub use adapter::ExtensionAdapter;
+#[cfg(test)]
+pub use adapter::PROFILE;
+
+use super::setup::Target;
+use serde_json::json;
+
+/// The extension's one file: the client that every such host uses, and then the host's `own` part.
+pub fn source(host: &str, target: &Target, own: &str) -> String {
+    let client = include_str!("client.js").replace("@HOST@", host);
+    format!("{}\n{own}", client.replacen("\"@PROGRAM@\"", &json!(target.program).to_string(), 1))
+}
