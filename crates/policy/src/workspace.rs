@@ -8,13 +8,14 @@ use std::path::{Path, PathBuf};
 
 /// Hosts' folders under the home folder. Each keeps the user's skills in `skills`.
 const HOST_FOLDERS: &[&str] =
-    &[".qwen", ".agents", ".claude", ".codex", ".gemini", ".opencode", ".config/opencode", ".pi/agent"];
+    &[".qwen", ".agents", ".claude", ".codex", ".gemini", ".opencode", ".config/opencode", ".pi/agent", ".copilot"];
 
 /// Variables that move a host's folder, with the path from their value to that folder.
 const HOST_VARIABLES: &[(&str, &str)] = &[
     ("QWEN_HOME", ""),
     ("CLAUDE_CONFIG_DIR", ""),
     ("CODEX_HOME", ""),
+    ("COPILOT_HOME", ""),
     ("GEMINI_CLI_HOME", ".gemini"),
     ("OPENCODE_CONFIG_DIR", ""),
     ("XDG_CONFIG_HOME", "opencode"),
