@@ -110,8 +110,11 @@ fn output_does_not_sit_in_a_buffer() {
 fn ctrl_c_or_a_closed_stdout_stops_a_silent_command() {
     for interrupt in [true, false] {
         let world = World::new();
+        // Tests that run as a background job inherit an ignored SIGINT, which tailcue would respect.
         let mut run = world
-            .tailcue(&["run", "echo $$ >pids; echo up; sleep 600"])
+            .command("perl")
+            .args(["-e", "$SIG{INT} = 'DEFAULT'; exec @ARGV", env!("CARGO_BIN_EXE_tailcue")])
+            .args(["run", "echo $$ >pids; echo up; sleep 600"])
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn()

@@ -58,7 +58,7 @@ fn line_delays(tailcue: &Path, folder: &Path) -> Result<()> {
         client.call("task_stop", json!({"task_id": id}))?;
     }
     row("A line, from a file under `tail -f` to `run`'s reader", to_run);
-    row("The same to `task_wait`, with 30 ms of settling", to_wait);
+    row("The same to `task_wait`, with settling", to_wait);
     Ok(())
 }
 

@@ -45,6 +45,14 @@ pub fn entry() {
         [ROLE, "backstop"] => lose_a_guardian(),
         [ROLE, "no-descriptors"] => run_out_of_descriptors(),
         [ROLE, "hang-up"] => {
+            // A background job or `nohup` leaves these ignored.
+            for signal in [libc::SIGINT, libc::SIGHUP] {
+                // SAFETY: the default action is always valid, and no handler has been set yet.
+                #[allow(unsafe_code)]
+                unsafe {
+                    libc::signal(signal, libc::SIG_DFL)
+                };
+            }
             tailcue_process::on_termination(|signal| println!("{signal}")).unwrap();
             println!("ready");
             tailcue_process::wait_for_stdout_closed();

@@ -23,7 +23,7 @@ const CASES: &[(&str, &[i32])] = &[
     ("printf() { echo no; }; exit() { echo no; }; true | false", &[0, 1]),
     ("trap 'echo $? $# >&2' EXIT; true | (exit 5)", &[0, 5]),
     ("exec 2>&-; false | cat", &[1, 0]),
-    ("trap -p; compgen -v CUE; ls /proc/self/fd | cat", &[0, 0]),
+    ("trap -p EXIT ERR DEBUG; compgen -v CUE; ls /proc/self/fd | cat", &[0, 0]),
     ("echo $LINENO\nmissing-program | cat", &[127, 0]),
     ("false | cat; true", &[]),
     ("false | cat; exit 6", &[]),
