@@ -190,7 +190,9 @@ pub fn arrived_once(rig: &Rig, markers: &[&str]) -> Result<()> {
     let (pushed, arrived) = (trace.matches("pushing").count(), trace.matches("fate=Arrived").count());
     ensure!(pushed > 0 && arrived == pushed, "{arrived} of {pushed} pushes were confirmed");
     for marker in markers {
-        let times = last.matches(marker).count();
+        // `task_list` quotes a monitor's last line, which is no delivery.
+        let is_quoted = |before: &str| before.rsplit_once("s ago: ").is_some_and(|(_, start)| start.len() < 10);
+        let times = last.match_indices(marker).filter(|(at, _)| !is_quoted(&last[..*at])).count();
         ensure!(times == 1, "{marker} is in the conversation {times} times");
     }
     Ok(())
