@@ -64,7 +64,7 @@
 pub mod tools;
 
 pub use tailcue_policy::{ConfigError, Question, ReadLimits, Refusal, Workspace};
-pub use tailcue_process::{SpawnError, Sweep, adopt_orphans, guardian_entry};
+pub use tailcue_process::{Shell, SpawnError, Sweep, adopt_orphans, guardian_entry};
 pub use tailcue_session::{
     Agent, Cause, ChangeError, Changes, Delivery, Ending, Frame, KeptLine, Launch, Layout, Lease, LogLimits, LogLine,
     LogPiece, LogQuery, LogReader, MAX_MONITORS, Monitor, MonitorArgs, Prepared, Receiver, Routing, Scope, Session,

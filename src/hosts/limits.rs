@@ -7,7 +7,7 @@ use super::setup::{Target, json_edit::Document};
 use super::{Host, lineage};
 use serde_json::{Map, Value};
 use std::path::{Path, PathBuf};
-use tailcue::MonitorArgs;
+use tailcue::{MonitorArgs, Shell};
 use tailcue_policy::{Approved, Policy, ReadLimits, Verdict, Workspace};
 
 /// Read-only programs that ask a daemon or the network, which a sandbox would not let them.
@@ -19,6 +19,8 @@ pub struct Limits {
     pub reads: ReadLimits,
     /// The setting that turns on a sandbox that monitors run outside of.
     pub sandbox: Option<String>,
+    /// The shell to use, where the system's best cannot start in the sandbox that monitors run inside.
+    pub shell: Option<Shell>,
 }
 
 /// Where a host's limits are found.
@@ -60,7 +62,8 @@ pub fn sandbox_prompt(command: &Approved, sandbox: Option<&str>) -> Option<Promp
 pub fn ruling(host: Option<Host>, folders: Vec<PathBuf>, args: &MonitorArgs) -> Ruling {
     let judge = || -> Result<Ruling, Box<dyn std::error::Error>> {
         let workspace = Workspace::new(folders)?;
-        let Limits { reads, sandbox } = Limits::read(host, &workspace, &Map::new())?;
+        let Limits { reads, sandbox, shell } = Limits::read(host, &workspace, &Map::new())?;
+        let workspace = shell.into_iter().fold(workspace, Workspace::with_shell);
         let policy = Policy::load(&workspace)?.with_limits(reads);
         Ok(match tailcue_session::verdict(&policy, args) {
             Verdict::Allow(command) => {

@@ -11,7 +11,7 @@ use rmcp::model::CallToolRequestParams;
 use std::sync::Arc;
 use std::time::Duration;
 use tailcue::tools::{Approved, BY_WAITING, BoxFuture, Caller, Failure};
-use tailcue::{Agent, MonitorArgs, Prepared, Session};
+use tailcue::{Agent, MonitorArgs, Prepared, Session, Workspace};
 
 pub struct McpCaller<'a> {
     pub host: Option<Host>,
@@ -50,7 +50,8 @@ async fn approve(client: &McpCaller<'_>, session: Arc<Session>, args: MonitorArg
     let granting = host.filter(|_| client.questions.approval == approval::Approval::Ask);
     let prepare = move || {
         let workspace = session.workspace(&roots);
-        let Limits { reads, sandbox } = Limits::read(host, &workspace, &meta)?;
+        let Limits { reads, sandbox, shell } = Limits::read(host, &workspace, &meta)?;
+        let workspace = shell.into_iter().fold(workspace, Workspace::with_shell);
         let prepared = session.prepare_with_limits(args, &workspace, reads).map_err(|refusal| refusal.to_string())?;
         let mut prompt = match &prepared {
             Prepared::Ready(launch) => sandbox_prompt(launch.approved(), sandbox.as_deref()),

@@ -10,6 +10,7 @@ mod config;
 mod confinement;
 #[cfg(unix)]
 mod daily_work;
+#[cfg(unix)]
 mod delivery;
 #[cfg(unix)]
 mod faults;
@@ -31,6 +32,7 @@ mod mcp_contract;
 mod people;
 #[cfg(unix)]
 mod reminders;
+#[cfg(unix)]
 mod routes;
 #[cfg(unix)]
 mod run;

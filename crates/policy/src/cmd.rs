@@ -5,15 +5,14 @@ use crate::judge::Approval;
 use crate::verdict::Traits;
 use crate::{Approved, Policy, Question, Refusal, Verdict};
 use std::path::Path;
+use tailcue_process::Shell;
 use tailcue_shell::Rewrite;
 
-impl Policy {
-    /// Like [`Policy::check`], for a command that `cmd` will run.
-    pub fn check_for_cmd(&self, command: &str, directory: Option<&Path>) -> Verdict {
-        self.judge_for_cmd(command, directory).unwrap_or_else(Verdict::Deny)
-    }
+/// The tool's description has told the model to write bash.
+const NOT_BASH: &str = "It runs under cmd, not bash. To follow a file: powershell -Command Get-Content -Wait FILE";
 
-    fn judge_for_cmd(&self, command: &str, directory: Option<&Path>) -> Result<Verdict, Refusal> {
+impl Policy {
+    pub(crate) fn judge_for_cmd(&self, command: &str, directory: Option<&Path>) -> Result<Verdict, Refusal> {
         crate::policy::check_form(command)?;
         let command = command.trim();
         let command =
@@ -26,9 +25,9 @@ impl Policy {
         let mut approval = Approval::Rule;
         if self.permissions.denies() || self.permissions.asks() {
             for piece in pieces(command)? {
-                match self.check(&piece, directory) {
-                    Verdict::Deny(refusal @ (Refusal::Denied { .. } | Refusal::TooComplex)) => return Err(refusal),
-                    Verdict::Ask(question) => approval = approval.max(question.approval),
+                match self.judge_for_bash(&piece, directory) {
+                    Err(refusal @ (Refusal::Denied { .. } | Refusal::TooComplex)) => return Err(refusal),
+                    Ok(Verdict::Ask(question)) => approval = approval.max(question.approval),
                     _ => {}
                 }
             }
@@ -38,12 +37,19 @@ impl Policy {
         let reason = if allowed {
             "The user allows exactly this command."
         } else {
-            "Git Bash is not installed, and under cmd every command asks."
+            "Git Bash is missing or cannot start here, and under cmd every command asks."
         };
-        let rewrite = Rewrite::verbatim(command);
+        let rewrite = Rewrite { hints: vec![NOT_BASH.into()], ..Rewrite::verbatim(command) };
         let (reason, traits) = (reason.into(), Traits::default());
-        let pending =
-            Approved { command: command.into(), directory: folder, reason, rewrite, read_only: false, traits };
+        let pending = Approved {
+            command: command.into(),
+            shell: Shell::Cmd,
+            directory: folder,
+            reason,
+            rewrite,
+            read_only: false,
+            traits,
+        };
         let rules = if approval == Approval::Rule { vec![format!("Monitor({command})")] } else { Vec::new() };
         Ok(if allowed { Verdict::Allow(pending) } else { Verdict::Ask(Question { pending, approval, rules }) })
     }
@@ -79,7 +85,7 @@ mod tests {
 
     #[test]
     fn only_an_exact_rule_allows_and_deny_rules_still_hold() {
-        let workspace = Workspace::new(vec![std::env::temp_dir()]).unwrap();
+        let workspace = Workspace::new(vec![std::env::temp_dir()]).unwrap().with_shell(super::Shell::Cmd);
         let rules = Permissions::from_rules(&workspace, &["Monitor(npm test)"], &[], &["Monitor(whoami)"]).unwrap();
         let policy = Policy::new(workspace, rules);
         for (command, expected) in [
@@ -91,7 +97,7 @@ mod tests {
             ("echo a\ndel *", "deny"),
             (" ", "deny"),
         ] {
-            let verdict = match policy.check_for_cmd(command, None) {
+            let verdict = match policy.check(command, None) {
                 Verdict::Allow(_) => "allow",
                 Verdict::Ask(_) => "ask",
                 Verdict::Deny(_) => "deny",

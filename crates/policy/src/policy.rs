@@ -7,6 +7,7 @@ use crate::rules::Rule;
 use crate::verdict::Traits;
 use crate::{Approved, Permissions, Question, ReadLimits, Refusal, Verdict, Workspace};
 use std::path::Path;
+use tailcue_process::Shell;
 use tailcue_shell::{Analysis, Rewrite, SearchPath, System};
 
 /// The longest command that is accepted.
@@ -56,7 +57,11 @@ impl Policy {
 
     /// Judges a command that would start in `directory`, or else in the project root.
     pub fn check(&self, command: &str, directory: Option<&Path>) -> Verdict {
-        self.judge(command, directory).unwrap_or_else(Verdict::Deny)
+        let judged = match self.workspace.shell() {
+            Shell::Bash => self.judge_for_bash(command, directory),
+            Shell::Cmd => self.judge_for_cmd(command, directory),
+        };
+        judged.unwrap_or_else(Verdict::Deny)
     }
 
     /// Judges a command that the agent will be able to type into. What is typed is never checked, so the command is
@@ -65,12 +70,7 @@ impl Policy {
         self.check(command, directory).for_interactive()
     }
 
-    /// Like [`Policy::check_interactive`], for a command that `cmd` will run.
-    pub fn check_interactive_for_cmd(&self, command: &str, directory: Option<&Path>) -> Verdict {
-        self.check_for_cmd(command, directory).for_interactive()
-    }
-
-    fn judge(&self, command: &str, directory: Option<&Path>) -> Result<Verdict, Refusal> {
+    pub(crate) fn judge_for_bash(&self, command: &str, directory: Option<&Path>) -> Result<Verdict, Refusal> {
         let analysis = analyse(command, self.permissions.substitution_asks)?;
         let directory = self.workspace.directory(directory)?;
         let command = without_final_ampersand(&analysis);
@@ -104,7 +104,7 @@ impl Policy {
                 .then(|| Needs::new(&analysis, rewrite.added_program, &directory, &self.workspace, &self.path)),
             last_pipeline: analysis.last_pipeline().into_iter().map(excerpt).collect(),
         };
-        let pending = Approved { command, directory, reason, rewrite, read_only, traits };
+        let pending = Approved { command, shell: Shell::Bash, directory, reason, rewrite, read_only, traits };
         Ok(match approval {
             None => Verdict::Allow(pending),
             Some(approval) => Verdict::Ask(Question { pending, approval, rules }),

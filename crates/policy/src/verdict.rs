@@ -4,6 +4,7 @@ use crate::Refusal;
 use crate::confinement::{Confinement, Needs};
 use crate::judge::{Approval, Follows};
 use std::path::{Path, PathBuf};
+use tailcue_process::Shell;
 use tailcue_shell::Rewrite;
 
 const USER_APPROVED: &str = "The user approved it.";
@@ -38,6 +39,7 @@ impl Verdict {
 #[derive(Debug)]
 pub struct Approved {
     pub(crate) command: String,
+    pub(crate) shell: Shell,
     pub(crate) directory: PathBuf,
     pub(crate) reason: String,
     pub(crate) rewrite: Rewrite,
@@ -71,6 +73,11 @@ impl Approved {
         &self.command
     }
 
+    /// The shell that it was checked for.
+    pub fn shell(&self) -> Shell {
+        self.shell
+    }
+
     /// Where it starts, with symlinks resolved.
     pub fn directory(&self) -> &Path {
         // Windows resolves to a `\\?\` path, which cmd cannot start in.
@@ -97,7 +104,7 @@ impl Approved {
         self.rewrite.picks_lines
     }
 
-    /// One sentence for each delay in output that could not be prevented.
+    /// What the model should know of how it runs, such as a delay in output that could not be prevented.
     pub fn hints(&self) -> &[String] {
         &self.rewrite.hints
     }

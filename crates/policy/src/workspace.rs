@@ -1,10 +1,11 @@
-//! The folders where commands may start, and the variables that they start with.
+//! The folders where commands may start, and the shell and variables that they start with.
 
 use crate::Refusal;
 use crate::environment::Environment;
 use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use tailcue_process::Shell;
 
 /// Hosts' folders under the home folder. Each keeps the user's skills in `skills`.
 const HOST_FOLDERS: &[&str] =
@@ -33,6 +34,7 @@ pub struct Workspace {
     /// What `~` and `$HOME` stand for in a command, if that is known.
     command_home: Option<PathBuf>,
     environment: Environment,
+    shell: Shell,
     /// Skills folders named in a config file.
     more_skills: Vec<PathBuf>,
 }
@@ -46,8 +48,9 @@ impl Workspace {
         let folders: Vec<PathBuf> = folders.iter().map(|folder| existing(folder)).collect::<Result<_, _>>()?;
         let root = folders.first().ok_or(Refusal::NoWorkspace)?.clone();
         let user_home = etcetera::home_dir().ok().and_then(|home| home.canonicalize().ok());
-        let environment = Environment::default();
-        let workspace = Self { root, folders, user_home, command_home: None, environment, more_skills: Vec::new() };
+        let (environment, shell) = (Environment::default(), tailcue_process::shell());
+        let workspace =
+            Self { root, folders, user_home, command_home: None, environment, shell, more_skills: Vec::new() };
         Ok(workspace.with_environment(std::env::vars_os()))
     }
 
@@ -64,6 +67,16 @@ impl Workspace {
             None => self.user_home.clone().filter(|_| cfg!(windows)),
         };
         self
+    }
+
+    /// Judges and runs commands as written for `shell`, in place of the system's best.
+    #[must_use]
+    pub fn with_shell(self, shell: Shell) -> Self {
+        Self { shell, ..self }
+    }
+
+    pub(crate) fn shell(&self) -> Shell {
+        self.shell
     }
 
     /// Takes `home` as the user's home folder in place of the system's, and as the commands' `HOME`.

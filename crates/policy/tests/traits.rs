@@ -85,17 +85,18 @@ fn the_last_pipeline_is_named_only_when_no_other_can_be_last() {
 #[test]
 fn an_interactive_command_always_asks_and_then_runs_unconfined() {
     let scratch = Scratch::new(&["a"]);
-    let policy = scratch.policy(scratch.rules(&["Monitor(npm test)"], &[], &["Monitor(rm *)"]));
-    for check in [tailcue_policy::Policy::check_interactive, tailcue_policy::Policy::check_interactive_for_cmd] {
+    let rules = scratch.rules(&["Monitor(npm test)"], &[], &["Monitor(rm *)"]);
+    for shell in [tailcue_process::Shell::Bash, tailcue_process::Shell::Cmd] {
+        let policy = tailcue_policy::Policy::new(scratch.workspace.clone().with_shell(shell), rules.clone());
         for command in ["cat a", "npm test", "python3"] {
-            let Verdict::Ask(question) = check(&policy, command, None) else { panic!("{command}") };
+            let Verdict::Ask(question) = policy.check_interactive(command, None) else { panic!("{command}") };
             assert!(question.reason().contains("type into the command"));
             assert!(!question.can_be_saved() && question.suggested_rules().is_empty());
             let approved = question.approve();
             assert!(!approved.read_only() && !approved.changes_nothing() && approved.confinement().is_none());
         }
         for command in ["rm a", " "] {
-            assert!(matches!(check(&policy, command, None), Verdict::Deny(_)), "{command}");
+            assert!(matches!(policy.check_interactive(command, None), Verdict::Deny(_)), "{command}");
         }
     }
 }

@@ -13,6 +13,9 @@ pub enum SpawnError {
          working directory are skipped); install bash 3.2 or later"
     )]
     NoBash,
+    /// `cmd` was asked for on another system than Windows.
+    #[error("only Windows has cmd; write the command for bash")]
+    NoCmd,
     /// The working directory is missing, is a file or may not be entered.
     #[error("cannot run in {}: {cause}; name an existing directory that you can enter", path.display())]
     Directory {

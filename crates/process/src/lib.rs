@@ -40,7 +40,7 @@ use std::time::Duration;
 pub use environment::Environment;
 pub use error::SpawnError;
 pub use input::Input;
-pub use socket::{Connection, Listener, UnixConnection};
+pub use socket::{Connection, Listener};
 pub use types::{Activity, Confinement, Exit, Outcome, Shell, Spec, Sweep};
 
 /// Becomes the guardian and never returns if this process was started as one; else returns at once.
@@ -60,7 +60,7 @@ pub fn adopt_orphans() {
     os::adopt_orphans();
 }
 
-/// The shell that [`spawn`] uses. It is the same for as long as this process runs.
+/// The best shell that this system has. It is the same for as long as this process runs.
 pub fn shell() -> Shell {
     os::shell()
 }

@@ -64,11 +64,3 @@ impl Write for &Connection {
         Ok(())
     }
 }
-
-/// A connection to another program's `AF_UNIX` socket. On Windows a [`Connection`] is a named pipe and cannot reach one.
-#[cfg(unix)]
-pub type UnixConnection = Connection;
-
-/// A connection to another program's `AF_UNIX` socket. On Windows a [`Connection`] is a named pipe and cannot reach one.
-#[cfg(windows)]
-pub type UnixConnection = os::UnixConnection;

@@ -7,11 +7,13 @@ use std::time::Duration;
 /// A command and the world it runs in.
 #[derive(Debug, Clone)]
 pub struct Spec {
-    /// Source for the [`shell`](crate::shell). Under bash it appears in no process's arguments.
+    /// Source for the shell. Under bash it appears in no process's arguments.
     ///
     /// Bash waits for the last program rather than becoming it, and turns its death by signal
     /// into exit code 128+n. Put `exec` before a lone program to get [`Exit::Signal`].
     pub script: String,
+    /// The language of the script. Only Windows has a choice.
+    pub shell: Shell,
     /// The working directory.
     pub directory: PathBuf,
     /// Its variables. Those that would change what bash runs are removed, and a few that keep output plain are set.
@@ -45,6 +47,7 @@ impl Spec {
     pub fn new(script: impl Into<String>, directory: impl Into<PathBuf>) -> Self {
         Self {
             script: script.into(),
+            shell: crate::shell(),
             directory: directory.into(),
             environment: Environment::default(),
             tty: false,
@@ -77,7 +80,7 @@ pub struct Confinement {
 pub enum Shell {
     /// Bash 3.2 or later; on Windows, Git Bash.
     Bash,
-    /// Windows' `cmd`, where Git Bash is not installed.
+    /// Windows' `cmd`, where Git Bash is not installed or cannot start.
     Cmd,
 }
 

@@ -5,7 +5,7 @@ use crate::{Agent, Monitor, MonitorArgs, Settings, StartError};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use tailcue_policy::{Approved, ConfigError, Policy, Question, UserConfig, Verdict};
-use tailcue_process::{Environment, Shell};
+use tailcue_process::Environment;
 use tailcue_stream::Options;
 
 /// Arguments that were checked and not refused.
@@ -47,14 +47,9 @@ pub(crate) struct Setup {
     pub(crate) environment: Option<Environment>,
 }
 
-/// The verdict on a command, for the shell that would run it here.
+/// The verdict on a command.
 pub fn verdict(policy: &Policy, args: &MonitorArgs) -> Verdict {
-    let check = match (tailcue_process::shell(), args.interactive) {
-        (Shell::Bash, false) => Policy::check,
-        (Shell::Bash, true) => Policy::check_interactive,
-        (Shell::Cmd, false) => Policy::check_for_cmd,
-        (Shell::Cmd, true) => Policy::check_interactive_for_cmd,
-    };
+    let check = if args.interactive { Policy::check_interactive } else { Policy::check };
     check(policy, &args.command, args.directory.as_deref())
 }
 

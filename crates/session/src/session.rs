@@ -279,6 +279,7 @@ impl Session {
         task.set_limits(&options);
         let spec = Spec {
             script: approved.script().into(),
+            shell: approved.shell(),
             directory: approved.directory().into(),
             environment: setup.environment.as_ref().unwrap_or(&self.environment).clone(),
             // A poll's output is wanted only once it has exited, and so has flushed.

@@ -2,30 +2,38 @@
 
 use super::presence::Threads;
 use serde_json::{Value, json};
+use socket2::{Domain, SockAddr, Socket, Type};
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::{Duration, Instant};
-use tailcue_process::UnixConnection;
 use tungstenite::{Message, WebSocket};
 
 pub const SOCKET: &str = "app-server-control/app-server-control.sock";
 const TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct AppServer<'a> {
-    connection: &'a UnixConnection,
-    socket: WebSocket<&'a UnixConnection>,
+    socket: WebSocket<Socket>,
     thread: &'a str,
     requests: u64,
+}
+
+/// The socket is `AF_UNIX` on Windows too, where the standard library has none.
+fn connect(path: &Path) -> io::Result<Socket> {
+    // An address holds about 100 bytes, so under a long `CODEX_HOME` only a link's target fits.
+    let target = std::fs::read_link(path).map_or(path.into(), |target| path.with_file_name(target));
+    let socket = Socket::new(Domain::UNIX, Type::STREAM, None)?;
+    socket.connect_timeout(&SockAddr::unix(target)?, TIMEOUT)?;
+    socket.set_read_timeout(Some(TIMEOUT))?;
+    socket.set_write_timeout(Some(TIMEOUT))?;
+    Ok(socket)
 }
 
 impl AppServer<'_> {
     /// Connects for the length of `work`.
     pub fn with<T>(path: &Path, thread: &str, work: impl FnOnce(&mut AppServer<'_>) -> io::Result<T>) -> io::Result<T> {
-        let connection = &UnixConnection::open(path)?;
-        connection.set_timeout(Some(TIMEOUT))?;
-        let (socket, _) =
-            tungstenite::client("ws://localhost/", connection).map_err(|error| io::Error::other(error.to_string()))?;
-        let mut server = AppServer { connection, socket, thread, requests: 0 };
+        let (socket, _) = tungstenite::client("ws://localhost/", connect(path)?)
+            .map_err(|error| io::Error::other(error.to_string()))?;
+        let mut server = AppServer { socket, thread, requests: 0 };
         server
             .request("initialize", json!({"clientInfo": {"name": "tailcue", "version": env!("CARGO_PKG_VERSION")}}))?;
         server.send(&json!({"method": "initialized"}))?;
@@ -76,14 +84,51 @@ impl AppServer<'_> {
     }
 
     fn send(&mut self, message: &Value) -> io::Result<()> {
-        self.connection.set_timeout(Some(TIMEOUT))?;
         self.socket.send(Message::text(message.to_string())).map_err(io::Error::other)
     }
 
     fn receive(&mut self, deadline: Instant) -> io::Result<Value> {
         let left = deadline.checked_duration_since(Instant::now()).ok_or(ErrorKind::TimedOut)?;
-        self.connection.set_timeout(Some(left))?;
+        self.socket.get_ref().set_read_timeout(Some(left))?;
         let frame = self.socket.read().map_err(io::Error::other)?;
         Ok(serde_json::from_slice(&frame.into_data()).unwrap_or_default())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_turn_is_started_over_an_af_unix_socket() {
+        let Ok(listener) = Socket::new(Domain::UNIX, Type::STREAM, None) else {
+            return tailcue_testing::skip("there are no AF_UNIX sockets here, as under Wine");
+        };
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("s");
+        listener.bind(&SockAddr::unix(&path).unwrap()).and_then(|()| listener.listen(1)).unwrap();
+        #[cfg(unix)]
+        let path = {
+            let link = folder.path().join("too long for an address ".repeat(5));
+            std::os::unix::fs::symlink(path, &link).unwrap();
+            link
+        };
+        let codex = std::thread::spawn(move || {
+            let mut socket = tungstenite::accept(listener.accept().unwrap().0).unwrap();
+            let mut heard: Vec<Value> = Vec::new();
+            while let Ok(Message::Text(text)) = socket.read() {
+                let message: Value = serde_json::from_str(&text).unwrap();
+                socket.send(Message::text(json!({"id": message["id"], "result": {}}).to_string())).unwrap();
+                heard.push(message);
+            }
+            heard
+        });
+        AppServer::with(&path, "thread", |server| server.start_turn("wake")).unwrap();
+        let heard = codex.join().unwrap();
+        assert_eq!(
+            heard.iter().map(|message| &message["method"]).collect::<Vec<_>>(),
+            ["initialize", "initialized", "turn/start"]
+        );
+        assert_eq!(heard[2]["params"], json!({"threadId": "thread", "input": [{"type": "text", "text": "wake"}]}));
     }
 }

@@ -13,7 +13,7 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
         None => of_config(sources)?,
     };
     let is_denied = |access: &str| matches!(access, "deny" | "none");
-    let mut limits = Limits::default();
+    let mut limits = Limits { shell: super::sandbox::shell(sources.meta, cfg!(windows)), ..Limits::default() };
     for (path, _) in entries.iter().filter(|(_, access)| is_denied(access)) {
         // A narrower entry wins, and the sandbox alone can tell the two apart.
         if entries.iter().all(|(other, access)| is_denied(access) || !Path::new(other).starts_with(path)) {

@@ -5,6 +5,7 @@ use crate::hosts::lineage;
 use serde_json::{Map, Value};
 use std::ffi::OsString;
 use std::path::Path;
+use tailcue::Shell;
 
 const UNKNOWN: &str = "Codex did not say how its sandbox is set up, and tailcue runs no command outside it. \
                        Nothing was started. Ask the user to update Codex.";
@@ -23,6 +24,12 @@ pub fn wrapper(meta: &Map<String, Value>) -> Result<Vec<OsString>, String> {
     }
     let codex = executable(meta).ok_or(UNKNOWN)?;
     Ok(words(codex, state))
+}
+
+/// Git Bash cannot make its signal pipe under the restricted token of Codex's sandbox for Windows, and dies at once.
+pub fn shell(meta: &Map<String, Value>, is_windows: bool) -> Option<Shell> {
+    let is_confined = meta.get("codex/sandbox-state-meta")?["permissionProfile"]["type"] == "managed";
+    (is_windows && is_confined).then_some(Shell::Cmd)
 }
 
 /// Whether the call comes from a turn that may write nowhere.
@@ -89,6 +96,19 @@ mod tests {
             let grant = grant(meta.as_object().unwrap(), |_| ban.map(Into::into)).unwrap();
             assert_eq!(grant.network, network);
             assert!(grant.sandbox.contains(&state(after).to_string().into()));
+        }
+    }
+
+    #[test]
+    fn only_the_sandbox_for_windows_rules_out_bash() {
+        for (kind, is_windows, expected) in [
+            ("managed", true, Some(Shell::Cmd)),
+            ("managed", false, None),
+            ("disabled", true, None),
+            ("external", true, None),
+        ] {
+            let meta = json!({"codex/sandbox-state-meta": {"permissionProfile": {"type": kind}}});
+            assert_eq!(shell(meta.as_object().unwrap(), is_windows), expected, "{kind}");
         }
     }
 

@@ -25,8 +25,6 @@ mod windows_shell;
 mod windows;
 #[cfg(windows)]
 use windows as platform;
-#[cfg(windows)]
-pub(crate) use windows::UnixConnection;
 
 pub(crate) use platform::{
     Child, Connection, ENTER, Listener, Stopper, adopt_orphans, bash_is_old, connect, create_private_dir,

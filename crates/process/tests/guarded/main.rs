@@ -2,7 +2,6 @@
 #![allow(clippy::unwrap_used)]
 
 /// Lists a module's test functions for the runner.
-#[cfg(unix)]
 macro_rules! trials {
     ($($test:ident),* $(,)?) => {
         pub fn trials() -> Vec<libtest_mimic::Trial> {
@@ -30,12 +29,17 @@ mod support;
 mod sweeping;
 #[cfg(target_os = "linux")]
 mod typing;
+#[cfg(windows)]
+mod windows;
 #[cfg(target_os = "linux")]
 mod world;
 
-/// The end-to-end tests cover Windows.
 #[cfg(windows)]
-fn main() {}
+fn main() {
+    tailcue_process::guardian_entry();
+    windows::entry();
+    libtest_mimic::run(&libtest_mimic::Arguments::from_args(), windows::trials()).exit();
+}
 
 /// The other tests read `/proc`.
 #[cfg(target_os = "macos")]

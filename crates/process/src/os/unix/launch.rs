@@ -19,7 +19,7 @@ use super::output::Output;
 use super::protocol::{MARKER, Order, Report};
 use super::{guardian, shell, window};
 use crate::os::sys;
-use crate::{Environment, SpawnError, Spec};
+use crate::{Environment, Shell, SpawnError, Spec};
 
 /// A program that is silent for this long is not a guardian.
 const ANSWER_LIMIT: Duration = Duration::from_secs(15);
@@ -28,6 +28,9 @@ const ANSWER_LIMIT: Duration = Duration::from_secs(15);
 const MAX_GRACE: Duration = Duration::from_millis(i32::MAX as u64);
 
 pub(crate) fn spawn(spec: &Spec) -> Result<(Child, Stopper), SpawnError> {
+    if spec.shell != Shell::Bash {
+        return Err(SpawnError::NoCmd);
+    }
     let program = match &spec.guardian {
         Some(program) => program.clone(),
         None if guardian::is_built_in() => sys::own_executable(),

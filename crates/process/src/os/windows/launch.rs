@@ -18,38 +18,37 @@ use windows_sys::Win32::System::Threading::{
 
 use super::child::{Child, Running, Stopper};
 use super::job::Job;
-use super::shell::{GIT_BASH, shell, system_program};
-use super::{checked, owned, wide};
-use crate::environment::{self, SCRIPT_VARIABLE};
-use crate::os::windows_shell::{in_utf8_console, may_leave_job};
+use super::shell::{Invocation, quoted};
+use super::{checked, entry, owned, sandboxed, wide};
+use crate::environment::SCRIPT_VARIABLE;
+use crate::os::windows_shell::may_leave_job;
 use crate::{SpawnError, Spec};
 
-/// The limits of an environment variable and of `cmd`'s command line, less room for our own words.
-const LONGEST_SCRIPT: usize = 32_000;
-const LONGEST_CMD_LINE: usize = 8000;
-
 pub(crate) fn spawn(spec: &Spec) -> Result<(Child, Stopper), SpawnError> {
-    if spec.script.contains('\0') {
-        return Err(SpawnError::NulByte);
-    } else if spec.script.encode_utf16().count() > if GIT_BASH.is_some() { LONGEST_SCRIPT } else { LONGEST_CMD_LINE } {
-        return Err(SpawnError::TooLong);
-    }
+    let shell = Invocation::new(spec.shell, &spec.script)?;
     let is_folder =
         |found: std::fs::Metadata| if found.is_dir() { Ok(()) } else { Err(ErrorKind::NotADirectory.into()) };
     let bad_directory = |cause| SpawnError::Directory { path: spec.directory.clone(), cause };
     spec.directory.metadata().and_then(is_folder).map_err(bad_directory)?;
-    start(spec).map_err(SpawnError::System)
+    let (line, script) = if spec.wrapper.is_empty() {
+        (format!("{} {}", quoted(shell.program.as_os_str()), shell.arguments), shell.script)
+    } else {
+        let this = spec.guardian.clone().or_else(entry::own_executable).ok_or(SpawnError::NoGuardianEntry)?;
+        let words = [spec.wrapper.clone(), sandboxed::words(&this, &spec.directory, shell)].concat();
+        (words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" "), None)
+    };
+    start(spec, &line, &environment_block(spec, script)).map_err(SpawnError::System)
 }
 
-fn start(spec: &Spec) -> io::Result<(Child, Stopper)> {
+fn start(spec: &Spec, line: &str, environment: &[u16]) -> io::Result<(Child, Stopper)> {
     let (output, output_end) = io::pipe()?;
     let (input_end, input) = io::pipe()?;
     let input = super::keyboard::without_blocking(input)?;
     let stdio = [input_end.as_raw_handle(), output_end.as_raw_handle()];
+    let create = |job: Option<&Job>| create_process(line, environment, &spec.directory, stdio, job);
     // Where a job cannot be had, as under some debuggers and sandboxes, `taskkill` stands in.
-    let in_job = Job::new(may_leave_job(shell(), spec.sweep))
-        .and_then(|job| Ok((create_process(spec, stdio, Some(&job))?, Some(job))));
-    let ((process, id), job) = in_job.or_else(|_| create_process(spec, stdio, None).map(|process| (process, None)))?;
+    let in_job = Job::new(may_leave_job(spec.shell, spec.sweep)).and_then(|job| Ok((create(Some(&job))?, Some(job))));
+    let ((process, id), job) = in_job.or_else(|_| create(None).map(|process| (process, None)))?;
     Child::start(
         Running { process, id, job },
         output,
@@ -58,32 +57,9 @@ fn start(spec: &Spec) -> io::Result<(Child, Stopper)> {
     )
 }
 
-fn script(spec: &Spec) -> String {
-    in_utf8_console(shell(), &system_program("chcp.com"), &spec.script)
-}
-
-fn command_line(spec: &Spec) -> Vec<u16> {
-    let shell = GIT_BASH.clone().unwrap_or_else(|| system_program("cmd.exe"));
-    let words = spec.wrapper.iter().map(OsString::as_os_str).chain([shell.as_os_str()]).map(quoted);
-    let arguments = match *GIT_BASH {
-        Some(_) => format!("--noprofile --norc -c {}", quoted(environment::eval_script().as_ref())),
-        // With /s, cmd takes all between the outer quotes as it stands.
-        None => format!("/d /s /c \"{}\"", script(spec)),
-    };
-    wide(words.chain([arguments]).collect::<Vec<_>>().join(" "))
-}
-
-/// One argument, by the C runtime's rules: backslashes count only before a quote.
-fn quoted(word: &OsStr) -> String {
-    let word = word.to_string_lossy();
-    let pieces = word.split('"').map(|piece| [piece, &piece[piece.trim_end_matches('\\').len()..]].concat());
-    format!("\"{}\"", pieces.collect::<Vec<_>>().join("\\\""))
-}
-
 /// Sorted by name without regard to case, as the system wants it.
-fn environment_block(spec: &Spec) -> Vec<u16> {
-    let script =
-        GIT_BASH.is_some().then(|| (SCRIPT_VARIABLE.into(), environment::carried_script(script(spec).as_ref())));
+fn environment_block(spec: &Spec, script: Option<OsString>) -> Vec<u16> {
+    let script = script.map(|script| (SCRIPT_VARIABLE.into(), script));
     // On a pipe Python goes by the system's code page, not the console's. The user's own setting comes later and wins.
     let python = [("PYTHONIOENCODING".into(), "utf-8".into())];
     let variables = python.into_iter().chain(spec.environment.for_script(&spec.directory)).chain(script);
@@ -93,8 +69,14 @@ fn environment_block(spec: &Spec) -> Vec<u16> {
     entries.chain([0]).collect()
 }
 
-fn create_process(spec: &Spec, stdio: [HANDLE; 2], job: Option<&Job>) -> io::Result<(OwnedHandle, u32)> {
-    let (mut line, block, directory) = (command_line(spec), environment_block(spec), wide(Path::new(&spec.directory)));
+fn create_process(
+    line: &str,
+    block: &[u16],
+    directory: &Path,
+    stdio: [HANDLE; 2],
+    job: Option<&Job>,
+) -> io::Result<(OwnedHandle, u32)> {
+    let (mut line, directory) = (wide(line), wide(directory));
     let jobs: Vec<HANDLE> = job.iter().map(|job| job.handle()).collect();
     // Listing the handles keeps one monitor from inheriting another's pipe.
     let attributes = [(PROC_THREAD_ATTRIBUTE_HANDLE_LIST, &stdio[..]), (PROC_THREAD_ATTRIBUTE_JOB_LIST, &jobs[..])];
@@ -149,13 +131,5 @@ fn create_process(spec: &Spec, stdio: [HANDLE; 2], job: Option<&Job>) -> io::Res
         result?;
         drop(owned(created.hThread));
         Ok((owned(created.hProcess)?, created.dwProcessId))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn quoting_doubles_only_the_backslashes_before_a_quote() {
-        assert_eq!(super::quoted(r#"a\b "c\" d\"#.as_ref()), r#""a\b \"c\\\" d\\""#);
     }
 }

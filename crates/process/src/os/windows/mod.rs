@@ -5,14 +5,15 @@
 
 mod child;
 mod console;
+mod entry;
 mod job;
 mod keyboard;
 mod launch;
 mod pipe;
 mod private;
+mod sandboxed;
 mod shell;
 mod terminal;
-mod unix_socket;
 
 use std::ffi::OsStr;
 use std::io;
@@ -24,13 +25,13 @@ use windows_sys::Win32::System::Threading::CreateEventW;
 
 pub(crate) use child::{Child, Stopper};
 pub(crate) use console::{on_termination, wait_for_stdout_closed};
+pub(crate) use entry::guardian_entry;
 pub(crate) use keyboard::{ENTER, line_limit};
 pub(crate) use launch::spawn;
 pub(crate) use pipe::{Connection, Listener, connect, set_timeout};
 pub(crate) use private::{create_private_dir, private_file};
 pub(crate) use shell::{bash_is_old, search_path, shell};
-pub(crate) use terminal::{guardian_entry, terminal_shows_ui};
-pub(crate) use unix_socket::UnixConnection;
+pub(crate) use terminal::terminal_shows_ui;
 
 pub(crate) fn adopt_orphans() {}
 

@@ -3,10 +3,10 @@
 //! Hosts give a server a hidden console of its own, so the one that tells is the parent's. A process can look only at
 //! the console that it is attached to, and cannot return to one that it left, so a second run of this binary looks.
 
+use std::ffi::OsString;
 use std::os::windows::io::AsRawHandle;
 use std::os::windows::process::CommandExt;
 use std::process::{Command, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use windows_sys::Win32::System::Console::{AttachConsole, ENABLE_LINE_INPUT, GetConsoleMode};
 use windows_sys::Win32::System::Diagnostics::ToolHelp::{
@@ -15,23 +15,18 @@ use windows_sys::Win32::System::Diagnostics::ToolHelp::{
 use windows_sys::Win32::System::Threading::DETACHED_PROCESS;
 
 /// The first argument of that second run. The id of a process follows it.
-const MARKER: &str = "--tailcue-console-of";
+pub(super) const MARKER: &str = "--tailcue-console-of";
 
-static ENTRY_CALLED: AtomicBool = AtomicBool::new(false);
-
-pub(crate) fn guardian_entry() {
-    let mut arguments = std::env::args_os().skip(1);
-    if arguments.next().is_none_or(|first| first != MARKER) {
-        return ENTRY_CALLED.store(true, Ordering::Relaxed);
-    }
+/// The second run. Its exit code is 0 for a UI.
+pub(super) fn look(mut arguments: impl Iterator<Item = OsString>) -> i32 {
     let id = arguments.next().and_then(|id| id.to_str()?.parse().ok());
     // SAFETY: the call takes no pointer.
     let is_attached = id.is_some_and(|id| unsafe { AttachConsole(id) } != 0);
-    std::process::exit(i32::from(!(is_attached && reads_keys())));
+    i32::from(!(is_attached && reads_keys()))
 }
 
 pub(crate) fn terminal_shows_ui() -> bool {
-    reads_keys() || ENTRY_CALLED.load(Ordering::Relaxed) && parent_reads_keys() == Some(true)
+    reads_keys() || parent_reads_keys() == Some(true)
 }
 
 fn reads_keys() -> bool {
@@ -42,7 +37,7 @@ fn reads_keys() -> bool {
 }
 
 fn parent_reads_keys() -> Option<bool> {
-    let mut look = Command::new(std::env::current_exe().ok()?);
+    let mut look = Command::new(super::entry::own_executable()?);
     look.args([MARKER, &parent_id()?.to_string()]).creation_flags(DETACHED_PROCESS);
     Some(look.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status().ok()?.success())
 }
