@@ -64,7 +64,8 @@ fn layers(sources: &Sources<'_>) -> Result<Vec<(PathBuf, Settings)>, String> {
         managed.push(folder.join("managed-settings.json"));
         managed.extend(files_in(&folder.join("managed-settings.d"), "json")?);
     }
-    layers.extend(Settings::read_all(managed)?.into_iter().map(|layer| (root.into(), layer)));
+    let managed = Settings::read_all(managed)?.into_iter().chain(super::managed::layers()?);
+    layers.extend(managed.map(|layer| (root.into(), layer)));
     Ok(layers)
 }
 

@@ -4,6 +4,7 @@
 mod adapter;
 mod batches;
 mod limits;
+mod managed;
 pub mod relay;
 
 use super::dialog::{Dialog, Size};
