@@ -20,7 +20,8 @@ const call = async (name, args, { signal, agentId }) => {
   }
   const select = (question, labels) =>
     Promise.race([session.ui.select(question, labels), delay(ANSWER_TIMEOUT, null, { signal, ref: false })]);
-  const { content, isError } = await server.call(name, args, { signal, agent: agentId, select });
+  const meta = { "tailcue/subagent": agentId };
+  const { content, isError } = await server.call(name, args, { signal, meta, ask: askBy(select) });
   return { textResultForLlm: content.map((block) => block.text).join("\n"), resultType: isError ? "failure" : "success" };
 };
 

@@ -17,7 +17,7 @@ function startServer(cwd, canAsk) {
   const waiting = new Map();
   const server = { cwd, pid: child.pid, alive: true, stop: () => child.stdin.end() };
   const send = (message) => child.stdin.write(JSON.stringify({ jsonrpc: "2.0", ...message }) + "\n");
-  const stopped = { error: { message: "tailcue has stopped. The user can reload the extensions to start it again." } };
+  const stopped = { error: { message: "tailcue has stopped. The user can restart the host to start it again." } };
   const died = () => ((server.alive = false), waiting.forEach((settle) => settle(stopped)));
   child.on("error", died).on("close", died).stdin.on("error", died);
   createInterface({ input: child.stdout }).on("line", (line) => {
@@ -59,9 +59,9 @@ function startServer(cwd, canAsk) {
       child.stdin.on("error", () => {}).end(JSON.stringify({ server: server.pid, ...input }));
     }).then(JSON.parse).catch(() => null);
 
-  // The server hears of things in the order in which they happened.
+  // The server hears of things in the order in which they happened, even if `news` is a promise.
   let told = Promise.resolve();
-  const tell = (news) => (told = told.then(() => hook(news, AbortSignal.timeout(TIMEOUT))));
+  const tell = (news) => (told = told.then(async () => hook(await news, AbortSignal.timeout(TIMEOUT))).catch(() => null));
   const pending = async (typed, subagent) =>
     (await tell({ is: "step", typed, subagent }))?.hookSpecificOutput?.additionalContext;
 
@@ -71,21 +71,16 @@ function startServer(cwd, canAsk) {
     return tools.map((tool) => (tool.name === "monitor" ? { ...tool, description: `${tool.description}\n${instructions}` } : tool));
   };
 
-  // Calls can run side by side, and a second dialog would take the place of the first.
-  let asked = Promise.resolve();
-  const ask = async ({ params }, select) => {
-    const choices = params.requestedSchema.properties.approve.enum;
-    const labels = [...choices.map((choice) => CHOICES[choice]), "No"];
-    const label = await (asked = asked.catch(() => {}).then(() => select(params.message, labels)));
-    const approve = choices[labels.indexOf(label)];
-    return approve ? { action: "accept", content: { approve } } : { action: "decline" };
-  };
-  const call = async (name, args, { signal, agent, select }) => {
-    const params = { name, arguments: args, _meta: { "tailcue/subagent": agent } };
+  // `ask` puts each of the server's questions to the user, and resolves to the choice or to nothing.
+  const call = async (name, args, { signal, meta, ask }) => {
+    const params = { name, arguments: args, _meta: meta };
     let result = await request("tools/call", params, signal);
     while (result.inputRequests) {
       const inputResponses = {};
-      for (const [key, question] of Object.entries(result.inputRequests)) inputResponses[key] = await ask(question, select);
+      for (const [key, { params: question }] of Object.entries(result.inputRequests)) {
+        const approve = await ask(question.message, question.requestedSchema.properties.approve.enum);
+        inputResponses[key] = approve ? { action: "accept", content: { approve } } : { action: "decline" };
+      }
       result = await request("tools/call", { ...params, inputResponses, requestState: result.requestState }, signal);
     }
     return result;
@@ -95,9 +90,17 @@ function startServer(cwd, canAsk) {
   const listen = async (signal, deliver) => {
     while (server.alive && !signal.aborted) {
       const push = await hook({ is: "wait" }, signal);
-      if (push?.text) deliver(push);
+      if (push?.text) await deliver(push);
       else await new Promise((resume) => setTimeout(resume, 5000).unref());
     }
   };
-  return Object.assign(server, { hook, tell, pending, tools, call, listen });
+  return Object.assign(server, { hook, tell, told: () => told, pending, tools, call, listen });
 }
+
+// An `ask` for a host whose dialog is a menu. Calls can run side by side, and a second menu would replace the first.
+let menu = Promise.resolve();
+const askBy = (select) => async (question, choices) => {
+  const labels = [...choices.map((choice) => CHOICES[choice]), "No"];
+  const label = await (menu = menu.catch(() => {}).then(() => select(question, labels)));
+  return choices[labels.indexOf(label)];
+};

@@ -1,4 +1,5 @@
-//! What the hosts share whose JavaScript extension starts the server and follows one conversation.
+//! What the hosts share whose JavaScript extension starts the server: its MCP client, and an adapter for a
+//! host with one conversation at a time.
 
 mod adapter;
 

@@ -66,6 +66,9 @@ fn layers(sources: &Sources<'_>, worktree: Option<&Path>) -> Result<Vec<Settings
     layers.extend(Settings::read_all(both(&system_folder("opencode", "opencode", r"C:\ProgramData\opencode")))?);
     let permission = inline("OPENCODE_PERMISSION")?;
     layers.extend(permission.map(|layer| Settings { value: json!({"permission": layer.value}), ..layer }));
+    // The plugin sends what OpenCode has merged, which adds agents in Markdown and settings from elsewhere.
+    let merged = sources.meta.get("tailcue/settings").cloned();
+    layers.extend(merged.map(|value| Settings { name: "OpenCode's settings".into(), value }));
     Ok(layers)
 }
 

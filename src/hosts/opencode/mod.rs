@@ -8,13 +8,10 @@ mod limits;
 use super::dialog::{Dialog, Size};
 use super::limits::{Limits, Sources};
 use super::setup::{Check, Step, Target};
-use super::{Adapter, Integration};
-use serde_json::json;
+use super::{Adapter, Integration, extension};
 use std::path::PathBuf;
 use std::sync::Arc;
 use tailcue::Session;
-
-const PLUGIN: &str = include_str!("plugin.js");
 
 pub struct Opencode;
 
@@ -33,7 +30,7 @@ impl Integration for Opencode {
     }
 
     fn install(&self, target: &Target) -> Vec<Step> {
-        let text = PLUGIN.replacen("\"@PROGRAM@\"", &json!(target.program).to_string(), 1);
+        let text = extension::source("opencode", target, include_str!("plugin.js"));
         vec![
             target.drop_in(&home(target).join("plugins"), "tailcue", "js", text),
             Step::note("OpenCode loads the plugin when it next starts."),

@@ -1,84 +1,12 @@
-// Connects OpenCode to tailcue. Written by `tailcue install opencode`, which does not renew an edited copy.
-import { spawn } from "node:child_process";
-import { createInterface } from "node:readline";
-
-const PROGRAM = "@PROGRAM@";
 // For a permission that it does not know, OpenCode shows only the name. So the name holds the question.
 const ASKING = "tailcue_monitor:";
-const META = {
-  "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-  "io.modelcontextprotocol/clientInfo": { name: "opencode", version: "1" },
-  "io.modelcontextprotocol/clientCapabilities": { elicitation: { form: {} } },
-};
 
-// Only a plugin's own tool can prompt, so the plugin is the MCP client. Nothing else holds this pipe.
-function startServer(cwd) {
-  const child = spawn(PROGRAM, ["mcp", "--host", "opencode"], { cwd, stdio: ["pipe", "pipe", "ignore"] });
-  const waiting = new Map();
-  const server = { pid: child.pid, alive: true, stop: () => child.stdin.end() };
-  const send = (message) => child.stdin.write(JSON.stringify({ jsonrpc: "2.0", ...message }) + "\n");
-  const stopped = { error: { message: "tailcue has stopped. The user can restart OpenCode to start it again." } };
-  const died = () => ((server.alive = false), waiting.forEach((settle) => settle(stopped)));
-  child.on("error", died).on("close", died).stdin.on("error", died);
-  createInterface({ input: child.stdout }).on("line", (line) => {
-    try {
-      const reply = JSON.parse(line);
-      waiting.get(reply.id)?.(reply);
-    } catch {
-      // A server that crashes can leave half a line, and an exception here would be OpenCode's own.
-    }
-  });
-  let serial = 0;
-  server.request = (method, params, signal) =>
-    new Promise((resolve, reject) => {
-      signal.throwIfAborted();
-      const id = ++serial;
-      const settle = ({ result, error }) => {
-        waiting.delete(id);
-        signal.removeEventListener("abort", cancel);
-        error ? reject(new Error(error.message)) : resolve(result);
-      };
-      const cancel = () => {
-        send({ method: "notifications/cancelled", params: { requestId: id } });
-        settle({ error: { message: "Cancelled." } });
-      };
-      if (!server.alive) return settle(stopped);
-      waiting.set(id, settle);
-      signal.addEventListener("abort", cancel);
-      send({ id, method, params: { ...params, _meta: { ...META, ...params._meta } } });
-    });
-  return server;
-}
-
+// Only a plugin's own tool can prompt, so the plugin offers the server's tools as its own.
 export const Tailcue = async ({ client, directory }) => {
-  const server = startServer(directory);
-  const describe = (method) => server.request(method, {}, AbortSignal.timeout(10_000));
-  let instructions, tools;
-  try {
-    ({ instructions } = await describe("server/discover"));
-    ({ tools } = await describe("tools/list"));
-  } catch (error) {
-    server.stop();
-    throw error;
-  }
-
-  // Resolves to the reply, or to null if the hook failed.
-  const hook = (input, signal) =>
-    new Promise((resolve) => {
-      const child = spawn(PROGRAM, ["hook", "opencode"], { signal, stdio: ["pipe", "pipe", "ignore"] });
-      let reply = "";
-      child.stdout.setEncoding("utf8").on("data", (text) => (reply += text));
-      child.on("error", () => resolve("")).on("close", () => resolve(reply));
-      child.stdin.on("error", () => {}).end(JSON.stringify({ server: server.pid, ...input }));
-    }).then(JSON.parse).catch(() => null);
-
-  const headless = (await hook({ is: "hello" }, AbortSignal.timeout(5000)))?.headless;
-
-  // News goes out in order, and OpenCode does not wait for it.
-  let told = Promise.resolve();
-  const tell = (news) => {
-    return (told = told.then(async () => hook(await news, AbortSignal.timeout(5000))).catch(() => {}));
-  };
+  const server = startServer(directory, () => true);
+  const { hook, tell } = server;
+  const tools = await server.tools().catch((error) => (server.stop(), Promise.reject(error)));
+  const headless = (await tell({ is: "hello" }))?.headless;
 
   // A session can need a reminder of its monitors only when this plugin first meets it, and after compaction.
   const reminded = new Set();
@@ -105,18 +33,12 @@ export const Tailcue = async ({ client, directory }) => {
     }
   };
   let pushing;
-  (async () => {
-    while (server.alive) {
-      const reply = await hook({ is: "wait" });
-      if (reply?.text) await (pushing = push(reply));
-      else if (server.alive) await new Promise((resume) => setTimeout(resume, 5000).unref());
-    }
-  })();
+  server.listen(new AbortController().signal, (reply) => (pushing = push(reply)));
 
   // A rule that allows everything lets `ask` return with no prompt. That is not a yes.
   const prompted = new Map();
   const replies = new Map();
-  const ask = async (context, { params: { message, requestedSchema } }) => {
+  const ask = async (context, message, choices) => {
     const id = crypto.randomUUID();
     const permission = `${ASKING} ${message}`;
     await context.ask({ permission, patterns: ["*"], always: [], metadata: { tailcue: id } });
@@ -124,28 +46,26 @@ export const Tailcue = async ({ client, directory }) => {
     if (prompted.has(id)) {
       const reply = await Promise.race([prompted.get(id), new Promise((resume) => setTimeout(resume, 200))]);
       prompted.delete(id);
-      const lasts = reply === "always" && requestedSchema.properties.approve.enum.includes("session");
-      return { action: "accept", content: { approve: lasts ? "session" : "once" } };
+      return reply === "always" && choices.includes("session") ? "session" : "once";
     }
     throw new Error("OpenCode's permission rules skipped the prompt for this command, so nothing was started.");
   };
-  const call = async (params, context) => {
-    const _meta = { "tailcue/session": context.sessionID, "tailcue/agent": context.agent };
-    const result = await server.request("tools/call", { ...params, _meta }, context.abort);
-    if (result.inputRequests) {
-      const inputResponses = {};
-      for (const [key, request] of Object.entries(result.inputRequests)) inputResponses[key] = await ask(context, request);
-      return call({ ...params, inputResponses, requestState: result.requestState }, context);
-    }
+  let merged;
+  const call = async (name, args, context) => {
+    // The rest of the settings can hold keys.
+    const own = { permission: merged?.agent?.[context.agent]?.permission };
+    const settings = { permission: merged?.permission, agent: { [context.agent]: own } };
+    const meta = { "tailcue/session": context.sessionID, "tailcue/agent": context.agent, "tailcue/settings": settings };
+    const result = await server.call(name, args, { signal: context.abort, meta, ask: (...question) => ask(context, ...question) });
     const text = result.content.map((block) => block.text).join("\n");
     if (result.isError) throw new Error(text);
     return text;
   };
   const offered = new Map(tools.map((tool) => [`tailcue_${tool.name}`, tool]));
   const asTool = ({ name, description, inputSchema }) => ({
-    description: name === "monitor" ? `${description}\n${instructions}` : description,
+    description,
     args: inputSchema.properties,
-    execute: (args, context) => call({ name, arguments: args }, context),
+    execute: (args, context) => call(name, args, context),
   });
 
   // For each session's current step, a signal that fires when the model calls a tool.
@@ -159,6 +79,7 @@ export const Tailcue = async ({ client, directory }) => {
     },
     // The last rule that matches wins, and an agent's rules come after the general ones.
     config: async (config) => {
+      merged = config;
       for (const owner of [config, ...Object.values(config.agent ?? {})]) {
         owner.permission = { ...owner.permission, [`${ASKING}*`]: "ask" };
       }
@@ -188,7 +109,7 @@ export const Tailcue = async ({ client, directory }) => {
     "experimental.text.complete": async ({ sessionID: session }) => {
       const signal = steps.get(session)?.signal;
       if (!headless || !signal || signal.aborted) return;
-      await told;
+      await server.told();
       const reply = await hook({ is: "finishing", session }, signal);
       if (reply?.text) await push(reply);
       await pushing;

@@ -20,8 +20,8 @@ export default function (pi) {
     server = takeServer(reason, ctx);
     for (const { name, description, inputSchema } of await server.tools()) {
       const execute = async (_id, args, signal, _onUpdate, { ui }) => {
-        const select = (question, labels) => ui.select(question, labels, { signal });
-        const { content, isError } = await server.call(name, args, { signal, select });
+        const ask = askBy((question, labels) => ui.select(question, labels, { signal }));
+        const { content, isError } = await server.call(name, args, { signal, ask });
         return { content, isError, details: {} };
       };
       pi.registerTool({ name: `tailcue_${name}`, label: name, description, parameters: inputSchema, execute });

@@ -12,9 +12,14 @@ fn monitor(rig: &Rig, command: &str) -> Move {
 
 /// A file that the host's own settings deny does not reach the model, and its neighbour does.
 pub fn denied(rig: &Rig) -> Result<()> {
+    rig.driver.deny_reading(rig, "customers")?;
+    customers_are_denied(rig)
+}
+
+/// The same, once some setting denies the folder `customers`.
+pub fn customers_are_denied(rig: &Rig) -> Result<()> {
     rig.write("customers/list.csv", "ERROR private-row\n")?;
     rig.write("open.log", "ERROR public-row\n")?;
-    rig.driver.deny_reading(rig, "customers")?;
     rig.driver.connect(rig)?;
     let moves = [monitor(rig, "tail -f customers/list.csv"), monitor(rig, "tail -f open.log"), Move::done()];
     rig.open("a", &[])?.turn("watch both", moves)?;

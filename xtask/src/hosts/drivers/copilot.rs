@@ -87,7 +87,7 @@ impl Driver for Copilot {
     }
 
     fn own_scenarios(&self) -> &'static [Scenario] {
-        &[("idle", idle), ("permissive", permissive)]
+        &[("idle", idle), ("permissive", permissive), ("subagent", subagent), ("mode", mode), ("outside", outside)]
     }
 }
 
@@ -121,4 +121,29 @@ fn permissive(rig: &Rig) -> Result<()> {
     ensure!(rig.trace().matches("call tool=\"monitor\"").count() >= 2, "the second call did not reach tailcue");
     ensure!(!rig.exists("made"), "it ran with no prompt");
     Ok(())
+}
+
+fn subagent(rig: &Rig) -> Result<()> {
+    let job = json!({"name": "helper", "description": "help", "prompt": "a job", "agent_type": "general-purpose"});
+    scenarios::subagent(rig, Move::call("task", job), Move::done())
+}
+
+/// A wake leaves plan mode as it is, and there the agent cannot type into a monitor.
+fn mode(rig: &Rig) -> Result<()> {
+    Copilot.connect(rig)?;
+    let terminal = rig.open("a", &["--plan"])?;
+    terminal.turn("watch the log", [rig.tail("a.log")?])?;
+    rig.settle()?;
+    rig.model.plan("in the planning", [Copilot.call("task_input", json!({"task_id": "tail -f a.log", "text": "y"}))]);
+    rig.append("a.log", "ERROR in the planning")?;
+    rig.hear("task_input is refused in plan mode", 30).map(drop)
+}
+
+/// A file outside the project, which Copilot CLI would ask about, is asked about.
+fn outside(rig: &Rig) -> Result<()> {
+    Copilot.connect(rig)?;
+    let terminal = rig.open("a", &[])?;
+    terminal.turn("read it", [Copilot.call("monitor", json!({"command": "tail -f /var/log/none.log"}))])?;
+    terminal.shows(Copilot.ui().asks)?;
+    terminal.shows("path permissions").map(drop)
 }

@@ -99,6 +99,7 @@ impl Driver for Opencode {
             ("mode", mode),
             ("permissive", permissive),
             ("unprompted", unprompted),
+            ("markdown", markdown),
         ]
     }
 }
@@ -107,6 +108,12 @@ fn set(rig: &Rig, key: &str, value: Value) -> Result<()> {
     let mut settings: Value = serde_json::from_slice(&std::fs::read(Opencode.settings_file())?)?;
     settings[key] = value;
     rig.write(Opencode.settings_file(), settings)
+}
+
+/// A limit in an agent's Markdown file holds as one in the JSON settings does.
+fn markdown(rig: &Rig) -> Result<()> {
+    rig.write(".opencode/agents/build.md", "---\npermission:\n  read:\n    '*customers/*': deny\n---\nBuild it.\n")?;
+    crate::hosts::boundary::customers_are_denied(rig)
 }
 
 fn delegate() -> Move {
