@@ -14,6 +14,7 @@ mod hold;
 mod hook;
 pub mod limits;
 pub mod lineage;
+mod list;
 mod opencode;
 mod pi;
 mod qwen;
@@ -22,6 +23,7 @@ pub mod setup;
 
 pub use claude::relay;
 pub use hook::HookReply;
+pub use list::Host;
 
 use delivery::Driver;
 use dialog::{Dialog, Size};
@@ -46,48 +48,6 @@ const NO_INPUT: &str = "task_input can change things, so it is refused in a plan
 const BY_PUSH: &str = "they reach you by themselves, while you work or after you end your turn. Do not poll or sleep.";
 const WHEN_IDLE: &str = "they wake you after you end your turn. To hear of them sooner, call task_wait.";
 const WHILE_WORKING: &str = "they reach you by themselves while you work. With nothing else to do, call task_wait.";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Host {
-    /// Qwen Code
-    Qwen,
-    /// Codex
-    Codex,
-    /// Claude Code
-    Claude,
-    /// OpenCode
-    Opencode,
-    /// Gemini CLI
-    Gemini,
-    /// pi
-    Pi,
-    /// Copilot CLI
-    Copilot,
-}
-
-impl Host {
-    pub fn integration(self) -> &'static dyn Integration {
-        match self {
-            Host::Qwen => &qwen::Qwen,
-            Host::Codex => &codex::Codex,
-            Host::Claude => &claude::Claude,
-            Host::Opencode => &opencode::Opencode,
-            Host::Gemini => &gemini::Gemini,
-            Host::Pi => &pi::Pi,
-            Host::Copilot => &copilot::Copilot,
-        }
-    }
-
-    /// Its name on the command line, which is also that of its program.
-    pub fn name(self) -> String {
-        format!("{self:?}").to_lowercase()
-    }
-
-    /// The host that introduces itself to an MCP server by this name.
-    pub fn of_client(name: &str) -> Option<Host> {
-        <Host as clap::ValueEnum>::value_variants().iter().copied().find(|host| host.integration().is_client(name))
-    }
-}
 
 /// All that tailcue knows about one host.
 pub trait Integration: Sync {
