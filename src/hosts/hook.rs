@@ -9,7 +9,7 @@ use super::{Host, lineage};
 use serde_json::{Value, json};
 use std::io::{self, Write};
 use std::path::PathBuf;
-use tailcue::{Agent, MonitorArgs, Store};
+use tailcue::{Agent, Store, tools};
 use tailcue_session::{Owner, Reply};
 
 /// What a hook prints.
@@ -122,16 +122,13 @@ pub fn turn_signal(input: &Value) -> Signal {
     if is_typed { Signal::Prompted } else { Signal::Working }
 }
 
-/// The server's verdict on the call to `monitor` in a hook's input. `None` if the call cannot be read.
+/// The server's verdict on the call to `monitor` in a hook's input. `None` if its arguments are refused.
 /// The project is the hook's working directory, unless it is given.
 pub fn ruling(host: Host, input: &Value, project: Option<PathBuf>) -> Option<Ruling> {
-    let arguments = &input["tool_input"];
-    let directory = arguments["directory"].as_str().filter(|directory| !directory.is_empty()).map(PathBuf::from);
-    let interactive = &arguments["interactive"];
-    // Models send booleans as strings too.
-    let interactive =
-        interactive == true || interactive.as_str().is_some_and(|it| it.trim().eq_ignore_ascii_case("true"));
-    let args = MonitorArgs { directory, interactive, ..MonitorArgs::new(arguments["command"].as_str()?) };
+    // The server refuses an unknown argument, unless it is one that an adapter takes off first.
+    let given = |row: &tools::Argument<_>| (row.name, input["tool_input"][row.name].clone());
+    let table = tools::monitor_arguments();
+    let args = tools::parse(&table, table.iter().map(given).collect()).ok()?;
     let project = project.unwrap_or_else(|| input["cwd"].as_str().unwrap_or(".").into());
     Some(limits::ruling(Some(host), vec![project], &args))
 }

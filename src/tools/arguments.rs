@@ -121,7 +121,7 @@ pub(super) fn schema<T>(table: &[Argument<T>]) -> Value {
 }
 
 /// Reads a call's arguments. An error is a message for the model.
-pub(super) fn parse<T: Default>(table: &[Argument<T>], given: Value) -> Result<T, String> {
+pub fn parse<T: Default>(table: &[Argument<T>], given: Value) -> Result<T, String> {
     let mut given = match given {
         Value::Object(given) => given,
         Value::Null => Map::new(),

@@ -31,7 +31,7 @@ mod steer;
 mod tasks;
 mod unblock;
 
-pub use arguments::{Argument, Kind, one_of};
+pub use arguments::{Argument, Kind, one_of, parse};
 pub use call::{BoxFuture, Failure};
 pub use caller::{Answer, Approved, BY_WAITING, Caller, NOT_APPROVED};
 pub use catalog::{Definition, INSTRUCTIONS, definitions};
