@@ -125,7 +125,7 @@ fn described<'a>(session: &Session, tasks: impl Iterator<Item = &'a Task>) -> St
 }
 
 fn summary(task: &Task) -> String {
-    format!("{}; {}", standing(task), task.counts())
+    format!("{}; {}", standing(task), task.counts_without_omitted())
 }
 
 fn standing(task: &Task) -> String {

@@ -209,13 +209,22 @@ impl Task {
 
     /// Its counts in words, such as `6 events, 200 lines, 170 omitted`.
     pub fn counts(&self) -> String {
+        self.counts_with(Some(self.tally.omitted))
+    }
+
+    /// The same for an agent. A delivery picks its lines anew, so only the inbox knows how many it was never shown.
+    pub fn counts_without_omitted(&self) -> String {
+        self.counts_with(None)
+    }
+
+    fn counts_with(&self, omitted: Option<u64>) -> String {
         let count = |n: u64, one: &str, many: &str| format!("{n} {}", if n == 1 { one } else { many });
-        let Tally { events, lines, omitted, filtered, .. } = self.tally;
+        let Tally { events, lines, filtered, .. } = self.tally;
         let swept = self.ending.map_or(0, |ending| ending.swept).into();
         let parts = [
             Some(count(events, "event", "events")),
             Some(count(lines, "line", "lines")),
-            Some(format!("{omitted} omitted")),
+            omitted.map(|omitted| format!("{omitted} omitted")),
             (filtered > 0).then(|| format!("{filtered} filtered")),
             (swept > 0).then(|| count(swept, "leftover process ended", "leftover processes ended")),
         ];
