@@ -220,7 +220,7 @@ impl Backlog {
         let max_chars = max_chars.saturating_sub(if lead.is_empty() { 0 } else { plain_chars });
         let digest =
             |chars: usize| Digest::focused(extent, rows[lead.len()..].to_vec(), &focuses, chars.min(max_chars));
-        let whole = (if_whole > usual).then(|| digest(if_whole)).filter(|whole| whole.omitted() == 0);
+        let whole = (is_whole && if_whole > usual).then(|| digest(if_whole)).filter(|whole| whole.omitted() == 0);
         let digest = whole.unwrap_or_else(|| digest(usual));
         report.add(digest.text(), digest.rows());
     }

@@ -12,11 +12,13 @@ const FAILURE_RANK: u8 = 1;
 pub(super) fn pack(queues: &[&Queue], layout: Layout, room: usize) -> Vec<Rendered> {
     // Each element is preceded by a newline.
     let size = |rendered: &Rendered| rendered.chars + 1;
-    let whole: Vec<Rendered> = queues.iter().map(|queue| queue.render_whole(layout.frame)).collect();
+    let reports: Vec<_> = queues.iter().map(|queue| (queue, queue.full_report())).collect();
+    let whole: Vec<Rendered> = reports.iter().map(|(queue, full)| queue.render_whole(full, layout.frame)).collect();
     if whole.iter().map(size).sum::<usize>() <= room {
         return whole;
     }
-    let needs: Vec<usize> = queues.iter().map(|queue| size(&queue.render_within(layout.frame, usize::MAX))).collect();
+    let needs: Vec<usize> =
+        reports.iter().map(|(queue, full)| size(&queue.render_within(full, layout.frame, usize::MAX))).collect();
     let failures = queues.iter().take_while(|queue| queue.rank() <= FAILURE_RANK).count();
 
     // Failures share most of the room first. Then as many others as fit get a little, and what
@@ -37,8 +39,10 @@ pub(super) fn pack(queues: &[&Queue], layout: Layout, room: usize) -> Vec<Render
 
     // A frame can be larger than its share; then later monitors wait, but the first always goes.
     let mut used = 0;
-    let rendered =
-        queues.iter().zip(shares).map(|(queue, share)| queue.render_within(layout.frame, share.saturating_sub(1)));
+    let rendered = reports
+        .iter()
+        .zip(shares)
+        .map(|((queue, full), share)| queue.render_within(full, layout.frame, share.saturating_sub(1)));
     rendered
         .take_while(|rendered| {
             let is_first = used == 0;

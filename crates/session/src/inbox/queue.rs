@@ -174,14 +174,19 @@ impl Queue {
         }
     }
 
-    /// Everything, with the ending in an element of its own.
-    pub(super) fn render_whole(&self, frame: Frame) -> Rendered {
-        self.render(self.report(usize::MAX), frame, false)
+    /// Its lines where room is no limit. Choosing them is most of the cost of a delivery, so it is done once.
+    pub(super) fn full_report(&self) -> Report {
+        self.report(usize::MAX)
+    }
+
+    /// All of the `full` report, with the ending in an element of its own.
+    pub(super) fn render_whole(&self, full: &Report, frame: Frame) -> Rendered {
+        self.render(full.clone(), frame, false)
     }
 
     /// One element, with fewer and fewer lines until it is within `max_chars` or can shrink no further.
-    pub(super) fn render_within(&self, frame: Frame, max_chars: usize) -> Rendered {
-        let mut rendered = self.render(self.report(usize::MAX), frame, true);
+    pub(super) fn render_within(&self, full: &Report, frame: Frame, max_chars: usize) -> Rendered {
+        let mut rendered = self.render(full.clone(), frame, true);
         let mut budget = max_chars.saturating_sub(self.render(Report::default(), frame, true).chars);
         while rendered.chars > max_chars {
             rendered = self.render(self.report(budget), frame, true);

@@ -59,11 +59,11 @@ impl Digest {
         let last_verdict = candidates.iter().rposition(|row| row.is_verdict);
         let mut pinned = candidates.clone();
         last_verdict.inspect(|&at| pinned[at].news = true);
-        let mut budget = max_chars;
+        let (ranking, mut budget) = (rank::Ranking::new(&pinned), max_chars);
         // The ranking only estimates the cost of headers and marks; the text decides.
         loop {
-            let rows = rank::select(&pinned, &wanted, complete, budget, &weights::Weights::DEFAULT);
-            let mut text = render::text(extent, &rows, &candidates);
+            let rows = ranking.select(&wanted, complete, budget, &weights::Weights::DEFAULT);
+            let mut text = render::text(extent, &rows, &ranking);
             if extent.search_gave_up {
                 text.push_str(GAVE_UP);
             }

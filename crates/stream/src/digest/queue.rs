@@ -122,7 +122,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 #[cfg(test)]
 mod tests {
     use crate::Row;
-    use crate::digest::rank::select;
+    use crate::digest::rank::Ranking;
 
     #[test]
     fn news_is_shown_before_any_failure() {
@@ -130,7 +130,8 @@ mod tests {
         rows[20] = Row { news: true, ..Row::new(21, 20, "watching for changes") };
         for budget in [100, 300, 4500] {
             assert!(
-                select(&rows, &vec![true; rows.len()], false, budget, &crate::digest::weights::Weights::DEFAULT)
+                Ranking::new(&rows)
+                    .select(&vec![true; rows.len()], false, budget, &crate::digest::weights::Weights::DEFAULT)
                     .iter()
                     .any(|row| row.news),
                 "{budget}"

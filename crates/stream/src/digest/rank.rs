@@ -2,7 +2,7 @@
 
 use super::prefix::Prefix;
 use super::queue::Queue;
-use super::role::roles;
+use super::role::{Role, roles};
 use super::score::{content, content_scores, kind, rarities};
 use super::shorten::{essentials_first, shorten, tidy};
 use super::weights::Weights;
@@ -28,33 +28,52 @@ const ROUTINE_SAMPLES: usize = 2;
 const SIGN_SAMPLES: usize = 6;
 const FAILURE_SAMPLES: usize = 20;
 
-/// The rows to show in about `budget` characters, in order, out of those that are `wanted`.
-/// If they are `complete` and fit, all their content is shown.
-pub(super) fn select(rows: &[Row], wanted: &[bool], complete: bool, budget: usize, weights: &Weights) -> Vec<Row> {
-    let prefix = Prefix::of(rows);
-    let seen = as_shown(rows, &prefix);
-    let (places, mut shown) = content(&seen, &roles(&seen));
-    for (row, &at) in shown.iter_mut().zip(&places) {
-        row.text.clone_from(&seen[at].text);
+/// What is worked out about a digest's candidates once, however many budgets are tried.
+pub(super) struct Ranking<'a> {
+    pub(super) rows: &'a [Row],
+    pub(super) prefix: Prefix,
+    pub(super) roles: Vec<Role>,
+    /// The rows that are content, as they would be shown, and the place of each in `rows`.
+    shown: Vec<Row>,
+    places: Vec<usize>,
+    note_chars: usize,
+}
+
+impl<'a> Ranking<'a> {
+    pub(super) fn new(rows: &'a [Row]) -> Self {
+        let prefix = Prefix::of(rows);
+        let mut seen = as_shown(rows, &prefix);
+        let roles = roles(&seen);
+        let (places, mut shown) = content(&seen, &roles);
+        for (row, &at) in shown.iter_mut().zip(&places) {
+            row.text = std::mem::take(&mut seen[at].text);
+        }
+        let note_chars = prefix.note(rows).map_or(0, |note| note.len());
+        Ranking { rows, prefix, roles, shown, places, note_chars }
     }
-    let wanted: Vec<usize> = (0..shown.len()).filter(|&at| wanted[places[at]] || shown[at].news).collect();
-    let room = budget.saturating_sub(HEADER_CHARS + prefix.note(rows).map_or(0, |note| note.len()));
-    let limits = choose(&shown, &wanted, complete, room, weights);
-    // A chosen row keeps its prefix, so that it can be digested again among other rows.
-    let chosen = |(&at, limit): (&usize, Option<usize>)| {
-        let (limit, text) = (limit?, readable(&rows[at]));
-        let length = seen[at].text.chars().count();
-        let prefix_length = text.chars().count().saturating_sub(length);
-        // A line is cut only where the mark is shorter than what it replaces.
-        let fits = length <= limit.saturating_add(TRUNCATED.len());
-        Some(Row { text: if fits { text } else { shorten(&text, prefix_length + limit) }, ..rows[at] })
-    };
-    places.iter().zip(limits).filter_map(chosen).collect()
+
+    /// The rows to show in about `budget` characters, in order, out of those that are `wanted`.
+    /// If they are `complete` and fit, all their content is shown.
+    pub(super) fn select(&self, wanted: &[bool], complete: bool, budget: usize, weights: &Weights) -> Vec<Row> {
+        let Ranking { rows, shown, places, .. } = self;
+        let wanted: Vec<usize> = (0..shown.len()).filter(|&at| wanted[places[at]] || shown[at].news).collect();
+        let limits = choose(shown, &wanted, complete, budget.saturating_sub(HEADER_CHARS + self.note_chars), weights);
+        // A chosen row keeps its prefix, so that it can be digested again among other rows.
+        let chosen = |((&at, shown), limit): ((&usize, &Row), Option<usize>)| {
+            let (limit, text) = (limit?, readable(&rows[at]));
+            let length = shown.text.chars().count();
+            let prefix_length = text.chars().count().saturating_sub(length);
+            // A line is cut only where the mark is shorter than what it replaces.
+            let fits = length <= limit.saturating_add(TRUNCATED.len());
+            Some(Row { text: if fits { text } else { shorten(&text, prefix_length + limit) }, ..rows[at] })
+        };
+        places.iter().zip(shown).zip(limits).filter_map(chosen).collect()
+    }
 }
 
 /// The rows as a digest would show them. One line cannot tell an unusual prefix from its message,
 /// so signs are read again behind what the lines share.
-pub(super) fn as_shown(rows: &[Row], prefix: &Prefix) -> Vec<Row> {
+fn as_shown(rows: &[Row], prefix: &Prefix) -> Vec<Row> {
     let show = |row: &Row| {
         let text = prefix.strip(&readable(row));
         Row { features: if prefix.is_shared() { Features::of(&text) } else { row.features }, text, ..*row }

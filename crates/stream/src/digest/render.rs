@@ -1,18 +1,17 @@
 //! A digest's text.
 
 use super::Extent;
-use super::prefix::Prefix;
-use super::rank::{as_shown, covers};
-use super::role::{Role, roles};
+use super::rank::{Ranking, covers};
+use super::role::Role;
 use super::score::kind;
 use crate::Row;
 use std::collections::HashMap;
 use std::fmt::Write;
 
-/// `rows` are the chosen ones among `candidates`.
-pub(super) fn text(extent: Extent, rows: &[Row], candidates: &[Row]) -> String {
-    let prefix = Prefix::of(candidates);
-    let gaps = gaps(extent, rows, &as_shown(candidates, &prefix));
+/// `rows` are the chosen ones in `ranking`.
+pub(super) fn text(extent: Extent, rows: &[Row], ranking: &Ranking<'_>) -> String {
+    let Ranking { rows: candidates, prefix, roles, .. } = ranking;
+    let gaps = gaps(extent, rows, candidates, roles);
     let mut text = header(extent, rows, gaps.iter().map(|gap| gap.lines).sum());
     if let Some(note) = prefix.note(rows) {
         let _ = write!(text, "\n{note}");
@@ -72,8 +71,7 @@ impl Gap {
 }
 
 /// The gap before each of `rows`, and the one after the last.
-fn gaps(extent: Extent, rows: &[Row], candidates: &[Row]) -> Vec<Gap> {
-    let roles = roles(candidates);
+fn gaps(extent: Extent, rows: &[Row], candidates: &[Row], roles: &[Role]) -> Vec<Gap> {
     let starts = std::iter::once(extent.first_index).chain(rows.iter().map(Row::next_index));
     let ends = rows.iter().map(|row| row.index).chain([extent.first_index + extent.lines]);
     let gap = |(start, end): (u64, u64)| {

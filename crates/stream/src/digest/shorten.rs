@@ -26,13 +26,13 @@ pub(super) fn tidy(text: &str) -> String {
     let text = without_spelled_colours(text);
     // Tildes, dashes and carets under source text point at a column, so their length matters.
     let underlines = text.contains('^');
-    let (mut last, mut run) = (' ', 0);
-    let keep = |&c: &char| {
+    let (mut tidied, mut last, mut run) = (text.into_owned(), ' ', 0);
+    tidied.retain(|c| {
         run = if c == last { run + 1 } else { 1 };
         last = c;
         run <= RULE_CHARS || underlines || !(is_stroke(c) || c == '.')
-    };
-    text.chars().filter(keep).collect()
+    });
+    tidied
 }
 
 /// A JSON line with its level, message, error and first frames in front. `None` for any other line.

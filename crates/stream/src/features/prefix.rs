@@ -12,10 +12,12 @@ const TIMESTAMP: &str = r"(?x-u) ^ (?:
     \d\d? : \d\d : \d\d (?: [.,:] \d+ )?
     (?: Z | \x20? [-+] \d\d :? \d\d | \x20 (?: [AP]M | UTC | GMT ) )?
     (?: \x20 \d{4} \] | \] )?
-  | (?: [\x20-~]+ \t ){2} \d{4} - \d\d - \d\d T [\d:.]+ Z    # A time after the names of a job and a step.
   | \[? 1 \d{9} (?: \d{3} | \. \d+ )? \]?    # Seconds or milliseconds since the epoch.
   | \[ \x20* \d+ \. \d{6} \]                 # The kernel's seconds since boot.
 ) (?: [\x20\t] | $ )";
+
+/// A time after the names of a job and a step. It stands apart because it is ruled out only at the line's end.
+const STEP_TIMESTAMP: &str = r"(?x-u) ^ (?: [\x20-~]+ \t ){2} \d{4} - \d\d - \d\d T [\d:.]+ Z (?: [\x20\t] | $ )";
 
 /// `web-1  | ` as Compose writes it, `[pod/web] `, or `#7 0.25 ` in an image build.
 const SOURCE: &str = r"(?x-u) ^ (?:
@@ -26,11 +28,16 @@ const SOURCE: &str = r"(?x-u) ^ (?:
 )";
 
 static TIMESTAMPS: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(TIMESTAMP).ok());
+static STEP_TIMESTAMPS: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(STEP_TIMESTAMP).ok());
 static SOURCES: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(SOURCE).ok());
 
 /// The line less a leading date and time and the one space after them.
 pub(crate) fn after_timestamp(line: &str) -> &str {
-    after(&TIMESTAMPS, line)
+    let rest = after(&TIMESTAMPS, line);
+    if rest.len() == line.len() && memchr::memchr(b'\t', line.as_bytes()).is_some() {
+        return after(&STEP_TIMESTAMPS, line);
+    }
+    rest
 }
 
 /// A line in three parts, any of which may be empty.
