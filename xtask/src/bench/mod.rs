@@ -27,7 +27,7 @@ pub struct Bench {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Part {
-    /// A log flood through tailcue, the floor and Qwen Code
+    /// A plain and a coloured log through tailcue, the floor and Qwen Code
     Headline,
     /// Other kinds of output, through each interface and at two sizes
     Shapes,
@@ -62,7 +62,8 @@ impl Bench {
         let lab = Lab { example: tailcue.with_file_name("examples/watch"), tailcue, folder: folder.path().into() };
         let wanted = |part| self.parts.is_empty() || self.parts.contains(&part);
         if wanted(Part::Headline) {
-            headline(&lab)?;
+            headline(&lab, &SHAPES[0], &[(false, "pipe", 10), (true, "pty", 3)])?;
+            headline(&lab, &SHAPES[1], &[(false, "pipe", 10)])?;
         }
         if wanted(Part::Shapes) {
             wide(&lab, SHAPES.iter().filter(|shape| shape.name.contains(&self.shape)))?;
@@ -74,15 +75,17 @@ impl Bench {
     }
 }
 
-fn headline(lab: &Lab) -> Result<()> {
-    let file = SHAPES[0].write(&lab.folder)?;
+/// Each of the `ways` is whether to use a pty, a name for that, and how many copies of the file to pour.
+fn headline(lab: &Lab, shape: &Shape, ways: &[(bool, &str, usize)]) -> Result<()> {
+    let file = shape.write(&lab.folder)?;
     let qwen = qwen::measure(&file)?;
     println!(
-        "\n| Reader | CPU s per GB | Qwen Code's ÷ this | This ÷ the floor | Peak RSS, MB |\n| --- | --: | --: | --: | --: |"
+        "\n| Reader of a {} | CPU s per GB | Qwen Code's ÷ this | This ÷ the floor | Peak RSS, MB |\n| --- | --: | --: | --: | --: |",
+        shape.name
     );
     println!("| Qwen Code 0.24.4 | {:.2} | 1 | | {} |", qwen.cpu_per_gb, qwen.peak_kb / 1000);
-    for (tty, way, copies) in [(false, "pipe", 10), (true, "pty", 3)] {
-        let flood = Flood { shape: &SHAPES[0], file: &file, copies, tty };
+    for &(tty, way, copies) in ways {
+        let flood = Flood { shape, file: &file, copies, tty };
         // The readers take turns, so that a noisy spell falls on all of them.
         let readers = [Reader::Floor, Reader::Mcp, Reader::Run];
         let rounds = (0..5)
