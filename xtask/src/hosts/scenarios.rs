@@ -190,12 +190,16 @@ pub fn arrived_once(rig: &Rig, markers: &[&str]) -> Result<()> {
     let (pushed, arrived) = (trace.matches("pushing").count(), trace.matches("fate=Arrived").count());
     ensure!(pushed > 0 && arrived == pushed, "{arrived} of {pushed} pushes were confirmed");
     for marker in markers {
-        // `task_list` quotes a monitor's last line, which is no delivery.
-        let is_quoted = |before: &str| before.rsplit_once("s ago: ").is_some_and(|(_, start)| start.len() < 10);
-        let times = last.match_indices(marker).filter(|(at, _)| !is_quoted(&last[..*at])).count();
+        let times = deliveries(&last, marker);
         ensure!(times == 1, "{marker} is in the conversation {times} times");
     }
     Ok(())
+}
+
+/// How often `marker` was delivered in a request. `task_list` quotes a monitor's last line, which is no delivery.
+pub fn deliveries(request: &str, marker: &str) -> usize {
+    let is_quoted = |before: &str| before.rsplit_once("s ago: ").is_some_and(|(_, start)| start.len() < 10);
+    request.match_indices(marker).filter(|(at, _)| !is_quoted(&request[..*at])).count()
 }
 
 /// Lets the agent go idle, appends `line`, and checks how soon the model is sent it.
@@ -331,13 +335,9 @@ pub fn subagent(rig: &Rig, delegate: Move, finish: Move) -> Result<()> {
     rig.model.plan_for_subagent("a job", "watch and delegate", inner);
     wait_for("the subagent to think", 60, || (rig.model.moves_left() == 3).then_some(()))?;
     rig.append("a.log", "ERROR for-the-parent")?;
-    rig.hear("for-the-parent", 60)?;
+    let hearers = || rig.model.requests().into_iter().filter(|request| deliveries(&request.text, "for-the-parent") > 0);
+    wait_for("the delivery", 60, || hearers().next())?;
     rig.settle()?;
-    let strays = rig
-        .model
-        .requests()
-        .into_iter()
-        .filter(|request| request.text.contains("for-the-parent") && !request.text.contains("watch and delegate"));
-    ensure!(strays.count() == 0, "the subagent took it");
+    ensure!(hearers().all(|request| request.text.contains("watch and delegate")), "the subagent took it");
     Ok(())
 }

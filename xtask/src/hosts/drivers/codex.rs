@@ -140,6 +140,7 @@ trust_level = "trusted"
             ("unconfined", unconfined),
             ("queue", queue),
             ("mode", mode),
+            ("plan", plan),
             ("inert", inert),
         ]
     }
@@ -432,12 +433,7 @@ fn carriers(rig: &Rig, text: &str) -> Result<Vec<String>> {
 
 /// A wake leaves plan mode and a read-only sandbox as they are.
 fn mode(rig: &Rig) -> Result<()> {
-    Codex.connect(rig)?;
-    let terminal = rig.open("a", &["--sandbox", "read-only"])?;
-    terminal.enter("/plan")?;
-    // The command's own help names the mode too, until the UI has taken the command.
-    wait_for("the command to be taken", 30, || (!terminal.screen().contains("/plan")).then_some(()))?;
-    terminal.shows("Plan mode")?;
+    let terminal = planning(rig, &["--sandbox", "read-only"])?;
     terminal.turn("watch the log", [rig.tail("a.log")?])?;
     rig.settle()?;
     let settings =
@@ -451,6 +447,23 @@ fn mode(rig: &Rig) -> Result<()> {
     rig.hear("Read-only file system", 0)?;
     ensure!(!rig.exists("written"), "the push lifted the sandbox");
     Ok(())
+}
+
+/// Plan mode does not stop Codex's own shell from writing, so tailcue has no limit to match. This fails once it does.
+fn plan(rig: &Rig) -> Result<()> {
+    let terminal = planning(rig, &[])?;
+    terminal.turn("write it", [code("exec_command", &json!({"cmd": "touch written"}))])?;
+    wait_for("the write", 30, || rig.exists("written").then_some(()))
+}
+
+fn planning<'a>(rig: &'a Rig, flags: &[&str]) -> Result<Terminal<'a>> {
+    Codex.connect(rig)?;
+    let terminal = rig.open("a", flags)?;
+    terminal.enter("/plan")?;
+    // The command's own help names the mode too, until the UI has taken the command.
+    wait_for("the command to be taken", 30, || (!terminal.screen().contains("/plan")).then_some(()))?;
+    terminal.shows("Plan mode")?;
+    Ok(terminal)
 }
 
 /// By hook and by push, output forges no frame, pulls in no file and is not cut.
