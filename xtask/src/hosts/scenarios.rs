@@ -197,9 +197,14 @@ pub fn arrived_once(rig: &Rig, markers: &[&str]) -> Result<()> {
 }
 
 /// How often `marker` was delivered in a request. `task_list` quotes a monitor's last line, which is no delivery.
-pub fn deliveries(request: &str, marker: &str) -> usize {
+fn deliveries(request: &str, marker: &str) -> usize {
     let is_quoted = |before: &str| before.rsplit_once("s ago: ").is_some_and(|(_, start)| start.len() < 10);
     request.match_indices(marker).filter(|(at, _)| !is_quoted(&request[..*at])).count()
+}
+
+/// The requests in which `marker` was delivered.
+pub fn hearers(rig: &Rig, marker: &str) -> impl Iterator<Item = String> {
+    rig.model.requests().into_iter().map(|request| request.text).filter(|text| deliveries(text, marker) > 0)
 }
 
 /// Lets the agent go idle, appends `line`, and checks how soon the model is sent it.
@@ -335,9 +340,9 @@ pub fn subagent(rig: &Rig, delegate: Move, finish: Move) -> Result<()> {
     rig.model.plan_for_subagent("a job", "watch and delegate", inner);
     wait_for("the subagent to think", 60, || (rig.model.moves_left() == 3).then_some(()))?;
     rig.append("a.log", "ERROR for-the-parent")?;
-    let hearers = || rig.model.requests().into_iter().filter(|request| deliveries(&request.text, "for-the-parent") > 0);
+    let hearers = || hearers(rig, "for-the-parent");
     wait_for("the delivery", 60, || hearers().next())?;
     rig.settle()?;
-    ensure!(hearers().all(|request| request.text.contains("watch and delegate")), "the subagent took it");
+    ensure!(hearers().all(|request| request.contains("watch and delegate")), "the subagent took it");
     Ok(())
 }

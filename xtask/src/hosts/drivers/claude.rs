@@ -167,9 +167,9 @@ fn subagent(rig: &Rig) -> Result<()> {
     rig.append("b.log", "ERROR for-the-child")?;
     rig.settle()?;
     for (marker, in_child) in [("for-the-parent", false), ("for-the-child", true)] {
-        rig.hear(marker, 20)?;
-        let strays = |text: &str| text.contains(marker) && text.contains(JOB) != in_child;
-        ensure!(!rig.model.requests().iter().any(|request| strays(&request.text)), "{marker} went astray");
+        let hearers = || scenarios::hearers(rig, marker);
+        wait_for(marker, 20, || hearers().next())?;
+        ensure!(hearers().all(|request| request.contains(JOB) == in_child), "{marker} went astray");
     }
     // The subagent has finished, and its monitor is now its parent's.
     wakes(rig, "b.log", "FATAL handed-over")
