@@ -27,7 +27,7 @@ pub struct Bench {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Part {
-    /// A plain and a coloured log through tailcue, the floor and Qwen Code
+    /// Plain and coloured logs through tailcue, the floor and Qwen Code
     Headline,
     /// Other kinds of output, through each interface and at two sizes
     Shapes,
@@ -63,7 +63,7 @@ impl Bench {
         let wanted = |part| self.parts.is_empty() || self.parts.contains(&part);
         if wanted(Part::Headline) {
             headline(&lab, &SHAPES[0], &[(false, "pipe", 10), (true, "pty", 3)])?;
-            headline(&lab, &SHAPES[1], &[(false, "pipe", 10)])?;
+            SHAPES[1..3].iter().try_for_each(|coloured| headline(&lab, coloured, &[(false, "pipe", 10)]))?;
         }
         if wanted(Part::Shapes) {
             wide(&lab, SHAPES.iter().filter(|shape| shape.name.contains(&self.shape)))?;
@@ -80,7 +80,7 @@ fn headline(lab: &Lab, shape: &Shape, ways: &[(bool, &str, usize)]) -> Result<()
     let file = shape.write(&lab.folder)?;
     let qwen = qwen::measure(&file)?;
     println!(
-        "\n| Reader of a {} | CPU s per GB | Qwen Code's ÷ this | This ÷ the floor | Peak RSS, MB |\n| --- | --: | --: | --: | --: |",
+        "\n| Reader, {} | CPU s per GB | Qwen Code's ÷ this | This ÷ the floor | Peak RSS, MB |\n| --- | --: | --: | --: | --: |",
         shape.name
     );
     println!("| Qwen Code 0.24.4 | {:.2} | 1 | | {} |", qwen.cpu_per_gb, qwen.peak_kb / 1000);
