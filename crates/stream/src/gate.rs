@@ -116,6 +116,10 @@ impl Gate {
         self.builder.is_open()
     }
 
+    pub(crate) fn is_flooded(&self) -> bool {
+        self.builder.is_flooded()
+    }
+
     /// When [`Gate::tick`] next has work to do.
     pub(crate) fn deadline(&self) -> Option<Instant> {
         self.digest_due().into_iter().chain(self.triage_due()).min()

@@ -205,9 +205,10 @@ impl Stream {
     }
 
     /// Yields all that it can for a delivery that is about to be made. The pending digest may borrow the next token.
-    /// Half a run is kept back, unless this stream's own wake `is_due`.
+    /// Unless this stream's own wake `is_due`, half a run is kept back. So is a flood's digest, which is costly
+    /// to make and would be out of date at once.
     pub fn hurry(&mut self, is_due: bool, now: Instant) {
-        if is_due || !self.is_mid_run(now) {
+        if is_due || !(self.is_mid_run(now) || self.lines.gate.is_flooded()) {
             self.lines.gate.hurry(now);
         }
     }

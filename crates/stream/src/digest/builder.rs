@@ -56,6 +56,11 @@ impl DigestBuilder {
         self.extent.is_some()
     }
 
+    /// Whether lines come faster than they can be studied.
+    pub(crate) fn is_flooded(&self) -> bool {
+        self.allowance < RESUME_AT
+    }
+
     /// Takes in `block`, whose first line that is not blank has the given index.
     pub(crate) fn add(&mut self, mut block: Block<'_>, index: u64, triage: &mut Triage, now: Instant) {
         let Some((last_line, _)) = block.lines_backwards().next() else { return };

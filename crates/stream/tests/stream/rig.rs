@@ -41,6 +41,12 @@ impl Rig {
         self
     }
 
+    /// A delivery is made, for this stream's own wake or for another's.
+    pub fn hurry(&mut self, is_due: bool) -> &mut Self {
+        self.stream.hurry(is_due, self.now);
+        self.collect()
+    }
+
     pub fn finish(&mut self, failed: bool) -> &mut Self {
         self.stream.finish(failed, self.now);
         self.collect()
