@@ -54,7 +54,8 @@ impl Limits {
 /// The question for a command that the policy allows, if it would do more than the `sandbox` lets it.
 pub fn sandbox_prompt(command: &Approved, sandbox: Option<&str>) -> Option<Prompt> {
     let mut words = command.command().split(|c: char| c.is_whitespace() || "|&;()'\"".contains(c));
-    let connects = words.any(|word| CONNECTING.contains(&word));
+    // The words miss a program that is named by its path or with escapes.
+    let connects = command.connects() || words.any(|word| CONNECTING.contains(&word));
     (sandbox.is_some() && (connects || !command.read_only())).then(|| Prompt::of_allowed(command).outside(sandbox))
 }
 

@@ -85,6 +85,7 @@ fn a_command_that_leaves_the_sandbox_asks_and_says_so() {
     world.append(".gemini/settings.json", r#"{"security": {"toolSandboxing": true}}"#);
     for host in ["claude", "gemini"] {
         assert_verdicts(&world, host, &[("touch a", "ask"), ("docker logs -f web", "ask"), ("tail -f a.log", "allow")]);
+        assert_verdicts(&world, host, &[(r"doc\ker ps", "ask"), (r"doc'ker' ps", "ask")]);
         assert_has(check(&world, host, "make")["reason"].as_str().unwrap(), &["outside the host's sandbox"]);
     }
     let mut client = Client::start(world.tailcue(&["mcp", "--host", "claude"]), "2025-11-25", json!({}));
