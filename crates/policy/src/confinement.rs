@@ -7,7 +7,7 @@ use crate::environment::Environment;
 use crate::links::spellings;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use tailcue_shell::{Analysis, SearchPath, is_builtin};
+use tailcue_shell::{Analysis, SearchPath, is_builtin, listed};
 
 /// Programs that ask a server, or look up host names, which may take TCP. Docker depends on its settings.
 const ONLINE: &str = "kubectl gh hostname netstat who w";
@@ -133,10 +133,6 @@ impl Needs {
             && reads.iter().all(stays_open)
             && !loads_from(home, &self.environment)
     }
-}
-
-fn listed(names: &str, name: &str) -> bool {
-    names.split_ascii_whitespace().any(|own| own == name)
 }
 
 /// Whether the loader or the C library is set up to look in `home`, or in a place that is not known.

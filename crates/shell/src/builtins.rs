@@ -11,6 +11,6 @@ pub fn is_builtin(name: &str) -> bool {
 }
 
 /// Whether `name` is one of the space-separated `names`.
-pub(crate) fn listed(names: &str, name: &str) -> bool {
+pub fn listed(names: &str, name: &str) -> bool {
     names.split_ascii_whitespace().any(|own| own == name)
 }

@@ -28,7 +28,7 @@ mod syntax;
 mod wrappers;
 
 pub use analysis::{Analysis, Call, Dialect, Nested};
-pub use builtins::is_builtin;
+pub use builtins::{is_builtin, listed};
 pub use error::{ErrorKind, ParseError};
 pub use lookup::SearchPath;
 pub use parser::{MAX_NESTING, parse};

@@ -175,11 +175,11 @@ impl Integration for Codex {
         ]
     }
 
-    /// Hooks may be installed and not trusted, so the adapter goes by whether it hears any.
     fn call_timeout(&self) -> Option<Duration> {
         Some(Duration::from_secs(300))
     }
 
+    /// Hooks may be installed and not trusted, so the adapter goes by whether it hears any.
     fn adapter(&self, session: Arc<Session>, _installed: bool) -> Arc<dyn Adapter> {
         Arc::new(adapter::CodexAdapter::new(session))
     }

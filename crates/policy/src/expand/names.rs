@@ -1,6 +1,7 @@
 //! Which variables are harmless to read or to set.
 
 use crate::environment::Environment;
+use tailcue_shell::listed;
 
 /// Inherited variables that hold no secret.
 const PUBLIC: &str = "HOME PWD OLDPWD USER LOGNAME HOSTNAME SHELL PATH LANG LC_ALL TZ TERM TMPDIR OSTYPE BASH_VERSION";
@@ -22,10 +23,6 @@ const SPECIAL_STARTS: &str = "BASH COMP_ COMPREPLY HIST MAIL PROMPT_ READLINE_ T
 
 /// Tools that take settings from lower-case variables.
 const LOWER_CASE_SETTINGS: &str = "npm_ pnpm_ yarn_ bun_ pip_ rvm_";
-
-fn listed(names: &str, name: &str) -> bool {
-    names.split_ascii_whitespace().any(|own| own == name)
-}
 
 fn starts(prefixes: &str, name: &str) -> bool {
     prefixes.split_ascii_whitespace().any(|prefix| name.starts_with(prefix))

@@ -3,7 +3,7 @@
 use super::Judge;
 use crate::expand::{Budget, Field};
 use std::path::{Path, PathBuf};
-use tailcue_shell::Call;
+use tailcue_shell::{Call, listed};
 
 const MAX_FILES: usize = 64;
 
@@ -61,10 +61,6 @@ impl<'f> Arguments<'f> {
     fn starts_now(&self, counts: &str, since: &str) -> bool {
         self.value(counts) == Some("0") || self.value(since).is_some_and(|time| listed("now 0 0s 0m 1s", time))
     }
-}
-
-fn listed(names: &str, name: &str) -> bool {
-    names.split_ascii_whitespace().any(|own| own == name)
 }
 
 /// The files that a field names in `directory`.
