@@ -56,6 +56,11 @@ impl Masker {
     }
 }
 
+/// How many secrets show in `text` by their shape or their label.
+pub(crate) fn count_secrets(text: &str) -> usize {
+    shapes::find(text).len()
+}
+
 /// The start of `value`, if `text` has it just before `cut`.
 fn start_before(text: &str, cut: usize, value: &str) -> Option<Range<usize>> {
     let is_there = |length: &usize| value.get(..*length).is_some_and(|start| text[..cut].ends_with(start));

@@ -1,3 +1,4 @@
+use crate::rig::Rig;
 use tailcue_stream::Masker;
 
 /// Made here, so that no scanner takes this file for a leak.
@@ -68,4 +69,19 @@ fn the_values_of_secret_variables_are_masked_unless_they_are_ordinary_words() {
         masker.mask("plain-old-value hunter2 postgres run-token.txt build-20260301 plain-old...[truncated]"),
         "[masked] [masked] postgres run-token.txt build-20260301 [masked]...[truncated]"
     );
+}
+
+#[test]
+fn a_digest_does_not_part_a_secret_from_its_label() {
+    for label in ["api_key: ", "[db] password: ", "web-1  | Authorization: Basic ", "Cookie: sid=", "  \"secret\": \""]
+    {
+        let secret = |n: usize| format!("{}{n:02}", random(12));
+        let output: String = (0..14).map(|n| format!("{label}{}\"\n", secret(n))).collect();
+        let mut rig = Rig::plain();
+        rig.write(output).finish(false);
+        for event in &mut rig.events {
+            event.mask(&Masker::default());
+            assert!(!event.text().contains(&random(12)), "{}", event.text());
+        }
+    }
 }
