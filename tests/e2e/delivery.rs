@@ -1,6 +1,6 @@
 //! The line that matters reaches the agent through a real server.
 
-use crate::support::{World, assert_has, eventually, task_id, texts};
+use crate::support::{World, assert_has, delivered, eventually, task_id, texts};
 use serde_json::json;
 
 #[test]
@@ -65,10 +65,11 @@ fn persistent_lifts_only_the_defaults() {
 fn pending_events_ride_on_any_result_once() {
     let world = World::new();
     let mut client = world.server();
-    let mut heard = client.monitor("echo rider-$((6*7)); sleep 600");
-    let id = task_id(&heard);
+    let reply = client.monitor("echo rider-$((6*7)); sleep 600");
+    let id = task_id(&reply);
+    let mut heard = delivered(&reply).to_owned();
     eventually("the event has ridden along", || {
-        heard += &client.call("task_list", json!({}));
+        heard += delivered(&client.call("task_list", json!({})));
         heard.contains("rider-42")
     });
     assert!(!client.stop(&id).contains("rider-42"));

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 pub struct Client {
     pub server: Child,
@@ -123,17 +123,21 @@ impl Client {
         self.call("monitor", json!({"command": command}))
     }
 
-    /// Adds deliveries to `heard` until it holds `wanted`.
+    /// Adds the deliveries of wakes to those in `reply`, until they hold `wanted`.
     #[track_caller]
-    pub fn hear(&mut self, mut heard: String, wanted: &str) -> String {
+    pub fn hear(&mut self, reply: String, wanted: &str) -> String {
+        // A summary quotes the description, which by default is the command.
+        let description = regex::Regex::new(r#"<summary>Monitor ".*" "#).unwrap();
+        let limit = TIMEOUT - Duration::from_secs(2);
         let start = Instant::now();
-        // A start's reply echoes the command, which is not output.
-        heard = heard.find("<task-notification>").map_or(String::new(), |at| heard[at..].into());
-        while !heard.contains(wanted) {
-            assert!(start.elapsed() < TIMEOUT, "no {wanted:?} in:\n{heard}");
-            let reply = self.call("task_wait", json!({"timeout_ms": 5000}));
-            assert!(!reply.starts_with("No monitor"), "ended with no {wanted:?} in:\n{heard}");
-            heard += &reply;
+        let mut heard = delivered(&reply).to_owned();
+        while !description.replace_all(&heard, "").contains(wanted) {
+            let left = limit.saturating_sub(start.elapsed());
+            let reply = self.call("task_wait", json!({"timeout_ms": left.as_millis() as u64 + 1}));
+            // A wait that times out also returns what is pending, though nothing woke it.
+            assert!(start.elapsed() < limit, "no wake with {wanted:?} in:\n{heard}\nThe wait ended with:\n{reply}");
+            assert!(!delivered(&reply).is_empty(), "no {wanted:?} in:\n{heard}\nThe wait ended with:\n{reply}");
+            heard += delivered(&reply);
         }
         heard
     }
@@ -155,6 +159,13 @@ impl Drop for Client {
         drop(self.server.stdin.take());
         let _ = self.server.wait();
     }
+}
+
+/// The delivery in a reply. The text before them quotes commands and last lines, which are no events.
+pub fn delivered(reply: &str) -> &str {
+    let Some(first) = reply.find("\n<task-notification>") else { return "" };
+    let preamble = reply[..first].rfind('\n').map_or(0, |end| end + 1);
+    &reply[preamble..]
 }
 
 #[track_caller]

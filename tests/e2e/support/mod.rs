@@ -3,7 +3,7 @@
 mod client;
 mod tmux;
 
-pub use client::{Client, task_id};
+pub use client::{Client, delivered, task_id};
 pub use tmux::Tmux;
 
 use serde_json::Value;
