@@ -31,6 +31,7 @@ mod environment;
 mod error;
 mod input;
 mod os;
+mod ports;
 mod socket;
 mod types;
 
@@ -40,6 +41,7 @@ use std::time::Duration;
 pub use environment::Environment;
 pub use error::SpawnError;
 pub use input::Input;
+pub use ports::Listeners;
 pub use socket::{Connection, Listener};
 pub use types::{Activity, Confinement, Exit, Outcome, Shell, Spec, Sweep};
 
@@ -106,6 +108,14 @@ impl Child {
     /// The process id of the shell.
     pub fn id(&self) -> u32 {
         self.0.id()
+    }
+
+    /// The id of the process that all of the command's processes descend from, for [`Listeners::ports_below`].
+    pub fn root_id(&self) -> u32 {
+        #[cfg(unix)]
+        return self.guardian_id();
+        #[cfg(windows)]
+        return self.id();
     }
 
     /// The process id of the guardian.

@@ -56,6 +56,13 @@ pub(super) fn below(table: Vec<Process>, is_root: impl Fn(&Process) -> bool) -> 
     found
 }
 
+/// The ids of the process `root`, of those in its session, and of all their descendants.
+pub(crate) fn descendants(root: u32) -> Vec<u32> {
+    let root = Pid::from_raw(root.cast_signed());
+    let family = below(crate::os::sys::processes(), |process| Some(process.pid) == root || process.session == root);
+    family.iter().map(|process| process.pid.as_raw_nonzero().get().cast_unsigned()).collect()
+}
+
 /// Whether any of `processes` is not a zombie.
 pub(super) fn any_alive(processes: &[Process]) -> bool {
     processes.iter().any(|process| process.alive)

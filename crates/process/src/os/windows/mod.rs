@@ -14,6 +14,7 @@ mod private;
 mod sandboxed;
 mod shell;
 mod terminal;
+mod tree;
 
 use std::ffi::OsStr;
 use std::io;
@@ -32,6 +33,7 @@ pub(crate) use pipe::{Connection, Listener, connect, set_timeout};
 pub(crate) use private::{create_private_dir, private_file};
 pub(crate) use shell::{bash_is_old, search_path, shell};
 pub(crate) use terminal::terminal_shows_ui;
+pub(crate) use tree::descendants;
 
 pub(crate) fn adopt_orphans() {}
 

@@ -9,9 +9,6 @@ use std::os::windows::process::CommandExt;
 use std::process::{Command, Stdio};
 
 use windows_sys::Win32::System::Console::{AttachConsole, ENABLE_LINE_INPUT, GetConsoleMode};
-use windows_sys::Win32::System::Diagnostics::ToolHelp::{
-    CreateToolhelp32Snapshot, PROCESSENTRY32W, Process32FirstW, Process32NextW, TH32CS_SNAPPROCESS,
-};
 use windows_sys::Win32::System::Threading::DETACHED_PROCESS;
 
 /// The first argument of that second run. The id of a process follows it.
@@ -43,14 +40,5 @@ fn parent_reads_keys() -> Option<bool> {
 }
 
 fn parent_id() -> Option<u32> {
-    let mut entry = PROCESSENTRY32W { dwSize: size_of::<PROCESSENTRY32W>() as u32, ..Default::default() };
-    // SAFETY: the snapshot's handle is new, and the entry states its own size.
-    unsafe {
-        let snapshot = super::owned(CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0)).ok()?;
-        let mut found = Process32FirstW(snapshot.as_raw_handle(), &raw mut entry) != 0;
-        while found && entry.th32ProcessID != std::process::id() {
-            found = Process32NextW(snapshot.as_raw_handle(), &raw mut entry) != 0;
-        }
-        found.then_some(entry.th32ParentProcessID)
-    }
+    super::tree::parents().remove(&std::process::id())
 }
