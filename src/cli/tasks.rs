@@ -46,6 +46,7 @@ impl Tasks {
 fn object(task: &Task) -> Value {
     json!({
         "task_id": task.task_id, "status": task.status().to_string(), "state": task.state,
+        "parts": task.parts,
         "result": task.ending.map(|ending| ending.cause.to_string()),
         "notes": task.notes, "description": task.description, "command": task.command,
         "directory": task.directory.to_string_lossy(), "project": task.project.to_string_lossy(),

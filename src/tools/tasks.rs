@@ -44,6 +44,7 @@ pub async fn stop(session: &Session, id: String) -> Result<Output, Failure> {
 }
 
 pub fn listing(session: &Session) -> String {
+    session.look_at_ports();
     let tasks = session.tasks();
     let mut lines: Vec<String> = vec![described(session, tasks.iter().take(LISTED))];
     match tasks.len() {
@@ -114,7 +115,9 @@ fn described<'a>(session: &Session, tasks: impl Iterator<Item = &'a Task>) -> St
     let (mut lines, mut quotes_output) = (Vec::new(), false);
     for task in tasks {
         lines.push(summary(task));
-        if let Some((text, age)) = session.monitor(&task.task_id.to_string()).ok().and_then(|it| it.last_line()) {
+        let Ok(monitor) = session.monitor(&task.task_id.to_string()) else { continue };
+        lines.extend(task.parts_in_words().map(|parts| format!("  parts: {}", monitor.mask(&parts))));
+        if let Some((text, age)) = monitor.last_line() {
             let text = tailcue_stream::cut(&Frame::Xml.escape(&text), LAST_LINE_CHARS);
             lines.push(format!("  last line, {}s ago: {text}", age.as_secs()));
             quotes_output = true;

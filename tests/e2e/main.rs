@@ -38,6 +38,7 @@ mod routes;
 mod run;
 #[cfg(unix)]
 mod same_as_bash;
+mod states;
 mod stopping;
 mod support;
 mod sweeping;

@@ -109,6 +109,7 @@ pub struct Changes {
 pub(crate) struct Defaults {
     pub(crate) is_read_only: bool,
     pub(crate) picks_lines: bool,
+    pub(crate) is_watcher: bool,
     /// The user's setting.
     pub(crate) persistent: Option<bool>,
     pub(crate) overflow: Overflow,
@@ -148,6 +149,7 @@ impl MonitorArgs {
             until: pattern("until", self.until.as_deref())?,
             ready: pattern("ready", self.ready.as_deref())?,
             changes_only: self.changes_only,
+            interactive: self.interactive,
             only_at_end: self.wake == Wake::End,
             ..Options::default()
         })
@@ -155,7 +157,8 @@ impl MonitorArgs {
 
     /// Fills in what was not `given`. By default the limits stop only a command that loses nothing by it.
     pub(crate) fn with_defaults(&self, given: Options, defaults: Defaults) -> Options {
-        let mut options = Options { prefiltered: defaults.picks_lines, overflow: defaults.overflow, ..given };
+        let Defaults { picks_lines: prefiltered, is_watcher, overflow, .. } = defaults;
+        let mut options = Options { prefiltered, is_watcher, overflow, ..given };
         if !self.persistent.or(defaults.persistent).unwrap_or(!defaults.is_read_only) {
             options.max_events.get_or_insert(DEFAULT_MAX_EVENTS);
             options.idle_timeout.get_or_insert(Duration::from_millis(DEFAULT_IDLE_TIMEOUT_MS));

@@ -107,7 +107,9 @@ impl Launch {
     pub(crate) fn defaults(&self) -> Defaults {
         let Settings { persistent, overflow, .. } = self.setup.settings;
         let (is_read_only, picks_lines) = (self.approved.changes_nothing(), self.approved.picks_lines());
-        Defaults { is_read_only, picks_lines, persistent, overflow }
+        // This watcher prints nothing of its own, so only the command shows it.
+        let is_watcher = self.approved.last_pipeline().last().is_some_and(|stage| stage.starts_with("entr "));
+        Defaults { is_read_only, picks_lines, is_watcher, persistent, overflow }
     }
 
     /// Sends its events to this agent, where several share a session.

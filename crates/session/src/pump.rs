@@ -7,13 +7,12 @@ use crate::read_pacer::ReadPacer;
 use crate::runner::{Runner, Step};
 use crate::shared::{Shared, lock};
 use crate::store::TaskWriter;
-use crate::task::now_ms;
-use crate::{Cause, Ending, Status, Task};
+use crate::{Cause, Status, Task};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
-use tailcue_process::{Exit, Outcome};
+use tailcue_process::{Exit, Listeners, Outcome};
 use tailcue_stream::{Close, Finding, Masker, Reason, Stream};
 
 const READ_BYTES: usize = 128 << 10;
@@ -27,6 +26,8 @@ pub(crate) struct Pump {
     pub(crate) notes: EndingNotes,
     /// The files that the command keeps open, and so loses if they are replaced.
     pub(crate) followed: Vec<PathBuf>,
+    /// Whether the command could be a server, so that its ports are worth a look.
+    pub(crate) may_listen: bool,
     pub(crate) writer: TaskWriter,
     /// Where updates go, if not to the inbox.
     pub(crate) outbox: Option<Outbox>,
@@ -48,6 +49,7 @@ impl Pump {
         let mut buffer = vec![0; READ_BYTES];
         let (mut deadline, mut line) = (lock(&self.stream).deadline(), 1);
         let (mut pacer, remote, mut is_mid_line) = (ReadPacer::new(), self.runner.remote(), false);
+        let mut next_look = lock(&self.stream).next_look().filter(|_| self.may_listen);
         let _followed = self.watch_followed_files();
         loop {
             self.outbox.iter().for_each(Outbox::wait_for_room);
@@ -56,7 +58,7 @@ impl Pump {
                 self.shared.listen();
                 self.notice(notice);
             }
-            let due = deadline.into_iter().chain(self.writer.deadline()).min();
+            let due = [deadline, next_look, self.writer.deadline()].into_iter().flatten().min();
             let (bytes, polled) = match self.runner.next(&mut buffer, due) {
                 Step::Output(length) => (&buffer[..length], None),
                 Step::Quiet => (&[][..], None),
@@ -68,9 +70,12 @@ impl Pump {
             tracing::trace!(task = %self.task.task_id, bytes = bytes.len(), "read");
             // The log comes first, so that the lines an event names can be read.
             self.writer.append(bytes, line);
-            (deadline, line) = self.step(|stream, now| {
-                match bytes {
-                    [] => stream.tick(now),
+            let is_time_to_look = bytes.is_empty() && next_look.is_some_and(|at| at <= Instant::now());
+            let ports = is_time_to_look.then(|| remote.ports(&Listeners::now()));
+            (deadline, next_look, line) = self.step(|stream, now| {
+                match (bytes, &ports) {
+                    ([], Some(ports)) => stream.set_ports(ports, now),
+                    ([], None) => stream.tick(now),
                     _ => stream.feed(bytes, now),
                 }
                 polled.inspect(|code| stream.end_poll(*code, now));
@@ -78,7 +83,7 @@ impl Pump {
                     remote.stop();
                     self.outbox.iter().for_each(Outbox::release);
                 }
-                (stream.deadline(), stream.line_number())
+                (stream.deadline(), stream.next_look().filter(|_| self.may_listen), stream.line_number())
             });
             pacer.pace(bytes.len());
         }
@@ -115,8 +120,10 @@ impl Pump {
         }
         // This reader has taken each event as it came, so what is found out about those changes nothing.
         while let Some(finding) = stream.poll_finding() {
-            if let Finding::Stalled(silence) = finding {
-                self.send(Update::Notice(notes::stall(silence)));
+            match finding {
+                Finding::Stalled(silence) => self.send(Update::Notice(notes::stall(silence))),
+                Finding::Notice(text) => self.send(Update::Notice(text)),
+                _ => {}
             }
         }
     }
@@ -156,9 +163,9 @@ impl Pump {
         if self.outbox.is_some() {
             self.send_events(&mut stream);
         }
-        (self.task.tally, self.task.state) = (stream.tally(), None);
+        self.task.tally = stream.tally();
         self.task.notes = self.notes.of(cause, &outcome);
-        self.task.ending = Some(Ending { cause, swept: outcome.swept, at_ms: now_ms() });
+        self.task.end(cause, outcome.swept);
         self.writer.finish(&self.task);
 
         // The last events and the ending go in together, so that they are one wake.
@@ -179,8 +186,7 @@ impl Pump {
         let Some(mut task) = shared.table().running_mut(task.task_id).map(|running| running.task.clone()) else {
             return;
         };
-        task.state = None;
-        task.ending = Some(Ending { cause: Cause::InternalError, swept: 0, at_ms: now_ms() });
+        task.end(Cause::InternalError, 0);
         task.notes = vec!["The command was stopped. Its output so far is in the log.".into()];
         // If the log is what panicked, the agent must still hear of the ending.
         let _ = catch_unwind(AssertUnwindSafe(|| writer.finish(&task)));

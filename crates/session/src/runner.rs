@@ -4,7 +4,7 @@ use crate::shared::lock;
 use std::io;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
-use tailcue_process::{Activity, Child, Exit, Input, Outcome, SpawnError, Spec, Stopper};
+use tailcue_process::{Activity, Child, Exit, Input, Listeners, Outcome, SpawnError, Spec, Stopper};
 
 /// What a shell gives for a command that it cannot run.
 const CANNOT_RUN: i32 = 126;
@@ -42,6 +42,8 @@ pub(crate) struct Remote(Arc<(Mutex<Current>, Condvar)>);
 struct Current {
     stopper: Option<Stopper>,
     input: Option<Input>,
+    /// The id of the process that all of the run's descend from.
+    family: Option<u32>,
     is_stopped: bool,
     is_interrupted: bool,
 }
@@ -118,6 +120,12 @@ impl Remote {
         });
     }
 
+    /// The TCP ports that the current run's processes listen on.
+    pub(crate) fn ports(&self, listeners: &Listeners) -> Vec<u16> {
+        let family = lock(&self.0.0).family;
+        family.map(|root| listeners.ports_below(root)).unwrap_or_default()
+    }
+
     pub(crate) fn input(&self) -> Option<Input> {
         lock(&self.0.0).input.clone()
     }
@@ -133,7 +141,9 @@ impl Remote {
         if current.is_stopped {
             stopper.stop();
         }
-        (current.stopper, current.input) = (Some(stopper), child.input());
+        current.stopper = Some(stopper);
+        current.input = child.input();
+        current.family = Some(child.root_id());
         Ok(child)
     }
 

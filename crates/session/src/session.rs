@@ -179,6 +179,11 @@ impl Session {
         self.shared.table().tasks().cloned().collect()
     }
 
+    /// Looks which ports its commands listen on, so that [`Session::tasks`] knows of a server that is silent.
+    pub fn look_at_ports(&self) {
+        self.shared.look_at_ports();
+    }
+
     /// A handle on one of this session's monitors, by its id or its description.
     pub fn monitor(&self, name: &str) -> Result<Monitor, UnknownTask> {
         let id = TaskId::parse(name).map_or_else(|| Task::named(self.tasks(), name).map(|task| task.task_id), Ok)?;
@@ -222,7 +227,7 @@ impl Session {
         let (wake, args) = (launch.setup.args.wake, launch.setup.args);
         let twin = table.running.iter().find(|other| other.args.is_twin_of(&args)).map(|other| other.task.task_id);
         let (stream, remote, outbox) = (Arc::clone(&pump.stream), pump.runner.remote(), pump.outbox.clone());
-        let to_inbox = outbox.is_none();
+        let (to_inbox, may_listen) = (outbox.is_none(), pump.may_listen);
         let masker = Arc::clone(&pump.masker);
         if launch.setup.environment.is_some() {
             table.maskers.insert(task.task_id, Arc::clone(&masker));
@@ -238,6 +243,7 @@ impl Session {
             defaults,
             stream,
             remote,
+            may_listen,
             outbox,
             stop_grace: launch.setup.settings.stop_grace,
             stop_cause: None,
@@ -320,6 +326,7 @@ impl Session {
             Some(own) => Arc::new(Masker::new(self.environment.variables().into_iter().chain(own.variables()))),
             None => Arc::clone(&self.shared.masker),
         };
+        let may_listen = !approved.changes_nothing() && options.every.is_none();
         let open = |reader| Outbox::open(reader, task.task_id, self.shared.store.clone(), runner.remote());
         Ok(Pump {
             outbox: reader.map(open).transpose()?,
@@ -328,6 +335,7 @@ impl Session {
             stream: Arc::new(Mutex::new(Stream::new(options, Instant::now()))),
             followed: approved.followed_files().to_vec(),
             notes: EndingNotes::new(launch),
+            may_listen,
             writer,
             task,
             runner,

@@ -9,9 +9,11 @@ use crate::outbox::Outbox;
 use crate::runner::Remote;
 use crate::{Agent, Cause, HookHandler, Inbox, MonitorArgs, Store, Task, TaskId};
 use event_listener::{Event, EventListener, Listener};
+use std::cell::LazyCell;
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use std::time::{Duration, Instant};
+use tailcue_process::Listeners;
 use tailcue_stream::{Masker, Stream};
 
 /// How many finished monitors a session remembers. The store keeps the rest.
@@ -54,6 +56,8 @@ pub(crate) struct Running {
     pub(crate) defaults: Defaults,
     pub(crate) stream: Arc<Mutex<Stream>>,
     pub(crate) remote: Remote,
+    /// Whether its ports are worth a look.
+    pub(crate) may_listen: bool,
     pub(crate) outbox: Option<Outbox>,
     pub(crate) stop_grace: Duration,
     /// Why a stop was asked for, if one was.
@@ -131,6 +135,24 @@ impl Shared {
         }
     }
 
+    /// Brings the states up to date with the ports, since a server can come up or die without a word.
+    pub(crate) fn look_at_ports(&self) {
+        let monitors: Vec<_> = {
+            let table = self.table();
+            let servers = table.running.iter().filter(|running| running.may_listen);
+            servers.map(|running| (running.task.task_id, Arc::clone(&running.stream), running.remote.clone())).collect()
+        };
+        let listeners = LazyCell::new(Listeners::now);
+        for (id, stream, remote) in monitors {
+            let ports = remote.ports(&listeners);
+            // A stream that is busy has output, after which its pump looks.
+            let Ok(mut stream) = stream.try_lock() else { continue };
+            stream.set_ports(&ports, Instant::now());
+            self.post(id, &mut stream, Instant::now());
+            remote.interrupt();
+        }
+    }
+
     /// Moves a stream's events to the inbox. Holding the stream keeps them in order.
     pub(crate) fn post(&self, id: TaskId, stream: &mut Stream, now: Instant) {
         let mut table = self.table();
@@ -152,7 +174,8 @@ impl Table {
 
     pub(crate) fn update_tally(&mut self, id: TaskId, stream: &Stream) {
         if let Some(running) = self.running_mut(id) {
-            (running.task.tally, running.task.state) = (stream.tally(), stream.state());
+            running.task.tally = stream.tally();
+            running.task.follow(stream);
         }
     }
 

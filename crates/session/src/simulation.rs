@@ -1,8 +1,8 @@
 //! Streams, an inbox and an idle agent on a simulated clock, for tests and for scoring recorded output.
 
-use crate::{Agent, Cause, Ending, Inbox, Layout, LeaseId, Scope, Status, Task, TaskId, Wake};
+use crate::{Agent, Cause, Inbox, Layout, LeaseId, Scope, Status, Task, TaskId, Wake};
 use std::time::{Duration, Instant};
-use tailcue_stream::{Options, Stream};
+use tailcue_stream::{Options, State, Stream};
 
 /// An agent that takes a delivery whenever a wake is due. Time passes only in [`Simulation::wait`].
 pub struct Simulation {
@@ -12,6 +12,8 @@ pub struct Simulation {
     pub away: bool,
     /// The shape of its deliveries.
     pub layout: Layout,
+    /// The ports that each monitor's command listens on, whenever that is looked at.
+    pub ports: Vec<u16>,
     monitors: Vec<(Task, Stream)>,
     inbox: Inbox,
     start: Instant,
@@ -25,7 +27,16 @@ impl Simulation {
         let mut inbox = Inbox::default();
         let monitors: Vec<_> = (0..count).map(|n| (task(n), Stream::new(options.clone(), now))).collect();
         monitors.iter().for_each(|(task, _)| inbox.open(task, Agent::MAIN, wake, Default::default(), now));
-        Simulation { wakes: Vec::new(), away: false, layout: Layout::default(), monitors, inbox, start: now, now }
+        Simulation {
+            wakes: Vec::new(),
+            away: false,
+            layout: Layout::default(),
+            ports: Vec::new(),
+            monitors,
+            inbox,
+            start: now,
+            now,
+        }
     }
 
     /// A monitor's command writes `text`.
@@ -55,7 +66,8 @@ impl Simulation {
         let (task, stream) = &mut self.monitors[monitor];
         stream.finish(cause.status() == Status::Failed, self.now);
         self.inbox.post(task.task_id, stream, self.now);
-        (task.tally, task.ending) = (stream.tally(), Some(Ending { cause, swept: 0, at_ms: 0 }));
+        task.tally = stream.tally();
+        task.end(cause, 0);
         self.inbox.end(task, self.now);
         self
     }
@@ -101,6 +113,11 @@ impl Simulation {
         }
     }
 
+    /// A monitor's state, whether or not the agent has been told.
+    pub fn state(&self, monitor: usize) -> Option<State> {
+        self.monitors[monitor].1.state()
+    }
+
     /// Whether something is worth a wake now.
     pub fn is_due(&self) -> bool {
         self.inbox.next_wake(&Scope::All).is_some_and(|wake| wake <= self.now)
@@ -122,11 +139,14 @@ impl Simulation {
 
     fn next_deadline(&self) -> Option<Instant> {
         let running = self.monitors.iter().filter(|(task, _)| task.ending.is_none());
-        running.filter_map(|(_, stream)| stream.deadline()).chain(self.next_wake()).min()
+        running.flat_map(|(_, stream)| [stream.deadline(), stream.next_look()]).flatten().chain(self.next_wake()).min()
     }
 
     fn tick(&mut self) {
         for (task, stream) in self.monitors.iter_mut().filter(|(task, _)| task.ending.is_none()) {
+            if stream.next_look().is_some_and(|at| at <= self.now) {
+                stream.set_ports(&self.ports, self.now);
+            }
             stream.tick(self.now);
             self.inbox.post(task.task_id, stream, self.now);
         }

@@ -2,12 +2,14 @@
 
 use crate::UnknownTask;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
-use tailcue_stream::{Cleaner, Options, State, Tally};
+use tailcue_stream::{Cleaner, Options, State, Stream, Tally};
 
 const DESCRIPTION_CHARS: usize = 80;
+const NAMED_PARTS: usize = 6;
 
 /// `mon_` and 16 hex digits. It is always safe as a file name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -173,6 +175,9 @@ pub struct Task {
     /// What its output shows while it runs, if anything.
     #[serde(default)]
     pub state: Option<State>,
+    /// While it runs, the state of each tagged program in its output for which there has been any evidence.
+    #[serde(default)]
+    pub parts: BTreeMap<String, Option<State>>,
     /// How it ended, if it has.
     pub ending: Option<Ending>,
     /// What else its ending has to say, a sentence each: a failed stage, a swept daemon, a limit that cut it short.
@@ -200,6 +205,33 @@ impl Task {
     pub(crate) fn set_limits(&mut self, options: &Options) {
         self.max_events = options.max_events;
         self.idle_timeout_ms = options.idle_timeout.map(|timeout| timeout.as_millis() as u64);
+    }
+
+    /// Its parts in words, failing ones first, such as `api failing, web ready`.
+    pub fn parts_in_words(&self) -> Option<String> {
+        let mut parts: Vec<_> = self.parts.iter().collect();
+        parts.sort_by_key(|(_, state)| (**state != Some(State::Failing), state.is_some()));
+        let mut words: Vec<String> = Vec::new();
+        for (name, state) in parts.iter().take(NAMED_PARTS) {
+            words.push(state.map_or_else(|| format!("{name} not known"), |state| format!("{name} {state}")));
+        }
+        if parts.len() > NAMED_PARTS {
+            words.push(format!("{} more", parts.len() - NAMED_PARTS));
+        }
+        (!words.is_empty()).then(|| words.join(", "))
+    }
+
+    /// Takes over what its stream knows.
+    pub(crate) fn follow(&mut self, stream: &Stream) {
+        self.state = stream.state();
+        self.parts = stream.parts();
+    }
+
+    /// An ended monitor has a status, and no state.
+    pub(crate) fn end(&mut self, cause: Cause, swept: u32) {
+        self.state = None;
+        self.parts.clear();
+        self.ending = Some(Ending { cause, swept, at_ms: now_ms() });
     }
 
     /// Milliseconds since it started. A clock set back gives 0.

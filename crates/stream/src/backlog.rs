@@ -1,7 +1,7 @@
 //! One monitor's undelivered lines. They stay candidates until delivery, and are then chosen from at once.
 
 use crate::digest::{Extent, Focus, Pool};
-use crate::{Body, Digest, Event, Finding, MAX_DIGEST_CHARS, Reason, Row};
+use crate::{Body, Digest, Event, Finding, MAX_DIGEST_CHARS, Reason, Row, cut};
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
@@ -18,6 +18,8 @@ const VERDICT_CHARS: usize = 600;
 const FAILURE_CHARS: usize = 2000;
 /// No delivery has room for more plain lines than this.
 const PLAIN_BYTES: usize = 4 * MAX_DIGEST_CHARS;
+/// The most of the line that says what failed in a run that was overtaken.
+const OVERTAKEN_CHARS: usize = 160;
 const MAX_FOCUSES: usize = 32;
 const MAX_UNREPORTED: usize = 512;
 
@@ -56,11 +58,19 @@ pub struct Backlog {
     search_gave_up: bool,
     hidden: Option<Digest>,
     focuses: Vec<(Reason, RangeInclusive<u64>)>,
-    /// The latest run of each watcher, and whether it failed.
-    runs: Vec<(u64, RangeInclusive<u64>, bool)>,
+    /// The latest run of each part.
+    runs: Vec<Run>,
     overtaken: Option<Overtaken>,
     /// Kinds of failure for which earlier reports had no room. The stream knows them, but the agent does not.
     unreported: HashSet<u64>,
+}
+
+#[derive(Clone, Debug)]
+struct Run {
+    part: u64,
+    lines: RangeInclusive<u64>,
+    is_failing: bool,
+    overtakes: bool,
 }
 
 /// Runs that a later one overtook before they were delivered.
@@ -69,6 +79,8 @@ struct Overtaken {
     lines: RangeInclusive<u64>,
     runs: u64,
     failed: u64,
+    /// The number and the text of the line that best says what failed last.
+    failure: Option<(u64, String)>,
 }
 
 impl Backlog {
@@ -112,19 +124,15 @@ impl Backlog {
     /// Takes note of what the stream has found out.
     pub fn note(&mut self, finding: &Finding) {
         match finding {
+            Finding::News(Reason::Unusual, _) => {}
             Finding::News(reason, lines) => {
                 self.focuses.drain(..self.focuses.len().saturating_sub(MAX_FOCUSES - 1));
                 self.focuses.push((*reason, lines.clone()));
             }
-            Finding::Stalled(_) => {}
-            Finding::Erased(lines) => self.remove(lines),
-            Finding::Run { lines, failed, source } => {
-                let earlier = self.runs.iter().position(|run| run.0 == *source).map(|at| self.runs.remove(at));
-                if let Some((_, earlier, had_failed)) = earlier.filter(|run| run.1.start() < lines.start()) {
-                    self.overtake(earlier, had_failed);
-                }
-                self.runs.truncate(MAX_FOCUSES);
-                self.runs.push((*source, lines.clone(), *failed));
+            Finding::Stalled(_) | Finding::Notice(_) => {}
+            Finding::Erased(lines) => self.remove(|row| lines.contains(&row.line)),
+            Finding::Run { lines, is_failing, overtakes, part } => {
+                self.add_run(Run { part: *part, lines: lines.clone(), is_failing: *is_failing, overtakes: *overtakes });
             }
         }
     }
@@ -132,13 +140,17 @@ impl Backlog {
     /// The pending lines in at most `max_chars` characters, or a header's length if that is more.
     pub fn report(&self, occasion: Occasion, max_chars: usize) -> Report {
         let mut report = Report::default();
-        if let Some(Overtaken { lines, runs, failed }) = &self.overtaken {
+        if let Some(Overtaken { lines, runs, failed, failure }) = &self.overtaken {
             let what = match (runs, failed) {
                 (1, 0) => "a run that passed was".into(),
                 (1, _) => "a run that failed was".into(),
                 _ => format!("{runs} runs, {failed} of them failing, were"),
             };
             report.text = format!("[lines {}-{}: {what} overtaken by a later one]", lines.start(), lines.end());
+            if let Some((line, text)) = failure {
+                report.text.pop();
+                report.text += &format!("; its line {line} was: {text}]");
+            }
         }
         let hidden_share = if self.pool.rows().is_empty() { max_chars } else { max_chars / 2 };
         let hidden = self.hidden.as_ref().map(|hidden| hidden.within(hidden_share.min(MAX_DIGEST_CHARS)));
@@ -182,8 +194,8 @@ impl Backlog {
         self.focuses.splice(..0, taken.focuses);
         self.focuses.drain(..self.focuses.len().saturating_sub(MAX_FOCUSES));
         let mut runs = [taken.runs, std::mem::take(&mut self.runs)].concat();
-        runs.sort_by_key(|run| *run.1.start());
-        runs.into_iter().for_each(|(source, lines, failed)| self.note(&Finding::Run { lines, failed, source }));
+        runs.sort_by_key(|run| *run.lines.start());
+        runs.into_iter().for_each(|run| self.add_run(run));
     }
 
     fn add_lines(&self, report: &mut Report, occasion: Occasion, max_chars: usize) {
@@ -235,14 +247,14 @@ impl Backlog {
 
     /// Where to look, how many characters that is worth, and how many if they would show every line.
     fn plan(&self, occasion: Occasion) -> (Vec<Focus>, usize, usize) {
-        let failed_runs = self.runs.iter().filter(|run| run.2 && self.overtaken.is_some());
-        let reasons = self.focuses.iter().cloned().chain(failed_runs.map(|run| (Reason::Failing, run.1.clone())));
+        let failed_runs = self.runs.iter().filter(|run| run.is_failing && self.overtaken.is_some());
+        let reasons = self.focuses.iter().cloned().chain(failed_runs.map(|run| (Reason::Failing, run.lines.clone())));
         let (mut focuses, mut usual, mut if_whole) = (Vec::new(), 0, 0);
         for (reason, lines) in reasons {
             let (whole, chars, chars_if_whole) = match reason {
-                Reason::Failing | Reason::OtherFailures => (true, MAX_DIGEST_CHARS, 0),
-                Reason::Ready | Reason::Passing | Reason::Recovered => (true, VERDICT_CHARS, 0),
-                Reason::Changed | Reason::Picked => (true, MAX_DIGEST_CHARS, 0),
+                Reason::Failing | Reason::OtherFailures | Reason::CrashLoop => (true, MAX_DIGEST_CHARS, 0),
+                Reason::Ready | Reason::Passing | Reason::Recovered | Reason::PartChanged => (true, VERDICT_CHARS, 0),
+                Reason::Changed | Reason::Picked | Reason::NoVerdict => (true, MAX_DIGEST_CHARS, 0),
                 Reason::PossibleFailure => (false, BRIEF_CHARS, 0),
                 _ if reason.is_failure() && self.start.is_some_and(|start| start.1 == 0) => {
                     (false, MAX_DIGEST_CHARS, 0)
@@ -251,7 +263,9 @@ impl Backlog {
                 _ => (false, BRIEF_CHARS, MAX_DIGEST_CHARS),
             };
             (usual, if_whole) = (usual.max(chars), if_whole.max(chars_if_whole));
-            focuses.extend((reason != Reason::PossibleFailure).then_some(Focus { lines, whole }));
+            if reason != Reason::PossibleFailure {
+                focuses.push(Focus { lines, whole });
+            }
         }
         match occasion {
             Occasion::Update if usual > 0 => return (focuses, usual, if_whole),
@@ -263,26 +277,44 @@ impl Backlog {
         (focuses, usual, if_whole)
     }
 
-    fn overtake(&mut self, lines: RangeInclusive<u64>, failed: bool) {
-        if !self.pool.rows().iter().any(|row| lines.contains(&row.line)) {
-            return;
+    fn add_run(&mut self, run: Run) {
+        if let Some(at) = self.runs.iter().position(|earlier| earlier.part == run.part) {
+            let earlier = self.runs.remove(at);
+            if run.overtakes && earlier.lines.start() < run.lines.start() {
+                self.overtake(earlier);
+            }
         }
-        self.remove(&lines);
-        self.focuses.retain(|(_, focus)| focus.end() > lines.end());
-        let (start, runs, failures) =
-            self.overtaken.take().map_or((*lines.start(), 0, 0), |all| (*all.lines.start(), all.runs, all.failed));
-        self.overtaken =
-            Some(Overtaken { lines: start..=*lines.end(), runs: runs + 1, failed: failures + u64::from(failed) });
+        self.runs.truncate(MAX_FOCUSES);
+        self.runs.push(run);
     }
 
-    fn remove(&mut self, lines: &RangeInclusive<u64>) {
-        self.pool.retain(|row| !lines.contains(&row.line));
-        self.plain.retain(|row| !lines.contains(&row.line));
-        self.start = match self.pool.rows().first() {
-            Some(first) if self.start.is_some_and(|start| lines.contains(&start.0)) => Some((first.line, first.index)),
-            Some(_) => self.start,
-            None => None,
-        };
+    fn overtake(&mut self, run: Run) {
+        let is_in_run = |row: &Row| row.part == run.part && run.lines.contains(&row.line);
+        if !self.pool.rows().iter().any(is_in_run) {
+            return;
+        }
+        let failures = || self.pool.rows().iter().filter(|row| is_in_run(row) && row.looks_like_failure());
+        let failure = failures().find(|row| !row.is_verdict && row.features.stressed).or(failures().next());
+        let failure = failure.filter(|_| run.is_failing).map(|row| (row.line, cut(row.text.trim(), OVERTAKEN_CHARS)));
+        self.remove(is_in_run);
+        let rows = self.pool.rows();
+        self.focuses
+            .retain(|(_, focus)| focus.end() > run.lines.end() || rows.iter().any(|row| focus.contains(&row.line)));
+        let all =
+            self.overtaken.get_or_insert(Overtaken { lines: run.lines.clone(), runs: 0, failed: 0, failure: None });
+        all.lines = *all.lines.start().min(run.lines.start())..=*all.lines.end().max(run.lines.end());
+        all.runs += 1;
+        all.failed += u64::from(run.is_failing);
+        all.failure = failure.or(all.failure.take());
+    }
+
+    fn remove(&mut self, is_gone: impl Fn(&Row) -> bool) {
+        let loses_first = self.pool.rows().first().is_some_and(&is_gone);
+        self.pool.retain(|row| !is_gone(row));
+        self.plain.retain(|row| !is_gone(row));
+        if loses_first {
+            self.start = self.pool.rows().first().map(|first| (first.line, first.index));
+        }
         self.is_mixed &= self.start.is_some();
     }
 }

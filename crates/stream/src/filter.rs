@@ -87,20 +87,26 @@ impl Filter {
             self.skimmer.forget_kinds();
             unbroken.take_to(end_of_last_pass);
         }
-        if self.failure.is_empty() && !self.warned {
+        if self.failure.is_empty() {
             self.skip_to_failure(&mut unbroken);
             self.failed_at = now;
         }
-        if !self.warned && now <= self.failed_at + FAILURE_TIME {
+        if now <= self.failed_at + FAILURE_TIME {
             let lines = unbroken.lines().take(FAILURE_LINES - self.failure.len());
             self.failure.extend(lines.map(|(number, text)| (number, text.to_owned())));
         }
         block.filled() - passed
     }
 
+    /// Whether a line that looks like a failure has been hidden since a line last passed.
+    pub(crate) fn hides_failure(&self) -> bool {
+        !self.failure.is_empty()
+    }
+
     /// When a warning is due.
     pub(crate) fn deadline(&self) -> Option<Instant> {
-        (!self.failure.is_empty()).then(|| (self.hiding_since + WARN_AFTER).max(self.failed_at + FAILURE_TIME))
+        (self.hides_failure() && !self.warned)
+            .then(|| (self.hiding_since + WARN_AFTER).max(self.failed_at + FAILURE_TIME))
     }
 
     /// A digest, once, if everything has been hidden for long and it looks like failure.

@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-/// Where the watched program stands, as far as its output shows.
+/// Where the watched program stands, as far as there is evidence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum State {
@@ -19,6 +19,13 @@ pub enum State {
     Stalled,
     /// A prompt is waiting for an answer.
     Waiting,
+}
+
+impl State {
+    /// Whether it says that all is well.
+    pub fn is_good(self) -> bool {
+        matches!(self, State::Ready | State::Passing)
+    }
 }
 
 impl fmt::Display for State {
@@ -40,6 +47,8 @@ impl fmt::Display for State {
 pub enum Reason {
     /// Routine output has gone unreported for minutes.
     Summary,
+    /// A busy stream printed a line unlike any before. It waits for the next summary.
+    Unusual,
     /// An earlier delivery may not have arrived.
     Redelivery,
     /// The caller asked to be woken by every event.
@@ -54,9 +63,13 @@ pub enum Reason {
     Picked,
     /// A busy stream mentioned a failure of a new kind in passing.
     PossibleFailure,
+    /// A followed file was rotated.
+    Rotated,
+    /// The filters hid every line.
+    AllHidden,
     /// The monitor's first output.
     FirstOutput,
-    /// A poll's result differs from the one before.
+    /// A poll's result, or a watcher's run, differs from the one before.
     Changed,
     /// The command has answered what was typed into it.
     Reply,
@@ -64,8 +77,6 @@ pub enum Reason {
     StatusChanged,
     /// The filters are hiding what looks like a failure.
     HiddenFailure,
-    /// The command can no longer see what it is meant to watch.
-    BrokenWatch,
     /// A number became NaN or infinity.
     NotANumber,
     /// A failure of a new kind in a busy stream, where such failures can keep coming.
@@ -73,18 +84,26 @@ pub enum Reason {
     NewFailureWhileBusy,
     /// A failure of a new kind.
     NewFailure,
+    /// The command can no longer see what it is meant to watch.
+    BrokenWatch,
+    /// A run has gone quiet with no verdict, so the last one no longer holds.
+    NoVerdict,
+    /// A part has good news, and the monitor as a whole has none.
+    PartChanged,
     /// Output has come after a stall.
     Resumed,
     /// A server has started.
     Ready,
     /// A run passed for the first time.
     Passing,
-    /// What was failing has run again without a failure.
+    /// What was failing has run again, and passed.
     Recovered,
     /// A run failed in other ways than the one before.
     OtherFailures,
     /// A run failed, and the one before did not.
     Failing,
+    /// A server keeps crashing just after it comes up.
+    CrashLoop,
     /// A prompt is waiting for an answer.
     Waiting,
     /// There has been no output for a long time.
@@ -127,6 +146,12 @@ impl Reason {
     fn entry(self) -> (Urgency, &'static str) {
         match self {
             Reason::Summary => (Urgency::Routine, "a summary of routine output"),
+            Reason::Unusual => (Urgency::Routine, "a summary, with lines unlike the rest"),
+            Reason::Rotated => (Urgency::Notable, "the file was rotated"),
+            Reason::AllHidden => (Urgency::Notable, "the filters hid every line"),
+            Reason::NoVerdict => (Urgency::Decisive, "a run with no verdict, so the state is not known"),
+            Reason::PartChanged => (Urgency::Decisive, "one part is well, but not all are known to be"),
+            Reason::CrashLoop => (Urgency::Decisive, "a crash loop"),
             Reason::Redelivery => (Urgency::Immediate, "an earlier delivery may have been lost"),
             Reason::EveryEvent => (Urgency::Immediate, "every event was asked for"),
             Reason::NewNumbers => (Urgency::Notable, "a line with new numbers"),
@@ -158,8 +183,14 @@ impl Reason {
 
     /// Whether it tells of something that went wrong.
     pub fn is_failure(self) -> bool {
-        use Reason::{Failing, Fatal, HiddenFailure, NewFailure, NewFailureWhileBusy, NotANumber, OtherFailures};
-        matches!(self, HiddenFailure | NotANumber | NewFailure | NewFailureWhileBusy | OtherFailures | Failing | Fatal)
+        use Reason::{CrashLoop, Failing, Fatal, NewFailure, NewFailureWhileBusy, OtherFailures};
+        matches!(self, NewFailure | NewFailureWhileBusy | OtherFailures | Failing | CrashLoop | Fatal)
+            || matches!(self, Reason::HiddenFailure | Reason::NotANumber)
+    }
+
+    /// Whether it says that all is well.
+    pub fn is_good_news(self) -> bool {
+        matches!(self, Reason::Ready | Reason::Passing | Reason::Recovered)
     }
 }
 
@@ -174,15 +205,19 @@ impl fmt::Display for Reason {
 pub enum Finding {
     /// These lines are worth a wake.
     News(Reason, RangeInclusive<u64>),
-    /// These lines were one run of a watcher.
+    /// Among these lines, those of one part were a run.
     Run {
         /// From its first line to its verdict.
         lines: RangeInclusive<u64>,
         /// Whether it failed.
-        failed: bool,
-        /// Tells apart watchers that share a stream, by the tag on their lines.
-        source: u64,
+        is_failing: bool,
+        /// Whether it is a rerun, which makes the part's last run out of date.
+        overtakes: bool,
+        /// Tells apart programs that share a stream.
+        part: u64,
     },
+    /// Something that no line says, such as that a port has closed.
+    Notice(String),
     /// There has been no output for this long.
     Stalled(Duration),
     /// The program erased these lines from its screen.

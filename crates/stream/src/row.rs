@@ -17,6 +17,8 @@ pub struct Row {
     pub(crate) index: u64,
     pub(crate) text: String,
     pub(crate) features: Features,
+    /// Stands for the tag of the program that printed it.
+    pub(crate) part: u64,
     pub(crate) template: u64,
     /// How many lines of its template the monitor has seen.
     pub(crate) frequency: u32,
@@ -41,6 +43,7 @@ impl Row {
             index,
             text,
             features,
+            part: 0,
             template: 0,
             frequency: 1,
             familiar: false,

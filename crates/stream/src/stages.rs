@@ -100,11 +100,20 @@ impl Stages {
         }
     }
 
+    /// The last line had no newline, and nothing has followed it for a while.
+    pub(crate) fn look_for_prompt(&mut self, now: Instant) {
+        let Some((text, _)) = &self.last_line else { return };
+        // A watcher's prompt for its keys asks nothing.
+        if !self.gate.triage.is_idle() && self.gate.pause.waits_at(text) {
+            self.gate.triage.hold(Reason::Waiting, self.gate.triage.last_line, now);
+        }
+    }
+
     pub(crate) fn show_hidden(&mut self, digest: Digest, now: Instant) {
         self.gate.flush(now);
         if self.gate.events_left() > 0 {
             self.gate.tally.filtered -= digest.rows().len() as u64;
-            self.gate.triage.findings.push_back(Finding::News(Reason::HiddenFailure, 0..=0));
+            self.gate.triage.findings.extend(digest.reason().map(|reason| Finding::News(reason, 0..=0)));
             self.gate.emit(Body::Digest(digest), now);
         }
     }
@@ -123,6 +132,9 @@ impl Stages {
             }
         });
         self.gate.tally.filtered += hidden;
+        if self.filter.hides_failure() {
+            self.gate.triage.doubt();
+        }
     }
 }
 

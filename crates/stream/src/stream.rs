@@ -2,6 +2,7 @@
 
 use crate::stages::Stages;
 use crate::{Cleaner, Event, Finding, Overflow, Pattern, Piece, Stall, State, Tally};
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 /// Text with no newline is passed on after this much quiet, or this long after it began.
@@ -36,10 +37,21 @@ pub struct Options {
     pub changes_only: bool,
     /// The command ends in a filter of its own, such as `grep`, so each line is one that the agent asked for.
     pub prefiltered: bool,
+    /// The command is known to be a watcher, so silence is what to expect of it.
+    pub is_watcher: bool,
+    /// The agent can type into the command.
+    pub interactive: bool,
     /// All lines go into one digest, which comes when the stream finishes.
     pub only_at_end: bool,
     /// What becomes of lines over the rate.
     pub overflow: Overflow,
+}
+
+impl Options {
+    /// Whether the agent's own filter picks every line.
+    pub(crate) fn picks_lines(&self) -> bool {
+        self.matching.is_some() || self.prefiltered
+    }
 }
 
 /// Why a stream wants its command stopped.
@@ -91,19 +103,17 @@ impl Stream {
     pub fn feed(&mut self, bytes: &[u8], now: Instant) {
         let was_open = self.closed().is_none();
         self.lines.gate.tick(now);
+        self.lines.gate.offer(now);
         self.last_output = now;
         let line = self.cleaner.line_number();
-        let mut next_line = line;
         self.cleaner.push_pieces(bytes, |piece| match piece {
-            Piece::Lines(block) => {
-                next_line = block.next_line();
-                self.lines.accept(block, now);
-            }
+            Piece::Lines(block) => self.lines.accept(block, now),
             Piece::Erased { from_line } => self.lines.erase(from_line),
-            Piece::Cleared => self.lines.gate.triage.cleared(next_line, now),
+            Piece::Cleared => self.lines.gate.triage.was_cleared = true,
         });
         if std::mem::take(&mut self.is_stalled) {
-            self.lines.gate.triage.end_stall();
+            // A spinner's bytes, or lines that a filter hid, end a stall too.
+            self.lines.gate.pause.state.take_if(|state| *state == State::Stalled);
         }
         if was_open && self.closed().is_some() {
             self.closing_since = Some(now);
@@ -135,17 +145,17 @@ impl Stream {
         let due = |at: Option<Instant>| at.is_some_and(|at| at <= now);
         let limit = due(self.ends_at).then_some(Close::Timeout).or(due(self.idle_due()).then_some(Close::Idle));
         if limit.is_some() || due(self.unfinished_due()) {
-            self.unfinished_since = None;
+            let had_text = self.unfinished_since.take().is_some();
             self.cleaner.flush(|block| self.lines.accept(block, now));
-            if now >= self.last_output + UNFINISHED_QUIET {
-                self.lines.gate.triage.left_unfinished(now);
+            if had_text && now >= self.last_output + UNFINISHED_QUIET {
+                self.lines.look_for_prompt(now);
             }
         }
         if self.closed().is_some() {
             if self.closing_since.take_if(|since| *since + ENDING_TIMEOUT <= now).is_some() {
-                self.lines.gate.triage.settle();
+                self.lines.gate.finish(false, now);
             }
-            return;
+            return self.lines.gate.offer_now();
         }
         if due(self.lines.poll_deadline()) {
             self.lines.end_poll(None, self.cleaner.lines(), now);
@@ -158,8 +168,10 @@ impl Stream {
             self.lines.closed = limit;
         } else if due(self.stall_due()) {
             (self.is_stalled, self.stall) = (true, self.stall.next_time());
-            self.lines.gate.triage.stall(now - self.last_output);
+            self.lines.gate.pause.state = Some(State::Stalled);
+            self.lines.gate.triage.findings.push_back(Finding::Stalled(now - self.last_output));
         }
+        self.lines.gate.offer(now);
     }
 
     /// Says that a run of the command has ended with this code, its output with a newline. That is a sign of life.
@@ -174,7 +186,7 @@ impl Stream {
 
     /// Says that `text` was typed into the command, so that its answer is worth a wake.
     pub fn expect_reply(&mut self, text: &str) {
-        self.lines.gate.triage.expect_reply(text);
+        self.lines.gate.pause.expect_reply(text);
     }
 
     /// The latest line, even if a filter hid it, and when it came.
@@ -208,8 +220,10 @@ impl Stream {
     /// Unless this stream's own wake `is_due`, half a run is kept back. So is a flood's digest, which is costly
     /// to make and would be out of date at once.
     pub fn hurry(&mut self, is_due: bool, now: Instant) {
-        if is_due || !(self.is_mid_run(now) || self.lines.gate.is_flooded()) {
+        let gate = &self.lines.gate;
+        if is_due || !(self.is_mid_run(now) || gate.triage.is_confirming(now) || gate.is_flooded()) {
             self.lines.gate.hurry(now);
+            self.lines.gate.offer_now();
         }
     }
 
@@ -217,28 +231,56 @@ impl Stream {
     pub fn finish(&mut self, failed: bool, now: Instant) {
         self.cleaner.finish(|block| self.lines.accept(block, now));
         self.lines.end_poll(None, self.cleaner.lines(), now);
+        self.lines.gate.finish(failed, now);
         self.lines.gate.flush(now);
-        self.lines.gate.triage.settle();
         if (failed || self.tally().events == 0)
             && let Some(digest) = self.lines.filter.last_hidden()
         {
             self.lines.show_hidden(digest, now);
         }
+        self.lines.gate.offer_now();
+    }
+
+    /// When to look which ports the command listens on, and pass them to [`Stream::set_ports`].
+    /// That is soon after output that is more than routine, and before a silence is called a stall.
+    pub fn next_look(&self) -> Option<Instant> {
+        self.lines.gate.triage.next_look().into_iter().chain(self.stall_due()).min().filter(|_| self.closed().is_none())
+    }
+
+    /// Takes the TCP ports that the command's processes listen on now.
+    pub fn set_ports(&mut self, ports: &[u16], now: Instant) {
+        self.lines.gate.triage.set_ports(ports, now);
+        self.tick(now);
     }
 
     /// The next event.
     pub fn poll(&mut self) -> Option<Event> {
-        self.lines.gate.events.pop_front()
+        self.lines.gate.poll()
     }
 
     /// The next finding. It may be about any line that has come in, so take the events first.
     pub fn poll_finding(&mut self) -> Option<Finding> {
-        self.lines.gate.triage.findings.pop_front()
+        self.lines.gate.poll_finding()
     }
 
-    /// Where the program stands, if its output shows that.
+    /// Where the program stands, if there is evidence of that.
     pub fn state(&self) -> Option<State> {
-        self.lines.gate.triage.state()
+        self.lines.gate.state()
+    }
+
+    /// The state of each tagged program in the output for which there has been any evidence.
+    pub fn parts(&self) -> BTreeMap<String, Option<State>> {
+        self.lines.gate.triage.parts()
+    }
+
+    /// Whether silence is what to expect: from a server, a prompt, or a watcher between its runs.
+    pub fn is_at_rest(&self) -> bool {
+        self.lines.gate.triage.is_at_rest() || self.state() == Some(State::Waiting)
+    }
+
+    /// Whether a line has matched `ready`.
+    pub fn has_matched_ready(&self) -> bool {
+        self.lines.gate.triage.has_matched_ready
     }
 
     /// Set once the command should be stopped.
@@ -261,7 +303,7 @@ impl Stream {
     }
 
     fn stall_due(&self) -> Option<Instant> {
-        let silence = self.stall.after(self.lines.gate.triage.is_at_rest()).filter(|_| !self.is_stalled)?;
+        let silence = self.stall.after(self.is_at_rest()).filter(|_| !self.is_stalled)?;
         Some(self.last_output + silence)
     }
 

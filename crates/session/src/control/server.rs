@@ -65,7 +65,10 @@ fn accept_all(listener: &Arc<Listener>, shared: &Weak<Shared>) {
 fn answer(mut connection: &Connection, shared: &Shared) -> io::Result<()> {
     connection.set_timeout(Some(CLIENT_TIMEOUT))?;
     let response = match read_message(&mut BufReader::new(connection)) {
-        Ok(Request::List) => Response::Tasks { tasks: shared.table().running.iter().map(|m| m.task.clone()).collect() },
+        Ok(Request::List) => {
+            shared.look_at_ports();
+            Response::Tasks { tasks: shared.table().running.iter().map(|m| m.task.clone()).collect() }
+        }
         Ok(Request::Stop { task_id }) => {
             connection.write_all(SIGN_OF_LIFE)?;
             shared.stop_where(Cause::StoppedByUser, |task| task.task_id == task_id);

@@ -64,10 +64,11 @@ impl<'a> Notification<'a> {
         }
     }
 
-    /// Adds the reason for the wake to the summary.
+    /// Adds the reason for the wake, and the state of each part, to the summary.
     #[must_use]
     pub fn because(mut self, reason: Option<Reason>) -> Self {
         self.summary.extend(reason.map(|reason| format!(" Reason: {reason}.")));
+        self.summary.extend(self.task.parts_in_words().map(|parts| format!(" Parts: {parts}.")));
         self
     }
 

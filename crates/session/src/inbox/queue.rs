@@ -11,7 +11,7 @@ use tailcue_stream::{Finding, Masker, Occasion, Reason, Report, State, Stream, c
 
 /// Under `wake: all` an event waits this long, so that a burst and its exit are still one wake.
 const EVENT_DELAY: Duration = Duration::from_millis(30);
-const STALL_LINE_CHARS: usize = 200;
+const LAST_LINE_CHARS: usize = 200;
 
 pub(super) struct Queue {
     pub(super) task: Task,
@@ -19,8 +19,8 @@ pub(super) struct Queue {
     pub(super) wake: Wake,
     /// When it first was ready, failed, asked for input or ended.
     pub(super) started_up: Option<Instant>,
-    /// The last line before the latest stall.
-    stalled_at: Option<String>,
+    /// The command's latest line, for news that brings no lines of its own.
+    last_line: Option<String>,
     /// As of the last look at its stream.
     is_mid_run: bool,
     masker: Arc<Masker>,
@@ -57,7 +57,7 @@ impl Queue {
             agent,
             wake,
             started_up: None,
-            stalled_at: None,
+            last_line: None,
             is_mid_run: false,
             masker,
             clock,
@@ -73,7 +73,8 @@ impl Queue {
         if self.task.ending.is_some() {
             return;
         }
-        (self.task.state, self.is_mid_run) = (stream.state(), stream.is_mid_run(now));
+        self.task.follow(stream);
+        self.is_mid_run = stream.is_mid_run(now);
         while let Some(event) = stream.poll() {
             self.task.tally.events = event.seq;
             self.pending.add_events(event.seq..=event.seq);
@@ -85,40 +86,40 @@ impl Queue {
         }
         while let Some(finding) = stream.poll_finding() {
             self.pending.backlog.note(&finding);
-            if matches!(finding, Finding::News(Reason::Ready | Reason::Failing | Reason::Fatal | Reason::Waiting, _)) {
-                self.started_up.get_or_insert(now);
-            }
-            match finding {
-                // Waiting for the ending must not mean waiting for ever.
-                Finding::News(reason, _)
-                    if self.wake != Wake::End
-                        || matches!(reason, Reason::HiddenFailure | Reason::Waiting | Reason::Reply) =>
-                {
-                    self.clock.raise(reason, now);
-                }
+            let reason = match finding {
+                Finding::News(reason, _) => reason,
                 Finding::Stalled(silence) => {
                     self.pending.stalled_for = Some(silence);
-                    // It tells where the command hangs, and may have been delivered long ago.
-                    self.stalled_at = stream.last_line().map(|(line, _)| self.masker.mask(line).into_owned());
-                    self.clock.raise(Reason::Stalled, now);
+                    Reason::Stalled
                 }
-                _ => {}
+                Finding::Notice(text) => {
+                    self.notice(&text, None, now);
+                    continue;
+                }
+                Finding::Run { .. } | Finding::Erased(_) => continue,
+            };
+            if stream.has_matched_ready() || matches!(reason, Reason::Failing | Reason::Fatal | Reason::Waiting) {
+                self.started_up.get_or_insert(now);
+            }
+            // Waiting for the ending must not mean waiting for ever.
+            let needs_agent =
+                matches!(reason, Reason::HiddenFailure | Reason::Waiting | Reason::Reply | Reason::Stalled);
+            if self.wake != Wake::End || needs_agent {
+                self.clock.raise(reason, now);
+                self.last_line = stream.last_line().map(|(line, _)| line.to_owned());
             }
         }
-        self.pending.stalled_for.take_if(|_| self.task.state != Some(State::Stalled));
-        // What a later state has made untrue is no reason any more, and neither are lines that have been delivered.
         let state = self.task.state;
-        let (is_stalled, was_stalled) = (self.pending.stalled_for.is_some(), self.told == Some(State::Stalled));
-        let has_news = !self.pending.is_empty() || state != self.told || stream.has_pending_digest();
-        self.clock.retain(|reason| {
-            has_news
-                && match reason {
-                    Reason::Summary => state.is_none(),
-                    Reason::Waiting => state == Some(State::Waiting),
-                    Reason::Stalled => is_stalled,
-                    Reason::Resumed => was_stalled,
-                    _ => true,
-                }
+        self.pending.stalled_for.take_if(|_| state != Some(State::Stalled));
+        // What a later state has made untrue is no reason any more, and neither are lines that have been delivered.
+        let has_lines = !self.pending.is_empty() || stream.has_pending_digest();
+        let (is_stalled, told, is_at_rest) = (self.pending.stalled_for.is_some(), self.told, stream.is_at_rest());
+        self.clock.retain(|reason| match reason {
+            Reason::Summary => has_lines && !is_at_rest,
+            Reason::Waiting => state == Some(State::Waiting),
+            Reason::Stalled => is_stalled,
+            Reason::Resumed => told == Some(State::Stalled),
+            _ => has_lines || state != told,
         });
     }
 
@@ -139,8 +140,9 @@ impl Queue {
         self.is_pending() && !can_wait
     }
 
+    /// A wake that is due can always be delivered: with no lines, it repeats the last.
     fn is_pending(&self) -> bool {
-        !self.pending.is_empty() || (self.task.state != self.told && self.due().is_some())
+        !self.pending.is_empty() || self.due().is_some()
     }
 
     /// Whether it has said all that it ever will.
@@ -230,10 +232,13 @@ impl Queue {
 
     /// The greatest reason that the present state has not made untrue.
     fn reason(&self) -> Option<Reason> {
-        let is_failing = self.task.state == Some(State::Failing);
+        let is_failing = self.task.state == Some(State::Failing) || self.task.status() == Status::Failed;
         let holds = |reason: &Reason| match reason {
-            Reason::Failing | Reason::OtherFailures => is_failing,
-            Reason::Ready | Reason::Passing | Reason::Recovered => !is_failing,
+            Reason::Failing | Reason::OtherFailures | Reason::CrashLoop => is_failing,
+            Reason::Ready | Reason::Passing | Reason::Recovered => self.task.state.is_some_and(State::is_good),
+            Reason::NoVerdict => self.task.state.is_none() && self.task.ending.is_none(),
+            Reason::PartChanged => !self.task.state.is_some_and(State::is_good) && self.task.ending.is_none(),
+            Reason::Unusual => self.task.ending.is_none(),
             Reason::Summary | Reason::Ended => false,
             _ => true,
         };
@@ -253,16 +258,21 @@ impl Queue {
     }
 
     fn render(&self, Report { text, lines }: Report, frame: Frame, single: bool) -> Rendered {
-        let stall = self.pending.stalled_for.filter(|_| self.task.ending.is_none()).map(|silence| {
-            let notice = format!("[tailcue: {}]", notes::stall(silence));
-            match self.stalled_at.as_ref().filter(|_| text.is_empty()) {
-                Some(line) => format!("{notice}\nIts last line was: {}", cut(line, STALL_LINE_CHARS)),
-                None => notice,
+        let mut output: Vec<String> = Vec::new();
+        let has_lines = !text.is_empty();
+        output.extend(has_lines.then_some(text));
+        output.extend(self.pending.notices.iter().cloned());
+        if self.task.ending.is_none() {
+            output.extend(self.pending.stalled_for.map(|silence| format!("[tailcue: {}]", notes::stall(silence))));
+            if let Some(line) =
+                self.last_line.as_ref().filter(|_| self.pending.backlog.is_empty() && self.pending.notices.is_empty())
+            {
+                output.push(format!("Its last line was: {}", cut(&self.masker.mask(line), LAST_LINE_CHARS)));
             }
-        });
-        let parts = std::iter::once(&text).filter(|text| !text.is_empty()).chain(&self.pending.notices).chain(&stall);
-        let output = parts.map(String::as_str).collect::<Vec<_>>().join("\n");
+        }
+        let output = output.join("\n");
         let mut task = self.task.clone();
+        task.parts = task.parts.into_iter().map(|(name, state)| (self.masker.mask(&name).into(), state)).collect();
         task.tally.omitted = (task.tally.omitted + task.tally.shown).saturating_sub(self.shown + lines.len() as u64);
         let reason = self.reason().or(task.ending.is_none().then_some(Reason::Summary));
         let running = |output| match &self.pending.events {

@@ -3,6 +3,9 @@
 use tailcue_session::{Simulation, Wake};
 use tailcue_stream::Options;
 
+pub const NONE: [&str; 0] = [];
+pub const NO_VERDICT: &str = "a run with no verdict, so the state is not known";
+
 pub fn agent() -> Simulation {
     agent_with(Options::default())
 }
@@ -16,6 +19,8 @@ pub trait Heard {
     fn times(&self) -> Vec<u64>;
     fn all(&self) -> String;
     fn last(&self) -> &str;
+    /// Whether any delivery has said that all is well, by its state or its reason.
+    fn has_heard_good_news(&self) -> bool;
     /// How long after `since` the agent first heard `text`.
     fn delay(&self, text: &str, since: u64) -> u64;
     /// Prints `output` and then nothing for `ms`. Returns the reasons of the wakes that this caused.
@@ -37,6 +42,11 @@ impl Heard for Simulation {
 
     fn last(&self) -> &str {
         &self.wakes.last().unwrap().1
+    }
+
+    fn has_heard_good_news(&self) -> bool {
+        let good = ["<state>ready", "<state>passing", "now ready", "now passing", "no longer failing"];
+        good.iter().any(|news| self.all().contains(news))
     }
 
     #[track_caller]

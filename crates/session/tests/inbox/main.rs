@@ -2,7 +2,10 @@
 #![allow(clippy::unwrap_used)]
 
 mod agent;
+mod parts;
 mod pressure;
 mod purposes;
 mod runs;
+mod servers;
+mod truth;
 mod wakes;

@@ -48,7 +48,7 @@ fn a_server_wakes_once_when_it_is_ready_and_then_for_failures_and_recoveries() {
         assert!(agent.reasons(line, 100_000).is_empty(), "{line}");
     }
     assert_eq!(agent.reasons("restarting\nSyntaxError: no such token", 5000), ["now failing"]);
-    assert_eq!(agent.reasons("restarting\nserving again", 5000), ["no longer failing"]);
+    assert_eq!(agent.reasons("restarting\nserving again", 5000), ["now ready"]);
     assert!(agent.last().contains("<state>ready</state>"));
 }
 

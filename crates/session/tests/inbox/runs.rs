@@ -1,8 +1,7 @@
 //! Watchers and servers: states, runs and verdicts.
 
-use crate::agent::{Heard, agent, request};
+use crate::agent::{Heard, NO_VERDICT, NONE, agent, request};
 
-const NONE: [&str; 0] = [];
 const PASS: &str = "File change detected.\nFound 0 errors. Watching for file changes.";
 
 fn fail(line: u32, message: &str) -> String {
@@ -39,7 +38,8 @@ fn an_overtaken_run_shrinks_to_a_line() {
     agent.say(&fail(1, "wrong type")).wait(3000).say(PASS).wait(3000).away = false;
     let last = agent.wait(1).last();
     assert!(last.contains("<state>passing</state>") && last.contains("Found 0 errors"), "{last}");
-    assert!(last.contains("[lines 3-5: a run that failed was overtaken") && !last.contains("TS2322"), "{last}");
+    let shrunk = "<result>[lines 3-5: a run that failed was overtaken by a later one; its line 4 was: a.ts(1,7): error";
+    assert!(last.contains(shrunk) && !last.contains("Found 1 error"), "{last}");
 }
 
 #[test]
@@ -49,6 +49,7 @@ fn one_watchers_pass_does_not_overtake_anothers_failure() {
     agent.write(0, &tagged("web", PASS)).wait(5000).away = true;
     agent.write(0, &tagged("api", &fail(1, "wrong type"))).wait(3000).write(0, &tagged("web", PASS)).wait(3000);
     assert!(agent.take().last().contains("wrong type"), "{}", agent.last());
+    assert!(agent.last().contains("<state>failing<"), "{}", agent.last());
 }
 
 #[test]
@@ -58,6 +59,7 @@ fn a_later_step_of_a_job_does_not_overtake_a_failure() {
     agent.say("test adds ... FAILED\ntest result: FAILED. 0 passed; 1 failed").wait(3000);
     agent.say("Running docs\ntest result: ok. 2 passed; 0 failed").wait(3000);
     assert!(agent.take().last().contains("adds ... FAILED"), "{}", agent.last());
+    assert!(!agent.has_heard_good_news(), "{}", agent.all());
 }
 
 #[test]
@@ -71,25 +73,26 @@ fn a_slow_run_and_its_verdict_are_one_wake() {
 }
 
 #[test]
-fn a_tool_that_is_silent_when_all_is_well_is_heard_to_recover() {
+fn a_tool_that_is_silent_when_all_is_well_is_heard_and_gets_no_state() {
     let mut agent = agent();
     agent.say("cc -o app main.c").wait(5000);
     assert_eq!(agent.reasons("cc -o app main.c\nmain.c:3:1: error: expected ';'", 5000), ["now failing"]);
-    assert_eq!(agent.reasons("cc -o app main.c", 2000), ["no longer failing"]);
+    assert_eq!(agent.reasons("cc -o app main.c", 2000), [NO_VERDICT]);
+    assert_eq!(agent.state(0), None);
 }
 
 #[test]
 fn erased_frames_are_not_delivered_and_their_counts_are_no_verdict() {
     let mut agent = agent();
-    agent.say("Tests 1 failed (3)\nWaiting for file changes...").wait(5000);
+    agent.say("Tests  1 failed (3)\nWaiting for file changes...").wait(5000);
     agent.say("RERUN a.test.ts\nTests 0 passed (3)").wait(150);
-    for frame in ["Tests 1 passed (3)", "Tests 2 passed (3)", "Tests 3 passed (3)\nWaiting for file changes..."] {
+    for frame in ["Tests 1 passed (3)", "Tests 2 passed (3)", "Tests  3 passed (3)\nWaiting for file changes..."] {
         agent.say(&format!("\x1b[1A\x1b[K{frame}")).wait(900);
     }
     assert_eq!(agent.wait(5000).wakes.len(), 2);
     assert!(
         agent.last().ends_with(
-            "<result>RERUN a.test.ts\nTests 3 passed (3)\nWaiting for file changes...</result>\n</task-notification>"
+            "<result>RERUN a.test.ts\nTests  3 passed (3)\nWaiting for file changes...</result>\n</task-notification>"
         ),
         "{}",
         agent.last()
@@ -99,6 +102,7 @@ fn erased_frames_are_not_delivered_and_their_counts_are_no_verdict() {
 #[test]
 fn a_ready_server_is_quiet_until_something_new_fails() {
     let mut agent = agent();
+    agent.ports = vec![8000];
     assert_eq!(agent.reasons("Listening on http://127.0.0.1:8000", 1000), ["now ready"]);
     let trace = |error: &str| {
         format!(
@@ -112,7 +116,9 @@ fn a_ready_server_is_quiet_until_something_new_fails() {
     assert_eq!(agent.reasons(&trace("KeyError: 'price'"), 9000).len(), 1);
     assert_eq!(agent.reasons(&trace("KeyError: 'count'"), 9000), NONE);
     assert_eq!(agent.reasons(&trace("ZeroDivisionError: division by zero"), 9000), ["a new failure"]);
-    assert!(agent.last().contains("/app/shop.py") && agent.last().contains("<state>ready<"), "{}", agent.last());
+    assert!(agent.last().contains("/app/shop.py") && !agent.last().contains("<state>"), "{}", agent.last());
+    assert_eq!(agent.reasons(&request(0), 9000), ["the result changed"]);
+    assert!(agent.last().contains("<state>ready<"), "{}", agent.last());
 }
 
 #[test]

@@ -204,7 +204,7 @@ fn a_burst_and_its_exit_are_one_wake() {
 fn a_digest_borrows_a_token_to_join_the_first_wake() {
     let mut agent = agent();
     agent.write(0, &(1..=10).map(|n| format!("line {n}.\n")).collect::<String>()).wait(5000);
-    assert_eq!(agent.times(), [100]);
+    assert_eq!(agent.times(), [150]);
     assert!((1..=10).all(|n| agent.all().contains(&format!("line {n}."))));
 }
 
@@ -243,5 +243,7 @@ fn by_default_a_silent_job_is_reported_once_and_a_silent_server_is_not() {
     assert_eq!(job.reasons("step 1", 7_200_000), ["first output", "stalled"]);
     assert!(job.last().contains("<state>stalled</state>") && job.last().contains("no output for 5 minutes"));
     assert_eq!(job.reasons("step 2", 500_000), ["no longer stalled"]);
-    assert_eq!(agent_with(options).reasons("Listening on port 3000", 7_200_000), ["now ready"]);
+    let mut server = agent_with(options);
+    server.ports = vec![3000];
+    assert_eq!(server.reasons("Listening on port 3000", 7_200_000), ["now ready"]);
 }

@@ -35,8 +35,8 @@ impl Buffer {
         !is_blank(&self.text[self.line_start..])
     }
 
-    pub(super) fn frame_is_empty(&self) -> bool {
-        self.text.len() == self.frame_start
+    pub(super) fn frame(&self) -> &str {
+        &self.text[self.frame_start..]
     }
 
     #[inline]

@@ -6,6 +6,7 @@ mod plain;
 mod screen;
 
 use crate::block::{Block, is_blank};
+use crate::features::Tag;
 use buffer::Buffer;
 use escape::{Action, Parser, Step};
 use screen::Screen;
@@ -214,7 +215,7 @@ impl Cleaner {
                 self.screen.move_down(rows);
             }
             Action::Home => {
-                self.buffer.end_frame();
+                self.end_frame_unless_tag();
                 self.screen.forget();
                 self.at_top = true;
             }
@@ -230,7 +231,7 @@ impl Cleaner {
                 self.buffer.erase_line();
                 erased = self.screen.erase_row();
             }
-            Action::EraseBelow if self.at_top && self.buffer.frame_is_empty() => self.clear(sink),
+            Action::EraseBelow if self.at_top && self.buffer.frame().is_empty() => self.clear(sink),
             Action::EraseBelow => {
                 self.buffer.erase_rest();
                 erased = self.screen.erase_below();
@@ -243,10 +244,18 @@ impl Cleaner {
     }
 
     fn clear(&mut self, sink: &mut dyn FnMut(Piece<'_>)) {
-        self.buffer.end_frame();
+        self.end_frame_unless_tag();
         self.screen.forget();
         if !std::mem::replace(&mut self.cleared, true) {
             sink(Piece::Cleared);
+        }
+    }
+
+    /// A runner puts its tag before a program's line, even if the line begins by clearing the screen.
+    /// The tag says whose line it is, so it stays.
+    fn end_frame_unless_tag(&mut self) {
+        if !Tag::of(self.buffer.frame()).is_some_and(|tag| tag.is_certain && tag.rest.is_empty()) {
+            self.buffer.end_frame();
         }
     }
 

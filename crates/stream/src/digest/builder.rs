@@ -109,7 +109,7 @@ impl DigestBuilder {
         self.study_tail(triage, now);
         let extent = Extent { search_gave_up: self.skimmer.gave_up(), ..self.extent.take()? };
         let mut rows = std::mem::take(&mut self.pool).into_rows();
-        rows.iter_mut().for_each(|row| triage.recount(row));
+        rows.iter_mut().for_each(|row| triage.history.recount(row));
         self.skimmer.forget_kinds();
         Some(Digest::focused(extent, rows, &[Focus::ALL], MAX_DIGEST_CHARS))
     }
@@ -181,7 +181,7 @@ impl DigestBuilder {
         self.allowance = self.allowance.saturating_sub(row.text.len() + ROW_BYTES);
         self.pool.push(row);
         if self.pool.is_full() {
-            self.pool.rows_mut().iter_mut().for_each(|row| triage.recount(row));
+            self.pool.rows_mut().iter_mut().for_each(|row| triage.history.recount(row));
             self.pool.thin();
         }
         true

@@ -90,6 +90,10 @@ impl Digest {
 
     /// The greatest reason for a wake among its lines.
     pub(crate) fn reason(&self) -> Option<Reason> {
+        if self.extent.hidden {
+            let has_failure = self.candidates.iter().any(Row::looks_like_failure);
+            return Some(if has_failure { Reason::HiddenFailure } else { Reason::AllHidden });
+        }
         self.candidates.iter().filter_map(|row| row.reason).max()
     }
 

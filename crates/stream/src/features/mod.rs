@@ -1,17 +1,26 @@
-//! The general signs of a failure in one line: its wording and its shape.
+//! What one line shows by itself: whether it reads as a failure, its template, its tag, and what a known tool means by it.
 
 mod keywords;
 mod level;
 mod prefix;
+mod prompt;
 mod shape;
+mod signs;
 mod source;
+mod tag;
+mod template;
 mod wording;
 
 pub(crate) use keywords::*;
 pub(crate) use level::{LEVEL_KEYS, Level};
 pub(crate) use prefix::after_timestamp;
 pub(crate) use prefix::{after_prefix, split_prefix, without_spelled_colours};
+pub(crate) use prompt::is_prompt;
 pub(crate) use shape::is_stroke;
+pub use signs::unmatched_rows;
+pub(crate) use signs::{Sign, Signs};
+pub(crate) use tag::{Tag, message};
+pub(crate) use template::{Template, Token, gist, hash_text, tokens};
 
 use wording::Wording;
 

@@ -12,6 +12,7 @@ const TIMESTAMP: &str = r"(?x-u) ^ (?:
     \d\d? : \d\d : \d\d (?: [.,:] \d+ )?
     (?: Z | \x20? [-+] \d\d :? \d\d | \x20 (?: [AP]M | UTC | GMT ) )?
     (?: \x20 \d{4} \] | \] )?
+  | \[ \d{4} - \d\d - \d\d \x20 \d\d : \d\d \]    # No seconds.
   | \[? 1 \d{9} (?: \d{3} | \. \d+ )? \]?    # Seconds or milliseconds since the epoch.
   | \[ \x20* \d+ \. \d{6} \]                 # The kernel's seconds since boot.
 ) (?: [\x20\t] | $ )";

@@ -1,312 +1,301 @@
-//! From lines to a state and to reasons for a wake.
+//! From lines to reasons for a wake, and to a state. These are separate questions.
 //!
-//! Each line goes through three steps that can be read apart:
+//! **Difference decides what is news.** Each part compares a run with the one before, in `rounds`. A busy stream has
+//! no runs to compare, so there the news is what [`History`] finds in single lines.
 //!
-//! 1. [`History::record`] states the facts: its kind, how often it has come, what changed in it.
-//! 2. [`reason`] says whether those facts are worth a wake.
-//! 3. [`Reason::urgency`] says how soon.
+//! **Evidence decides the state**: the caller's pattern, a port, or a whole line in the table of known tools.
+//! `run` gathers it, `health` weighs it, and `parts` adds up the programs that share the output.
 //!
-//! Alongside, [`Runs`] follows a watcher's runs, and judges each as a whole. [`Triage`] holds the
-//! reasons of both until the output settles, so that a burst, or a run and its verdict, is one wake.
+//! [`Triage`] holds the news until the output settles, so that a burst, or a run and its verdict, is one wake.
 
-mod cue;
-mod history;
-mod kinds;
-mod pace;
-mod purpose;
-mod reason;
+mod health;
+mod part;
+mod parts;
+mod ports;
+mod rounds;
 mod run;
-mod runs;
-mod status;
-mod template;
-mod vocabulary;
 
-use crate::{Finding, Options, Reason, Row, State};
-use cue::Cue;
-use history::History;
-use kinds::Novelty;
-use pace::{Pace, SPARSE_GAP};
-use purpose::Purpose;
-use reason::{Context, reason};
-use runs::Runs;
-use std::collections::VecDeque;
-use std::time::{Duration, Instant};
-
-/// News waits for this much quiet: after a lone line, and after a burst, whose exit may be about to follow.
-const QUIET_AFTER_LINE: Duration = Duration::from_millis(30);
-const QUIET_AFTER_BURST: Duration = Duration::from_millis(100);
-/// It waits this long at most, or this long while output pours in or a verdict is near.
-const HOLD: Duration = Duration::from_millis(250);
-const LONG_HOLD: Duration = Duration::from_millis(1200);
-/// A message that came soon after another is news only if this much quiet follows it.
-const PAUSE: Duration = Duration::from_millis(1500);
-const LEAD_UP_LINES: u64 = 8;
-const POURING_LINES: u64 = 100;
+use crate::features::{Sign, Signs, hash_text};
+use crate::history::{HOLD, History, LONG_HOLD, PAUSE};
+use crate::{Finding, Options, Pattern, Reason, Row, State, Urgency};
+use health::{Health, Role};
+use part::{Part, VERDICT_QUIET};
+use parts::{Parts, UNTAGGED};
+use rounds::Difference;
+use run::Line;
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Instant;
 
 pub(crate) struct Triage {
     pub(crate) findings: VecDeque<Finding>,
-    history: History,
-    pace: Pace,
-    runs: Runs,
-    purpose: Purpose,
-    /// The agent's own filter picks every line.
-    picked: bool,
-    /// What was typed into the command, until it answers.
-    typed: Option<String>,
-    /// The reasons that are waiting for the output to settle. There is one entry for each at most.
-    held: Vec<Held>,
-    /// A state that lasts until the next output.
-    pause: Option<State>,
-    last_line: u64,
-    /// When the last line came that was not traffic.
-    last_message_at: Instant,
-    last_cue: Option<Cue>,
-    ends_in_prompt: bool,
-    /// The burst in which news was last released.
-    released_in: u64,
-}
-
-struct Held {
-    reason: Reason,
-    first_line: u64,
-    since: Instant,
-    /// It counts only if the stream now pauses for seconds, and so turns out to be sparse.
-    needs_pause: bool,
+    pub(crate) history: History,
+    /// Good news that no event has carried yet.
+    pub(crate) good_news: Option<Reason>,
+    pub(crate) has_matched_ready: bool,
+    /// The screen was cleared after the last line.
+    pub(crate) was_cleared: bool,
+    pub(crate) last_line: u64,
+    parts: Parts,
+    /// The caller's pattern for a server that is up. Nothing else is good news until it has matched.
+    ready: Option<Pattern>,
+    /// The lines are a poll's differences, so a failure among them may be one that was removed.
+    is_poll: bool,
+    /// The reasons that wait for the output to settle, each with its first line, and since when.
+    held: BTreeMap<Reason, u64>,
+    held_since: Option<Instant>,
+    /// The state at the last wake.
+    told: Option<State>,
 }
 
 impl Triage {
     pub(crate) fn new(options: &Options, now: Instant) -> Self {
         Triage {
             findings: VecDeque::new(),
-            history: History::default(),
-            pace: Pace::new(now),
-            runs: Runs::new(now),
-            purpose: Purpose::of(options),
-            picked: is_picked(options),
-            typed: None,
-            held: Vec::new(),
-            pause: None,
+            history: History::new(options.picks_lines(), now),
+            good_news: None,
+            has_matched_ready: false,
+            was_cleared: false,
             last_line: 0,
-            last_message_at: now,
-            last_cue: None,
-            ends_in_prompt: false,
-            released_in: 0,
+            parts: Parts::new(options.is_watcher),
+            ready: options.ready.clone(),
+            is_poll: options.every.is_some(),
+            held: BTreeMap::new(),
+            held_since: None,
+            told: None,
         }
-    }
-
-    pub(crate) fn update(&mut self, options: &Options) {
-        self.picked = is_picked(options);
-    }
-
-    /// The agent has typed `text`, and waits for the answer whatever it is.
-    pub(crate) fn expect_reply(&mut self, text: &str) {
-        self.pause.take_if(|pause| *pause == State::Waiting);
-        self.typed = Some(text.to_owned());
     }
 
     pub(crate) fn state(&self) -> Option<State> {
-        self.pause.or(self.runs.state())
+        self.parts.state()
     }
 
-    /// The state if the current run's verdict is its last word.
-    pub(crate) fn likely_state(&self) -> Option<State> {
-        self.runs.current().outcome().map_or(self.state(), |_| self.runs.judgement().state)
+    pub(crate) fn parts(&self) -> BTreeMap<String, Option<State>> {
+        self.parts.states()
     }
 
-    /// Notes that lines have come, before any of them is observed. In a flood most never are.
-    pub(crate) fn arrive(&mut self, first_line: u64, lines: u64, now: Instant) {
-        let is_first = self.pace.burst() == 0;
-        self.pace.note(first_line, lines, now);
-        if self.pause.take() == Some(State::Stalled) {
-            self.hold(Reason::Resumed, first_line, now);
-        }
-        if is_first {
-            self.hold(Reason::FirstOutput, first_line, now);
-        }
-        if self.pace.is_wordy() || self.pace.burst_lines() >= POURING_LINES {
-            self.held.retain(|held| !held.needs_pause);
-        }
+    /// Whether silence is what to expect: from a server, or from a watcher between its runs.
+    pub(crate) fn is_at_rest(&self) -> bool {
+        self.has_matched_ready || !self.parts.ports.open.is_empty() || self.parts.is_watching()
+    }
+
+    /// Whether a watcher has just said that it waits for the next change.
+    pub(crate) fn is_idle(&self) -> bool {
+        self.parts.all[UNTAGGED].run.is_idle
+    }
+
+    /// Whether a run is being printed whose verdict is to come.
+    pub(crate) fn is_mid_run(&self, now: Instant) -> bool {
+        self.parts.all.iter().any(|part| part.run.awaits_verdict && part.last_at.is_some_and(|at| now < at + LONG_HOLD))
+    }
+
+    /// Whether good news is about to be judged. Its lines should not go out ahead of the state that they give.
+    pub(crate) fn is_confirming(&self, now: Instant) -> bool {
+        let pending =
+            self.parts.all.iter().filter(|part| part.run.good.is_some() && part.record.health != Health::Good);
+        pending.filter_map(|part| part.deadline(&self.history.pace)).any(|at| at <= now + VERDICT_QUIET)
     }
 
     /// Takes in one line, and fills in what is known about it.
     pub(crate) fn observe(&mut self, row: &mut Row, now: Instant) {
-        let mut facts = self.history.record(row, &self.pace, now);
-        facts.cues = self.purpose.adjust(facts.cues, &row.text, row.features.is_failure());
-        let cue = facts.cues.first;
-        let gap = now - self.last_message_at;
-        if cue != Some(Cue::Request) {
-            self.last_message_at = now;
+        let (at, signs) = self.read(row);
+        let study = self.history.study(row, signs.sign, now);
+        let part = &self.parts.all[at];
+        // A dev server clears the screen for any message.
+        let was_cleared = std::mem::take(&mut self.was_cleared) && part.record.role != Role::Server;
+        let announces_rerun = was_cleared || signs.sign == Some(Sign::Rerun);
+        let line =
+            Line { text: &row.text, features: row.features, signs, study, count: row.frequency, announces_rerun };
+        let was_failing = part.record.health == Health::Failing;
+        if part.is_new_run(&line, now) {
+            self.judge_pending(at, now);
+            self.parts.all[at].begin_run(&line, row.line, now);
+            self.parts.ports.may_move |= announces_rerun;
         }
-        (row.template, row.frequency) = (facts.kind, facts.count);
-        self.runs.add(row, facts.cues, gap, now);
-        let in_rerun = self.runs.current().is_rerun && cue != Some(Cue::Request);
-        let context = Context { pace: &self.pace, state: self.runs.state(), picked: self.picked, in_rerun };
-        let own = reason(&row.features, &facts, &context).filter(|reason| self.purpose.wakes_for(*reason));
-        // A rerun answers with its verdict, and the terminal's echo is no answer.
-        let is_echo = |typed: &str| typed.lines().any(|line| !line.is_empty() && row.text.ends_with(line.trim_end()));
-        if self.typed.take_if(|typed| !in_rerun && !is_echo(typed)).is_some() {
-            self.hold(Reason::Reply, row.line, now);
-        }
-        if let Some(reason) = own {
+        let part = &mut self.parts.all[at];
+        part.add(&line, row.line, now);
+
+        let is_log = part.record.role == Role::Unknown && !part.run.has_begun;
+        let reason = study.reason.max(study.reason_in_a_log.filter(|_| is_log));
+        row.part = hash_text(&part.name);
+        row.is_verdict = signs.sign.is_some_and(|sign| sign.is_good() || sign == Sign::Failed);
+        row.reason = match part.record.health {
+            Health::Failing if !was_failing => Some(Reason::Failing),
+            _ if self.last_line == 0 => reason.max(Some(Reason::FirstOutput)),
+            _ if is_log && part.rounds.difference > Difference::None && reason.is_none() => Some(Reason::NewMessage),
+            _ => reason,
+        };
+        row.reason.take_if(|reason| !self.wakes_for(*reason));
+        self.last_line = row.line;
+        if let Some(reason) = reason {
             self.hold(reason, row.line, now);
         }
-        let is_verdict = matches!(cue, Some(Cue::Failed | Cue::Passed | Cue::Ready));
-        let is_first = self.last_line == 0;
-        row.reason = own
-            .max(is_first.then_some(Reason::FirstOutput))
-            .max(self.runs.current().outcome().filter(|_| is_verdict).and_then(|_| self.runs.judgement().reason));
-        row.is_verdict = is_verdict || cue == Some(Cue::Finished);
-        // In one large burst every failure is new, so being new sets a line apart only in an older stream.
-        row.news = own.is_some_and(|reason| reason >= Reason::Picked && self.pace.burst_lines() < POURING_LINES);
-        row.familiar = own.is_none()
-            && facts.failure.map_or(facts.is_usual, |novelty| novelty == Novelty::Known && self.pace.burst() > 1);
-        (self.last_line, self.last_cue) = (row.line, cue);
-        self.ends_in_prompt = cue::is_prompt(&row.text);
-    }
-
-    pub(crate) fn is_mid_run(&self, now: Instant) -> bool {
-        self.runs.is_under_way() && now < self.last_message_at + LONG_HOLD
-    }
-
-    /// Whether silence is what to expect: from a server, a watcher or a prompt.
-    pub(crate) fn is_at_rest(&self) -> bool {
-        self.pause == Some(State::Waiting) || self.runs.state().is_some() || self.runs.is_watcher()
-    }
-
-    pub(crate) fn stall(&mut self, silence: Duration) {
-        self.pause = Some(State::Stalled);
-        self.findings.push_back(Finding::Stalled(silence));
-    }
-
-    /// Bytes have come that made no line here, such as a spinner's or those that a filter hid.
-    pub(crate) fn end_stall(&mut self) {
-        self.pause.take_if(|pause| *pause == State::Stalled);
-    }
-
-    /// The last line had no newline, and nothing has followed it for a while.
-    pub(crate) fn left_unfinished(&mut self, now: Instant) {
-        if std::mem::take(&mut self.ends_in_prompt) {
-            self.pause = Some(State::Waiting);
-            self.hold(Reason::Waiting, self.last_line, now);
+        let is_routine = row.familiar && signs.sign.is_none() && self.history.pace.gap < PAUSE;
+        if !is_routine && !signs.sign.is_some_and(Sign::is_request) {
+            self.parts.ports.stir(signs.sign.is_some_and(Sign::is_good), now);
         }
     }
 
-    /// Adds a reason that was found elsewhere, for the lines from this one on.
+    /// The place of the row's part, and what the row says about its run.
+    fn read(&mut self, row: &Row) -> (usize, Signs) {
+        let (at, mut signs) = if self.is_poll { (UNTAGGED, Signs::default()) } else { self.parts.route(&row.text) };
+        let is_failure = row.features.is_failure();
+        if !is_failure && self.ready.as_ref().is_some_and(|ready| ready.is_match(&row.text)) {
+            self.has_matched_ready = true;
+            self.parts.all[at].record.role = Role::Server;
+            signs.sign = Some(Sign::Ready);
+        }
+        signs.sign.take_if(|sign| (sign.is_good() && self.awaits_ready()) || (*sign == Sign::Up && is_failure));
+        (at, signs)
+    }
+
+    fn awaits_ready(&self) -> bool {
+        self.ready.is_some() && !self.has_matched_ready
+    }
+
+    /// What the caller has said that the monitor is for narrows what is worth a wake.
+    fn wakes_for(&self, reason: Reason) -> bool {
+        use Reason::{AfterSilence, Changed, FirstOutput, NewMessage, NewNumbers, Ready, Resumed, StatusChanged};
+        if self.is_poll {
+            return matches!(reason, FirstOutput | Changed | Ready | Resumed);
+        }
+        self.ready.is_none() || !matches!(reason, FirstOutput | NewMessage | NewNumbers | AfterSilence | StatusChanged)
+    }
+
+    fn judge_pending(&mut self, at: usize, now: Instant) {
+        if self.parts.all[at].unjudged_since.is_some() {
+            self.judge(at, now);
+        }
+    }
+
+    fn judge(&mut self, at: usize, now: Instant) {
+        let part = &mut self.parts.all[at];
+        let had_failed = part.record.failure.is_some();
+        let news = part.judge(!self.parts.ports.open.is_empty(), &self.history.pace, now);
+        let (first_line, is_failing) = (part.lines.0, part.record.health == Health::Failing);
+        if part.run.is_over() {
+            let (lines, overtakes) = (first_line..=part.lines.1, part.is_announced && part.is_watcher);
+            self.findings.push_back(Finding::Run { lines, is_failing, overtakes, part: hash_text(&part.name) });
+        }
+        if part.record.health == Health::Good && part.run.good.is_some() {
+            if part.record.role == Role::Server {
+                self.history.start_afresh();
+            }
+            if at == UNTAGGED && part.record.role == Role::Checker {
+                self.parts.ports = Default::default();
+            }
+            // A runner's untagged lines are about its parts. Under an untagged tool, tags are its logger's.
+            match at {
+                UNTAGGED => (1..self.parts.all.len()).for_each(|other| self.parts.absolve(other, false)),
+                _ => self.parts.absolve(UNTAGGED, had_failed),
+            }
+        }
+        if let Some(reason) = news {
+            self.tell(reason, first_line, now);
+        }
+    }
+
+    /// Holds news of a change in health. Good news is that only if it is true of the whole monitor.
+    fn tell(&mut self, reason: Reason, first_line: u64, now: Instant) {
+        let is_true = !reason.is_good_news() || self.state().is_some_and(State::is_good);
+        self.good_news = (reason.is_good_news() && is_true).then_some(reason);
+        self.hold(if is_true { reason } else { Reason::PartChanged }, first_line, now);
+    }
+
+    pub(crate) fn next_look(&self) -> Option<Instant> {
+        self.parts.ports.next_look()
+    }
+
+    pub(crate) fn set_ports(&mut self, found: &[u16], now: Instant) {
+        let (was, state) = (self.parts.ports.health, self.state());
+        let is_pending =
+            |part: &Part| part.run.awaits_verdict || (part.run.good.is_some() && part.unjudged_since.is_some());
+        // A test run's ports come and go.
+        let is_checker = self.parts.all[UNTAGGED].record.role == Role::Checker;
+        self.parts.ports.update(found, is_checker || self.awaits_ready() || self.parts.all.iter().any(is_pending), now);
+        if self.parts.ports.health == Health::Good && was != Health::Good && !self.parts.all[UNTAGGED].run.is_over() {
+            self.parts.absolve(UNTAGGED, false);
+        }
+        let (reason, verb, ports) = match self.parts.ports.health {
+            health if health == was || state == self.state() => return,
+            Health::Failing => (Reason::Failing, "no longer listens", &self.parts.ports.missing),
+            Health::Good if !self.told.is_some_and(State::is_good) => {
+                (Reason::Ready, "listens", &self.parts.ports.open)
+            }
+            _ => return,
+        };
+        let ports: Vec<String> = ports.iter().map(u16::to_string).collect();
+        self.findings.push_back(Finding::Notice(format!("it {verb} on port {}", ports.join(", "))));
+        self.tell(reason, self.last_line, now);
+    }
+
+    /// Something has gone wrong that no part has seen: the filters hid a failure, or the command has failed.
+    pub(crate) fn doubt(&mut self) {
+        self.parts.all.iter_mut().for_each(Part::doubt);
+    }
+
+    /// Adds a reason for a wake, for the lines from this one on.
     pub(crate) fn hold(&mut self, reason: Reason, line: u64, now: Instant) {
-        if !self.purpose.wakes_for(reason) {
-            return;
-        } else if reason == Reason::Ready {
-            self.runs.declare_ready(now);
+        if self.wakes_for(reason) {
+            self.held.entry(reason).or_insert(self.history.pace.lead_up(line, reason.is_failure()));
+            self.held_since.get_or_insert(now);
         }
-        let needs_pause =
-            reason <= Reason::NewMessage && (self.pace.gap() < SPARSE_GAP || self.released_in == self.pace.burst());
-        // What led up to a failure is usually just before it.
-        let lead_up = if reason.is_failure() { line.saturating_sub(LEAD_UP_LINES) } else { line };
-        let first_line = self.pace.burst_start().unwrap_or(lead_up).min(line);
-        match self.held.iter_mut().find(|held| held.reason == reason) {
-            Some(held) => held.needs_pause &= needs_pause,
-            None => self.held.push(Held { reason, first_line, since: now, needs_pause }),
-        }
-    }
-
-    pub(crate) fn cleared(&mut self, next_line: u64, now: Instant) {
-        self.runs.cleared(next_line, now);
-        self.last_message_at = now;
-    }
-
-    pub(crate) fn erase(&mut self, from_line: u64) {
-        self.runs.erase(from_line);
-        // A failure stays, since the next frame repeats it and it will then be a known one.
-        self.held.retain(|held| held.first_line < from_line || held.reason > Reason::Picked);
-        self.findings.push_back(Finding::Erased(from_line..=self.last_line));
-    }
-
-    pub(crate) fn recount(&self, row: &mut Row) {
-        self.history.recount(row);
     }
 
     /// When the output will have settled, if no more comes.
     pub(crate) fn deadline(&self) -> Option<Instant> {
-        self.held_deadline().into_iter().chain(self.run_deadline()).min()
+        self.parts.all.iter().filter_map(|part| part.deadline(&self.history.pace)).chain(self.release_time()).min()
     }
 
     pub(crate) fn tick(&mut self, now: Instant) {
-        let is_due = |deadline: Option<Instant>| deadline.is_some_and(|deadline| deadline <= now);
-        if is_due(self.run_deadline()) {
-            self.judge_run();
-            self.release();
-        } else if is_due(self.held_deadline()) {
+        for at in 0..self.parts.all.len() {
+            if self.parts.all[at].deadline(&self.history.pace).is_some_and(|deadline| deadline <= now) {
+                self.judge(at, now);
+            }
+        }
+        if self.release_time().is_some_and(|time| time <= now) {
             self.release();
         }
     }
 
-    /// Gives up waiting, since the lines are about to be delivered.
-    pub(crate) fn settle(&mut self) {
-        let run = self.runs.current();
-        if run.outcome().is_some() && (run.is_idle() || run.is_rerun && !run.redraws) && self.run_deadline().is_some() {
-            self.judge_run();
-        }
+    /// No more output will come.
+    pub(crate) fn finish(&mut self, now: Instant) {
+        (0..self.parts.all.len()).for_each(|at| self.judge_pending(at, now));
         self.release();
     }
 
-    fn run_deadline(&self) -> Option<Instant> {
-        self.runs.deadline(self.last_message_at, self.pace.is_wordy())
-    }
-
-    fn held_deadline(&self) -> Option<Instant> {
-        let last = self.pace.last_line_at();
-        let Some(since) = self.held.iter().filter(|held| !held.needs_pause).map(|held| held.since).min() else {
-            return (!self.held.is_empty()).then_some(last + PAUSE);
-        };
-        let (run, lines) = (self.runs.current(), self.pace.burst_lines());
-        let has_just_begun = self.pace.burst() == 1 && lines > 1 && self.last_cue == Some(Cue::Working);
-        if has_just_begun || (run.redraws && !run.is_idle()) {
-            return Some(since + LONG_HOLD);
-        }
-        if let Some(verdict) = self.run_deadline().filter(|_| run.outcome().is_some()) {
-            return Some(verdict.min(since + LONG_HOLD));
-        }
-        let (quiet, hold) = match lines {
-            ..2 => (QUIET_AFTER_LINE, HOLD),
-            2..POURING_LINES => (QUIET_AFTER_BURST, HOLD),
-            _ => (HOLD, LONG_HOLD),
-        };
-        Some((last + quiet).min(since + hold))
-    }
-
-    fn judge_run(&mut self) {
-        let lines = self.runs.current().first_line..=self.last_line;
-        let (reason, run) = self.runs.judge();
-        if self.runs.state() != Some(State::Failing) {
-            // A pass after a pass is no news, though its numbers or a watcher's file names are new.
-            let least = if self.runs.is_watcher() || self.runs.state() == Some(State::Ready) {
-                Reason::Picked
-            } else {
-                Reason::NewMessage
-            };
-            self.held.retain(|held| held.reason >= least);
-        }
-        if matches!(reason, Some(Reason::Ready | Reason::Recovered))
-            || (run.is_some() && self.runs.state() != Some(State::Failing))
+    /// News waits for a verdict that is near. News from the midst of a run waits a little for any that is to come.
+    fn release_time(&self) -> Option<Instant> {
+        let (since, pace) = (self.held_since?, &self.history.pace);
+        use Reason::{Fatal, FirstOutput, NewFailure, PartChanged, Reply};
+        let can_wait =
+            self.held.keys().all(|reason| matches!(reason, FirstOutput | Reply | PartChanged | NewFailure | Fatal));
+        // A run that was judged has settled already.
+        let is_judged = self.held.keys().any(|reason| reason.is_good_news() || *reason == Reason::Failing);
+        let mut time = if is_judged { since } else { pace.settled(since) };
+        // The line may be a dying server's last, so `ready` is checked before it is said again.
+        if let Some(look) = self.next_look().filter(|&at| self.parts.ports.health == Health::Good && at <= since + HOLD)
         {
-            self.history.start_afresh();
+            time = time.max(look);
         }
-        let reply = self.typed.take_if(|_| run.is_some()).map(|_| Reason::Reply);
-        let reason = reason.filter(|reason| self.purpose.wakes_for(*reason)).or(reply);
-        self.findings.extend(run.into_iter().chain(reason.map(|reason| Finding::News(reason, lines))));
+        for part in self.parts.all.iter().filter(|part| part.unjudged_since.is_some()) {
+            match part.deadline(pace) {
+                Some(at) if at <= since + LONG_HOLD && part.run.is_over() => time = time.max(at),
+                Some(at) if can_wait && part.run.has_begun => time = time.max(at.min(since + LONG_HOLD)),
+                _ => {}
+            }
+        }
+        Some(time)
     }
 
-    fn release(&mut self) {
-        self.released_in = self.pace.burst();
-        for Held { reason, first_line, .. } in self.held.drain(..) {
-            if reason.is_failure() {
-                self.runs.note_failure();
-            }
+    /// Passes on the news that is held.
+    pub(crate) fn release(&mut self) {
+        self.held_since = None;
+        if self.held.keys().any(|reason| reason.urgency() > Urgency::Minor) {
+            self.parts.all.iter_mut().for_each(Part::woken);
+            self.told = self.state();
+        }
+        for (reason, first_line) in std::mem::take(&mut self.held) {
             self.findings.push_back(Finding::News(reason, first_line..=self.last_line.max(first_line)));
         }
     }
-}
-
-fn is_picked(options: &Options) -> bool {
-    options.matching.is_some() || options.prefiltered
 }

@@ -62,5 +62,5 @@ fn a_pause_splits_neither_a_character_nor_a_colour() {
 
 #[test]
 fn nothing_ticks_while_idle() {
-    assert_eq!(Rig::plain().write("line\n  ").wait(100).stream.deadline(), None);
+    assert_eq!(Rig::plain().write("line\n  ").wait(2000).stream.deadline(), None);
 }

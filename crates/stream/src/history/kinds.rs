@@ -4,8 +4,7 @@
 //! nearly all their words agree, and the places where they differ become wildcards. Here a place
 //! must earn that, since "connection refused" and "connection reset" also differ in one word.
 
-use super::template::{Token, tokens};
-use crate::features::after_timestamp;
+use crate::features::{Token, tokens};
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
@@ -61,7 +60,7 @@ struct Word {
 impl Kinds {
     /// Notes a failure line. Returns its kind's id, which is `template` if the kind is new.
     pub(super) fn record(&mut self, line: &str, template: u64, now: Instant) -> (u64, Novelty) {
-        let words = words(after_timestamp(line));
+        let words = words(line);
         if self.count == MAX_KINDS {
             *self = Kinds::default();
         }

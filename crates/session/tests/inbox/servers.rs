@@ -1,0 +1,134 @@
+//! A server's state, by what it says and by its ports.
+
+use crate::agent::{Heard, NONE, agent, agent_with, request};
+use tailcue_session::Simulation;
+use tailcue_stream::{Options, Pattern, State};
+
+const UP: &str = "Listening on http://127.0.0.1:8000";
+const RESTART: &str = "[nodemon] restarting due to changes...";
+const TRACE: &str = "Traceback (most recent call last):\n  File \"/app/shop.py\", line 9, in <module>\nKeyError: 'db'";
+
+/// A server that has been up for a while, and an agent that has forgotten being told so.
+fn server(ports: &[u16]) -> Simulation {
+    let mut agent = agent();
+    agent.ports = ports.to_vec();
+    assert_eq!(agent.reasons(UP, 20_000), ["now ready"]);
+    agent.wakes.clear();
+    agent
+}
+
+#[test]
+fn a_server_that_does_not_come_back_from_a_restart_is_failing() {
+    for ports in [&[][..], &[8000]] {
+        for (first, later) in [
+            ("listen tcp :8000: bind: address already in use", None),
+            (UP, Some("listen tcp :8000: bind: address already in use")),
+            (UP, Some(TRACE)),
+            ("Shutting down", Some(TRACE)),
+            (&*format!("{TRACE}\n{UP}"), None),
+        ] {
+            let mut agent = server(ports);
+            agent.say(RESTART).say(first).wait(1400);
+            agent.say(later.unwrap_or_default()).wait(2000);
+            assert!(agent.last().contains("<state>failing<"), "{first} {}", agent.all());
+        }
+    }
+    let mut agent = server(&[]);
+    assert_eq!(agent.reasons(RESTART, 10_000), ["now failing"]);
+}
+
+#[test]
+fn a_failed_build_is_failing_whatever_banner_follows() {
+    for (change, error) in [
+        ("Change detected, rebuilding site (#1).", "ERROR Rebuild failed: assemble: no such shortcode"),
+        ("[sphinx-autobuild] Detected changes (index.rst)", "Sphinx exited with exit code: 2"),
+    ] {
+        let mut agent = server(&[8000]);
+        assert_eq!(agent.reasons(&format!("{change}\n{error}\n{UP}"), 9000), ["now failing"]);
+        assert_eq!(agent.reasons(&format!("{change}\n{error} again\n{UP}"), 9000).len(), 1);
+        assert!(!agent.has_heard_good_news(), "{}", agent.all());
+    }
+}
+
+#[test]
+fn a_warning_or_one_failed_request_is_no_failed_server() {
+    for line in ["WARN health check failed, retrying", &format!("GET /cart 500\n{TRACE}"), "ERROR payment declined"] {
+        let mut agent = server(&[8000]);
+        assert_eq!(agent.reasons(line, 9000).len(), 1);
+        assert!(!agent.all().contains("failing"), "{}", agent.all());
+        assert_eq!(agent.say("GET /cart 200").wait(9000).state(0), Some(State::Ready));
+    }
+}
+
+#[test]
+fn a_crash_loop_is_told_once_and_lasts_until_the_server_stays_up() {
+    for (crash, start) in [
+        ("Error: no pool\nPM2 log: App [api:0] exited with code [1]", "PM2 log: App [api:0] starting in -fork mode-"),
+        (TRACE, ""),
+    ] {
+        let mut agent = agent();
+        for _ in 0..20 {
+            agent.say(UP).wait(1000).say(crash).say(start).wait(1100);
+        }
+        assert!(agent.wakes.len() <= 3 && agent.all().matches("<state>ready").count() == 1, "{}", agent.all());
+        assert_eq!(agent.all().matches("Reason: a crash loop").count(), 1, "{}", agent.all());
+        assert_eq!(agent.reasons(UP, 5000), ["now ready"]);
+    }
+}
+
+#[test]
+fn a_match_for_ready_in_a_crashs_own_trace_is_the_crash() {
+    for crash in [
+        "Traceback (most recent call last):\n  File \"a.py\", line 3\n    print('listening on', prt)\nNameError: prt",
+        "/app/a.js:3\nconsole.log('listening on ' + prt);\n    ^\nReferenceError: prt is not defined\nNode.js v22.1.0",
+    ] {
+        let mut agent = agent_with(Options { ready: Pattern::new("listening on").ok(), ..Default::default() });
+        agent.say(crash).wait(9000);
+        assert!(!agent.has_heard_good_news() && agent.last().contains("<state>failing<"), "{}", agent.all());
+    }
+}
+
+#[test]
+fn a_port_shows_in_any_language_that_a_server_is_up_has_died_and_is_back() {
+    let mut agent = agent();
+    agent.say("démarrage").wait(2000).ports = vec![8000, 45_000];
+    assert!(agent.wait(9000).last().contains("<state>ready<") && agent.last().contains("it listens on port 8000]"));
+
+    agent.ports = vec![45_000];
+    agent.say("arrêt").wait(2000);
+    assert!(!agent.last().contains("<state>ready<"), "{}", agent.last());
+    assert!(
+        agent.wait(9000).last().contains("<state>failing<") && agent.last().contains("no longer listens on port 8000")
+    );
+
+    // Another server is not the one that died.
+    agent.ports = vec![9000];
+    assert_eq!(agent.say("autre").wait(9000).state(0), Some(State::Failing));
+    agent.ports = vec![8000, 9000];
+    assert!(agent.say("reprise").wait(9000).last().contains("<state>ready<"), "{}", agent.last());
+}
+
+#[test]
+fn a_quick_restart_is_no_news_and_a_test_runs_port_is_no_server() {
+    let mut agent = server(&[8000]);
+    agent.ports.clear();
+    agent.say(RESTART).wait(2000).ports = vec![8000];
+    assert_eq!(agent.reasons(UP, 20_000), NONE);
+    assert!(agent.wakes.is_empty(), "{}", agent.all());
+
+    let mut agent = crate::agent::agent();
+    agent.say("===== test session starts =====").ports = vec![8000];
+    agent.wait(2000).say("test_api.py ..").wait(2000).ports.clear();
+    agent.say("===== 2 passed in 4.0s =====").wait(20_000);
+    assert!(!agent.all().contains("ready") && agent.last().contains("<state>passing<"), "{}", agent.all());
+}
+
+#[test]
+fn a_busy_servers_odd_line_is_told_in_a_summary_at_the_latest() {
+    let mut agent = server(&[8000]);
+    for n in 0..4000 {
+        agent.say(&if n == 500 { "WARN database is unreachable".into() } else { request(n) }).wait(100);
+    }
+    assert!(agent.delay("database is unreachable", 70_000) <= 300_000);
+    assert_eq!(agent.wakes.len(), 1, "{}", agent.all());
+}

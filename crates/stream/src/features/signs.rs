@@ -1,0 +1,222 @@
+//! Looks a line up in `signs.txt`, the table of what known tools print about their runs.
+
+use regex_automata::meta::Regex;
+use regex_automata::util::syntax;
+use regex_automata::{Anchored, Input, MatchKind, PatternSet};
+use std::sync::LazyLock;
+
+/// Only this much of a line is looked up. Verdicts are short, and the limit keeps long lines cheap.
+const READ_BYTES: usize = 400;
+
+/// What a line says about its run. `signs.txt` describes each. Of several in one line, the greatest counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Sign {
+    Hedge,
+    Idle,
+    Launch,
+    Traffic,
+    Served,
+    Start,
+    Exited,
+    Done,
+    Up,
+    Passed,
+    /// A match for the caller's own pattern. The table has no such row.
+    Ready,
+    Edit,
+    Rerun,
+    Rotated,
+    Error,
+    Failed,
+}
+
+const NAMES: [(&str, Sign); 15] = [
+    ("hedge", Sign::Hedge),
+    ("idle", Sign::Idle),
+    ("launch", Sign::Launch),
+    ("traffic", Sign::Traffic),
+    ("served", Sign::Served),
+    ("start", Sign::Start),
+    ("exited", Sign::Exited),
+    ("done", Sign::Done),
+    ("up", Sign::Up),
+    ("passed", Sign::Passed),
+    ("edit", Sign::Edit),
+    ("rerun", Sign::Rerun),
+    ("rotated", Sign::Rotated),
+    ("error", Sign::Error),
+    ("failed", Sign::Failed),
+];
+
+impl Sign {
+    pub(crate) fn is_good(self) -> bool {
+        matches!(self, Sign::Done | Sign::Up | Sign::Passed | Sign::Ready)
+    }
+
+    /// Whether it says that a server is up.
+    pub(crate) fn is_up(self) -> bool {
+        matches!(self, Sign::Up | Sign::Ready)
+    }
+
+    /// Whether the line is one of a request's.
+    pub(crate) fn is_request(self) -> bool {
+        matches!(self, Sign::Served | Sign::Traffic)
+    }
+}
+
+/// What the table says about one line.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Signs {
+    pub(crate) sign: Option<Sign>,
+    /// The tool that prints the line, if the table also knows how that tool says that all is well.
+    pub(crate) tool: Option<&'static str>,
+    /// These two can share a line with another sign.
+    pub(crate) is_idle: bool,
+    pub(crate) is_launch: bool,
+}
+
+struct Row {
+    tool: &'static str,
+    tool_has_good_news: bool,
+    signs: Vec<Sign>,
+    pattern: String,
+}
+
+struct Table {
+    rows: Vec<Row>,
+    regex: Regex,
+}
+
+static TABLE: LazyLock<Option<Table>> = LazyLock::new(|| Table::parse(include_str!("signs.txt")));
+
+impl Signs {
+    /// `text` is a line less its time and its tag.
+    pub(crate) fn of(text: &str) -> Self {
+        let mut signs = Signs::default();
+        let Some(table) = TABLE.as_ref() else { return signs };
+        let rows = table.matching(text);
+        let has = |sign| rows.iter().any(|&row| table.rows[row].signs.contains(&sign));
+        for &row in &rows {
+            let row = &table.rows[row];
+            for &sign in &row.signs {
+                let is_void = match sign {
+                    Sign::Hedge => true,
+                    Sign::Up if has(Sign::Hedge) => true,
+                    // The part that was not read could take it back.
+                    _ => sign.is_good() && text.len() > READ_BYTES,
+                };
+                if !is_void && Some(sign) > signs.sign {
+                    signs.sign = Some(sign);
+                    signs.tool = row.tool_has_good_news.then_some(row.tool);
+                }
+            }
+        }
+        Signs { is_idle: has(Sign::Idle), is_launch: has(Sign::Launch), ..signs }
+    }
+}
+
+impl Table {
+    /// `None` if a row is malformed, which a test rules out.
+    fn parse(text: &'static str) -> Option<Table> {
+        let mut parts: Vec<(&str, &str)> = Vec::new();
+        let mut rows: Vec<Row> = Vec::new();
+        let mut tool = "";
+        for line in text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
+            if line.starts_with('{') {
+                parts.push(line.split_once(" = ")?);
+            } else if let Some(heading) = line.strip_prefix('[') {
+                tool = heading.strip_suffix(']')?;
+            } else {
+                let (names, pattern) = line.split_once("  ")?;
+                let named = |name| NAMES.iter().find(|entry| entry.0 == name).map(|entry| entry.1);
+                let signs = names.split(' ').map(named).collect::<Option<_>>()?;
+                let mut pattern = format!("^(?:{})$", pattern.trim_start());
+                for (name, part) in &parts {
+                    pattern = pattern.replace(name, part);
+                }
+                rows.push(Row { tool, tool_has_good_news: false, signs, pattern });
+            }
+        }
+        for section in rows.chunk_by_mut(|one, other| one.tool == other.tool) {
+            let has_good_news = section.iter().flat_map(|row| &row.signs).any(|sign| sign.is_good());
+            for row in section {
+                row.tool_has_good_news = has_good_news;
+            }
+        }
+        let patterns: Vec<&str> = rows.iter().map(|row| row.pattern.as_str()).collect();
+        let syntax = syntax::Config::new().unicode(false).utf8(false);
+        let config = Regex::config().match_kind(MatchKind::All).utf8_empty(false).onepass(false).dfa(false);
+        let regex = Regex::builder().syntax(syntax).configure(config).build_many(&patterns).ok()?;
+        Some(Table { rows, regex })
+    }
+
+    /// The places of the rows that `text` matches.
+    fn matching(&self, text: &str) -> Vec<usize> {
+        let text = text.trim().as_bytes();
+        let input = Input::new(&text[..text.len().min(READ_BYTES)]).anchored(Anchored::Yes);
+        let mut found = PatternSet::new(self.rows.len());
+        self.regex.which_overlapping_matches(&input, &mut found);
+        found.iter().map(|row| row.as_usize()).collect()
+    }
+}
+
+/// The rows of the table of known tools that none of `lines` matches, each with its tool.
+pub fn unmatched_rows<'a>(lines: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    let Some(table) = TABLE.as_ref() else { return vec!["the table does not parse".into()] };
+    let mut is_matched = vec![false; table.rows.len()];
+    for line in lines {
+        let tagged = super::Tag::of(line).map(|tag| tag.rest);
+        for text in tagged.into_iter().chain([line]) {
+            for row in table.matching(super::message(text)) {
+                is_matched[row] = true;
+            }
+        }
+    }
+    let unmatched = table.rows.iter().zip(is_matched).filter(|(_, is_matched)| !is_matched);
+    unmatched.map(|(row, _)| format!("[{}] {}", row.tool, row.pattern)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Sign, Signs};
+    use crate::features::message;
+
+    fn sign(line: &str) -> Option<Sign> {
+        Signs::of(message(line)).sign
+    }
+
+    #[test]
+    fn a_line_that_only_shares_words_with_good_news_is_none() {
+        assert_eq!(sign("Listening on :8000"), Some(Sign::Up));
+        for line in [
+            "not ready",
+            "Stopped listening on :8000",
+            "Server is no longer listening on port 8000",
+            "Not listening on port 8000",
+            "Waiting for postgres to be ready to accept connections",
+            "Make sure that redis is running on port 6379",
+            "Something is already running on port 3000.",
+            "The app will be available at http://localhost:3000",
+            "Debugger listening on 127.0.0.1:9229",
+            "    print(f\"listening on {port}\")",
+            "0 of 5 tests passed",
+            "Not all tests passed",
+            "0 passed in 0.01s",
+            "0 passing (1ms)",
+            "2 passed, 1 error in 0.1s",
+            "Tests 1 passed (2)",
+            "epoch 1 finished in 3.2s",
+            "echo All checks passed!",
+            "Successfully compiled 0 files with Babel (115ms).",
+        ] {
+            assert!(!sign(line).is_some_and(Sign::is_good), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_verdict_with_a_failure_word_can_be_good() {
+        for line in ["OK (expected failures=1)", "✖ 1 problem (0 errors, 1 warning)", "3 passed, 1 xfailed in 0.1s"] {
+            assert!(sign(line).is_some_and(Sign::is_good), "{line}");
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! How new a line is, by what the monitor has printed before. The digest ranks by that, and some lines are
+//! news by themselves: a new kind of failure, a changed status, a number that has turned into NaN.
+
+mod kinds;
+mod pace;
+mod templates;
+
+pub(crate) use pace::{HOLD, LONG_HOLD, PAUSE, Pace};
+
+use crate::features::{Severity, Sign, Template, gist};
+use crate::{Reason, Row};
+use kinds::{Kinds, Novelty};
+use std::time::{Duration, Instant};
+use templates::Templates;
+
+/// A line that differs only in its numbers wakes this many times. After that it is progress.
+const FIRST_FEW: u32 = 4;
+const LONG_SILENCE: Duration = Duration::from_secs(60);
+
+/// What the past says about one line.
+#[derive(Clone, Copy)]
+pub(crate) struct Study {
+    /// Equal for lines that make no difference in a log, where a known failure may have another name in it.
+    pub(crate) key: u64,
+    /// Equal for lines that make none in a watcher's run, where that name is what differs.
+    pub(crate) key_in_a_run: u64,
+    /// Why it is worth a wake, whatever becomes of its run.
+    pub(crate) reason: Option<Reason>,
+    /// Why it is worth one if it is a log's line, and no part of a run.
+    pub(crate) reason_in_a_log: Option<Reason>,
+}
+
+pub(crate) struct History {
+    pub(crate) pace: Pace,
+    /// The agent's own filter picks every line.
+    pub(crate) is_filtered: bool,
+    templates: Templates,
+    kinds: Kinds,
+}
+
+impl History {
+    pub(crate) fn new(is_filtered: bool, now: Instant) -> Self {
+        History { pace: Pace::new(now), is_filtered, templates: Templates::default(), kinds: Kinds::default() }
+    }
+
+    /// Records the row, and fills in what the digest needs to know about it.
+    pub(crate) fn study(&mut self, row: &mut Row, sign: Option<Sign>, now: Instant) -> Study {
+        let is_request = sign.is_some_and(Sign::is_request);
+        let is_plain = matches!(sign, None | Some(Sign::Served));
+        let is_failure = row.features.is_failure() && (is_plain || sign >= Some(Sign::Error));
+        let gist = gist(&row.text, is_failure);
+        let template = Template::of(&gist);
+        let facts = self.templates.record(template, is_request, &self.pace);
+        let (failure_kind, novelty) = is_failure.then(|| self.kinds.record(&gist, template.id, now)).unzip();
+
+        let follows_pause = self.pace.gap >= PAUSE;
+        let is_busy = self.pace.is_busy() && !follows_pause;
+        let has_new_numbers = facts.count <= FIRST_FEW && !facts.is_repeat && novelty != Some(Novelty::Known);
+        let Row { features, .. } = *row;
+        let reason = match novelty {
+            _ if sign == Some(Sign::Rotated) => Some(Reason::Rotated),
+            Some(Novelty::New) if features.stressed && features.severity == Severity::Fatal => Some(Reason::Fatal),
+            Some(Novelty::New) if !is_busy => Some(Reason::NewFailure),
+            Some(Novelty::New) if features.stressed => Some(Reason::NewFailureWhileBusy),
+            _ if facts.became_not_finite => Some(Reason::NotANumber),
+            _ if facts.status_changed && is_plain => Some(Reason::StatusChanged),
+            Some(Novelty::New | Novelty::Variant) => Some(Reason::PossibleFailure),
+            _ if self.is_filtered && (follows_pause || (has_new_numbers && !is_busy)) => Some(Reason::Picked),
+            None if self.pace.is_busy() && facts.count == 1 && sign.is_none() => Some(Reason::Unusual),
+            _ => None,
+        };
+        let reason_in_a_log = match sign {
+            None if self.pace.gap >= LONG_SILENCE => Some(Reason::AfterSilence),
+            None if follows_pause && has_new_numbers && facts.is_old && !self.pace.is_busy() => {
+                Some(Reason::NewNumbers)
+            }
+            _ => None,
+        };
+
+        row.template = failure_kind.unwrap_or(template.id);
+        row.frequency = facts.count;
+        // In one large burst every failure is new, so being new sets a line apart only in an older stream.
+        row.news = reason >= Some(Reason::Picked) && !self.pace.is_pouring();
+        let is_known = novelty.map_or(facts.is_old || is_request, |novelty| novelty == Novelty::Known);
+        row.familiar = is_known && reason.is_none() && self.pace.burst > 1;
+        let key_in_a_run = if is_failure { template.exact } else { template.key };
+        Study { key: failure_kind.unwrap_or(template.key), key_in_a_run, reason, reason_in_a_log }
+    }
+
+    /// Brings the row's frequency up to date with the lines that came after it.
+    pub(crate) fn recount(&self, row: &mut Row) {
+        row.frequency = row.frequency.max(self.templates.count(row.template));
+    }
+
+    /// A server has started afresh, so a failure from before is news again.
+    pub(crate) fn start_afresh(&mut self) {
+        self.kinds.start_afresh();
+    }
+}

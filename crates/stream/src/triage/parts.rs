@@ -1,0 +1,102 @@
+//! The programs that share a monitor's output, and the one state that they add up to.
+
+use super::health::{Health, Role};
+use super::part::Part;
+use super::ports::Ports;
+use super::run::Trouble;
+use crate::State;
+use crate::features::{Sign, Signs, Tag, message};
+use std::collections::BTreeMap;
+
+/// Lines with further tags count as untagged.
+const MAX_PARTS: usize = 64;
+/// The place of the part for lines with no tag.
+pub(super) const UNTAGGED: usize = 0;
+
+pub(super) struct Parts {
+    pub(super) all: Vec<Part>,
+    pub(super) ports: Ports,
+}
+
+impl Parts {
+    pub(super) fn new(is_watcher: bool) -> Self {
+        let mut untagged = Part::default();
+        untagged.is_watcher = is_watcher;
+        Parts { all: vec![untagged], ports: Ports::default() }
+    }
+
+    /// The place of the part that printed `line`, and what the line says about its run.
+    pub(super) fn route(&mut self, line: &str) -> (usize, Signs) {
+        if let Some(tag) = Tag::of(line) {
+            let mut signs = Signs::of(message(tag.rest));
+            // Turborepo writes `ui#build` for `ui:build` in its errors.
+            let name = tag.name.replace('#', ":");
+            if let Some(at) = self.all.iter().position(|part| part.name == name) {
+                if signs.sign == Some(Sign::Exited) && self.all[at].record.role == Role::Server {
+                    signs.sign = Some(Sign::Failed);
+                }
+                return (at, signs);
+            }
+            // Under a tool that gives its own verdicts, a mere tag is some logger's, or a part of a verdict.
+            let is_runners = tag.is_certain && self.all[UNTAGGED].record.role == Role::Unknown;
+            let is_part = signs.sign.is_some() || (is_runners && Signs::of(message(line)).sign.is_none());
+            if is_part && self.all.len() < MAX_PARTS {
+                self.all.push(Part::named(name));
+                return (self.all.len() - 1, signs);
+            }
+        }
+        (UNTAGGED, Signs::of(message(line)))
+    }
+
+    /// Failing while any part is, and good only if no part is in doubt.
+    pub(super) fn state(&self) -> Option<State> {
+        let any = |health| self.ports.health == health || self.all.iter().any(|part| part.record.health == health);
+        if any(Health::Failing) {
+            Some(State::Failing)
+        } else if any(Health::Doubtful) || !any(Health::Good) {
+            None
+        } else if self.ports.health == Health::Good || self.has(Role::Server) {
+            Some(State::Ready)
+        } else {
+            Some(State::Passing)
+        }
+    }
+
+    /// The state of each tagged part for which there has been any evidence.
+    pub(super) fn states(&self) -> BTreeMap<String, Option<State>> {
+        let mut states = BTreeMap::new();
+        for Part { name, record, .. } in self.all.iter().skip(1) {
+            let state = match record.health {
+                Health::Unknown => continue,
+                Health::Doubtful => None,
+                Health::Good if record.role == Role::Server => Some(State::Ready),
+                Health::Good => Some(State::Passing),
+                Health::Failing => Some(State::Failing),
+            };
+            states.insert(name.clone(), state);
+        }
+        states
+    }
+
+    pub(super) fn has(&self, role: Role) -> bool {
+        self.all.iter().any(|part| part.record.role == role)
+    }
+
+    /// Whether a watcher is between its runs.
+    pub(super) fn is_watching(&self) -> bool {
+        let is_working = |part: &Part| part.is_announced && part.record.role == Role::Checker && !part.run.is_over();
+        self.all.iter().any(|part| part.is_watcher) && !self.all.iter().any(is_working)
+    }
+
+    /// Forgets what is held against a part that has never had good news of its own, now that there is good news
+    /// that covers it. Its known failure in the current run stays, unless that was an `echo` of one that is over.
+    pub(super) fn absolve(&mut self, at: usize, echo: bool) {
+        let part = &mut self.all[at];
+        if part.record.role == Role::Unknown
+            && !part.run.awaits_verdict
+            && (echo || part.run.trouble != Trouble::Certain)
+        {
+            part.start_afresh();
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! The TCP ports that a monitor's processes listen on, which show in any language that a server is up or has died.
+
+use super::health::Health;
+use std::time::{Duration, Instant};
+
+/// When to look after output that may mean a start or a crash. Nothing looks while a monitor is silent.
+/// A port that is still closed at the last look is lost: a restart takes less, or prints something meanwhile.
+const LOOKS: [Duration; 3] = [Duration::from_millis(100), Duration::from_secs(1), Duration::from_secs(4)];
+/// A look reads the whole process table, which takes milliseconds.
+const LOOK_SPACING: Duration = Duration::from_millis(500);
+/// The system hands out ports from here up, to test servers and build daemons that come and go.
+const FIRST_EPHEMERAL: u16 = 32768;
+
+#[derive(Default)]
+pub(super) struct Ports {
+    pub(super) health: Health,
+    pub(super) open: Vec<u16>,
+    /// Those that were open, and are not now.
+    pub(super) missing: Vec<u16>,
+    /// A watcher has restarted something since the ports were last whole, so a new port may replace a missing one.
+    pub(super) may_move: bool,
+    stirred_at: Option<Instant>,
+    looked_at: Option<Instant>,
+}
+
+impl Ports {
+    /// Output has come that is more than routine. Good news gets a fresh look before it is judged.
+    pub(super) fn stir(&mut self, is_good_news: bool, now: Instant) {
+        self.stirred_at = Some(now);
+        self.looked_at.take_if(|_| is_good_news);
+    }
+
+    pub(super) fn next_look(&self) -> Option<Instant> {
+        let stirred_at = self.stirred_at?;
+        let next = LOOKS.iter().map(|&delay| stirred_at + delay).find(|&at| Some(at) > self.looked_at)?;
+        Some(self.looked_at.map_or(next, |last| next.max(last + LOOK_SPACING)))
+    }
+
+    /// Takes what a look found. While a run `is_pending` its verdict is the better evidence, so nothing is concluded.
+    pub(super) fn update(&mut self, found: &[u16], is_pending: bool, now: Instant) {
+        let open: Vec<u16> = found.iter().copied().filter(|&port| port < FIRST_EPHEMERAL).collect();
+        let has_moved = self.may_move && open.iter().any(|port| !self.open.contains(port));
+        if self.health != Health::Unknown && self.open.iter().any(|port| !open.contains(port)) {
+            self.missing.append(&mut self.open);
+            self.stirred_at = Some(now);
+        }
+        self.missing.retain(|port| !has_moved && !open.contains(port));
+        self.open = open;
+        self.looked_at = Some(now);
+        let is_last_look = self.next_look().is_none();
+        self.may_move &= !(is_last_look && self.missing.is_empty());
+        self.health = match self.health {
+            Health::Unknown if self.open.is_empty() || is_pending => Health::Unknown,
+            _ if self.missing.is_empty() => Health::Good,
+            health if health == Health::Failing || (is_last_look && !is_pending) => Health::Failing,
+            _ => Health::Doubtful,
+        };
+    }
+}
