@@ -254,7 +254,7 @@ impl Backlog {
             let (whole, chars, chars_if_whole) = match reason {
                 Reason::Failing | Reason::OtherFailures | Reason::CrashLoop => (true, MAX_DIGEST_CHARS, 0),
                 Reason::Ready | Reason::Passing | Reason::Recovered | Reason::PartChanged => (true, VERDICT_CHARS, 0),
-                Reason::Changed | Reason::Picked | Reason::NoVerdict => (true, MAX_DIGEST_CHARS, 0),
+                Reason::Changed | Reason::Picked | Reason::StateUnknown => (true, MAX_DIGEST_CHARS, 0),
                 Reason::PossibleFailure => (false, BRIEF_CHARS, 0),
                 _ if reason.is_failure() && self.start.is_some_and(|start| start.1 == 0) => {
                     (false, MAX_DIGEST_CHARS, 0)

@@ -163,7 +163,7 @@ impl Gate {
             event.state = state;
         }
         let event = &mut self.events[verdict];
-        event.reason = event.reason.max(self.triage.good_news.take());
+        event.reason = event.reason.max(self.triage.good_news.take().filter(|_| state.is_some_and(State::is_good)));
         event.urgency = event.reason.map(Reason::urgency).unwrap_or_default();
     }
 

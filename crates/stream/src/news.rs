@@ -86,8 +86,8 @@ pub enum Reason {
     NewFailure,
     /// The command can no longer see what it is meant to watch.
     BrokenWatch,
-    /// A run has gone quiet with no verdict, so the last one no longer holds.
-    NoVerdict,
+    /// The last verdict no longer holds, and there is no evidence of a new state.
+    StateUnknown,
     /// A part has good news, and the monitor as a whole has none.
     PartChanged,
     /// Output has come after a stall.
@@ -149,7 +149,7 @@ impl Reason {
             Reason::Unusual => (Urgency::Routine, "a summary, with lines unlike the rest"),
             Reason::Rotated => (Urgency::Notable, "the file was rotated"),
             Reason::AllHidden => (Urgency::Notable, "the filters hid every line"),
-            Reason::NoVerdict => (Urgency::Decisive, "a run with no verdict, so the state is not known"),
+            Reason::StateUnknown => (Urgency::Decisive, "the state is no longer known"),
             Reason::PartChanged => (Urgency::Decisive, "one part is well, but not all are known to be"),
             Reason::CrashLoop => (Urgency::Decisive, "a crash loop"),
             Reason::Redelivery => (Urgency::Immediate, "an earlier delivery may have been lost"),

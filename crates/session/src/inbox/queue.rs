@@ -106,8 +106,10 @@ impl Queue {
                 matches!(reason, Reason::HiddenFailure | Reason::Waiting | Reason::Reply | Reason::Stalled);
             if self.wake != Wake::End || needs_agent {
                 self.clock.raise(reason, now);
-                self.last_line = stream.last_line().map(|(line, _)| line.to_owned());
             }
+        }
+        if self.pending.backlog.is_empty() {
+            self.last_line = stream.last_line().map(|(line, _)| line.to_owned());
         }
         let state = self.task.state;
         self.pending.stalled_for.take_if(|_| state != Some(State::Stalled));
@@ -135,14 +137,10 @@ impl Queue {
     }
 
     /// Whether it goes into a delivery that is made now. Half a run does not ride along.
+    /// A wake that is due can always be delivered: with no lines of its own, it repeats the last.
     pub(super) fn is_deliverable(&self, now: Instant) -> bool {
-        let can_wait = self.is_mid_run && self.task.ending.is_none() && self.due().is_none_or(|due| due > now);
-        self.is_pending() && !can_wait
-    }
-
-    /// A wake that is due can always be delivered: with no lines, it repeats the last.
-    fn is_pending(&self) -> bool {
-        !self.pending.is_empty() || self.due().is_some()
+        let can_ride = !self.pending.is_empty() && (!self.is_mid_run || self.task.ending.is_some());
+        can_ride || self.due().is_some_and(|due| due <= now)
     }
 
     /// Whether it has said all that it ever will.
@@ -224,8 +222,6 @@ impl Queue {
         lent.reason.into_iter().chain([Reason::Redelivery]).for_each(|reason| self.clock.raise(reason, now));
         if self.pending.has_ending {
             self.clock.raise(Reason::Ended, now);
-        } else if !self.is_pending() {
-            self.clock.retain(|_| false);
         }
         true
     }
@@ -236,7 +232,7 @@ impl Queue {
         let holds = |reason: &Reason| match reason {
             Reason::Failing | Reason::OtherFailures | Reason::CrashLoop => is_failing,
             Reason::Ready | Reason::Passing | Reason::Recovered => self.task.state.is_some_and(State::is_good),
-            Reason::NoVerdict => self.task.state.is_none() && self.task.ending.is_none(),
+            Reason::StateUnknown => self.task.state.is_none() && self.task.ending.is_none(),
             Reason::PartChanged => !self.task.state.is_some_and(State::is_good) && self.task.ending.is_none(),
             Reason::Unusual => self.task.ending.is_none(),
             Reason::Summary | Reason::Ended => false,
@@ -257,20 +253,24 @@ impl Queue {
         Report { text: self.masker.mask(&report.text).into(), ..report }
     }
 
-    fn render(&self, Report { text, lines }: Report, frame: Frame, single: bool) -> Rendered {
-        let mut output: Vec<String> = Vec::new();
-        let has_lines = !text.is_empty();
-        output.extend(has_lines.then_some(text));
-        output.extend(self.pending.notices.iter().cloned());
+    /// The report's `text`, then tailcue's own words. News that has neither repeats the command's last line.
+    fn output(&self, text: String) -> String {
+        let mut output = self.pending.notices.clone();
+        if !text.is_empty() {
+            output.insert(0, text);
+        }
         if self.task.ending.is_none() {
+            let needs_last_line = output.is_empty() && self.pending.backlog.is_empty();
             output.extend(self.pending.stalled_for.map(|silence| format!("[tailcue: {}]", notes::stall(silence))));
-            if let Some(line) =
-                self.last_line.as_ref().filter(|_| self.pending.backlog.is_empty() && self.pending.notices.is_empty())
-            {
+            if let Some(line) = self.last_line.as_ref().filter(|_| needs_last_line) {
                 output.push(format!("Its last line was: {}", cut(&self.masker.mask(line), LAST_LINE_CHARS)));
             }
         }
-        let output = output.join("\n");
+        output.join("\n")
+    }
+
+    fn render(&self, Report { text, lines }: Report, frame: Frame, single: bool) -> Rendered {
+        let output = self.output(text);
         let mut task = self.task.clone();
         task.parts = task.parts.into_iter().map(|(name, state)| (self.masker.mask(&name).into(), state)).collect();
         task.tally.omitted = (task.tally.omitted + task.tally.shown).saturating_sub(self.shown + lines.len() as u64);

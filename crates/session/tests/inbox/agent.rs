@@ -4,7 +4,7 @@ use tailcue_session::{Simulation, Wake};
 use tailcue_stream::Options;
 
 pub const NONE: [&str; 0] = [];
-pub const NO_VERDICT: &str = "a run with no verdict, so the state is not known";
+pub const UNKNOWN: &str = "the state is no longer known";
 
 pub fn agent() -> Simulation {
     agent_with(Options::default())

@@ -1,6 +1,6 @@
 //! Watchers and servers: states, runs and verdicts.
 
-use crate::agent::{Heard, NO_VERDICT, NONE, agent, request};
+use crate::agent::{Heard, NONE, UNKNOWN, agent, request};
 
 const PASS: &str = "File change detected.\nFound 0 errors. Watching for file changes.";
 
@@ -77,7 +77,7 @@ fn a_tool_that_is_silent_when_all_is_well_is_heard_and_gets_no_state() {
     let mut agent = agent();
     agent.say("cc -o app main.c").wait(5000);
     assert_eq!(agent.reasons("cc -o app main.c\nmain.c:3:1: error: expected ';'", 5000), ["now failing"]);
-    assert_eq!(agent.reasons("cc -o app main.c", 2000), [NO_VERDICT]);
+    assert_eq!(agent.reasons("cc -o app main.c", 2000), [UNKNOWN]);
     assert_eq!(agent.state(0), None);
 }
 

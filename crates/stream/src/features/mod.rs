@@ -19,7 +19,7 @@ pub(crate) use prompt::is_prompt;
 pub(crate) use shape::is_stroke;
 pub use signs::unmatched_rows;
 pub(crate) use signs::{Sign, Signs};
-pub(crate) use tag::{Tag, message};
+pub(crate) use tag::{Tag, message, untimed};
 pub(crate) use template::{Template, Token, gist, hash_text, tokens};
 
 use wording::Wording;

@@ -1,8 +1,10 @@
 //! Looks a line up in `signs.txt`, the table of what known tools print about their runs.
 
-use regex_automata::meta::Regex;
+use regex_automata::hybrid::dfa::{Cache, DFA};
+use regex_automata::nfa::thompson::{self, WhichCaptures};
 use regex_automata::util::syntax;
 use regex_automata::{Anchored, Input, MatchKind, PatternSet};
+use std::cell::RefCell;
 use std::sync::LazyLock;
 
 /// Only this much of a line is looked up. Verdicts are short, and the limit keeps long lines cheap.
@@ -84,10 +86,15 @@ struct Row {
 
 struct Table {
     rows: Vec<Row>,
-    regex: Regex,
+    /// All rows at once. A whole `Regex` would take twice as long to build, at each start.
+    automaton: DFA,
 }
 
 static TABLE: LazyLock<Option<Table>> = LazyLock::new(|| Table::parse(include_str!("signs.txt")));
+
+thread_local! {
+    static CACHE: RefCell<Option<Cache>> = const { RefCell::new(None) };
+}
 
 impl Signs {
     /// `text` is a line less its time and its tag.
@@ -96,7 +103,7 @@ impl Signs {
         let Some(table) = TABLE.as_ref() else { return signs };
         let rows = table.matching(text);
         let has = |sign| rows.iter().any(|&row| table.rows[row].signs.contains(&sign));
-        for &row in &rows {
+        for &row in rows.iter().rev() {
             let row = &table.rows[row];
             for &sign in &row.signs {
                 let is_void = match sign {
@@ -145,9 +152,10 @@ impl Table {
         }
         let patterns: Vec<&str> = rows.iter().map(|row| row.pattern.as_str()).collect();
         let syntax = syntax::Config::new().unicode(false).utf8(false);
-        let config = Regex::config().match_kind(MatchKind::All).utf8_empty(false).onepass(false).dfa(false);
-        let regex = Regex::builder().syntax(syntax).configure(config).build_many(&patterns).ok()?;
-        Some(Table { rows, regex })
+        let nfa = thompson::Config::new().utf8(false).which_captures(WhichCaptures::None);
+        let config = DFA::config().match_kind(MatchKind::All);
+        let automaton = DFA::builder().syntax(syntax).thompson(nfa).configure(config).build_many(&patterns).ok()?;
+        Some(Table { rows, automaton })
     }
 
     /// The places of the rows that `text` matches.
@@ -155,8 +163,13 @@ impl Table {
         let text = text.trim().as_bytes();
         let input = Input::new(&text[..text.len().min(READ_BYTES)]).anchored(Anchored::Yes);
         let mut found = PatternSet::new(self.rows.len());
-        self.regex.which_overlapping_matches(&input, &mut found);
-        found.iter().map(|row| row.as_usize()).collect()
+        CACHE.with_borrow_mut(|cache| {
+            let cache = cache.get_or_insert_with(|| self.automaton.create_cache());
+            // It fails only on settings that are not used here.
+            let _ = self.automaton.try_which_overlapping_matches(cache, &input, &mut found);
+        });
+        // The rows that match most often stand last.
+        found.iter().rev().take(found.len()).map(|row| row.as_usize()).collect()
     }
 }
 

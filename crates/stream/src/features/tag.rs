@@ -65,12 +65,14 @@ fn is_level(name: &str) -> bool {
     features.level.is_some() || features.severity > Severity::None
 }
 
+/// A line less the time at its start, and the dash that tsc puts after that.
+pub(crate) fn untimed(line: &str) -> &str {
+    let rest = after_timestamp(line);
+    if rest.len() < line.len() { rest.strip_prefix("- ").unwrap_or(rest) } else { rest }
+}
+
 /// A line less what its tool puts first: a time, in any order with a label such as `[nodemon]`.
 pub(crate) fn message(line: &str) -> &str {
-    let untimed = |line| {
-        let rest = after_timestamp(line);
-        if rest.len() < line.len() { rest.strip_prefix("- ").unwrap_or(rest) } else { rest }
-    };
     let text = untimed(line.trim_start());
     let unmarked = text.trim_start_matches(|c: char| !c.is_ascii() || c == ' ').trim_start_matches("<i> ");
     match unmarked.strip_prefix('[').and_then(|rest| rest.split_once("] ")) {

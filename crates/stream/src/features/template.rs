@@ -1,6 +1,5 @@
 //! What a line has in common with others of its kind, in any language: its words, less times, ids and durations.
 
-use super::after_timestamp;
 use regex_automata::meta::Regex;
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -61,10 +60,10 @@ impl Template {
 static MESSAGE_FIELDS: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r#"(?-u:"(?:msg|message|event|error|err|type)": ?")(?:[^"\\]|\\.)*"#).ok());
 
-/// The part of a line that tells it from others. In JSON the message of a failure or of a long line
+/// The part of a line, less its time, that tells it from others. In JSON the message of a failure or of a long line
 /// would be lost among the fields that every line has.
 pub(crate) fn gist(line: &str, is_failure: bool) -> Cow<'_, str> {
-    let text = after_timestamp(line).trim_start();
+    let text = line.trim_start();
     if !text.starts_with('{') || !(is_failure || text.len() > READ_BYTES) {
         return text.into();
     }
@@ -165,7 +164,7 @@ mod tests {
     use super::{Template, gist};
 
     fn template(line: &str) -> Template {
-        Template::of(&gist(line, false))
+        Template::of(&gist(crate::features::untimed(line), false))
     }
 
     #[test]

@@ -43,12 +43,12 @@ impl History {
         History { pace: Pace::new(now), is_filtered, templates: Templates::default(), kinds: Kinds::default() }
     }
 
-    /// Records the row, and fills in what the digest needs to know about it.
-    pub(crate) fn study(&mut self, row: &mut Row, sign: Option<Sign>, now: Instant) -> Study {
+    /// Records the row, whose time ends at `start`, and fills in what the digest needs to know about it.
+    pub(crate) fn study(&mut self, row: &mut Row, start: usize, sign: Option<Sign>, now: Instant) -> Study {
         let is_request = sign.is_some_and(Sign::is_request);
         let is_plain = matches!(sign, None | Some(Sign::Served));
         let is_failure = row.features.is_failure() && (is_plain || sign >= Some(Sign::Error));
-        let gist = gist(&row.text, is_failure);
+        let gist = gist(&row.text[start..], is_failure);
         let template = Template::of(&gist);
         let facts = self.templates.record(template, is_request, &self.pace);
         let (failure_kind, novelty) = is_failure.then(|| self.kinds.record(&gist, template.id, now)).unzip();

@@ -98,9 +98,10 @@ impl Record {
             Outcome::Served if self.role == Role::Server && self.failure != Some(Trouble::Certain) => Health::Good,
             Outcome::Troubled if self.health == Health::Failing => Health::Failing,
             Outcome::Good(_) | Outcome::Troubled => Health::Doubtful,
-            _ if self.health == Health::Failing && (is_serving || run.awaits_verdict) => Health::Failing,
+            _ if self.health == Health::Failing && run.awaits_verdict => Health::Failing,
             // A server goes on after trouble that was no failure of its own.
-            _ if is_serving && self.failure.is_none() => Health::Good,
+            Outcome::Routine if is_serving && self.failure.is_none() => Health::Good,
+            _ if is_serving => self.health,
             _ if self.role == Role::Unknown && self.failure.is_none() && !run.awaits_verdict => Health::Unknown,
             _ => Health::Doubtful,
         };

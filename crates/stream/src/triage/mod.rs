@@ -15,7 +15,7 @@ mod ports;
 mod rounds;
 mod run;
 
-use crate::features::{Sign, Signs, hash_text};
+use crate::features::{Sign, Signs, hash_text, untimed};
 use crate::history::{HOLD, History, LONG_HOLD, PAUSE};
 use crate::{Finding, Options, Pattern, Reason, Row, State, Urgency};
 use health::{Health, Role};
@@ -97,11 +97,12 @@ impl Triage {
 
     /// Takes in one line, and fills in what is known about it.
     pub(crate) fn observe(&mut self, row: &mut Row, now: Instant) {
-        let (at, signs) = self.read(row);
-        let study = self.history.study(row, signs.sign, now);
+        let start = row.text.len() - untimed(&row.text).len();
+        let (at, signs) = self.read(row, start);
+        let study = self.history.study(row, start, signs.sign, now);
         let part = &self.parts.all[at];
         // A dev server clears the screen for any message.
-        let was_cleared = std::mem::take(&mut self.was_cleared) && part.record.role != Role::Server;
+        let was_cleared = std::mem::take(&mut self.was_cleared) && part.record.role != Role::Server && !self.is_poll;
         let announces_rerun = was_cleared || signs.sign == Some(Sign::Rerun);
         let line =
             Line { text: &row.text, features: row.features, signs, study, count: row.frequency, announces_rerun };
@@ -136,8 +137,9 @@ impl Triage {
     }
 
     /// The place of the row's part, and what the row says about its run.
-    fn read(&mut self, row: &Row) -> (usize, Signs) {
-        let (at, mut signs) = if self.is_poll { (UNTAGGED, Signs::default()) } else { self.parts.route(&row.text) };
+    fn read(&mut self, row: &Row, start: usize) -> (usize, Signs) {
+        let (at, mut signs) =
+            if self.is_poll { (UNTAGGED, Signs::default()) } else { self.parts.route(&row.text[start..]) };
         let is_failure = row.features.is_failure();
         if !is_failure && self.ready.as_ref().is_some_and(|ready| ready.is_match(&row.text)) {
             self.has_matched_ready = true;

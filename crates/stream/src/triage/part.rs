@@ -166,7 +166,9 @@ impl Part {
         self.run.awaits_verdict &= !has_timed_out;
         let outcome = match (self.run.outcome(), self.run.good) {
             (Outcome::Good(_), Some((sign, at))) if now < at + self.record.probation(sign) => Outcome::Troubled,
-            (Outcome::Nothing, _) if has_timed_out && self.record.role == Role::Server && !is_listening => {
+            (Outcome::Nothing | Outcome::Routine, _)
+                if has_timed_out && self.record.role == Role::Server && !is_listening =>
+            {
                 Outcome::Failed
             }
             (outcome, _) => outcome,
@@ -181,8 +183,8 @@ impl Part {
             (Health::Failing, Health::Failing) if self.record.crashes >= 2 && !has_new_failure => {
                 (crashes < 2).then_some(Reason::CrashLoop)
             }
-            (Health::Failing, Health::Unknown | Health::Doubtful) => Some(Reason::NoVerdict),
-            (Health::Good, Health::Doubtful) if has_timed_out && self.is_rerun => Some(Reason::NoVerdict),
+            (Health::Failing, Health::Unknown | Health::Doubtful) => Some(Reason::StateUnknown),
+            (Health::Good, Health::Doubtful) if has_timed_out && self.is_rerun => Some(Reason::StateUnknown),
             (told, Health::Failing) if told != Health::Failing => Some(Reason::Failing),
             (Health::Doubtful, Health::Good) if self.run.good.is_none() && !had_failed => {
                 (!pace.is_busy()).then_some(Reason::Changed)

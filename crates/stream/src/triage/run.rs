@@ -40,6 +40,8 @@ pub(super) enum Outcome {
     Good(Sign),
     /// A request was served, and nothing has failed since.
     Served,
+    /// It only says what the monitor has said before.
+    Routine,
     Nothing,
 }
 
@@ -76,6 +78,9 @@ pub(super) struct Run {
     failed_after_good: bool,
     has_request: bool,
     has_served: bool,
+    /// It has a line that the monitor has printed before, and one that it has not.
+    has_old_words: bool,
+    has_new_words: bool,
 }
 
 impl Run {
@@ -99,6 +104,10 @@ impl Run {
                 self.lines_after_good += 1;
                 self.good.take_if(|(sign, _)| !sign.is_up() && self.lines_after_good > LINES_AFTER_PASS);
             }
+        }
+        if line.signs.sign.is_none() {
+            self.has_old_words |= line.count > 1;
+            self.has_new_words |= line.count == 1;
         }
         self.lines = self.lines.saturating_add(1);
         self.is_idle |= line.signs.is_idle;
@@ -131,6 +140,7 @@ impl Run {
                 Outcome::Good(sign)
             }
             _ if self.has_served => Outcome::Served,
+            (None, Trouble::None) if self.has_old_words && !self.has_new_words => Outcome::Routine,
             (None, Trouble::None) => Outcome::Nothing,
             (Some(Sign::Done), _) if !self.failed_after_good => Outcome::Failed,
             _ if self.has_request => Outcome::Troubled,
