@@ -88,7 +88,7 @@ pub enum Reason {
     BrokenWatch,
     /// The last verdict no longer holds, and there is no evidence of a new state.
     StateUnknown,
-    /// A part has good news, and the monitor as a whole has none.
+    /// The state of a part has changed, and that of the monitor has not.
     PartChanged,
     /// Output has come after a stall.
     Resumed,
@@ -150,7 +150,7 @@ impl Reason {
             Reason::Rotated => (Urgency::Notable, "the file was rotated"),
             Reason::AllHidden => (Urgency::Notable, "the filters hid every line"),
             Reason::StateUnknown => (Urgency::Decisive, "the state is no longer known"),
-            Reason::PartChanged => (Urgency::Decisive, "one part is well, but not all are known to be"),
+            Reason::PartChanged => (Urgency::Decisive, "a part's state changed"),
             Reason::CrashLoop => (Urgency::Decisive, "a crash loop"),
             Reason::Redelivery => (Urgency::Immediate, "an earlier delivery may have been lost"),
             Reason::EveryEvent => (Urgency::Immediate, "every event was asked for"),

@@ -135,6 +135,9 @@ impl Stages {
         if self.filter.hides_failure() {
             self.gate.triage.doubt();
         }
+        if hidden > 0 {
+            self.gate.triage.hidden(now);
+        }
     }
 }
 

@@ -238,7 +238,9 @@ impl Queue {
             Reason::Summary | Reason::Ended => false,
             _ => true,
         };
-        self.clock.reasons().filter(holds).max()
+        // Such news has still come to something, which the state and the lines show.
+        let is_outdated = self.task.ending.is_none() && self.clock.reasons().any(|reason| reason != Reason::Summary);
+        self.clock.reasons().filter(holds).max().or(is_outdated.then_some(Reason::Changed))
     }
 
     fn report(&self, max_chars: usize) -> Report {

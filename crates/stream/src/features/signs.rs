@@ -14,6 +14,7 @@ const READ_BYTES: usize = 400;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Sign {
     Hedge,
+    Detail,
     Idle,
     Launch,
     Traffic,
@@ -32,8 +33,9 @@ pub(crate) enum Sign {
     Failed,
 }
 
-const NAMES: [(&str, Sign); 15] = [
+const NAMES: [(&str, Sign); 16] = [
     ("hedge", Sign::Hedge),
+    ("detail", Sign::Detail),
     ("idle", Sign::Idle),
     ("launch", Sign::Launch),
     ("traffic", Sign::Traffic),
@@ -70,7 +72,7 @@ impl Sign {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Signs {
     pub(crate) sign: Option<Sign>,
-    /// The tool that prints the line, if the table also knows how that tool says that all is well.
+    /// The tool that prints the line, if the table also knows how that tool ends a failure.
     pub(crate) tool: Option<&'static str>,
     /// These two can share a line with another sign.
     pub(crate) is_idle: bool,
@@ -79,7 +81,7 @@ pub(crate) struct Signs {
 
 struct Row {
     tool: &'static str,
-    tool_has_good_news: bool,
+    tool_can_recover: bool,
     signs: Vec<Sign>,
     pattern: String,
 }
@@ -114,7 +116,7 @@ impl Signs {
                 };
                 if !is_void && Some(sign) > signs.sign {
                     signs.sign = Some(sign);
-                    signs.tool = row.tool_has_good_news.then_some(row.tool);
+                    signs.tool = row.tool_can_recover.then_some(row.tool);
                 }
             }
         }
@@ -138,16 +140,18 @@ impl Table {
                 let named = |name| NAMES.iter().find(|entry| entry.0 == name).map(|entry| entry.1);
                 let signs = names.split(' ').map(named).collect::<Option<_>>()?;
                 let mut pattern = format!("^(?:{})$", pattern.trim_start());
-                for (name, part) in &parts {
+                // A part may hold earlier ones.
+                for (name, part) in parts.iter().rev() {
                     pattern = pattern.replace(name, part);
                 }
-                rows.push(Row { tool, tool_has_good_news: false, signs, pattern });
+                rows.push(Row { tool, tool_can_recover: false, signs, pattern });
             }
         }
         for section in rows.chunk_by_mut(|one, other| one.tool == other.tool) {
-            let has_good_news = section.iter().flat_map(|row| &row.signs).any(|sign| sign.is_good());
+            let can_recover =
+                section.iter().flat_map(|row| &row.signs).any(|&sign| sign.is_good() || sign == Sign::Edit);
             for row in section {
-                row.tool_has_good_news = has_good_news;
+                row.tool_can_recover = can_recover;
             }
         }
         let patterns: Vec<&str> = rows.iter().map(|row| row.pattern.as_str()).collect();

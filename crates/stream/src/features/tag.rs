@@ -5,7 +5,7 @@ use super::{Features, Severity, after_timestamp};
 const LONGEST_NAME: usize = 48;
 /// Tools that put their own name on their lines, in the midst of the output of the program that they run.
 const LABELS: &[&str] =
-    &["nodemon", "tsx", "vite", "watch", "mocha", "ptw", "11ty", "sphinx-autobuild", "webpack-dev-server"];
+    &["nodemon", "tsx", "vite", "vitepress", "watch", "mocha", "ptw", "11ty", "sphinx-autobuild", "webpack-dev-server"];
 
 pub(crate) struct Tag<'a> {
     pub(crate) name: &'a str,

@@ -7,7 +7,7 @@ mod templates;
 
 pub(crate) use pace::{HOLD, LONG_HOLD, PAUSE, Pace};
 
-use crate::features::{Severity, Sign, Template, gist};
+use crate::features::{Level, Severity, Sign, Template, gist};
 use crate::{Reason, Row};
 use kinds::{Kinds, Novelty};
 use std::time::{Duration, Instant};
@@ -24,6 +24,12 @@ pub(crate) struct Study {
     pub(crate) key: u64,
     /// Equal for lines that make none in a watcher's run, where that name is what differs.
     pub(crate) key_in_a_run: u64,
+    /// How many lines of its template the monitor has printed, this one included.
+    pub(crate) count: u32,
+    /// It differs from the line just before it only in its numbers.
+    pub(crate) is_progress: bool,
+    /// It reads as a failure, and is no verdict or request that says otherwise.
+    pub(crate) is_failure: bool,
     /// Why it is worth a wake, whatever becomes of its run.
     pub(crate) reason: Option<Reason>,
     /// Why it is worth one if it is a log's line, and no part of a run.
@@ -47,9 +53,12 @@ impl History {
     pub(crate) fn study(&mut self, row: &mut Row, start: usize, sign: Option<Sign>, now: Instant) -> Study {
         let is_request = sign.is_some_and(Sign::is_request);
         let is_plain = matches!(sign, None | Some(Sign::Served));
-        let is_failure = row.features.is_failure() && (is_plain || sign >= Some(Sign::Error));
-        let gist = gist(&row.text[start..], is_failure);
+        let gist = gist(&row.text[start..], row.features.is_failure());
         let template = Template::of(&gist);
+        // "404 Not Found" is a request's answer.
+        let is_answered =
+            is_request && template.status.is_some_and(|status| status < 500) && row.features.level < Some(Level::Error);
+        let is_failure = row.features.is_failure() && !is_answered && (is_plain || sign >= Some(Sign::Error));
         let facts = self.templates.record(template, is_request, &self.pace);
         let (failure_kind, novelty) = is_failure.then(|| self.kinds.record(&gist, template.id, now)).unzip();
 
@@ -84,7 +93,15 @@ impl History {
         let is_known = novelty.map_or(facts.is_old || is_request, |novelty| novelty == Novelty::Known);
         row.familiar = is_known && reason.is_none() && self.pace.burst > 1;
         let key_in_a_run = if is_failure { template.exact } else { template.key };
-        Study { key: failure_kind.unwrap_or(template.key), key_in_a_run, reason, reason_in_a_log }
+        Study {
+            key: failure_kind.unwrap_or(template.key),
+            count: facts.count,
+            is_progress: facts.follows_its_like && !follows_pause,
+            is_failure,
+            key_in_a_run,
+            reason,
+            reason_in_a_log,
+        }
     }
 
     /// Brings the row's frequency up to date with the lines that came after it.

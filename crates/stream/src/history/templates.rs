@@ -18,6 +18,7 @@ pub(super) struct Facts {
     pub(super) is_old: bool,
     /// Times and ids aside, it equals the last line of its template.
     pub(super) is_repeat: bool,
+    pub(super) follows_its_like: bool,
     /// A settled status has changed, as from `200` to `503` or from `pending` to `done`.
     pub(super) status_changed: bool,
     pub(super) became_not_finite: bool,
@@ -73,6 +74,7 @@ impl Templates {
             count: seen.count,
             is_old: seen.first_burst < pace.burst,
             is_repeat: seen.count > 1 && last.exact == template.exact,
+            follows_its_like: self.alike > 1,
             status_changed: number_changed || word_changed,
             became_not_finite: template.not_finite > last.not_finite,
         }

@@ -1,9 +1,9 @@
 //! Where a part stands, by the outcomes of its runs. Bad news counts at once; good news must be believed first.
 
-use super::run::{Line, Outcome, Run, Trouble};
+use super::run::{Good, Line, Outcome, Run, Trouble};
 use crate::features::Sign;
 use crate::history::LONG_HOLD;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// Sooner than this, output is taken for a job's next step. An edit takes a model's turn, which is longer.
 pub(super) const STEP_PAUSE: Duration = Duration::from_millis(4500);
@@ -33,63 +33,48 @@ pub(super) struct Record {
     pub(super) role: Role,
     /// The worst trouble of a failure that no good news has ended.
     pub(super) failure: Option<Trouble>,
-    /// The known tools whose last verdict was a failure. Another tool's pass does not end that.
+    /// How many lines of good news the last failure soon followed, and how soon. As many again may be premature too.
+    pub(super) relapse: Option<(u32, Duration)>,
+    /// How often in a row a server has crashed just after it came up.
+    pub(super) crashes: u32,
+    /// How many lines of good news the last good run had, as `go test` has one for each package.
+    usual_streak: u32,
+    /// The known tools that have failed, and not spoken since. Another tool's pass does not end that.
     failed_tools: Vec<&'static str>,
     /// How many watchers write to this part. The pass of one cannot be told from another's.
     watchers: u32,
-    /// The good news since the last rerun or failure.
-    pub(super) streak: Option<Streak>,
-    pub(super) relapse: Option<Relapse>,
-    /// How often in a row a server has crashed just after it came up.
-    pub(super) crashes: u32,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Streak {
-    lines: u32,
-    pub(super) last_sign: Sign,
-    last_at: Instant,
-}
-
-/// Good news that a failure soon followed. As much of it again may be premature too.
-#[derive(Clone, Copy)]
-pub(super) struct Relapse {
-    pub(super) streak: Streak,
-    pub(super) at: Instant,
 }
 
 impl Record {
-    pub(super) fn add(&mut self, line: &Line<'_>, now: Instant) {
+    pub(super) fn add(&mut self, line: &Line<'_>) {
         self.watchers += u32::from(line.signs.is_launch);
-        match line.signs.sign {
-            Some(Sign::Start | Sign::Rerun) if self.health != Health::Failing => self.health = Health::Doubtful,
-            Some(Sign::Error | Sign::Failed) => {
-                self.health = Health::Failing;
-                self.failed_tools.extend(line.signs.tool.filter(|tool| !self.failed_tools.contains(tool)));
-            }
-            Some(sign) if sign.is_good() => {
-                let lines = self.streak.map_or(1, |streak| streak.lines + 1);
-                self.streak = Some(Streak { lines, last_sign: sign, last_at: now });
-                self.failed_tools.retain(|tool| Some(*tool) != line.signs.tool);
-            }
-            _ => {}
+        let Some(sign) = line.signs.sign else { return };
+        if sign.is_good() || sign >= Sign::Edit {
+            self.failed_tools.retain(|tool| Some(*tool) != line.signs.tool);
+        }
+        if sign >= Sign::Error {
+            self.health = Health::Failing;
+            self.failed_tools.extend(line.signs.tool);
+        } else if matches!(sign, Sign::Start | Sign::Rerun) && self.health != Health::Failing {
+            self.health = Health::Doubtful;
         }
     }
 
-    /// How long good news must last to be believed.
-    pub(super) fn probation(&self, sign: Sign) -> Duration {
-        match (self.relapse, self.streak) {
-            (Some(Relapse { streak: before, at }), Some(streak)) if streak.lines <= before.lines => {
-                (at - before.last_at) * 3 / 2 + Duration::from_millis(500)
-            }
+    /// How long the run's good news must last to be believed.
+    pub(super) fn probation(&self, good: Good, run: &Run) -> Duration {
+        let has_more_to_say = run.streak.0 < self.usual_streak || run.watcher.is_some_and(|it| Some(it) != good.tool);
+        match self.relapse {
+            Some((lines, lasted)) if run.streak.0 <= lines && !run.is_idle => lasted * 3 / 2 + LONG_HOLD / 2,
+            _ if good.sign.is_up() => Duration::ZERO,
             // The build has passed, and the server that it starts may yet crash.
-            _ if self.failure.is_some() && self.role == Role::Server && !sign.is_up() => LONG_HOLD,
+            _ if self.role == Role::Server && self.failure.is_some() => LONG_HOLD,
+            _ if self.role != Role::Server && has_more_to_say && !run.is_idle => STEP_PAUSE,
             _ => Duration::ZERO,
         }
     }
 
     /// `is_again` says that the run does again what failed, and is not a job's next step.
-    pub(super) fn take(&mut self, outcome: Outcome, run: &Run, is_again: bool) {
+    pub(super) fn take(&mut self, outcome: Outcome, run: &Run, is_again: bool, awaits_verdict: bool) {
         let is_serving = self.role == Role::Server && !run.has_begun;
         self.health = match outcome {
             Outcome::Failed => Health::Failing,
@@ -98,24 +83,26 @@ impl Record {
             Outcome::Served if self.role == Role::Server && self.failure != Some(Trouble::Certain) => Health::Good,
             Outcome::Troubled if self.health == Health::Failing => Health::Failing,
             Outcome::Good(_) | Outcome::Troubled => Health::Doubtful,
-            _ if self.health == Health::Failing && run.awaits_verdict => Health::Failing,
+            _ if self.health == Health::Failing && awaits_verdict => Health::Failing,
             // A server goes on after trouble that was no failure of its own.
             Outcome::Routine if is_serving && self.failure.is_none() => Health::Good,
             _ if is_serving => self.health,
-            _ if self.role == Role::Unknown && self.failure.is_none() && !run.awaits_verdict => Health::Unknown,
+            _ if self.role == Role::Unknown && self.failure.is_none() && !awaits_verdict => Health::Unknown,
             _ => Health::Doubtful,
         };
         if self.health == Health::Good {
-            let role =
-                if matches!(outcome, Outcome::Good(sign) if sign.is_up()) { Role::Server } else { Role::Checker };
-            *self =
-                Record { role: self.role.max(role), failure: None, relapse: None, crashes: 0, ..std::mem::take(self) };
+            let is_up = run.good.is_some_and(|good| good.sign.is_up());
+            self.role = self.role.max(if is_up { Role::Server } else { Role::Checker });
+            self.usual_streak = run.streak.0;
+            self.failure = None;
+            self.relapse = None;
+            self.crashes = 0;
         } else if outcome == Outcome::Failed {
             self.failure = self.failure.max(Some(run.trouble));
-            let Some((streak, at)) = self.streak.take().zip(run.failed_at) else { return };
-            if (streak.last_at..streak.last_at + STEP_PAUSE).contains(&at) {
-                self.relapse = Some(Relapse { streak, at });
-                self.crashes += u32::from(streak.last_sign.is_up());
+            if let ((lines, Some(good)), Some(at)) =
+                (run.streak, run.failed_at.filter(|&at| Some(at) >= run.streak.1.map(|good| good.at)))
+            {
+                self.relapse = Some((lines, (at - good.at).min(STEP_PAUSE)));
             }
         }
     }

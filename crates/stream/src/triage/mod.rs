@@ -21,7 +21,6 @@ use crate::{Finding, Options, Pattern, Reason, Row, State, Urgency};
 use health::{Health, Role};
 use part::{Part, VERDICT_QUIET};
 use parts::{Parts, UNTAGGED};
-use rounds::Difference;
 use run::Line;
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Instant;
@@ -85,7 +84,7 @@ impl Triage {
 
     /// Whether a run is being printed whose verdict is to come.
     pub(crate) fn is_mid_run(&self, now: Instant) -> bool {
-        self.parts.all.iter().any(|part| part.run.awaits_verdict && part.last_at.is_some_and(|at| now < at + LONG_HOLD))
+        self.parts.all.iter().any(|part| part.awaits_verdict && part.last_at.is_some_and(|at| now < at + LONG_HOLD))
     }
 
     /// Whether good news is about to be judged. Its lines should not go out ahead of the state that they give.
@@ -101,38 +100,42 @@ impl Triage {
         let (at, signs) = self.read(row, start);
         let study = self.history.study(row, start, signs.sign, now);
         let part = &self.parts.all[at];
+        let is_server = part.record.role == Role::Server;
         // A dev server clears the screen for any message.
-        let was_cleared = std::mem::take(&mut self.was_cleared) && part.record.role != Role::Server && !self.is_poll;
+        let was_cleared = std::mem::take(&mut self.was_cleared) && !is_server && !self.is_poll;
         let announces_rerun = was_cleared || signs.sign == Some(Sign::Rerun);
-        let line =
-            Line { text: &row.text, features: row.features, signs, study, count: row.frequency, announces_rerun };
+        // A test's name may mention a failure in passing. What a server prints with no level is no such thing.
+        let is_meant = row.features.stressed || (is_server && row.features.level.is_none());
+        let is_failure = signs.sign >= Some(Sign::Error) || (study.is_failure && is_meant);
+        let (number, text, features) = (row.line, &*row.text, row.features);
+        let line = Line { number, text, features, signs, study, is_failure, announces_rerun };
         let was_failing = part.record.health == Health::Failing;
         if part.is_new_run(&line, now) {
             self.judge_pending(at, now);
-            self.parts.all[at].begin_run(&line, row.line, now);
+            self.parts.all[at].begin_run(&line, now);
             self.parts.ports.may_move |= announces_rerun;
         }
         let part = &mut self.parts.all[at];
-        part.add(&line, row.line, now);
+        let differs = part.add(&line, now) && !self.history.pace.is_busy();
 
         let is_log = part.record.role == Role::Unknown && !part.run.has_begun;
         let reason = study.reason.max(study.reason_in_a_log.filter(|_| is_log));
         row.part = hash_text(&part.name);
+        row.familiar &= !differs;
         row.is_verdict = signs.sign.is_some_and(|sign| sign.is_good() || sign == Sign::Failed);
         row.reason = match part.record.health {
             Health::Failing if !was_failing => Some(Reason::Failing),
             _ if self.last_line == 0 => reason.max(Some(Reason::FirstOutput)),
-            _ if is_log && part.rounds.difference > Difference::None && reason.is_none() => Some(Reason::NewMessage),
-            _ => reason,
+            _ => reason.or((is_log && differs).then_some(Reason::NewMessage)),
         };
         row.reason.take_if(|reason| !self.wakes_for(*reason));
         self.last_line = row.line;
         if let Some(reason) = reason {
             self.hold(reason, row.line, now);
         }
-        let is_routine = row.familiar && signs.sign.is_none() && self.history.pace.gap < PAUSE;
-        if !is_routine && !signs.sign.is_some_and(Sign::is_request) {
-            self.parts.ports.stir(signs.sign.is_some_and(Sign::is_good), now);
+        let follows_pause = self.history.pace.gap >= PAUSE;
+        if signs.sign.map_or(!row.familiar || follows_pause, |sign| !sign.is_request()) {
+            self.parts.ports.stir(follows_pause || signs.sign.is_some_and(Sign::is_good), now);
         }
     }
 
@@ -145,6 +148,9 @@ impl Triage {
             self.has_matched_ready = true;
             self.parts.all[at].record.role = Role::Server;
             signs.sign = Some(Sign::Ready);
+        }
+        if signs.sign == Some(Sign::Exited) && self.parts.all[at].record.role == Role::Server {
+            signs.sign = Some(Sign::Failed);
         }
         signs.sign.take_if(|sign| (sign.is_good() && self.awaits_ready()) || (*sign == Sign::Up && is_failure));
         (at, signs)
@@ -172,13 +178,14 @@ impl Triage {
     fn judge(&mut self, at: usize, now: Instant) {
         let part = &mut self.parts.all[at];
         let had_failed = part.record.failure.is_some();
-        let news = part.judge(!self.parts.ports.open.is_empty(), &self.history.pace, now);
+        let mut news = part.judge(self.parts.ports.are_whole(), &self.history.pace, now);
         let (first_line, is_failing) = (part.lines.0, part.record.health == Health::Failing);
         if part.run.is_over() {
-            let (lines, overtakes) = (first_line..=part.lines.1, part.is_announced && part.is_watcher);
+            let (lines, overtakes) = (first_line..=part.lines.1, part.is_rerun && part.is_watcher);
             self.findings.push_back(Finding::Run { lines, is_failing, overtakes, part: hash_text(&part.name) });
         }
         if part.record.health == Health::Good && part.run.good.is_some() {
+            let good_news = part.good_news(had_failed);
             if part.record.role == Role::Server {
                 self.history.start_afresh();
             }
@@ -190,15 +197,21 @@ impl Triage {
                 UNTAGGED => (1..self.parts.all.len()).for_each(|other| self.parts.absolve(other, false)),
                 _ => self.parts.absolve(UNTAGGED, had_failed),
             }
+            if self.state().is_some_and(State::is_good) && !self.told.is_some_and(State::is_good) {
+                news = Some(good_news);
+            }
         }
         if let Some(reason) = news {
             self.tell(reason, first_line, now);
         }
     }
 
-    /// Holds news of a change in health. Good news is that only if it is true of the whole monitor.
+    /// Holds news of a change in health. If it is not true of the whole monitor, it is news of a part.
     fn tell(&mut self, reason: Reason, first_line: u64, now: Instant) {
-        let is_true = !reason.is_good_news() || self.state().is_some_and(State::is_good);
+        let is_true = match reason {
+            Reason::StateUnknown => self.state().is_none(),
+            _ => !reason.is_good_news() || self.state().is_some_and(State::is_good),
+        };
         self.good_news = (reason.is_good_news() && is_true).then_some(reason);
         self.hold(if is_true { reason } else { Reason::PartChanged }, first_line, now);
     }
@@ -210,7 +223,7 @@ impl Triage {
     pub(crate) fn set_ports(&mut self, found: &[u16], now: Instant) {
         let (was, state) = (self.parts.ports.health, self.state());
         let is_pending =
-            |part: &Part| part.run.awaits_verdict || (part.run.good.is_some() && part.unjudged_since.is_some());
+            |part: &Part| part.awaits_verdict || (part.run.good.is_some() && part.unjudged_since.is_some());
         // A test run's ports come and go.
         let is_checker = self.parts.all[UNTAGGED].record.role == Role::Checker;
         self.parts.ports.update(found, is_checker || self.awaits_ready() || self.parts.all.iter().any(is_pending), now);
@@ -233,6 +246,18 @@ impl Triage {
     /// Something has gone wrong that no part has seen: the filters hid a failure, or the command has failed.
     pub(crate) fn doubt(&mut self) {
         self.parts.all.iter_mut().for_each(Part::doubt);
+    }
+
+    /// The filters have hidden lines. After a pause those may be a whole run, whose verdict nobody has seen.
+    pub(crate) fn hidden(&mut self, now: Instant) {
+        for Part { record, last_at, .. } in &mut self.parts.all {
+            if record.role != Role::Server
+                && record.health != Health::Unknown
+                && last_at.is_some_and(|at| now >= at + PAUSE)
+            {
+                record.health = Health::Doubtful;
+            }
+        }
     }
 
     /// Adds a reason for a wake, for the lines from this one on.

@@ -5,7 +5,7 @@ use super::part::Part;
 use super::ports::Ports;
 use super::run::Trouble;
 use crate::State;
-use crate::features::{Sign, Signs, Tag, message};
+use crate::features::{Signs, Tag, message};
 use std::collections::BTreeMap;
 
 /// Lines with further tags count as untagged.
@@ -20,28 +20,23 @@ pub(super) struct Parts {
 
 impl Parts {
     pub(super) fn new(is_watcher: bool) -> Self {
-        let mut untagged = Part::default();
-        untagged.is_watcher = is_watcher;
-        Parts { all: vec![untagged], ports: Ports::default() }
+        Parts { all: vec![Part::new(String::new(), is_watcher)], ports: Ports::default() }
     }
 
     /// The place of the part that printed `line`, and what the line says about its run.
     pub(super) fn route(&mut self, line: &str) -> (usize, Signs) {
         if let Some(tag) = Tag::of(line) {
-            let mut signs = Signs::of(message(tag.rest));
+            let signs = Signs::of(message(tag.rest));
             // Turborepo writes `ui#build` for `ui:build` in its errors.
             let name = tag.name.replace('#', ":");
             if let Some(at) = self.all.iter().position(|part| part.name == name) {
-                if signs.sign == Some(Sign::Exited) && self.all[at].record.role == Role::Server {
-                    signs.sign = Some(Sign::Failed);
-                }
                 return (at, signs);
             }
             // Under a tool that gives its own verdicts, a mere tag is some logger's, or a part of a verdict.
             let is_runners = tag.is_certain && self.all[UNTAGGED].record.role == Role::Unknown;
             let is_part = signs.sign.is_some() || (is_runners && Signs::of(message(line)).sign.is_none());
             if is_part && self.all.len() < MAX_PARTS {
-                self.all.push(Part::named(name));
+                self.all.push(Part::new(name, false));
                 return (self.all.len() - 1, signs);
             }
         }
@@ -84,7 +79,7 @@ impl Parts {
 
     /// Whether a watcher is between its runs.
     pub(super) fn is_watching(&self) -> bool {
-        let is_working = |part: &Part| part.is_announced && part.record.role == Role::Checker && !part.run.is_over();
+        let is_working = |part: &Part| part.is_rerun && part.record.role == Role::Checker && !part.run.is_over();
         self.all.iter().any(|part| part.is_watcher) && !self.all.iter().any(is_working)
     }
 
@@ -92,10 +87,7 @@ impl Parts {
     /// that covers it. Its known failure in the current run stays, unless that was an `echo` of one that is over.
     pub(super) fn absolve(&mut self, at: usize, echo: bool) {
         let part = &mut self.all[at];
-        if part.record.role == Role::Unknown
-            && !part.run.awaits_verdict
-            && (echo || part.run.trouble != Trouble::Certain)
-        {
+        if part.record.role == Role::Unknown && !part.awaits_verdict && (echo || part.run.trouble != Trouble::Certain) {
             part.start_afresh();
         }
     }

@@ -24,16 +24,21 @@ pub(super) struct Ports {
 }
 
 impl Ports {
-    /// Output has come that is more than routine. Good news gets a fresh look before it is judged.
-    pub(super) fn stir(&mut self, is_good_news: bool, now: Instant) {
+    /// Output has come that is more than routine. If it `is_urgent`, the look is not put off for a recent one.
+    pub(super) fn stir(&mut self, is_urgent: bool, now: Instant) {
         self.stirred_at = Some(now);
-        self.looked_at.take_if(|_| is_good_news);
+        self.looked_at.take_if(|_| is_urgent);
     }
 
     pub(super) fn next_look(&self) -> Option<Instant> {
         let stirred_at = self.stirred_at?;
         let next = LOOKS.iter().map(|&delay| stirred_at + delay).find(|&at| Some(at) > self.looked_at)?;
         Some(self.looked_at.map_or(next, |last| next.max(last + LOOK_SPACING)))
+    }
+
+    /// Whether a port is open, and none is missing.
+    pub(super) fn are_whole(&self) -> bool {
+        !self.open.is_empty() && self.missing.is_empty()
     }
 
     /// Takes what a look found. While a run `is_pending` its verdict is the better evidence, so nothing is concluded.

@@ -1,8 +1,10 @@
 //! Compares a part's run with its earlier ones. This needs no vocabulary, so it works in any language.
 
+use super::health::{Role, STEP_PAUSE};
 use super::run::Line;
 use crate::features::{Sign, hash_text};
 use std::collections::HashSet;
+use std::time::Duration;
 
 /// Runs are compared by this many kinds of line, files and addresses at most.
 const MAX_KEPT: usize = 1024;
@@ -14,7 +16,7 @@ const OPENINGS_KEPT: usize = 4;
 pub(super) enum Difference {
     #[default]
     None,
-    /// Lines that some older run had, or that report a test as passed.
+    /// Lines that some older run had, that report a test as passed, or that a verdict sums up.
     Familiar,
     NewWords,
     /// A server is up on an address that it has not had.
@@ -29,10 +31,12 @@ pub(super) struct Rounds {
     /// It opens as an earlier run did, and as the very first did.
     pub(super) opens_alike: bool,
     pub(super) opens_as_first: bool,
-    pub(super) names_file: bool,
-    pub(super) names_new_file: bool,
-    pub(super) keys: HashSet<u64>,
+    names_file: bool,
+    names_new_file: bool,
+    keys: HashSet<u64>,
     previous_keys: HashSet<u64>,
+    /// How many kinds of line the last run had that was free of failure.
+    clean_keys: Option<usize>,
     openings: Vec<u64>,
     /// Hashes of the files and addresses that any run has named.
     names: HashSet<u64>,
@@ -44,51 +48,79 @@ impl Rounds {
     }
 
     /// A run opens with `line`. If it `may_be_step` of a job, that is not how runs open.
-    pub(super) fn begin(&mut self, line: &Line<'_>, may_be_step: bool) {
+    pub(super) fn begin(&mut self, line: &Line<'_>, may_be_step: bool, last_was_clean: bool) {
         self.previous_keys = std::mem::take(&mut self.keys);
+        if last_was_clean && !self.previous_keys.is_empty() {
+            self.clean_keys = Some(self.previous_keys.len());
+        }
         self.opens_alike = self.is_opening(line);
         self.opens_as_first = self.openings.first() == Some(&line.study.key);
         self.names_file = false;
         self.names_new_file = false;
-        if !self.opens_alike && !may_be_step && !line.is_failure() {
+        if !self.opens_alike && !may_be_step && !line.is_failure {
             // The first openings stay, since a fix often looks like the start.
             self.openings.truncate(OPENINGS_KEPT - 1);
             self.openings.push(line.study.key);
         }
     }
 
-    pub(super) fn add(&mut self, line: &Line<'_>, is_in_run: bool) {
+    /// Adds a line, and says whether neither this run nor the one before had it.
+    pub(super) fn add(&mut self, line: &Line<'_>, is_in_run: bool) -> bool {
         let url = line.text.split_once("://").filter(|_| line.signs.sign == Some(Sign::Up));
         if url.is_some_and(|(_, url)| self.is_new_name(url.split(['/', ' ', '"']).next().unwrap_or(url))) {
             self.difference = self.difference.max(Difference::NewAddress);
         }
+        if line.signs.sign.is_some_and(Sign::is_good) && self.difference == Difference::NewWords {
+            self.difference = Difference::Familiar;
+        }
         let key = if is_in_run { line.study.key_in_a_run } else { line.study.key };
         let is_full = self.keys.len() >= MAX_KEPT;
-        if self.keys.contains(&key) || (is_full && line.count > 1) {
-            return;
+        if self.keys.contains(&key) || (is_full && line.study.count > 1) {
+            return false;
         }
         if !is_full {
             self.keys.extend([line.study.key, line.study.key_in_a_run]);
-        }
-        for file in line.text.split([' ', '\t', ':']).filter(|word| !is_full && is_file(word)) {
-            self.names_file = true;
-            self.names_new_file |= self.is_new_name(file);
-        }
-        self.difference = self.difference.max(match line.signs.sign {
-            _ if self.previous_keys.contains(&key) => Difference::None,
-            _ if line.is_failure() => Difference::NewFailure,
-            None if line.count == 1 && !line.features.passing && line.text.contains(char::is_alphanumeric) => {
-                Difference::NewWords
+            for file in line.text.split([' ', '\t', ':']).filter(|word| is_file(word)) {
+                self.names_file = true;
+                self.names_new_file |= self.is_new_name(file);
             }
+        }
+        let has_words = !line.features.passing && line.text.contains(char::is_alphabetic);
+        let difference = match line.signs.sign {
+            _ if self.previous_keys.contains(&key) => Difference::None,
+            _ if line.is_failure => Difference::NewFailure,
+            None if line.study.is_progress => Difference::None,
+            None if line.study.count == 1 && has_words => Difference::NewWords,
             // That a run has begun is not yet news.
-            Some(Sign::Start | Sign::Rerun | Sign::Edit | Sign::Idle) => Difference::None,
+            Some(Sign::Start | Sign::Rerun | Sign::Edit | Sign::Idle | Sign::Detail) => Difference::None,
             _ => Difference::Familiar,
-        });
+        };
+        self.difference = self.difference.max(difference);
+        difference != Difference::None
     }
 
     /// Whether the run before had a line that this one lacks, as when a fix only leaves errors out.
     pub(super) fn has_lost_lines(&self) -> bool {
         !self.previous_keys.is_subset(&self.keys)
+    }
+
+    /// Whether the run has at most half the lines of one with no failure, or two if there has been none.
+    pub(super) fn is_short(&self) -> bool {
+        2 * self.keys.len() <= self.clean_keys.unwrap_or(4)
+    }
+
+    /// Whether a run that nobody announced does again what the last one did, after this `pause`.
+    /// A job's next step comes at once, or names other files.
+    pub(super) fn is_again(&self, role: Role, pause: Duration) -> bool {
+        let is_late = pause >= STEP_PAUSE;
+        match role {
+            Role::Server => self.opens_alike || is_late,
+            _ if self.names_new_file => false,
+            _ if self.opens_alike => is_late || self.names_file,
+            // `go test` names each package as it passes, and a failed one may be yet to come.
+            Role::Checker => is_late && !self.names_file,
+            Role::Unknown => is_late,
+        }
     }
 
     fn is_new_name(&mut self, name: &str) -> bool {

@@ -11,24 +11,15 @@ const CRASH_LINES: u32 = 200;
 
 /// One line, as a part takes it.
 pub(super) struct Line<'a> {
+    pub(super) number: u64,
     pub(super) text: &'a str,
     pub(super) features: Features,
     pub(super) signs: Signs,
     pub(super) study: Study,
-    /// How many lines like it the monitor has printed.
-    pub(super) count: u32,
+    /// It reports a failure, and does not just mention one.
+    pub(super) is_failure: bool,
     /// It says that a watcher starts over, or the screen was cleared before it.
     pub(super) announces_rerun: bool,
-}
-
-impl Line<'_> {
-    /// Whether it reports a failure, and does not just mention one.
-    pub(super) fn is_failure(&self) -> bool {
-        match self.signs.sign {
-            None | Some(Sign::Served) => self.features.is_failure() && self.features.stressed,
-            Some(sign) => sign >= Sign::Error,
-        }
-    }
 }
 
 /// What a run's own lines add up to.
@@ -37,12 +28,20 @@ pub(super) enum Outcome {
     Failed,
     /// It has failure lines that may be about one request, or about nothing.
     Troubled,
-    Good(Sign),
+    Good(Good),
     /// A request was served, and nothing has failed since.
     Served,
     /// It only says what the monitor has said before.
     Routine,
     Nothing,
+}
+
+/// A line of good news.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Good {
+    pub(super) sign: Sign,
+    pub(super) tool: Option<&'static str>,
+    pub(super) at: Instant,
 }
 
 /// The worst of a run's failure lines.
@@ -63,57 +62,59 @@ pub(super) enum Trouble {
 pub(super) struct Run {
     /// A tool has said that it began, or the run follows a verdict. Otherwise it is any output after a pause.
     pub(super) has_begun: bool,
-    /// The table knows the verdict of the tool that began it.
-    pub(super) is_of_known_tool: bool,
-    /// A verdict should end it, and has neither come nor been given up on.
-    pub(super) awaits_verdict: bool,
+    /// The tools whose verdicts the table knows: the last that said it had begun, and the one that announced the run.
+    pub(super) tool: Option<&'static str>,
+    pub(super) watcher: Option<&'static str>,
     pub(super) has_verdict: bool,
     pub(super) is_idle: bool,
-    /// The latest good news that nothing has taken back, and when it came.
-    pub(super) good: Option<(Sign, Instant)>,
-    lines: u32,
-    lines_after_good: u32,
+    /// The latest good news, unless something has taken it back.
+    pub(super) good: Option<Good>,
+    /// How many lines of good news came before any failure, and the last of them.
+    pub(super) streak: (u32, Option<Good>),
     pub(super) trouble: Trouble,
     pub(super) failed_at: Option<Instant>,
+    lines: u32,
+    lines_after_good: u32,
     failed_after_good: bool,
     has_request: bool,
     has_served: bool,
-    /// It has a line that the monitor has printed before, and one that it has not.
     has_old_words: bool,
     has_new_words: bool,
 }
 
 impl Run {
     pub(super) fn add(&mut self, line: &Line<'_>, now: Instant) {
-        match line.signs.sign {
+        let Signs { sign, tool, is_idle, .. } = line.signs;
+        match sign {
             Some(Sign::Start | Sign::Rerun) => {
-                *self = Run { has_begun: true, good: None, has_verdict: false, is_idle: false, ..*self };
-                self.is_of_known_tool = line.signs.tool.is_some();
+                *self = Run { has_begun: true, tool, good: None, has_verdict: false, is_idle: false, ..*self };
+                self.watcher = self.watcher.or(tool.filter(|_| sign == Some(Sign::Rerun)));
             }
             // "Done in 2s" adds nothing to the verdict before it.
-            Some(Sign::Done) if self.good.is_some() => {}
+            Some(Sign::Done) if self.good.is_some() && !self.failed_after_good => {}
             Some(sign) if sign.is_good() => {
-                *self = Run { good: Some((sign, now)), lines_after_good: 0, failed_after_good: false, ..*self };
-                self.has_verdict = true;
+                let good = Some(Good { sign, tool, at: now });
+                *self = Run { good, has_verdict: true, lines_after_good: 0, failed_after_good: false, ..*self };
+                if self.trouble < Trouble::Certain {
+                    self.streak = (self.streak.0 + 1, good);
+                }
             }
             Some(Sign::Failed) => self.has_verdict = true,
             Some(Sign::Served) => *self = Run { has_request: true, has_served: true, ..*self },
-            // A table of coverage follows many a pass, and a server may print anything once it is up.
-            _ if line.text.contains('|') || self.is_idle => {}
-            _ => {
-                self.lines_after_good += 1;
-                self.good.take_if(|(sign, _)| !sign.is_up() && self.lines_after_good > LINES_AFTER_PASS);
+            Some(_) => {}
+            None => {
+                self.has_old_words |= line.study.count > 1;
+                self.has_new_words |= line.study.count == 1;
+                // A table of coverage follows many a pass, and a server may print anything once it is up.
+                self.lines_after_good += u32::from(!line.text.contains('|') && !self.is_idle);
+                self.good.take_if(|good| !good.sign.is_up() && self.lines_after_good > LINES_AFTER_PASS);
             }
         }
-        if line.signs.sign.is_none() {
-            self.has_old_words |= line.count > 1;
-            self.has_new_words |= line.count == 1;
-        }
         self.lines = self.lines.saturating_add(1);
-        self.is_idle |= line.signs.is_idle;
-        if line.is_failure() {
+        self.is_idle |= is_idle;
+        if line.is_failure {
             self.trouble = self.trouble.max(match line.features.severity {
-                _ if line.signs.sign >= Some(Sign::Error) => Trouble::Certain,
+                _ if sign >= Some(Sign::Error) => Trouble::Certain,
                 Severity::Fatal if line.features.shouted => Trouble::Shouted,
                 Severity::Fatal => Trouble::Fatal,
                 _ => Trouble::Failure,
@@ -130,25 +131,22 @@ impl Run {
     }
 
     pub(super) fn outcome(&self) -> Outcome {
-        match (self.good.map(|(sign, _)| sign), self.trouble) {
-            (_, Trouble::Certain) => Outcome::Failed,
-            (Some(sign), Trouble::None) => Outcome::Good(sign),
+        let is_fatal = self.trouble >= Trouble::Fatal;
+        match self.good {
+            _ if self.trouble == Trouble::Certain => Outcome::Failed,
+            Some(good) if self.trouble == Trouble::None => Outcome::Good(good),
             // Tests that pass may well log errors, and so may a server on its way up.
-            (Some(sign @ (Sign::Passed | Sign::Ready)), Trouble::Failure | Trouble::Fatal)
-                if !self.failed_after_good =>
-            {
-                Outcome::Good(sign)
+            Some(good) if good.sign >= Sign::Passed && self.trouble < Trouble::Shouted && !self.failed_after_good => {
+                Outcome::Good(good)
             }
             _ if self.has_served => Outcome::Served,
-            (None, Trouble::None) if self.has_old_words && !self.has_new_words => Outcome::Routine,
-            (None, Trouble::None) => Outcome::Nothing,
-            (Some(Sign::Done), _) if !self.failed_after_good => Outcome::Failed,
+            None if self.trouble == Trouble::None && self.has_old_words && !self.has_new_words => Outcome::Routine,
+            None if self.trouble == Trouble::None => Outcome::Nothing,
+            Some(good) if good.sign == Sign::Done && !self.failed_after_good => Outcome::Failed,
             _ if self.has_request => Outcome::Troubled,
             // A crash, whatever banner stands before or after it.
-            (Some(sign), Trouble::Fatal | Trouble::Shouted) if sign.is_up() || self.failed_after_good => {
-                Outcome::Failed
-            }
-            (None, _) if self.has_begun && self.lines <= CRASH_LINES => Outcome::Failed,
+            Some(good) if is_fatal && (good.sign.is_up() || self.failed_after_good) => Outcome::Failed,
+            None if self.has_begun && self.lines <= CRASH_LINES => Outcome::Failed,
             _ => Outcome::Troubled,
         }
     }
