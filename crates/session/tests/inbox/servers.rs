@@ -132,3 +132,55 @@ fn a_busy_servers_odd_line_is_told_in_a_summary_at_the_latest() {
     assert!(agent.delay("database is unreachable", 70_000) <= 300_000);
     assert_eq!(agent.wakes.len(), 1, "{}", agent.all());
 }
+
+#[test]
+fn only_an_edit_ends_a_modules_error_and_a_restart_does_not() {
+    let error = "10:00:05 AM [vite] Internal server error: Failed to parse source for import analysis";
+    let restart =
+        "10:00:09 AM [vite] vite.config.js changed, restarting server...\n10:00:09 AM [vite] server restarted.";
+    let edit = "10:00:19 AM [vite] (client) page reload main.js";
+    let mut agent = agent();
+    assert_eq!(agent.reasons("VITE v7.1.0  ready in 120 ms", 9000), ["now ready"]);
+    assert_eq!(agent.reasons(error, 9000), ["now failing"]);
+    agent.wakes.clear();
+    agent.say(restart).wait(9000);
+    assert!(!agent.has_heard_good_news() && agent.state(0) != Some(State::Ready), "{}", agent.all());
+
+    // An edit may come at once, and shows no more than that the failure may be over.
+    agent.say(error).wait(700).say(edit).wait(9000);
+    assert_eq!(agent.state(0), None, "{}", agent.all());
+}
+
+#[test]
+fn a_server_is_not_back_because_another_port_is_open() {
+    let mut agent = server(&[5173, 8000]);
+    agent.ports = vec![5173];
+    agent.say(RESTART).say("[nodemon] starting `node api.js`").wait(15_000);
+    assert_eq!(agent.state(0), Some(State::Failing), "{}", agent.all());
+}
+
+#[test]
+fn a_reloader_that_holds_the_port_does_not_show_that_its_server_is_back() {
+    let mut agent = server(&[8000]);
+    agent.say("WARNING:  WatchFiles detected changes in 'main.py'. Reloading...\nINFO:     Shutting down").wait(15_000);
+    assert_eq!(agent.state(0), Some(State::Failing), "{}", agent.all());
+}
+
+#[test]
+fn a_page_that_is_not_found_and_a_worker_that_leaves_are_no_failure() {
+    for line in [
+        "INFO:     127.0.0.1:50412 - \"GET /favicon.ico HTTP/1.1\" 404 Not Found",
+        "2027/01/04 12:45:04 [notice] 25#25: worker process 34 exited with code 0",
+    ] {
+        let mut agent = server(&[8000]);
+        assert_eq!(agent.say(line).wait(9000).state(0), Some(State::Ready), "{}", agent.all());
+        assert!(!agent.all().contains("fail"), "{}", agent.all());
+    }
+}
+
+#[test]
+fn a_failure_that_a_server_logs_as_a_warning_puts_it_in_doubt() {
+    let mut agent = server(&[8000]);
+    assert_eq!(agent.say("WARNING  Caught exception: no such template").wait(9000).state(0), None);
+    assert!(!agent.all().contains("<state>"), "{}", agent.all());
+}

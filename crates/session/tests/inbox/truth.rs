@@ -251,3 +251,34 @@ proptest! {
         prop_assert!(steady.all().contains("Reason: a summary"), "{}", steady.all());
     }
 }
+
+#[test]
+fn one_packages_pass_is_not_the_runs() {
+    let (cart, tax) = ("ok  \tshop/cart\t0.1s", "ok  \tshop/tax\t2.0s");
+    let failure = "--- FAIL: TestTax\nFAIL\tshop/tax\t2.0s\nFAIL";
+    let mut agent = agent();
+    agent.say(cart).say(tax).wait(9000).say(cart).wait(2000).say(failure).wait(9000).wakes.clear();
+    agent.say(cart).wait(2000).say(failure).wait(9000);
+    assert!(!agent.has_heard_good_news(), "{}", agent.all());
+    assert_eq!(agent.say(cart).wait(2000).say(tax).wait(1000).state(0), Some(State::Passing));
+}
+
+#[test]
+fn a_watcher_that_gives_the_exit_code_has_the_last_word() {
+    let run = "[Running: make check]\n3 passed in 0.1s";
+    let mut agent = agent();
+    agent.say(run).wait(2000).say("lint.sh: tabs in shop.py\n[Command exited with 1]").wait(9000);
+    agent.say(run).wait(2000).say("lint.sh: tabs in shop.py\n[Command exited with 1]").wait(9000).wakes.clear();
+    agent.say(run).wait(2000);
+    assert!(!agent.has_heard_good_news(), "{}", agent.all());
+    assert_eq!(agent.reasons("[Command was successful]", 1000), ["no longer failing"]);
+}
+
+#[test]
+fn a_pass_says_nothing_for_new_words_after_it() {
+    let mut agent = agent();
+    assert_eq!(agent.reasons("3 passed in 0.1s", 9000), ["now passing"]);
+    agent.wakes.clear();
+    agent.say("3 passed in 0.1s\nla couverture est trop basse").wait(9000);
+    assert!(agent.all().contains("trop basse") && agent.state(0).is_none(), "{}", agent.all());
+}

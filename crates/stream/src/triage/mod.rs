@@ -15,7 +15,7 @@ mod ports;
 mod rounds;
 mod run;
 
-use crate::features::{Sign, Signs, hash_text, untimed};
+use crate::features::{Level, Sign, Signs, hash_text, untimed};
 use crate::history::{HOLD, History, LONG_HOLD, PAUSE};
 use crate::{Finding, Options, Pattern, Reason, Row, State, Urgency};
 use health::{Health, Role};
@@ -104,8 +104,9 @@ impl Triage {
         // A dev server clears the screen for any message.
         let was_cleared = std::mem::take(&mut self.was_cleared) && !is_server && !self.is_poll;
         let announces_rerun = was_cleared || signs.sign == Some(Sign::Rerun);
-        // A test's name may mention a failure in passing. What a server prints with no level is no such thing.
-        let is_meant = row.features.stressed || (is_server && row.features.level.is_none());
+        // A test's name may mention a failure in passing. A server's line means it, unless its level is low.
+        let is_low = matches!(row.features.level, Some(Level::Debug | Level::Info));
+        let is_meant = row.features.stressed || (is_server && !is_low);
         let is_failure = signs.sign >= Some(Sign::Error) || (study.is_failure && is_meant);
         let (number, text, features) = (row.line, &*row.text, row.features);
         let line = Line { number, text, features, signs, study, is_failure, announces_rerun };
@@ -149,7 +150,9 @@ impl Triage {
             self.parts.all[at].record.role = Role::Server;
             signs.sign = Some(Sign::Ready);
         }
-        if signs.sign == Some(Sign::Exited) && self.parts.all[at].record.role == Role::Server {
+        // A server's own workers come and go, so only a runner's or a watcher's word counts.
+        let has_left = signs.sign == Some(Sign::Exited) && (at != UNTAGGED || signs.is_idle);
+        if has_left && self.parts.all[at].record.role == Role::Server {
             signs.sign = Some(Sign::Failed);
         }
         signs.sign.take_if(|sign| (sign.is_good() && self.awaits_ready()) || (*sign == Sign::Up && is_failure));

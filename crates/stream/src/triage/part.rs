@@ -158,7 +158,7 @@ impl Part {
             }
             (_, Some(failed_at)) if run.has_verdict || run.is_idle => quiet.min(failed_at.max(since) + LONG_HOLD),
             (_, Some(failed_at)) if self.awaits_verdict => failed_at.max(since) + LONG_HOLD,
-            (_, Some(_)) => pace.settled(since),
+            (_, Some(_)) | (Outcome::Served, _) => pace.settled(since),
             _ if run.has_verdict || run.is_idle => quiet,
             _ if self.awaits_verdict && is_familiar => last_at + patience,
             // A tool that is silent when all is well has not yet got as far as it does then.
@@ -182,7 +182,7 @@ impl Part {
         let had_failed = self.record.failure.is_some();
         let is_again = self.is_rerun || !self.follows_failure || self.rounds.is_again(self.record.role, self.pause);
         self.record.take(outcome, &self.run, is_again, self.awaits_verdict);
-        let has_crashed = outcome == Outcome::Failed && self.record.role == Role::Server && self.run.streak.0 > 0;
+        let has_crashed = outcome == Outcome::Failed && self.record.role == Role::Server && self.run.streak.1.is_some();
         if has_crashed && self.record.relapse.is_some() && !(self.was_judged && had_failed) {
             self.record.crashes += 1;
         }
@@ -195,7 +195,7 @@ impl Part {
             (Health::Good, Health::Doubtful) if has_timed_out && self.is_rerun => Some(Reason::StateUnknown),
             (told, Health::Failing) if told != Health::Failing => Some(Reason::Failing),
             (Health::Doubtful, Health::Good) if self.run.good.is_none() && !had_failed => {
-                (!pace.is_busy()).then_some(Reason::Changed)
+                (!pace.is_busy() || self.pause >= STEP_PAUSE).then_some(Reason::Changed)
             }
             (told, Health::Good) if told != Health::Good => Some(self.good_news(had_failed)),
             _ => self.difference(pace),

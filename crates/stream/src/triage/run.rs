@@ -96,7 +96,7 @@ impl Run {
                 let good = Some(Good { sign, tool, at: now });
                 *self = Run { good, has_verdict: true, lines_after_good: 0, failed_after_good: false, ..*self };
                 if self.trouble < Trouble::Certain {
-                    self.streak = (self.streak.0 + 1, good);
+                    self.streak = (self.streak.0 + u32::from(!sign.is_up()), good);
                 }
             }
             Some(Sign::Failed) => self.has_verdict = true,
