@@ -100,14 +100,18 @@ impl Case {
             agent.wait(((seconds * 1000.0) as u64).saturating_sub(agent.ms()));
         };
         let mut changes = self.ports.iter().peekable();
-        for (seconds, text) in &self.output {
-            while let Some((at, ports)) = changes.next_if(|(at, _)| at <= seconds) {
-                wait_until(&mut agent, *at);
+        let mut change_ports_until = |agent: &mut Simulation, seconds: f64| {
+            while let Some((at, ports)) = changes.next_if(|(at, _)| *at <= seconds) {
+                wait_until(agent, *at);
                 agent.ports.clone_from(ports);
             }
+        };
+        for (seconds, text) in &self.output {
+            change_ports_until(&mut agent, *seconds);
             wait_until(&mut agent, *seconds);
             agent.write(0, text);
         }
+        change_ports_until(&mut agent, f64::MAX);
         if let Some(code) = self.exit {
             agent.wait(EXIT_MS).end(0, Cause::Exit(code));
         }
