@@ -184,3 +184,20 @@ fn a_failure_that_a_server_logs_as_a_warning_puts_it_in_doubt() {
     assert_eq!(agent.say("WARNING  Caught exception: no such template").wait(9000).state(0), None);
     assert!(!agent.all().contains("<state>"), "{}", agent.all());
 }
+
+#[test]
+fn a_build_that_passes_does_not_show_that_its_server_stays_up() {
+    let mut agent = server(&[]);
+    agent.say(RESTART).say(TRACE).wait(9000).wakes.clear();
+    agent.say(RESTART).say("Compiled successfully").wait(800).say(TRACE).wait(9000);
+    assert!(!agent.has_heard_good_news(), "{}", agent.all());
+}
+
+#[test]
+fn a_request_that_fails_just_after_a_restart_is_no_crash() {
+    for request in ["GET /cart 500", "[500] GET /cart"] {
+        let mut agent = server(&[8000]);
+        agent.say(RESTART).say(UP).say(TRACE).say(request).wait(3000);
+        assert_eq!(agent.state(0), None, "{}", agent.all());
+    }
+}

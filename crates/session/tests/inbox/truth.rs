@@ -282,3 +282,55 @@ fn a_pass_says_nothing_for_new_words_after_it() {
     agent.say("3 passed in 0.1s\nla couverture est trop basse").wait(9000);
     assert!(agent.all().contains("trop basse") && agent.state(0).is_none(), "{}", agent.all());
 }
+
+#[test]
+fn one_files_pass_ends_no_other_files_failure() {
+    let pass = |name: &str| format!("[2026-03-01 10:00] Compiled scss/{name}.scss to css/{name}.css.");
+    let failure = |name: &str| format!("Error: Undefined variable.\n  scss/{name}.scss 3:11  root stylesheet");
+    let mut agent = agent();
+    agent.say(&pass("cart")).say(&pass("menu")).say(&pass("page")).wait(9000);
+    agent.say(&failure("cart")).wait(9000).say(&failure("menu")).wait(9000).wakes.clear();
+    agent.say(&pass("page")).wait(9000).say(&pass("cart")).wait(9000);
+    assert!(!agent.has_heard_good_news(), "{}", agent.all());
+    assert_eq!(agent.reasons(&pass("menu"), 1000), ["no longer failing"]);
+}
+
+#[test]
+fn a_pass_with_more_to_come_is_not_yet_the_state() {
+    let (cart, tax) = ("ok  \tshop/cart\t0.1s", "ok  \tshop/tax\t2.0s");
+    let mut packages = agent();
+    assert_eq!(packages.say(cart).say(tax).wait(9000).state(0), Some(State::Passing));
+    assert_eq!(packages.say(cart).wait(2000).state(0), None);
+
+    let run = "[Running: make check]\n3 passed in 0.1s";
+    let mut watched = agent();
+    watched.say(run).say("[Command was successful]").wait(9000).say("[Running: make check]\n[Command exited with 2]");
+    watched.wait(9000).say(run).say("[Command was successful]").wait(9000);
+    assert_eq!(watched.say(run).wait(2000).state(0), None);
+    // The next run cuts it short, so its own verdict never comes.
+    watched.say("[Running: make check]\nla suite").wait(9000);
+    assert_eq!(watched.state(0), None);
+}
+
+#[test]
+fn a_slow_run_leaves_a_failure_standing_and_a_lost_verdict_is_told() {
+    let rerun = "File change detected. Starting incremental compilation...";
+    let mut failing = agent();
+    failing.say("Found 1 error. Watching for file changes.").wait(9000);
+    assert_eq!(failing.say(rerun).say("loading a plugin").wait(9000).state(0), Some(State::Failing));
+
+    let mut passing = agent();
+    passing.say("Found 0 errors. Watching for file changes.").wait(9000);
+    assert_eq!(passing.reasons(rerun, 60_000), ["the state is no longer known"]);
+}
+
+#[test]
+fn a_wordy_watchers_runs_are_compared_as_a_terse_ones_are() {
+    let trace: String = (0..40).map(|n| format!("\n    at step{n} (lib/sass.js)")).collect();
+    let run = |result: &str| format!("Starting 'styles'...{result}");
+    let mut agent = agent();
+    agent.say("Using gulpfile.js").wait(5000).say(&run("")).wait(5000);
+    for result in [format!("\nError in plugin{trace}"), String::new(), format!("\nError in plugin{trace}")] {
+        assert_eq!(agent.reasons(&run(&result), 5000).len(), 1, "{}", agent.all());
+    }
+}

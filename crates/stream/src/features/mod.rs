@@ -152,6 +152,9 @@ No tests found, exiting with code 1
 Error: null pointer
 error: 0 is not a port
 GET /x 503
+[500] GET /
+[I 270104 13:49:09 web:2595] 500 GET / (127.0.0.1) 1.61ms
+[GIN] 2026/03/01 - 10:00:01 | 502 |  120.5µs |  127.0.0.1 | POST     "/cart"
 10.0.0.1 - - [01/Mar/2026:10:00:01 +0000] "GET /x HTTP/1.1" 502 17
 {"path":"/x","status":500}
 path=/x status=504

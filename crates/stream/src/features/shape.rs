@@ -17,11 +17,22 @@ pub(super) fn is_failing(body: &str) -> bool {
         // A bullet alone also heads lists and a service's status. Before a test's path it marks a failure.
         || (text.starts_with("● ") && text.contains(" › "))
         || memchr::memchr_iter(b'5', bytes).any(|at| {
-            matches!(
+            let is_number = matches!(
                 bytes[at..],
-                [_, b'0'..=b'2', b'0'..=b'9'] | [_, b'0'..=b'2', b'0'..=b'9', b' ' | b',' | b'}' | b'"', ..]
-            ) && precedes_status(&body[..at])
+                [_, b'0'..=b'2', b'0'..=b'9'] | [_, b'0'..=b'2', b'0'..=b'9', b' ' | b',' | b'}' | b'"' | b']', ..]
+            );
+            is_number && (precedes_status(&body[..at]) || leads_request(&body[..at], &body[at + 3..]))
         })
+}
+
+const METHODS: [&str; 6] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"];
+
+/// Whether the number between these stands before its request: `[500] GET /`, or `| 500 | 2ms | ::1 | GET "/"`.
+fn leads_request(before: &str, after: &str) -> bool {
+    let is_first_cell = before.ends_with("| ") && before.matches('|').count() == 1;
+    let request = if is_first_cell { after.rsplit('|').next().unwrap_or(after) } else { after };
+    let first_word = request.trim_start_matches([']', ':', ' ']).split(' ').next().unwrap_or_default();
+    (before.is_empty() || before.ends_with([' ', '['])) && METHODS.contains(&first_word) && request.contains('/')
 }
 
 fn precedes_status(before: &str) -> bool {
@@ -31,7 +42,7 @@ fn precedes_status(before: &str) -> bool {
     }
     let mut words = key.rsplit(' ').filter(|word| !matches!(*word, "" | "-" | "->"));
     let last = words.next().unwrap_or_default();
-    let is_method = |word: &str| ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"].iter().any(|m| word.ends_with(m));
+    let is_method = |word: &str| METHODS.iter().any(|method| word.ends_with(method));
     ["status", "Status", "status_code", "statusCode"].iter().any(|name| key.ends_with(name))
         || last.starts_with("HTTP")
         || (last.contains('/') && before.ends_with(' ') && words.next().map_or(last.starts_with('/'), is_method))

@@ -15,6 +15,7 @@ const READ_BYTES: usize = 400;
 pub(crate) enum Sign {
     Hedge,
     Detail,
+    File,
     Idle,
     Launch,
     Traffic,
@@ -33,9 +34,10 @@ pub(crate) enum Sign {
     Failed,
 }
 
-const NAMES: [(&str, Sign); 16] = [
+const NAMES: [(&str, Sign); 17] = [
     ("hedge", Sign::Hedge),
     ("detail", Sign::Detail),
+    ("file", Sign::File),
     ("idle", Sign::Idle),
     ("launch", Sign::Launch),
     ("traffic", Sign::Traffic),
@@ -74,7 +76,8 @@ pub(crate) struct Signs {
     pub(crate) sign: Option<Sign>,
     /// The tool that prints the line, if the table also knows how that tool ends a failure.
     pub(crate) tool: Option<&'static str>,
-    /// These two can share a line with another sign.
+    /// These can share a line with another sign.
+    pub(crate) is_about_file: bool,
     pub(crate) is_idle: bool,
     pub(crate) is_launch: bool,
 }
@@ -120,7 +123,7 @@ impl Signs {
                 }
             }
         }
-        Signs { is_idle: has(Sign::Idle), is_launch: has(Sign::Launch), ..signs }
+        Signs { is_about_file: has(Sign::File), is_idle: has(Sign::Idle), is_launch: has(Sign::Launch), ..signs }
     }
 }
 

@@ -8,6 +8,7 @@
 //!
 //! [`Triage`] holds the news until the output settles, so that a burst, or a run and its verdict, is one wake.
 
+mod files;
 mod health;
 mod part;
 mod parts;
@@ -117,7 +118,7 @@ impl Triage {
             self.parts.ports.may_move |= announces_rerun;
         }
         let part = &mut self.parts.all[at];
-        let differs = part.add(&line, now) && !self.history.pace.is_busy();
+        let differs = part.add(&line, now) && (!self.history.pace.is_busy() || part.is_repeat(true));
 
         let is_log = part.record.role == Role::Unknown && !part.run.has_begun;
         let reason = study.reason.max(study.reason_in_a_log.filter(|_| is_log));

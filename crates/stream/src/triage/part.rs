@@ -99,6 +99,7 @@ impl Part {
         let last = std::mem::take(&mut self.run);
         let may_be_step = self.last_at.is_some() && !self.is_rerun && self.pause < STEP_PAUSE;
         self.rounds.begin(line, may_be_step, last.trouble == Trouble::None && self.record.failure.is_none());
+        self.rounds.files.begin(last.trouble != Trouble::None, self.record.failure.is_some());
         self.is_watcher |= is_announced && self.rounds.opens_alike;
         let is_checked_again = self.record.role == Role::Checker && (last.is_over() || self.rounds.opens_alike);
         self.run.has_begun = is_announced || is_checked_again;
@@ -181,7 +182,7 @@ impl Part {
         };
         let had_failed = self.record.failure.is_some();
         let is_again = self.is_rerun || !self.follows_failure || self.rounds.is_again(self.record.role, self.pause);
-        self.record.take(outcome, &self.run, is_again, self.awaits_verdict);
+        self.record.take(outcome, &self.run, self.rounds.files.are_mended.unwrap_or(is_again), self.awaits_verdict);
         let has_crashed = outcome == Outcome::Failed && self.record.role == Role::Server && self.run.streak.1.is_some();
         if has_crashed && self.record.relapse.is_some() && !(self.was_judged && had_failed) {
             self.record.crashes += 1;
@@ -216,14 +217,19 @@ impl Part {
         }
     }
 
+    /// Whether the run is a watcher's. A busy log's entries open alike too, but seldom each time.
+    pub(super) fn is_repeat(&self, is_busy: bool) -> bool {
+        let is_usual = self.rounds.opens_as_first || (self.rounds.opens_as_last && self.pause >= STEP_PAUSE);
+        let is_alike = is_usual || (self.rounds.opens_alike && (!is_busy || self.told == Health::Doubtful));
+        self.is_rerun || (is_alike && self.record.role != Role::Server)
+    }
+
     /// Why the run is worth a wake though the part's health is as it was.
     fn difference(&self, pace: &Pace) -> Option<Reason> {
-        let Record { health, role, .. } = self.record;
+        let health = self.record.health;
         // In a busy stream most lines differ, so only a watcher's runs are compared.
         let is_busy = pace.is_busy() || pace.is_pouring();
-        let is_alike =
-            self.rounds.opens_as_first || (self.rounds.opens_alike && (!is_busy || self.told == Health::Doubtful));
-        let is_repeat = self.is_rerun || (is_alike && role != Role::Server);
+        let is_repeat = self.is_repeat(is_busy);
         let has_lost_lines = !self.was_judged && !self.awaits_verdict && self.rounds.has_lost_lines();
         match self.rounds.difference {
             _ if is_busy && !is_repeat => None,

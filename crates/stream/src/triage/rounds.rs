@@ -1,12 +1,13 @@
 //! Compares a part's run with its earlier ones. This needs no vocabulary, so it works in any language.
 
+use super::files::Files;
 use super::health::{Role, STEP_PAUSE};
 use super::run::Line;
 use crate::features::{Sign, hash_text};
 use std::collections::HashSet;
 use std::time::Duration;
 
-/// Runs are compared by this many kinds of line, files and addresses at most.
+/// Runs are compared by this many kinds of line and addresses at most.
 const MAX_KEPT: usize = 1024;
 /// A watcher's runs open in a few ways at most: the first run, a rerun, a rerun of one file.
 const OPENINGS_KEPT: usize = 4;
@@ -28,18 +29,18 @@ pub(super) enum Difference {
 pub(super) struct Rounds {
     /// How the current run differs, as far as the agent has not been told.
     pub(super) difference: Difference,
-    /// It opens as an earlier run did, and as the very first did.
+    /// It opens as an earlier run did, as the very first did, and as the last did.
     pub(super) opens_alike: bool,
     pub(super) opens_as_first: bool,
-    names_file: bool,
-    names_new_file: bool,
+    pub(super) opens_as_last: bool,
+    last_opening: u64,
+    pub(super) files: Files,
     keys: HashSet<u64>,
     previous_keys: HashSet<u64>,
     /// How many kinds of line the last run had that was free of failure.
     clean_keys: Option<usize>,
     openings: Vec<u64>,
-    /// Hashes of the files and addresses that any run has named.
-    names: HashSet<u64>,
+    addresses: HashSet<u64>,
 }
 
 impl Rounds {
@@ -55,8 +56,8 @@ impl Rounds {
         }
         self.opens_alike = self.is_opening(line);
         self.opens_as_first = self.openings.first() == Some(&line.study.key);
-        self.names_file = false;
-        self.names_new_file = false;
+        self.opens_as_last = self.opens_alike && self.last_opening == line.study.key;
+        self.last_opening = line.study.key;
         if !self.opens_alike && !may_be_step && !line.is_failure {
             // The first openings stay, since a fix often looks like the start.
             self.openings.truncate(OPENINGS_KEPT - 1);
@@ -67,7 +68,7 @@ impl Rounds {
     /// Adds a line, and says whether neither this run nor the one before had it.
     pub(super) fn add(&mut self, line: &Line<'_>, is_in_run: bool) -> bool {
         let url = line.text.split_once("://").filter(|_| line.signs.sign == Some(Sign::Up));
-        if url.is_some_and(|(_, url)| self.is_new_name(url.split(['/', ' ', '"']).next().unwrap_or(url))) {
+        if url.is_some_and(|(_, url)| self.is_new_address(url.split(['/', ' ', '"']).next().unwrap_or(url))) {
             self.difference = self.difference.max(Difference::NewAddress);
         }
         if line.signs.sign.is_some_and(Sign::is_good) && self.difference == Difference::NewWords {
@@ -80,10 +81,7 @@ impl Rounds {
         }
         if !is_full {
             self.keys.extend([line.study.key, line.study.key_in_a_run]);
-            for file in line.text.split([' ', '\t', ':']).filter(|word| is_file(word)) {
-                self.names_file = true;
-                self.names_new_file |= self.is_new_name(file);
-            }
+            self.files.add(line);
         }
         let has_words = !line.features.passing && line.text.contains(char::is_alphabetic);
         let difference = match line.signs.sign {
@@ -115,21 +113,15 @@ impl Rounds {
         let is_late = pause >= STEP_PAUSE;
         match role {
             Role::Server => self.opens_alike || is_late,
-            _ if self.names_new_file => false,
-            _ if self.opens_alike => is_late || self.names_file,
+            _ if self.files.names_new => false,
+            _ if self.opens_alike => is_late || self.files.names_any,
             // `go test` names each package as it passes, and a failed one may be yet to come.
-            Role::Checker => is_late && !self.names_file,
+            Role::Checker => is_late && !self.files.names_any,
             Role::Unknown => is_late,
         }
     }
 
-    fn is_new_name(&mut self, name: &str) -> bool {
-        self.names.len() == MAX_KEPT || self.names.insert(hash_text(name))
+    fn is_new_address(&mut self, address: &str) -> bool {
+        self.addresses.len() == MAX_KEPT || self.addresses.insert(hash_text(address))
     }
-}
-
-/// A path, or a name with an extension. One with a digit may be a build's output, which is named anew each time.
-fn is_file(word: &str) -> bool {
-    let is_joint = |bytes: &[u8]| matches!(bytes, [b'a'..=b'z', b'/' | b'.', b'a'..=b'z']);
-    word.as_bytes().windows(3).any(is_joint) && !word.contains(|c: char| c.is_ascii_digit())
 }

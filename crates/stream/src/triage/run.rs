@@ -146,7 +146,7 @@ impl Run {
             _ if self.has_request => Outcome::Troubled,
             // A crash, whatever banner stands before or after it.
             Some(good) if is_fatal && (good.sign.is_up() || self.failed_after_good) => Outcome::Failed,
-            None if self.has_begun && self.lines <= CRASH_LINES => Outcome::Failed,
+            None if (self.has_begun || self.is_idle) && self.lines <= CRASH_LINES => Outcome::Failed,
             _ => Outcome::Troubled,
         }
     }
