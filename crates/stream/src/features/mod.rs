@@ -196,6 +196,8 @@ test parse::error ... ok
 ok 3 - reports an error
   ✓ fails on bad input
 --- PASS: TestError (0.00s)
+[gw1] [ 47%] PASSED test_net.py::test_raises[401-Client Error]
+test_net.py::test_raises[501-Server Error] PASSED [ 50%]
 gcc -Werror -Wno-error=unused -c error.c
 Compiling thiserror v2.0.1
 Compiling quick-error v2.0.1

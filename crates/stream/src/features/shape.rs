@@ -6,6 +6,9 @@ pub(super) fn is_passing(text: &str) -> bool {
         .iter()
         .any(|mark| text.starts_with(mark))
         || [".. ok", "  OK", ".. OK"].iter().any(|mark| text.ends_with(mark))
+        // pytest -v, with its progress on either side.
+        || (text.starts_with('[') && text.contains("%] PASSED "))
+        || (text.ends_with("%]") && text.contains(" PASSED "))
 }
 
 /// A failure with no word for it: a mark in the margin, or a server error's status.
