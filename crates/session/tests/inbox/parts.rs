@@ -100,3 +100,12 @@ fn a_loggers_tags_and_a_runners_echo_do_not_hold_back_good_news() {
     agent.say(&format!("{restart}\n[http] Listening on :8000")).wait(9000);
     assert!(agent.last().contains("<state>ready<"), "{}", agent.all());
 }
+
+#[test]
+fn a_pass_after_a_pass_is_news_if_the_monitor_waited_for_it() {
+    let mut agent = agent();
+    agent.say(&tagged("[NAME] ", "api", FAIL)).say(&tagged("[NAME] ", "web", PASS)).wait(9000);
+    agent.say(&tagged("[NAME] ", "web", RERUN)).say(&tagged("[NAME] ", "api", &format!("{RERUN}\n{PASS}"))).wait(5000);
+    assert_eq!(agent.state(0), None);
+    assert_eq!(agent.reasons(&tagged("[NAME] ", "web", PASS), 1000), ["now passing"]);
+}

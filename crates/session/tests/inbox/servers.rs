@@ -201,3 +201,29 @@ fn a_request_that_fails_just_after_a_restart_is_no_crash() {
         assert_eq!(agent.state(0), None, "{}", agent.all());
     }
 }
+
+#[test]
+fn a_busy_servers_failure_is_news_again_after_a_restart() {
+    let mut agent = server(&[8000]);
+    for _ in 0..2 {
+        for n in 0..300 {
+            agent.say(&request(n)).wait(100);
+        }
+        agent.wakes.clear();
+        assert!(agent.say("ERROR payment declined").wait(9000).all().contains("declined"));
+        agent.say(RESTART).say(UP).wait(1000);
+    }
+}
+
+#[test]
+fn a_port_ends_an_unknown_servers_failure_and_says_nothing_against_a_verdict() {
+    let mut server = agent();
+    assert_eq!(server.say("démarrage").wait(9000).say(RESTART).say(TRACE).wait(9000).state(0), Some(State::Failing));
+    server.say(RESTART).say("démarrage").wait(500).ports = vec![8000];
+    assert_eq!(server.wait(9000).state(0), Some(State::Ready));
+
+    let mut tests = agent();
+    tests.ports = vec![8000];
+    tests.say("collecting").wait(2000).say("3 passed in 2.1s").ports.clear();
+    assert_eq!(tests.wait(9000).state(0), Some(State::Passing), "{}", tests.all());
+}

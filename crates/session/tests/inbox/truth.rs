@@ -334,3 +334,18 @@ fn a_wordy_watchers_runs_are_compared_as_a_terse_ones_are() {
         assert_eq!(agent.reasons(&run(&result), 5000).len(), 1, "{}", agent.all());
     }
 }
+
+#[test]
+fn quick_runs_are_told_apart_by_how_they_open() {
+    let mut agent = agent();
+    agent.say("vérification\ntout va bien").wait(9000).say("vérification\nil manque un prix").wait(1600);
+    assert_eq!(agent.reasons("vérification\ntout va bien", 1600), ["the result changed"]);
+    assert_eq!(agent.reasons("vérification\nil manque un prix", 1600), ["the result changed"]);
+}
+
+#[test]
+fn a_pass_that_a_new_run_cuts_short_is_not_told() {
+    let mut agent = agent();
+    agent.say("[Running: make check]\n3 passed in 0.1s").wait(2000).say("[Running: make check]").wait(9000);
+    assert!(!agent.all().contains("passing"), "{}", agent.all());
+}
