@@ -147,7 +147,7 @@ fn only_an_edit_ends_a_modules_error_and_a_restart_does_not() {
     assert!(!agent.has_heard_good_news() && agent.state(0) != Some(State::Ready), "{}", agent.all());
 
     // An edit may come at once, and shows no more than that the failure may be over.
-    agent.say(error).wait(700).say(edit).wait(9000);
+    agent.say(error).wait(10).say(edit).wait(9000);
     assert_eq!(agent.state(0), None, "{}", agent.all());
 }
 

@@ -79,7 +79,7 @@ impl Part {
             _ if line.announces_rerun => !run.has_begun || run.is_over() || (self.was_judged && !is_awaited),
             // Traffic ends a server's start-up.
             Some(Sign::Served | Sign::Traffic) if run.good.is_some() && self.record.health == Health::Good => true,
-            Some(Sign::Edit) => self.unjudged_since.is_none(),
+            Some(Sign::Edit) => self.unjudged_since.is_none() || run.trouble != Trouble::None,
             sign if pause < SHORT_PAUSE || sign == Some(Sign::Idle) || is_next_step => false,
             _ if self.rounds.is_opening(line) && (run.is_over() || !is_awaited) => true,
             _ if is_awaited || (run.good.is_some() && self.unjudged_since.is_some()) => false,
