@@ -15,6 +15,7 @@ const MAX_UNREAD: usize = 64;
 
 /// What a monitor tells a reader that takes its events one by one.
 #[derive(Clone, Debug)]
+#[allow(clippy::large_enum_variant, reason = "few updates wait at once, and a box would burden each reader")]
 pub enum Update {
     /// A line or a digest.
     Event(Event),
