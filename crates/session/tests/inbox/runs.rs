@@ -12,9 +12,9 @@ fn fail(line: u32, message: &str) -> String {
 fn each_change_of_state_wakes_at_once_for_an_hour() {
     let mut agent = agent();
     for _ in 0..225 {
-        for (output, text) in [(&*fail(1, "wrong type"), "<state>failing<"), (PASS, "<state>passing<")] {
+        for (output, text, ms) in [(&*fail(1, "wrong type"), "<state>failing<", 30), (PASS, "<state>passing<", 200)] {
             let since = agent.ms();
-            assert_eq!(agent.say(output).wait(8000).delay(text, since), 30);
+            assert_eq!(agent.say(output).wait(8000).delay(text, since), ms);
         }
     }
     assert_eq!(agent.wakes.len(), 450);

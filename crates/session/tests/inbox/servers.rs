@@ -227,3 +227,10 @@ fn a_port_ends_an_unknown_servers_failure_and_says_nothing_against_a_verdict() {
     tests.say("collecting").wait(2000).say("3 passed in 2.1s").ports.clear();
     assert_eq!(tests.wait(9000).state(0), Some(State::Passing), "{}", tests.all());
 }
+
+#[test]
+fn a_request_that_old_code_serves_ends_no_failed_build() {
+    let mut agent = server(&[8000]);
+    agent.say("watcher ❌ /shop/Cart.cs(5,22): error CS1525: Invalid expression term ';'").wait(3000);
+    assert_eq!(agent.say("GET /cart 200").wait(9000).state(0), Some(State::Failing));
+}

@@ -349,3 +349,11 @@ fn a_pass_that_a_new_run_cuts_short_is_not_told() {
     agent.say("[Running: make check]\n3 passed in 0.1s").wait(2000).say("[Running: make check]").wait(9000);
     assert!(!agent.all().contains("passing"), "{}", agent.all());
 }
+
+#[test]
+fn a_pass_of_a_half_saved_file_is_not_told() {
+    let run = |errors| format!("File change detected.\nFound {errors} errors. Watching for file changes.");
+    let mut agent = agent();
+    agent.say(&run(2)).wait(9000).say(&run(0)).wait(60).say(&run(3)).wait(9000);
+    assert!(!agent.has_heard_good_news(), "{}", agent.all());
+}

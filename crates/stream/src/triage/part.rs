@@ -10,7 +10,8 @@ use std::time::{Duration, Instant};
 
 /// After this pause, which is shorter than [`PAUSE`], a line that looks like a beginning starts a new run.
 const SHORT_PAUSE: Duration = Duration::from_secs(1);
-/// The quiet after which a verdict is the last word: "1 passing" may be followed by "1 failing".
+/// The quiet after which a verdict is the last word. "1 passing" may be followed by "1 failing", and a watcher that
+/// reads a half-saved file passes it some 50 ms before it fails the whole. Only a failure is believed sooner.
 pub(super) const VERDICT_QUIET: Duration = Duration::from_millis(200);
 const IDLE_QUIET: Duration = Duration::from_millis(30);
 /// How long a run may be silent before its verdict is given up on, and a server before it has not come back.
@@ -150,7 +151,7 @@ impl Part {
         let (run, last_at) = (&self.run, self.last_at?);
         let patience = if self.record.role == Role::Server { RESTART_TIMEOUT } else { VERDICT_TIMEOUT };
         let Some(since) = self.unjudged_since else { return self.awaits_verdict.then(|| last_at + patience) };
-        let quiet = last_at + if run.is_idle { IDLE_QUIET } else { VERDICT_QUIET };
+        let quiet = last_at + if run.is_idle && run.good.is_none() { IDLE_QUIET } else { VERDICT_QUIET };
         let is_familiar = self.rounds.difference < Difference::NewWords;
         let is_log_entry = self.pause >= PAUSE && !run.has_begun && !self.rounds.opens_alike;
         Some(match (run.outcome(), run.failed_at) {
