@@ -1,7 +1,7 @@
 //! One monitor's undelivered lines. They stay candidates until delivery, and are then chosen from at once.
 
 use crate::digest::{Extent, Focus, Pool};
-use crate::{Body, Digest, Event, Finding, MAX_DIGEST_CHARS, Reason, Row, cut};
+use crate::{Body, Digest, Event, Finding, MAX_DIGEST_CHARS, Masker, Reason, Row, cut};
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
@@ -295,7 +295,9 @@ impl Backlog {
         }
         let failures = || self.pool.rows().iter().filter(|row| is_in_run(row) && row.looks_like_failure());
         let failure = failures().find(|row| !row.is_verdict && row.features.stressed).or(failures().next());
-        let failure = failure.filter(|_| run.is_failing).map(|row| (row.line, cut(row.text.trim(), OVERTAKEN_CHARS)));
+        // A secret that is known by its shape must be masked before a cut spoils the shape.
+        let shorten = |text: &str| cut(&Masker::new([]).mask(text.trim()), OVERTAKEN_CHARS);
+        let failure = failure.filter(|_| run.is_failing).map(|row| (row.line, shorten(&row.text)));
         self.remove(is_in_run);
         let rows = self.pool.rows();
         self.focuses

@@ -144,3 +144,15 @@ fn half_a_run_does_not_ride_on_another_delivery() {
     agent.wait(2000).take();
     assert_eq!(agent.wakes.len(), wakes + 1);
 }
+
+#[test]
+fn an_overtaken_runs_line_is_not_cut_inside_a_secret() {
+    for padding in 80..150 {
+        let mut agent = agent();
+        agent.say(PASS).wait(8000).away = true;
+        let message = format!("{} postgres://app:Zq7hunterWv9kLm2@db/shop", "x".repeat(padding));
+        agent.say(&fail(1, &message)).wait(8000).say(PASS).wait(8000).away = false;
+        let told = agent.wait(100).all();
+        assert!(told.contains("its line 4 was: a.ts") && !told.contains("Zq7"), "{told}");
+    }
+}
