@@ -107,8 +107,9 @@ impl Launch {
     pub(crate) fn defaults(&self) -> Defaults {
         let Settings { persistent, overflow, .. } = self.setup.settings;
         let (is_read_only, picks_lines) = (self.approved.changes_nothing(), self.approved.picks_lines());
-        // This watcher prints nothing of its own, so only the command shows it.
-        let is_watcher = self.approved.last_pipeline().last().is_some_and(|stage| stage.starts_with("entr "));
+        // Some watchers print nothing of their own, so only the command shows them.
+        let is_sign = |word| matches!(word, "entr" | "inotifywait" | "fswatch" | "--watch");
+        let is_watcher = self.approved.command().split_whitespace().any(is_sign);
         Defaults { is_read_only, picks_lines, is_watcher, persistent, overflow }
     }
 

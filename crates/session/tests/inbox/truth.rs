@@ -12,6 +12,20 @@ fn job() -> Simulation {
 }
 
 #[test]
+fn a_slow_step_that_names_no_files_ends_no_failure() {
+    for (failure, pass) in [
+        (".F [100%]\n1 failed, 1 passed in 0.1s", "... [100%]\n3 passed in 0.1s"),
+        (".F.. [100%]\n1 failed, 3 passed in 0.1s", "... [100%]\n5 passed in 0.1s"),
+        (".F\nFAILED (failures=1)", "..\nOK"),
+        ("Found 2 errors.", "All checks passed!"),
+    ] {
+        let mut agent = agent();
+        agent.say(failure).wait(9000).say(pass).wait(9000).end(0, Cause::Exit(1));
+        assert!(!agent.wait(100).has_heard_good_news(), "{}", agent.all());
+    }
+}
+
+#[test]
 fn the_next_step_of_a_job_ends_no_failure() {
     let verbose = |suite: &str, marks: &str, verdict: &str| {
         format!("===== test session starts =====\nrootdir: /srv/shop\n{suite}/test_{suite}.py {marks}\n{verdict}")

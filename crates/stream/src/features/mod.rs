@@ -20,7 +20,7 @@ pub(crate) use shape::is_stroke;
 pub use signs::unmatched_rows;
 pub(crate) use signs::{Sign, Signs};
 pub(crate) use tag::{Tag, message, untimed};
-pub(crate) use template::{Template, Token, gist, hash_text, tokens};
+pub(crate) use template::{Template, Token, counts, gist, hash_text, tokens};
 
 use wording::Wording;
 

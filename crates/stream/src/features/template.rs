@@ -57,6 +57,18 @@ impl Template {
     }
 }
 
+/// The whole numbers in a line that count something, as against a duration or a size.
+pub(crate) fn counts(line: &str) -> Vec<u32> {
+    let mut counts = Vec::new();
+    let mut words = line.split([' ', ',', '(', ')', '=']).filter(|word| !word.is_empty()).peekable();
+    while let Some(word) = words.next() {
+        if !words.peek().is_some_and(|next| UNITS.contains(next)) {
+            counts.extend(word.parse::<u32>());
+        }
+    }
+    counts
+}
+
 static MESSAGE_FIELDS: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r#"(?-u:"(?:msg|message|event|error|err|type)": ?")(?:[^"\\]|\\.)*"#).ok());
 

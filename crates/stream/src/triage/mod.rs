@@ -8,13 +8,13 @@
 //!
 //! [`Triage`] holds the news until the output settles, so that a burst, or a run and its verdict, is one wake.
 
-mod files;
 mod health;
 mod part;
 mod parts;
 mod ports;
 mod rounds;
 mod run;
+mod subject;
 
 use crate::features::{Level, Sign, Signs, hash_text, untimed};
 use crate::history::{HOLD, History, LONG_HOLD, PAUSE};

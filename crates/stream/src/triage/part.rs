@@ -100,7 +100,7 @@ impl Part {
         let last = std::mem::take(&mut self.run);
         let may_be_step = self.last_at.is_some() && !self.is_rerun && self.pause < STEP_PAUSE;
         self.rounds.begin(line, may_be_step, last.trouble == Trouble::None && self.record.failure.is_none());
-        self.rounds.files.begin(last.trouble != Trouble::None, self.record.failure.is_some());
+        self.rounds.subject.begin(last.trouble != Trouble::None, self.record.failure.is_some());
         self.is_watcher |= is_announced && self.rounds.opens_alike;
         let is_checked_again = self.record.role == Role::Checker && (last.is_over() || self.rounds.opens_alike);
         self.run.has_begun = is_announced || is_checked_again;
@@ -182,8 +182,10 @@ impl Part {
             outcome => outcome,
         };
         let had_failed = self.record.failure.is_some();
-        let is_again = self.is_rerun || !self.follows_failure || self.rounds.is_again(self.record.role, self.pause);
-        self.record.take(outcome, &self.run, self.rounds.files.are_mended.unwrap_or(is_again), self.awaits_verdict);
+        let is_again = self.is_rerun
+            || !self.follows_failure
+            || self.rounds.is_again(self.record.role, self.pause, self.is_watcher);
+        self.record.take(outcome, &self.run, self.rounds.subject.are_mended.unwrap_or(is_again), self.awaits_verdict);
         let has_crashed = outcome == Outcome::Failed && self.record.role == Role::Server && self.run.streak.1.is_some();
         if has_crashed && self.record.relapse.is_some() && !(self.was_judged && had_failed) {
             self.record.crashes += 1;

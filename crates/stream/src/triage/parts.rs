@@ -79,7 +79,10 @@ impl Parts {
 
     /// Whether a watcher is between its runs.
     pub(super) fn is_watching(&self) -> bool {
-        let is_working = |part: &Part| part.is_rerun && part.record.role == Role::Checker && !part.run.is_over();
+        let is_working = |part: &Part| {
+            let owes_verdict = part.run.tool.is_some() || (part.is_rerun && part.record.role == Role::Checker);
+            owes_verdict && !part.run.is_over()
+        };
         self.all.iter().any(|part| part.is_watcher) && !self.all.iter().any(is_working)
     }
 

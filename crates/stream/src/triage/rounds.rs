@@ -1,8 +1,8 @@
 //! Compares a part's run with its earlier ones. This needs no vocabulary, so it works in any language.
 
-use super::files::Files;
 use super::health::{Role, STEP_PAUSE};
 use super::run::Line;
+use super::subject::Subject;
 use crate::features::{Sign, hash_text};
 use std::collections::HashSet;
 use std::time::Duration;
@@ -34,7 +34,7 @@ pub(super) struct Rounds {
     pub(super) opens_as_first: bool,
     pub(super) opens_as_last: bool,
     last_opening: u64,
-    pub(super) files: Files,
+    pub(super) subject: Subject,
     keys: HashSet<u64>,
     previous_keys: HashSet<u64>,
     /// How many kinds of line the last run had that was free of failure.
@@ -81,7 +81,7 @@ impl Rounds {
         }
         if !is_full {
             self.keys.extend([line.study.key, line.study.key_in_a_run]);
-            self.files.add(line);
+            self.subject.add(line);
         }
         let has_words = !line.features.passing && line.text.contains(char::is_alphabetic);
         let difference = match line.signs.sign {
@@ -108,15 +108,15 @@ impl Rounds {
     }
 
     /// Whether a run that nobody announced does again what the last one did, after this `pause`.
-    /// A job's next step comes at once, or names other files.
-    pub(super) fn is_again(&self, role: Role, pause: Duration) -> bool {
+    /// A job's next step comes at once, or is about something else.
+    pub(super) fn is_again(&self, role: Role, pause: Duration, is_watcher: bool) -> bool {
         let is_late = pause >= STEP_PAUSE;
         match role {
             Role::Server => self.opens_alike || is_late,
-            _ if self.files.names_new => false,
-            _ if self.opens_alike => is_late || self.files.names_any,
+            _ if self.subject.names_new || !(is_watcher || self.subject.is_same()) => false,
+            _ if self.opens_alike => is_late || self.subject.names_any,
             // `go test` names each package as it passes, and a failed one may be yet to come.
-            Role::Checker => is_late && !self.files.names_any,
+            Role::Checker => is_late && !self.subject.names_any,
             Role::Unknown => is_late,
         }
     }
