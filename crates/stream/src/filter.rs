@@ -135,10 +135,9 @@ impl Filter {
 
     /// Takes the lines before the first failure off `block`, or all of them if there is none.
     fn skip_to_failure(&mut self, block: &mut Block<'_>) {
-        let length = block.text().len();
-        self.skimmer.load(block.text());
-        while let Some(hit) = self.skimmer.next_failure(length - block.text().len()) {
-            block.take_to(hit - (length - block.text().len()));
+        let whole = block.text();
+        while let Some(hit) = self.skimmer.next_failure(whole, whole.len() - block.text().len()) {
+            block.take_to(hit - (whole.len() - block.text().len()));
             if block.lines().next().is_some_and(|(number, text)| Row::new(number, 0, text).looks_like_failure()) {
                 return;
             }

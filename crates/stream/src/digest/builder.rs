@@ -141,14 +141,13 @@ impl DigestBuilder {
     }
 
     fn skim(&mut self, mut block: Block<'_>, end_index: u64, triage: &mut Triage, now: Instant) {
-        let length = block.text().len();
-        self.skimmer.load(block.text());
+        let whole = block.text();
         loop {
             while self.following > 0 && self.study_next(&mut block, end_index, triage, now) {
                 self.following -= 1;
             }
-            let done = length - block.text().len();
-            let Some(hit) = self.skimmer.next_failure(done) else { break };
+            let done = whole.len() - block.text().len();
+            let Some(hit) = self.skimmer.next_failure(whole, done) else { break };
             let text = block.text().as_bytes();
             let start = (0..LINES_BEFORE_HIT).fold(hit - done, |at, _| line_start(text, at.saturating_sub(1)));
             block.take_to(start);

@@ -4,10 +4,10 @@ use regex_automata::util::prefilter::Prefilter;
 use regex_automata::{MatchKind, Span};
 use std::sync::LazyLock;
 
-// Keywords, in lower case. A flood is searched for the first three lists, so those stay short.
+// Keywords, in lower case.
 pub(super) const FATAL: &[&str] =
     &["fatal", "panic", "segfault", "segmentation f", "traceback", "critical", "out of memory"];
-const FAILURE: &[&str] = &[
+pub(super) const FAILURE: &[&str] = &[
     "error",
     "fail",
     "exception",
@@ -30,7 +30,7 @@ const FAILURE: &[&str] = &[
     "uncaught",
     "exit",
 ];
-const FAILURE_WIDE: &[&str] = &[
+pub(super) const FAILURE_WIDE: &[&str] = &[
     "错误",
     "失败",
     "异常",
@@ -51,8 +51,6 @@ const FAILURE_WIDE: &[&str] = &[
     "❌",
     "✕",
 ];
-/// Declared levels that hold none of the words above. They only make a flood's line worth a look.
-const LEVELS: &[&str] = &["l\":50", "l\":60", " err ", "severe"];
 const TROUBLE: &[&str] = &[
     "expected",
     "assert",
@@ -104,13 +102,8 @@ const TROUBLE: &[&str] = &[
 pub(super) const WARNING: &[&str] = &["warn", "deprecat", "警告", "경고"];
 
 /// A search for any of some keywords in text whose ASCII is in lower case.
-pub(crate) struct Keywords(Option<Prefilter>);
+pub(super) struct Keywords(Option<Prefilter>);
 
-pub(crate) static FATAL_KEYWORDS: LazyLock<Keywords> = LazyLock::new(|| Keywords::new(&[FATAL]));
-pub(crate) static ASCII_FAILURE_KEYWORDS: LazyLock<Keywords> =
-    LazyLock::new(|| Keywords::for_floods(&[FATAL, FAILURE, LEVELS]));
-pub(crate) static FAILURE_KEYWORDS: LazyLock<Keywords> =
-    LazyLock::new(|| Keywords::for_floods(&[FATAL, FAILURE, FAILURE_WIDE, LEVELS]));
 pub(super) static FAILURE_WORDS: LazyLock<Keywords> = LazyLock::new(|| Keywords::new(&[FATAL, FAILURE, FAILURE_WIDE]));
 pub(super) static LESSER_KEYWORDS: LazyLock<Keywords> = LazyLock::new(|| Keywords::new(&[TROUBLE, WARNING]));
 
@@ -119,18 +112,7 @@ impl Keywords {
         Keywords(Prefilter::new(MatchKind::LeftmostFirst, &lists.concat()))
     }
 
-    /// The search slows down wherever a keyword's first four bytes match, and "trace" and "time"
-    /// are in every line of many logs. So those keywords are looked for by their ends.
-    fn for_floods(lists: &[&[&str]]) -> Self {
-        let rare_end = |keyword| match keyword {
-            "traceback" => "ceback",
-            "timed out" => "med out",
-            _ => keyword,
-        };
-        Keywords::new(&[&lists.concat().into_iter().map(rare_end).collect::<Vec<_>>()])
-    }
-
-    pub(crate) fn find(&self, lower: &[u8], from: usize) -> Option<Span> {
+    pub(super) fn find(&self, lower: &[u8], from: usize) -> Option<Span> {
         self.0.as_ref()?.find(lower, Span { start: from, end: lower.len() })
     }
 

@@ -1,5 +1,7 @@
 //! The level that a logger gave a line.
 
+use super::cues::{ANY, EDGE};
+
 /// How far into a line a level may stand as a word of its own.
 const HEADER_WORDS: usize = 10;
 /// No level's key is as long as this, so a line of nothing but separators stays cheap.
@@ -18,26 +20,61 @@ pub(crate) enum Level {
     Fatal,
 }
 
+pub(super) const NAMES: [(&str, Level); 29] = [
+    ("info", Level::Info),
+    ("inf", Level::Info),
+    ("information", Level::Info),
+    ("notice", Level::Info),
+    ("trace", Level::Debug),
+    ("trc", Level::Debug),
+    ("debug", Level::Debug),
+    ("dbg", Level::Debug),
+    ("dbug", Level::Debug),
+    ("verbose", Level::Debug),
+    ("vrb", Level::Debug),
+    ("fine", Level::Debug),
+    ("warn", Level::Warning),
+    ("warning", Level::Warning),
+    ("wrn", Level::Warning),
+    ("error", Level::Error),
+    ("err", Level::Error),
+    ("erro", Level::Error),
+    ("eror", Level::Error),
+    ("severe", Level::Error),
+    ("fatal", Level::Fatal),
+    ("ftl", Level::Fatal),
+    ("fata", Level::Fatal),
+    ("crit", Level::Fatal),
+    ("critical", Level::Fatal),
+    ("panic", Level::Fatal),
+    ("alert", Level::Fatal),
+    ("emerg", Level::Fatal),
+    ("emergency", Level::Fatal),
+];
+
 /// The level of `text`, which is a trimmed line less its prefix.
 pub(super) fn declared(text: &str) -> Option<Level> {
     if text.starts_with('{') { in_field(text, b':') } else { in_header(text).or_else(|| in_field(text, b'=')) }
 }
 
 fn named(word: &str) -> Option<Level> {
-    let mut buffer = [0; 11];
-    let lower = buffer.get_mut(..word.len())?;
-    lower.copy_from_slice(word.as_bytes());
-    lower.make_ascii_lowercase();
-    Some(match &*lower {
-        b"trace" | b"trc" | b"debug" | b"dbg" | b"dbug" | b"verbose" | b"vrb" | b"fine" => Level::Debug,
-        b"info" | b"inf" | b"information" | b"notice" => Level::Info,
-        b"warn" | b"warning" | b"wrn" => Level::Warning,
-        b"error" | b"err" | b"erro" | b"eror" | b"severe" => Level::Error,
-        b"fatal" | b"ftl" | b"fata" | b"crit" | b"critical" | b"panic" | b"alert" | b"emerg" | b"emergency" => {
-            Level::Fatal
-        }
-        _ => return None,
-    })
+    NAMES.iter().find(|(name, _)| name.eq_ignore_ascii_case(word)).map(|(_, level)| *level)
+}
+
+/// Regexes for what a line has if it gives an error's level by a letter or a number. See [`super::Cue`].
+pub(super) fn patterns() -> Vec<String> {
+    let is_error = |priority: &String| syslog(priority) >= Some(Level::Error);
+    let priorities: Vec<String> = (0..192).map(|priority: u8| priority.to_string()).filter(is_error).collect();
+    vec![
+        r"\s\[[ef]\]\s".into(),
+        r"\s[ef](?:0[1-9]|1[0-2])[0-3]\d ".into(),
+        r"\s[ef], \[".into(),
+        format!(r"[\d ] [ef] {ANY}"),
+        format!(r"\d\): {ANY}"),
+        format!(r"\s<(?:{})>{ANY}", priorities.join("|")),
+        format!(r#"(?:": ?|[: ]")[56]0{EDGE}"#),
+        r#"priority"|short_message"#.into(),
+    ]
 }
 
 fn lettered(letter: u8) -> Option<Level> {
@@ -131,11 +168,16 @@ fn at_start(text: &str) -> Option<Level> {
     match text.as_bytes() {
         [letter, b'0' | b'1', b'0'..=b'9', b'0'..=b'3', b'0'..=b'9', b' ', _, _, b':', ..]
         | [letter, b',', b' ', b'[', ..] => lettered(*letter),
-        [letter, b'/', b'A'..=b'Z' | b'a'..=b'z', b'!'..=b'~', ..] if text.contains(": ") => lettered(*letter),
+        [letter, b'/', b'A'..=b'Z' | b'a'..=b'z', b'!'..=b'~', ..] if has_process_id(text) => lettered(*letter),
         [b'<', ..] => syslog(text[1..].split_once('>')?.0),
         [b'a'..=b'z', ..] => named(text.split_once(": ")?.0).filter(|level| *level <= Level::Info),
         _ => None,
     }
+}
+
+/// Brief logcat ends its header with one: `E/Window( 1702): `.
+fn has_process_id(text: &str) -> bool {
+    text.split_once("): ").is_some_and(|(header, _)| header.ends_with(|c: char| c.is_ascii_digit()))
 }
 
 /// `ERROR`, `ERROR:root:text`, `ERRO[0003]`, `app.ERROR:`, or in brackets in any case, as in `[core:error]`.
@@ -150,11 +192,11 @@ fn in_word(word: &str) -> Option<Level> {
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use super::Level::{self, *};
     use crate::features::Features;
 
-    const LINES: &[(&str, Option<Level>)] = &[
+    pub(crate) const LINES: &[(&str, Option<Level>)] = &[
         (r#"{"level":"error","msg":"x"}"#, Some(Error)),
         (r#"{"time":"10:00:01", "severity": "WARNING"}"#, Some(Warning)),
         (r#"{"log.level":"info"}"#, Some(Info)),
@@ -179,6 +221,10 @@ mod tests {
         ("2026/03/01 10:00:01 [emerg] 1#1: x", Some(Fatal)),
         ("[Sun Mar 01 04:47:44 2026] [core:crit] x", Some(Fatal)),
         ("<3>x", Some(Error)),
+        ("<131>Mar  1 10:00:01 x", Some(Error)),
+        ("[alert] 7#7: x", Some(Fatal)),
+        ("E/Window( 1702): x", Some(Error)),
+        (r#"{"level": 60, "msg": "x"}"#, Some(Fatal)),
         ("INFO:root:ERROR x", Some(Info)),
         ("# ERROR: 0", None),
         ("set the level to ERROR", None),

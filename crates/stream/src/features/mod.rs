@@ -1,5 +1,6 @@
 //! What one line shows by itself: whether it reads as a failure, its template, its tag, and what a known tool means by it.
 
+mod cues;
 mod keywords;
 mod level;
 mod prefix;
@@ -11,7 +12,7 @@ mod tag;
 mod template;
 mod wording;
 
-pub(crate) use keywords::*;
+pub(crate) use cues::Cue;
 pub(crate) use level::{LEVEL_KEYS, Level};
 pub(crate) use prefix::after_timestamp;
 pub(crate) use prefix::{after_prefix, split_prefix, without_spelled_colours};
@@ -131,10 +132,11 @@ fn judge(body: &str, level: Option<Level>, wording: Wording) -> (Severity, bool)
 }
 
 #[cfg(test)]
-mod tests {
+pub(crate) mod tests {
     use super::Features;
+    pub(crate) use super::level::tests::LINES as LEVELS;
 
-    const FAILURES: &str = r#"TypeError: x
+    pub(crate) const FAILURES: &str = r#"TypeError: x
 FAILED
 3 failed
 level=error msg=x
@@ -172,13 +174,16 @@ java.lang.NullPointerException
 thread 'main' panicked at src/main.rs:1:1:
 CRITICAL disk
 Segmentation fault (core dumped)
+connection timed out
+undefined reference to x
+Traceback (most recent call last):
 Syntaxfehler in Zeile 3
 Verbindung fehlgeschlagen
 连接失败
 ビルドエラー
 빌드 실패"#;
 
-    const HARMLESS: &str = r#"0 errors
+    pub(crate) const HARMLESS: &str = r#"0 errors
 failed=0
 {"error":null,"id":3}
 {"error": "", "errors": []}

@@ -4,6 +4,8 @@ use super::Severity;
 use super::keywords::{FAILURE_WORDS, FATAL, LESSER_KEYWORDS, WARNING};
 use std::ops::Range;
 
+/// No failure word is judged by text further away than this many bytes.
+const REACH: usize = 96;
 const ENDINGS: &[&str] = &["", "s", "ed", "ing", "ure", "ures", "ked", "ault", "lagen", "erence", "n"];
 const DENIALS: &[&str] = &["no", "zero", "without", "kein", "keine", "ohne"];
 const WIDE_DENIALS_BEFORE: &[&str] = &["没有", "沒有", "无", "無", "未发现"];
@@ -48,6 +50,21 @@ impl Wording {
         }
         wording
     }
+}
+
+/// Whether the failure word within `found` reports a failure. Only the words near it are read.
+pub(super) fn announces_in(line: &str, found: Range<usize>) -> bool {
+    let start = line.floor_char_boundary(found.start.saturating_sub(REACH));
+    let near = &line[start..line.floor_char_boundary(found.end + REACH)];
+    let lower = near.to_ascii_lowercase();
+    let keyword = FAILURE_WORDS.find(lower.as_bytes(), found.start - start);
+    keyword.is_some_and(|keyword| announces(near, &lower, keyword.range()))
+}
+
+/// A regex for the commonest forms in which [`has_empty_value`] denies a failure word.
+pub(super) fn empty_field_pattern() -> String {
+    let values: Vec<String> = EMPTY_VALUES.iter().map(|value| regex_syntax::escape(value)).collect();
+    format!(r#"(?:\Werr|(?:error|\Wfail|exception)[a-z]*)(?:": ?|=)(?:{})(?:[,}}\n]| [a-z]+=)"#, values.join("|"))
 }
 
 /// The severity of a line with no failure word.

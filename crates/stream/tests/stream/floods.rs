@@ -40,3 +40,14 @@ fn a_floods_digest_joins_only_its_own_wake() {
         assert_eq!(rig.wait(2000).events.len(), 6);
     }
 }
+
+#[test]
+fn a_failure_with_no_word_for_it_is_found_in_a_flood() {
+    let requests = |range: std::ops::Range<u64>| range.map(|n| format!("GET /{} 200\n", id(n))).collect::<String>();
+    let (before, after) = (requests(0..200_000), requests(200_000..400_000));
+    for failure in ["GET /cart 500", "[E] no pool", "[alert] 7#7: worker 9 gone", r#"{"PRIORITY":"3","UNIT":"x"}"#] {
+        let mut rig = Rig::plain();
+        rig.write(format!("{before}{failure}\n{after}")).finish(false);
+        assert!(rig.texts().concat().contains(failure), "{failure}");
+    }
+}

@@ -1,89 +1,72 @@
 //! Finds the failures in a flood without looking at its lines one by one.
 //!
-//! A vectorised search finds failure words. The bytes around each hit dismiss most harmless
-//! ones, and a quota keeps any one kind of hit from taking all the attention.
+//! A search finds the cues that failure lines have, the classifier judges those lines,
+//! and a quota keeps any one kind of failure from taking all the attention.
 
-mod hit;
 mod quota;
+mod search;
 
 use crate::block::{line_end, line_start};
-use crate::features::{ASCII_FAILURE_KEYWORDS, FAILURE_KEYWORDS, FATAL_KEYWORDS};
-use hit::Hit;
-use memchr::memmem::Finder;
-use quota::Quota;
-use regex_automata::util::prefilter::Prefilter;
-use regex_automata::{MatchKind, Span};
+use crate::features::{Cue, Features};
+use quota::{Hit, Quota};
+use search::Search;
 use std::ops::Range;
-use std::sync::LazyLock;
 
-/// What makes a line worth a look though it holds no failure word: a level, or a number gone wrong.
-static MARKS: LazyLock<Option<Prefilter>> = LazyLock::new(|| {
-    let marks = ["\ne0", "\ne1", "\nf0", "\nf1", "\nerr ", "[err]", "ftl", "crit", "emerg", "nan", ": 50,", ": 60,"];
-    Prefilter::new(MatchKind::LeftmostFirst, &marks)
-});
-
-/// No hit is judged by bytes further away than this.
-const REACH: usize = 96;
-/// How many empty fields are blotted out of one text. Each takes a pass over it.
-const BLOTS: usize = 4;
+/// A line with more cues than this is judged as a whole, once.
+const CUES_PER_LINE: usize = 8;
 
 #[derive(Default)]
 pub(crate) struct Skimmer {
-    /// A newline, so that every line follows one, and then the text in lower case.
-    lower: Vec<u8>,
-    is_ascii: bool,
-    /// The next of the [`MARKS`], once it has been searched for. They are rare, so one search serves many hits.
-    next_mark: Option<Option<Span>>,
-    /// Likewise the next failure word.
-    next_word: Option<Option<Span>>,
-    blots_left: usize,
+    search: Search,
     quota: Quota,
 }
 
 impl Skimmer {
-    /// Makes `text` the text to search. Searching lower-cased text is several times cheaper
-    /// than searching without regard to case.
-    pub(crate) fn load(&mut self, text: &str) {
-        self.lower.clear();
-        self.lower.push(b'\n');
-        let mut all_bits = 0;
-        self.lower.extend(text.bytes().map(|b| {
-            all_bits |= b;
-            b.to_ascii_lowercase()
-        }));
-        self.is_ascii = all_bits.is_ascii();
-        (self.next_mark, self.next_word) = (None, None);
-        self.blots_left = BLOTS;
-    }
-
-    /// The start of the next line that may report a failure of a kind not seen enough. `from` is
-    /// the start of a line, and never goes back within one text.
-    pub(crate) fn next_failure(&mut self, mut from: usize) -> Option<usize> {
-        let mut previous = None;
-        loop {
-            let span = self.find(from)?;
-            let hit = Hit::new(&self.lower, span.range());
-            if hit.is_harmless() || !self.quota.has_room_for(&hit) {
-                let field = hit.empty_field_length();
-                from = span.end;
-                // Where the text between two hits repeats, the hits in the repeats are alike too.
-                if let Some(previous) = previous.filter(|previous| *previous < span.start) {
-                    from = from.max(
-                        end_of_repeats(&self.lower, previous, span.start).saturating_sub(span.start - previous + REACH),
-                    );
-                    if let Some(length) = field.filter(|_| from == span.end) {
-                        self.blot_out(span.start..span.start + length);
-                    }
-                }
-                previous = Some(span.start);
+    /// The start of the next line that may report a failure of a kind not seen enough. `from` is the start of a line.
+    pub(crate) fn next_failure(&mut self, text: &str, from: usize) -> Option<usize> {
+        let bytes = text.as_bytes();
+        // Some cues begin with the newline before their line, which the first line lacks.
+        if from == 0 && self.takes_first_line(&text[..line_end(bytes, 0)]) {
+            return Some(0);
+        }
+        let mut next = from.saturating_sub(1);
+        let (mut line, mut after_line, mut cues_left) = (0..0, 0, 0);
+        while !self.quota.is_spent() {
+            let (cue, found) = self.search.find(bytes, next)?;
+            // A cue's first and last bytes may be the edges around it, in other lines.
+            let inside = found.start + 1;
+            if cue == Cue::EmptyField {
+                next = inside;
                 continue;
             }
-            let (start, end) = (line_start(&self.lower, span.end), line_end(&self.lower, span.end));
-            if self.quota.take(&hit, &self.lower[start..end]) {
-                return Some(start - 1);
+            next = found.end - 1;
+            let hit = Hit::new(bytes, found.clone());
+            if self.quota.rules_out(cue, hit) {
+                continue;
             }
-            from = end_of_repeats(&self.lower, start, end) - 1;
+            if inside >= line.end {
+                line = line_start(bytes, inside)..line_end(bytes, inside);
+                cues_left = CUES_PER_LINE;
+                after_line = end_of_copies(bytes, line.clone());
+                if self.quota.has_had(&bytes[line.clone()]) {
+                    next = after_line - 1;
+                    continue;
+                }
+            }
+            let line_text = &text[line.start..line.end - 1];
+            // Judging a line as a whole settles its other cues and its copies too.
+            let is_failure = if cues_left == 0 || after_line > line.end {
+                next = after_line - 1;
+                Features::of(line_text).is_failure() || cue == Cue::NotANumber
+            } else {
+                cues_left -= 1;
+                cue.holds(line_text, found.start.saturating_sub(line.start)..found.end - line.start)
+            };
+            if is_failure && self.quota.take(hit, &bytes[line.clone()]) {
+                return Some(line.start);
+            }
         }
+        None
     }
 
     /// Whether lines that may report new failures were passed over since [`Skimmer::forget_kinds`].
@@ -95,55 +78,33 @@ impl Skimmer {
         self.quota.clear();
     }
 
-    /// Spoils the later copies of a field such as `"errors":0,`. A structured log has it in every
-    /// line, and this is much cheaper than stopping the search at each.
-    fn blot_out(&mut self, field: Range<usize>) {
-        let Some(left) = self.blots_left.checked_sub(1) else { return };
-        self.blots_left = left;
-        let (seen, mut rest) = self.lower.split_at_mut(field.end);
-        let finder = Finder::new(&seen[field.clone()]);
-        while let Some(at) = finder.find(rest) {
-            rest[at] = b'_';
-            rest = &mut rest[at + field.len()..];
-        }
-    }
-
-    fn find(&mut self, from: usize) -> Option<Span> {
-        let lower = &self.lower;
-        let ahead = |found: Option<Option<Span>>| found.filter(|span| span.is_none_or(|span| span.start >= from));
-        if self.quota.is_spent() {
-            return None;
-        } else if self.quota.is_kept_for_fatal() {
-            return FATAL_KEYWORDS.find(lower, from);
-        }
-        let words = if self.is_ascii { &ASCII_FAILURE_KEYWORDS } else { &FAILURE_KEYWORDS };
-        let word = ahead(self.next_word).unwrap_or_else(|| words.find(lower, from));
-        let mark = ahead(self.next_mark).unwrap_or_else(|| MARKS.as_ref()?.find(lower, (from..lower.len()).into()));
-        (self.next_word, self.next_mark) = (Some(word), Some(mark));
-        match (word, mark) {
-            (Some(word), Some(mark)) if mark.start < word.start => Some(mark),
-            _ => word.or(mark),
-        }
+    fn takes_first_line(&mut self, line: &str) -> bool {
+        let bytes = line.as_bytes();
+        let is_wanted = !line.is_empty() && !self.quota.is_kept_for_fatal() && !self.quota.has_had(bytes);
+        is_wanted && Features::of(line).is_failure() && self.quota.take(Hit::new(bytes, 0..0), bytes)
     }
 }
 
-/// Skips the exact copies that follow the text at `start..end`, in doubling steps.
-fn end_of_repeats(text: &[u8], start: usize, mut end: usize) -> usize {
-    while text[end..].starts_with(&text[start..end]) {
-        end += end - start;
+/// Skips the exact copies that follow `line`, in doubling steps.
+fn end_of_copies(text: &[u8], mut line: Range<usize>) -> usize {
+    while text[line.end..].starts_with(&text[line.clone()]) {
+        line.end += line.len();
     }
-    end
+    line.end
 }
 
 #[cfg(test)]
 mod tests {
     use super::Skimmer;
+    use crate::features::Features;
+    use crate::features::tests::{FAILURES, HARMLESS, LEVELS};
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     /// The lines that are brought up, and whether the search gave up.
     fn search(text: &str) -> (Vec<&str>, bool) {
         let (mut skimmer, mut found, mut from) = (Skimmer::default(), Vec::new(), 0);
-        skimmer.load(text);
-        while let Some(start) = skimmer.next_failure(from) {
+        while let Some(start) = skimmer.next_failure(text, from) {
             let line = text[start..].lines().next().unwrap_or_default();
             found.push(line);
             from = start + line.len() + 1;
@@ -155,37 +116,38 @@ mod tests {
         (0..9).map(|at| char::from(b'a' + ((n.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (at * 7)) % 26) as u8)).collect()
     }
 
+    fn samples() -> Vec<&'static str> {
+        let levels = LEVELS.iter().map(|(line, _)| *line);
+        FAILURES.lines().chain(HARMLESS.lines()).chain(levels).collect()
+    }
+
+    fn is_brought_up(line: &str) -> bool {
+        // Both parities of its place, since the search looks at every second byte.
+        ["fine\n", "well.\n", ""].iter().all(|before| search(&format!("{before}{line}\nfine\n")).0.contains(&line))
+    }
+
     #[test]
-    fn failures_and_levels_are_brought_up() {
-        for line in [
-            "E0102 10:00:01.1 1 pod.go:3] x",
-            "F1231 10:00:01.1 1 pod.go:3] x",
-            r#"{"level":50,"msg":"x"}"#,
-            r#"{"level": 60, "msg": "x"}"#,
-            r#"{"errors":0,"failed":2}"#,
-            r#"{"errors":0.5}"#,
-            "ERR x",
-            "10:00:01 ERR x",
-            "[10:00:01 FTL] x",
-            "SEVERE: x",
-            "CRIT x",
-            "loss=nan",
-            "loss: -NaN",
-            "npm ERR! code 1",
-            "Error: null pointer",
-            "error: 0 is not a port",
-            "build_error: x",
-            "state=BUILD_FAILED",
-            "java.lang.NullPointerException",
-            "Segmentation fault",
-            "Traceback (most recent call last):",
-            "connection timed out",
-            "undefined reference to x",
-            "worker 0 failed",
-            "exited with code 137",
-            "连接失败",
-        ] {
-            assert_eq!(search(&format!("{line}\nfine\n{line}\n")).0, [line, line]);
+    fn each_known_failure_and_a_nan_is_brought_up() {
+        let failures = samples().into_iter().filter(|line| Features::of(line).is_failure());
+        let missed: Vec<&str> =
+            failures.chain(["loss=nan", "loss: -NaN"]).filter(|line| !is_brought_up(line)).collect();
+        assert!(missed.is_empty(), "{missed:#?}");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 5000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn whatever_is_a_failure_by_itself_is_brought_up(
+            prefix in "(|10:00:01 |web-1  \\| |\\[api\\] |2026-03-01T10:00:01.5Z |  |\t|\\^\\[\\[31m)",
+            first in prop::sample::select(samples()),
+            joint in "[ :=,\"|\\[\\]_/.é-]{0,2}",
+            second in prop::sample::select(samples()),
+            cuts in (0..40usize, 0..60usize),
+        ) {
+            let second = &second[second.floor_char_boundary(cuts.0)..];
+            let line = format!("{prefix}{}{joint}{second}", &first[..first.floor_char_boundary(cuts.1)]);
+            prop_assert!(!Features::of(&line).is_failure() || is_brought_up(&line), "{line}");
         }
     }
 
@@ -194,7 +156,7 @@ mod tests {
         for line in [
             r#"{"id":"NAME","errors":0}"#,
             r#"{"error": null, "NAME": 1, "total":50}"#,
-            "NAME failed=0 NAME",
+            "NAME failed=0 id=NAME",
             "test errors::NAME ... ok",
             "test NAME::error ... ok",
             "GET /errors/NAME 200",

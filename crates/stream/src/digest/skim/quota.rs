@@ -3,7 +3,8 @@
 //! The limits nest: a line, the phrase at its hit, the word itself, and all hits together. So
 //! lines that differ only in an id use up their own phrase's share and leave the rest.
 
-use super::hit::Hit;
+use crate::features::{Cue, hash_text};
+use std::ops::Range;
 
 const PER_LINE: u16 = 2;
 const PER_PHRASE: u16 = 128;
@@ -11,6 +12,8 @@ const PER_WORD: u16 = 384;
 const IN_ALL: usize = 1024;
 /// After that, this many more may have a fatal word.
 const FOR_FATAL: usize = 256;
+/// How far after a hit the next word is looked for.
+const PHRASE_BYTES: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Quota {
@@ -21,25 +24,24 @@ pub(super) struct Quota {
 }
 
 impl Quota {
-    pub(super) fn has_room_for(&mut self, hit: &Hit<'_>) -> bool {
-        // Working out the kinds can wait until one of them could be used up.
-        if self.taken < usize::from(PER_PHRASE) {
-            return true;
-        }
-        let word = hit.word_kind();
-        let has_room = self.count(word) < PER_WORD && self.count(hit.phrase_kind(word)) < PER_PHRASE;
-        self.refused |= !has_room;
-        has_room
+    /// Whether a hit need not be judged, since its line could not be brought up and that is known already.
+    pub(super) fn rules_out(&self, cue: Cue, hit: Hit<'_>) -> bool {
+        (self.is_kept_for_fatal() && cue != Cue::Fatal) || (self.refused && !self.has_room_for(hit))
     }
 
-    /// Counts `line` as brought up, unless lines like it have been.
-    pub(super) fn take(&mut self, hit: &Hit<'_>, line: &[u8]) -> bool {
-        let line_kind = fingerprint(line);
-        if self.count(line_kind) >= PER_LINE {
+    /// Whether enough lines have been brought up that differ from this one only in their numbers.
+    pub(super) fn has_had(&self, line: &[u8]) -> bool {
+        self.taken > 0 && self.count(fingerprint(line)) >= PER_LINE
+    }
+
+    /// Counts `line` as brought up, if there is room for it.
+    pub(super) fn take(&mut self, hit: Hit<'_>, line: &[u8]) -> bool {
+        if !self.has_room_for(hit) {
+            self.refused = true;
             return false;
         }
         let word = hit.word_kind();
-        for kind in [line_kind, word, hit.phrase_kind(word)] {
+        for kind in [fingerprint(line), word, hit.phrase_kind(word)] {
             match self.counts.binary_search_by_key(&kind, |entry| entry.0) {
                 Ok(at) => self.counts[at].1 += 1,
                 Err(at) => self.counts.insert(at, (kind, 1)),
@@ -67,23 +69,55 @@ impl Quota {
         (self.taken, self.refused) = (0, false);
     }
 
+    fn has_room_for(&self, hit: Hit<'_>) -> bool {
+        let word = hit.word_kind();
+        self.count(word) < PER_WORD && self.count(hit.phrase_kind(word)) < PER_PHRASE
+    }
+
     fn count(&self, kind: u64) -> u16 {
         self.counts.binary_search_by_key(&kind, |entry| entry.0).map_or(0, |at| self.counts[at].1)
     }
 }
 
+/// A cue, and the text that follows it.
+#[derive(Clone, Copy)]
+pub(super) struct Hit<'a> {
+    cue: &'a [u8],
+    after: &'a [u8],
+}
+
+impl<'a> Hit<'a> {
+    pub(super) fn new(text: &'a [u8], found: Range<usize>) -> Self {
+        Hit { after: &text[found.end..], cue: &text[found] }
+    }
+
+    fn word_kind(self) -> u64 {
+        hash_text(self.cue)
+    }
+
+    /// Equal for hits of one word that the same word follows. Numbers and ids count as one word.
+    fn phrase_kind(self, word_kind: u64) -> u64 {
+        let near = &self.after[..self.after.len().min(PHRASE_BYTES)];
+        let mut words = near.split(|b| b.is_ascii() && !b.is_ascii_alphanumeric());
+        // The first piece is the rest of the cue's own word.
+        let next = words.by_ref().skip(1).find(|word| !word.is_empty()).unwrap_or_default();
+        !word_kind ^ hash_text(if next.iter().any(u8::is_ascii_digit) { b"0" } else { next })
+    }
+}
+
 /// A cheap stand-in for a template: sums over the bytes that no number or hex id holds.
 /// A zero count is marked, so that "0 failed" does not stand for "3 failed".
-fn fingerprint(lower: &[u8]) -> u64 {
+fn fingerprint(line: &[u8]) -> u64 {
     let (mut sum, mut squares) = (0u16, 0u16);
-    for &b in lower {
+    for &b in line {
+        let b = b.to_ascii_lowercase();
         let letter = u16::from(if b > b'f' { b } else { 0 });
         sum = sum.wrapping_add(letter);
         squares = squares.wrapping_add(letter * letter);
     }
-    let zero = lower
+    let zero = line
         .iter()
-        .zip(&lower[1..])
-        .fold(lower[0] == b'0', |found, (&before, &b)| found | ((b == b'0') & ((before == b' ') | (before == b'='))));
+        .zip(&line[1..])
+        .fold(line[0] == b'0', |found, (&before, &b)| found | ((b == b'0') & ((before == b' ') | (before == b'='))));
     u64::from(sum) << 17 | u64::from(squares) << 1 | u64::from(zero)
 }
