@@ -67,10 +67,11 @@ fn page(
     grep: Option<Pattern>,
 ) -> io::Result<String> {
     let query = LogQuery { lines: from.unwrap_or(1)..=to.unwrap_or(u64::MAX), grep };
+    let store = monitor.masked_store();
     let (mut lines, mut last) = (Vec::new(), None);
     let mut room = PAGE_CHARS;
     let mut add = |line: KeptLine| {
-        let shown = || format!("{}: {}", line.number, fitted(&monitor.mask(&line.text), PAGE_CHARS - 100));
+        let shown = || format!("{}: {}", line.number, fitted(&line.text, PAGE_CHARS - 100));
         let text = if line.is_gap { line.text.clone() } else { shown() };
         room = room.checked_sub(text.chars().count() + 1).ok_or(Stop::Full(line.number))?;
         lines.push(text);
@@ -78,22 +79,27 @@ fn page(
         Ok(())
     };
     let read = match from {
-        Some(_) => monitor.read_log(&query, |line| add(line.into())),
-        None => monitor.last_lines(&query, PAGE_LINES)?.into_iter().rev().try_for_each(add),
+        Some(_) => query.read_all(&mut store.log(task.task_id, *query.lines.start())?, |line| add(line.into())),
+        None => store.last_lines(task.task_id, &query, PAGE_LINES)?.into_iter().rev().try_for_each(add),
     };
     if from.is_none() {
         lines.reverse();
     }
     if let ([only], Some(number)) = (&mut lines[..], last) {
-        monitor.read_log(&LogQuery { lines: number..=number, grep: None }, |line| {
+        let whole = LogQuery { lines: number..=number, grep: query.grep.clone() };
+        whole.read_all(&mut store.log(task.task_id, number)?, |line| {
             if let LogLine::Text { text, .. } = line {
-                *only = format!("{number}: {}", fitted(&monitor.mask(text), LONE_LINE_CHARS));
+                *only = format!("{number}: {}", fitted(text, LONE_LINE_CHARS));
             }
             io::Result::Ok(())
         })?;
     }
     let footer = match read {
         Err(Stop::Failed(error)) => return Err(error),
+        // The rows of a full-screen program share a number, so a page can end within its first line.
+        Err(Stop::Full(next)) if from.or(to) == Some(next) => {
+            format!("\nLine {next} has more rows. Pick them with grep.")
+        }
         Err(Stop::Full(next)) if from.is_some() => format!("\nMore: from_line={next}."),
         Err(Stop::Full(earlier)) => format!("\nEarlier: to_line={earlier}."),
         Ok(()) if lines.is_empty() => {
@@ -107,8 +113,7 @@ fn page(
         task.task_id,
         task.status(),
         task.tally.lines,
-        // A private key shows as one only across its lines.
-        monitor.mask(&lines.join("\n")),
+        lines.join("\n"),
     ))
 }
 

@@ -116,7 +116,7 @@ fn described<'a>(session: &Session, tasks: impl Iterator<Item = &'a Task>) -> St
     for task in tasks {
         lines.push(summary(task));
         let Ok(monitor) = session.monitor(&task.task_id.to_string()) else { continue };
-        lines.extend(task.parts_in_words().map(|parts| format!("  parts: {}", monitor.mask(&parts))));
+        lines.extend(task.parts_in_words().map(|parts| format!("  parts: {parts}")));
         if let Some((text, age)) = monitor.last_line() {
             let text = tailcue_stream::cut(&Frame::Xml.escape(&text), LAST_LINE_CHARS);
             lines.push(format!("  last line, {}s ago: {text}", age.as_secs()));

@@ -43,6 +43,11 @@ impl Spec {
     /// The [`Spec::stop_grace`] of [`Spec::new`].
     pub const DEFAULT_STOP_GRACE: Duration = Duration::from_secs(10);
 
+    /// The width of its pseudo-terminal, if it names a program that needs more than the usual 120 columns.
+    pub fn wide_window(&self) -> Option<u16> {
+        crate::os::wide_window(self)
+    }
+
     /// Runs `script` on a pipe with stdin closed, and sweeps its whole tree.
     pub fn new(script: impl Into<String>, directory: impl Into<PathBuf>) -> Self {
         Self {

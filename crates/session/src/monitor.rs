@@ -68,8 +68,8 @@ impl Monitor {
     /// While it runs: its latest line with secrets masked, and how long ago that came.
     pub fn last_line(&self) -> Option<(String, Duration)> {
         let stream = self.running(|running| Arc::clone(&running.stream)).ok()?;
-        let (text, at) = lock(&stream).last_line().map(|(text, at)| (text.to_owned(), at))?;
-        Some((self.mask(&text), at.elapsed()))
+        let (text, at) = lock(&stream).last_line()?;
+        Some((text, at.elapsed()))
     }
 
     fn running<T>(&self, read: impl FnOnce(&mut Running) -> T) -> Result<T, ChangeError> {
@@ -82,7 +82,7 @@ impl Monitor {
     }
 
     /// Gives `sink` the wanted lines of its log, up to the first error. Secrets are not masked:
-    /// pass text for a model through [`Monitor::mask`].
+    /// text for a model comes from [`Monitor::masked_store`].
     pub fn read_log<E: From<io::Error>>(
         &self,
         query: &LogQuery,
@@ -94,6 +94,11 @@ impl Monitor {
     /// The last `count` of the lines that [`Monitor::read_log`] would give.
     pub fn last_lines(&self, query: &LogQuery, count: usize) -> io::Result<Vec<KeptLine>> {
         self.shared.store.last_lines(self.id, query, count)
+    }
+
+    /// The store, with logs that are read with the secrets hidden that are hidden in this monitor's events.
+    pub fn masked_store(&self) -> crate::Store {
+        self.shared.store.masking(self.shared.masker_of(self.id))
     }
 
     /// `text` with the secrets hidden that are hidden in this monitor's events.

@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 use tailcue_process::{Exit, Listeners, Outcome};
-use tailcue_stream::{Close, Finding, Masker, Reason, Stream};
+use tailcue_stream::{Close, Finding, Reason, Stream};
 
 const READ_BYTES: usize = 128 << 10;
 
@@ -22,7 +22,6 @@ pub(crate) struct Pump {
     pub(crate) task: Task,
     pub(crate) runner: Runner,
     pub(crate) stream: Arc<Mutex<Stream>>,
-    pub(crate) masker: Arc<Masker>,
     pub(crate) notes: EndingNotes,
     /// The files that the command keeps open, and so loses if they are replaced.
     pub(crate) followed: Vec<PathBuf>,
@@ -114,8 +113,7 @@ impl Pump {
 
     fn send_events(&self, stream: &mut Stream) {
         self.shared.table().update_tally(self.task.task_id, stream);
-        while let Some(mut event) = stream.poll() {
-            event.mask(&self.masker);
+        while let Some(event) = stream.poll() {
             self.send(Update::Event(event));
         }
         // This reader has taken each event as it came, so what is found out about those changes nothing.

@@ -18,7 +18,7 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 use tailcue_policy::{ReadLimits, Workspace};
 use tailcue_process::{Environment, SpawnError, Spec};
-use tailcue_stream::{Masker, Overflow, Stream};
+use tailcue_stream::{Masker, Options, Overflow, Stream};
 
 /// The most monitors that run in one session.
 pub const MAX_MONITORS: usize = 16;
@@ -218,7 +218,12 @@ impl Session {
         }
         self.shared.listen();
         let mut hints = launch.approved.hints().to_vec();
-        let spawned = self.spawn(&launch, reader, &mut hints);
+        let masker = match &launch.setup.environment {
+            // The command may still come upon the session's secrets, in a file or another process.
+            Some(own) => Arc::new(Masker::new(self.environment.variables().into_iter().chain(own.variables()))),
+            None => Arc::clone(&self.shared.masker),
+        };
+        let spawned = self.spawn(&launch, Arc::clone(&masker), reader, &mut hints);
         let mut table = self.shared.table();
         table.starting -= 1;
         self.shared.notify();
@@ -228,9 +233,8 @@ impl Session {
         let twin = table.running.iter().find(|other| other.args.is_twin_of(&args)).map(|other| other.task.task_id);
         let (stream, remote, outbox) = (Arc::clone(&pump.stream), pump.runner.remote(), pump.outbox.clone());
         let (to_inbox, may_listen) = (outbox.is_none(), pump.may_listen);
-        let masker = Arc::clone(&pump.masker);
         if launch.setup.environment.is_some() {
-            table.maskers.insert(task.task_id, Arc::clone(&masker));
+            table.maskers.insert(task.task_id, masker);
         }
         // The pump needs the table before it can report, so it finds its entry there.
         std::thread::Builder::new().name("pump".into()).spawn(move || {
@@ -253,7 +257,7 @@ impl Session {
         }
         table.running.push(running);
         if to_inbox {
-            table.inbox.open(&task, launch.setup.agent, wake, masker, Instant::now());
+            table.inbox.open(&task, launch.setup.agent, wake, Instant::now());
             table.save_conversations();
         }
         Ok(Started { monitor: Monitor { shared: Arc::clone(&self.shared), id: task.task_id }, task, twin, hints })
@@ -262,6 +266,7 @@ impl Session {
     fn spawn(
         &self,
         launch: &Launch,
+        masker: Arc<Masker>,
         reader: Option<SyncSender<Update>>,
         hints: &mut Vec<String>,
     ) -> Result<Pump, StartError> {
@@ -302,6 +307,7 @@ impl Session {
             stop_grace: setup.settings.stop_grace,
             guardian: self.guardian.clone(),
         };
+        task.columns = spec.wide_window();
         // The record comes first, so that no command runs unlisted.
         let writer = self.shared.store.create(&task, setup.settings.logs);
         let spawned = match Runner::start(spec.clone(), options.every) {
@@ -321,18 +327,15 @@ impl Session {
                 return Err(error.into());
             }
         };
-        let masker = match &setup.environment {
-            // The command may still come upon the session's secrets, in a file or another process.
-            Some(own) => Arc::new(Masker::new(self.environment.variables().into_iter().chain(own.variables()))),
-            None => Arc::clone(&self.shared.masker),
-        };
         let may_listen = !approved.changes_nothing() && options.every.is_none();
         let open = |reader| Outbox::open(reader, task.task_id, self.shared.store.clone(), runner.remote());
         Ok(Pump {
             outbox: reader.map(open).transpose()?,
-            masker,
             shared: Arc::clone(&self.shared),
-            stream: Arc::new(Mutex::new(Stream::new(options, Instant::now()))),
+            stream: Arc::new(Mutex::new(Stream::new(
+                Options { masker, columns: task.columns, ..options },
+                Instant::now(),
+            ))),
             followed: approved.followed_files().to_vec(),
             notes: EndingNotes::new(launch),
             may_listen,

@@ -26,7 +26,7 @@ impl Simulation {
         let now = Instant::now();
         let mut inbox = Inbox::default();
         let monitors: Vec<_> = (0..count).map(|n| (task(n), Stream::new(options.clone(), now))).collect();
-        monitors.iter().for_each(|(task, _)| inbox.open(task, Agent::MAIN, wake, Default::default(), now));
+        monitors.iter().for_each(|(task, _)| inbox.open(task, Agent::MAIN, wake, now));
         Simulation {
             wakes: Vec::new(),
             away: false,

@@ -170,6 +170,9 @@ pub struct Task {
     pub idle_timeout_ms: Option<u64>,
     /// When it started, in milliseconds since the Unix epoch.
     pub started_ms: u64,
+    /// The width of its window, if that is not the usual one. Its log is read as such a window would show it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub columns: Option<u16>,
     /// Its events and lines so far.
     pub tally: Tally,
     /// What its output shows while it runs, if anything.
@@ -280,11 +283,8 @@ pub(crate) fn label(text: &str) -> String {
 
 /// One printable line of at most `max_chars`, ellipsis included.
 pub fn one_line(text: &str, max_chars: usize) -> String {
-    let mut words = Vec::new();
-    Cleaner::default().push(format!("{}\n", text.replace('\r', " ")).as_bytes(), |block| {
-        words.extend(block.text().split_whitespace().take(max_chars).map(str::to_owned));
-    });
-    let label = words.join(" ");
+    let cleaned = Cleaner::clean(&text.replace('\r', " "));
+    let label = cleaned.split_whitespace().take(max_chars).collect::<Vec<_>>().join(" ");
     match label.chars().nth(max_chars) {
         Some(_) => label.chars().take(max_chars - 1).chain(['…']).collect(),
         None => label,

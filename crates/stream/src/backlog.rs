@@ -1,7 +1,7 @@
 //! One monitor's undelivered lines. They stay candidates until delivery, and are then chosen from at once.
 
 use crate::digest::{Extent, Focus, Pool};
-use crate::{Body, Digest, Event, Finding, MAX_DIGEST_CHARS, Masker, Reason, Row, cut};
+use crate::{Body, Digest, Erased, Event, Finding, MAX_DIGEST_CHARS, Reason, Row, cut};
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
@@ -130,7 +130,7 @@ impl Backlog {
                 self.focuses.push((*reason, lines.clone()));
             }
             Finding::Stalled(_) | Finding::Notice(_) => {}
-            Finding::Erased(lines) => self.remove(|row| lines.contains(&row.line)),
+            Finding::Erased(erased) => self.erase(erased),
             Finding::Run { lines, is_failing, overtakes, part } => {
                 self.add_run(Run { part: *part, lines: lines.clone(), is_failing: *is_failing, overtakes: *overtakes });
             }
@@ -212,7 +212,7 @@ impl Backlog {
             && rows.len() <= FEW_LINES
             && rows.iter().map(|row| row.text.len() + 1).sum::<usize>() <= VERDICT_CHARS.min(max_chars)
         {
-            return rows.iter().for_each(|row| report.add(&row.text, [row]));
+            return rows.iter().filter(|row| !row.features.blank).for_each(|row| report.add(&row.text, [row]));
         }
         let lead = self.lead().filter(|_| plain_chars <= LEAD_CHARS && 3 * plain_chars < max_chars).unwrap_or_default();
         lead.iter().for_each(|row| report.add(&row.text, [row]));
@@ -295,9 +295,7 @@ impl Backlog {
         }
         let failures = || self.pool.rows().iter().filter(|row| is_in_run(row) && row.looks_like_failure());
         let failure = failures().find(|row| !row.is_verdict && row.features.stressed).or(failures().next());
-        // A secret that is known by its shape must be masked before a cut spoils the shape.
-        let shorten = |text: &str| cut(&Masker::new([]).mask(text.trim()), OVERTAKEN_CHARS);
-        let failure = failure.filter(|_| run.is_failing).map(|row| (row.line, shorten(&row.text)));
+        let failure = failure.filter(|_| run.is_failing).map(|row| (row.line, cut(row.text.trim(), OVERTAKEN_CHARS)));
         self.remove(is_in_run);
         let rows = self.pool.rows();
         self.focuses
@@ -308,6 +306,19 @@ impl Backlog {
         all.runs += 1;
         all.failed += u64::from(run.is_failing);
         all.failure = failure.or(all.failure.take());
+    }
+
+    /// Drops the line if it holds it. The lines before it move up to close the gap, since more will follow those after it.
+    fn erase(&mut self, erased: &Erased) {
+        let Some(later) = self.pool.erase(erased) else { return };
+        for row in &mut self.pool.rows_mut()[..later] {
+            row.index += 1;
+        }
+        if let Some(at) = self.plain.iter().rposition(|row| row.line == erased.line && row.text == erased.text) {
+            self.plain.remove(at);
+        }
+        self.start = self.start.filter(|_| !self.pool.rows().is_empty()).map(|(line, index)| (line, index + 1));
+        self.is_mixed &= self.start.is_some();
     }
 
     fn remove(&mut self, is_gone: impl Fn(&Row) -> bool) {

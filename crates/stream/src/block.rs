@@ -12,8 +12,8 @@ pub struct Block<'a> {
 }
 
 impl<'a> Block<'a> {
-    /// `text` is empty or ends with a newline.
-    pub(crate) fn new(text: &'a str, first_line: u64) -> Self {
+    /// `text` is clean, and is empty or ends with a newline.
+    pub fn new(text: &'a str, first_line: u64) -> Self {
         let lines = memchr::memchr_iter(b'\n', text.as_bytes()).count() as u64;
         Block { text, first_line, lines, blanks: count_blanks(text) }
     }

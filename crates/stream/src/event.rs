@@ -1,6 +1,6 @@
 //! What a stream yields.
 
-use crate::{Digest, Masker, Reason, Row, State, Urgency};
+use crate::{Digest, Reason, Row, State, Urgency};
 use serde::{Deserialize, Serialize};
 
 /// One thing to tell the agent.
@@ -36,14 +36,6 @@ impl Event {
         }
     }
 
-    /// Hides the secrets in it.
-    pub fn mask(&mut self, masker: &Masker) {
-        match &mut self.body {
-            Body::Line(row) => row.text = masker.mask(&row.text).into(),
-            Body::Digest(digest) => digest.mask(masker),
-        }
-    }
-
     /// The lines that the event shows.
     pub fn rows(&self) -> &[Row] {
         match &self.body {
@@ -56,7 +48,7 @@ impl Event {
 /// What became of a monitor's lines.
 ///
 /// Once the stream has finished, `shown + omitted + filtered + blank` is `lines`, plus one for
-/// each further piece of a line that was passed on in pieces.
+/// each further piece of a line that was passed on in pieces, and for each row that was drawn.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Tally {
@@ -68,7 +60,8 @@ pub struct Tally {
     pub shown: u64,
     /// Lines that came too fast, or after the last event, and are in no event.
     pub omitted: u64,
-    /// Lines that `match`, `ignore` or `changes_only` hid, or that the program erased before they were an event.
+    /// Lines that `match`, `ignore` or `changes_only` hid, that the program erased before they were an event,
+    /// or that went to draw the screen.
     pub filtered: u64,
     /// Lines of white space.
     pub blank: u64,

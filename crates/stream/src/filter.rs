@@ -1,7 +1,8 @@
 //! `match` and `ignore`, and a memory of what they hid.
 
 use crate::digest::{Extent, Focus, Skimmer};
-use crate::{Block, Digest, MAX_DIGEST_CHARS, Pattern, Row};
+use crate::features::Features;
+use crate::{Block, Digest, LineMasker, MAX_DIGEST_CHARS, Pattern, Row};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
@@ -21,12 +22,13 @@ pub(crate) struct Filter {
     failure: Vec<(u64, String)>,
     failed_at: Instant,
     skimmer: Skimmer,
+    masker: LineMasker,
     hiding_since: Instant,
     warned: bool,
 }
 
 impl Filter {
-    pub(crate) fn new(matching: Option<Pattern>, ignoring: Option<Pattern>, now: Instant) -> Self {
+    pub(crate) fn new(matching: Option<Pattern>, ignoring: Option<Pattern>, masker: LineMasker, now: Instant) -> Self {
         Filter {
             matching,
             ignoring,
@@ -34,6 +36,7 @@ impl Filter {
             failure: Vec::new(),
             failed_at: now,
             skimmer: Skimmer::default(),
+            masker,
             hiding_since: now,
             warned: false,
         }
@@ -120,7 +123,8 @@ impl Filter {
     pub(crate) fn last_hidden(&mut self) -> Option<Digest> {
         let last_of_failure = self.failure.last().map_or(0, |line| line.0);
         let lines = self.failure.drain(..).chain(self.recent.drain(..).filter(|line| line.0 > last_of_failure));
-        let rows: Vec<Row> = lines.zip(0..).map(|((number, text), index)| Row::new(number, index, &text)).collect();
+        let rows: Vec<Row> =
+            lines.zip(0..).map(|((number, text), index)| Row::new(number, index, &text, &mut self.masker)).collect();
         let (first_line, last_line) = (rows.first()?.line, rows.last()?.line);
         let extent = Extent {
             first_line,
@@ -138,7 +142,7 @@ impl Filter {
         let whole = block.text();
         while let Some(hit) = self.skimmer.next_failure(whole, whole.len() - block.text().len()) {
             block.take_to(hit - (whole.len() - block.text().len()));
-            if block.lines().next().is_some_and(|(number, text)| Row::new(number, 0, text).looks_like_failure()) {
+            if block.lines().next().is_some_and(|(_, text)| Features::of(text).is_failure()) {
                 return;
             }
             block.take_line();

@@ -1,9 +1,12 @@
 //! The throttle: which lines are events of their own, and which go into a digest.
 
-use crate::digest::DigestBuilder;
+use crate::digest::{DigestBuilder, shorten};
+use crate::features::is_bare_tag;
 use crate::pause::Pause;
 use crate::triage::Triage;
-use crate::{Block, Body, Bucket, Event, Finding, Options, Reason, Row, State, Tally};
+use crate::{
+    Block, Body, Bucket, Erased, Event, Finding, LineMasker, MAX_LINE_CHARS, Options, Reason, Row, State, Tally,
+};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
@@ -34,12 +37,7 @@ pub(crate) struct Gate {
     builder: DigestBuilder,
     /// How many lines have come in, less those that were erased.
     index: u64,
-    /// The numbers and indexes of the latest lines that were yielded, to take `index` back after an erasure.
-    yielded: VecDeque<(u64, u64)>,
 }
-
-/// No screen is taller than this.
-const ERASABLE_LINES: usize = 256;
 
 impl Gate {
     pub(crate) fn new(options: &Options, now: Instant) -> Self {
@@ -53,9 +51,8 @@ impl Gate {
             only_at_end: options.only_at_end,
             max_events: options.max_events.unwrap_or(u64::MAX),
             bucket: Bucket::new(BURST, INTERVAL, now),
-            builder: DigestBuilder::new(now),
+            builder: DigestBuilder::new(LineMasker::new(options.masker.clone()), now),
             index: 0,
-            yielded: VecDeque::new(),
         }
     }
 
@@ -106,22 +103,15 @@ impl Gate {
         self.emit_line(number, text, Some(reason), now);
     }
 
-    /// Takes back the lines from this one on, as far as they have not been yielded. They count as filtered.
-    pub(crate) fn erase(&mut self, from_line: u64) {
-        self.triage.findings.push_back(Finding::Erased(from_line..=self.triage.last_line));
-        let erased = self.builder.erase(from_line);
-        self.tally.filtered += erased;
-        self.index -= erased;
-        let is_erased = |event: &mut Event| matches!(&event.body, Body::Line(row) if row.line >= from_line);
-        while !self.builder.is_open() && self.events.pop_back_if(is_erased).is_some() {
-            self.bucket.refund();
-            self.withheld = self.withheld.saturating_sub(1);
-            self.tally.events -= 1;
-            self.tally.shown -= 1;
+    /// Takes back a line, whose `text` is masked, from the pending digest or else from whoever holds its event.
+    pub(crate) fn erase(&mut self, line: u64, text: &str) {
+        let erased = Erased { line, text: shorten(text, MAX_LINE_CHARS), before: self.index };
+        if self.builder.erase(&erased) {
             self.tally.filtered += 1;
-        }
-        while let Some((_, index)) = self.yielded.pop_back_if(|(line, _)| *line >= from_line) {
-            self.index = index;
+            self.index -= 1;
+        } else if !self.builder.is_flooded() {
+            let before = self.builder.first_index().unwrap_or(self.index);
+            self.triage.findings.push_back(Finding::Erased(Erased { before, ..erased }));
         }
     }
 
@@ -205,14 +195,11 @@ impl Gate {
     pub(crate) fn emit(&mut self, body: Body, now: Instant) {
         self.bucket.spend(now);
         self.tally.events += 1;
-        let (shown, reason, rows) = match &body {
-            Body::Line(row) => (1, row.reason, std::slice::from_ref(row)),
-            Body::Digest(digest) if digest.shows_hidden_lines() => (digest.rows().len(), digest.reason(), &[][..]),
-            Body::Digest(digest) => (digest.rows().len(), digest.reason(), &digest.candidates[..]),
+        let (shown, reason) = match &body {
+            Body::Line(row) => (1, row.reason),
+            Body::Digest(digest) => (digest.rows().len(), digest.reason()),
         };
         self.tally.shown += shown as u64;
-        self.yielded.extend(rows[rows.len().saturating_sub(ERASABLE_LINES)..].iter().map(|row| (row.line, row.index)));
-        self.yielded.drain(..self.yielded.len().saturating_sub(ERASABLE_LINES));
         let urgency = reason.map(Reason::urgency).unwrap_or_default();
         self.events.push_back(Event { seq: self.tally.events, urgency, reason, state: self.state(), body });
         self.withheld += 1;
@@ -235,7 +222,12 @@ impl Gate {
     }
 
     fn emit_line(&mut self, number: u64, text: &str, reason: Option<Reason>, now: Instant) {
-        let mut row = Row::new(number, self.index, text);
+        if is_bare_tag(text) && reason.is_none() {
+            self.tally.blank += 1;
+            return;
+        }
+        let mut row = Row::new(number, self.index, text, &mut self.builder.masker);
+        row.reason = reason;
         self.index += 1;
         self.triage.observe(&mut row, now);
         row.news |= matches!(reason, Some(Reason::Ready | Reason::Picked));

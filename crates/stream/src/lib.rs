@@ -15,7 +15,6 @@
 
 mod backlog;
 mod block;
-mod changes;
 mod clean;
 mod digest;
 mod event;
@@ -33,20 +32,19 @@ mod stages;
 mod stall;
 mod stream;
 mod throttle;
-mod ticking;
 mod triage;
 
 pub use backlog::{Backlog, Occasion, Report};
 pub use block::Block;
-pub use clean::{Cleaner, MAX_KEPT_LINE_BYTES, Piece};
+pub use clean::{Cleaner, MAX_KEPT_LINE_BYTES, Piece, USUAL_COLUMNS};
 pub use digest::{Digest, MAX_DIGEST_CHARS};
 pub use event::{Body, Event, Tally};
 pub use features::unmatched_rows;
 pub use gate::Overflow;
-pub use mask::{MASKED, Masker};
+pub use mask::{LineMasker, MASKED, Masker};
 pub use news::{Finding, Reason, State, Urgency};
 pub use pattern::{Pattern, PatternError};
-pub use row::{MAX_LINE_CHARS, Row, TRUNCATED, cut};
+pub use row::{Erased, MAX_LINE_CHARS, Row, TRUNCATED, cut};
 pub use stall::Stall;
 pub use stream::{Close, Options, Stream};
 pub use throttle::Bucket;

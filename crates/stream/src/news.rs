@@ -220,6 +220,6 @@ pub enum Finding {
     Notice(String),
     /// There has been no output for this long.
     Stalled(Duration),
-    /// The program erased these lines from its screen.
-    Erased(RangeInclusive<u64>),
+    /// The program erased a line that has been yielded.
+    Erased(crate::Erased),
 }

@@ -1,6 +1,5 @@
 //! The states that last until the next output, and the answer to what the agent types.
 
-use crate::features::is_prompt;
 use crate::{Block, State};
 
 #[derive(Default)]
@@ -9,7 +8,7 @@ pub(crate) struct Pause {
     pub(crate) state: Option<State>,
     /// What was typed into the command, until it answers.
     typed: Option<String>,
-    can_type: bool,
+    pub(crate) can_type: bool,
 }
 
 impl Pause {
@@ -26,14 +25,5 @@ impl Pause {
     pub(crate) fn is_answered_in(&mut self, block: Block<'_>) -> bool {
         let is_echo = |line: &str, typed: &str| typed.lines().any(|it| !it.is_empty() && line.ends_with(it.trim_end()));
         self.typed.take_if(|typed| block.lines().any(|(_, line)| !is_echo(line, typed))).is_some()
-    }
-
-    /// Takes text that has had no newline for a while, and says whether the command is waiting for an answer to it.
-    pub(crate) fn waits_at(&mut self, text: &str) -> bool {
-        let is_waiting = is_prompt(text, self.can_type);
-        if is_waiting {
-            self.state = Some(State::Waiting);
-        }
-        is_waiting
     }
 }

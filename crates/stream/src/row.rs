@@ -1,8 +1,8 @@
 //! One line as an event or a digest holds it.
 
-use crate::Reason;
 use crate::digest::shorten;
 use crate::features::Features;
+use crate::{LineMasker, Reason};
 
 /// The most characters of a line that an event shows.
 pub const MAX_LINE_CHARS: usize = 2000;
@@ -35,8 +35,9 @@ pub struct Row {
 }
 
 impl Row {
-    pub(crate) fn new(line: u64, index: u64, text: &str) -> Self {
-        let text = shorten(text, MAX_LINE_CHARS);
+    /// Masks the line before anything else is done with it.
+    pub(crate) fn new(line: u64, index: u64, text: &str, masker: &mut LineMasker) -> Self {
+        let text = shorten(&masker.mask(line, text), MAX_LINE_CHARS);
         let features = Features::of(&text);
         Row {
             line,
@@ -69,10 +70,27 @@ impl Row {
         self.features.is_failure()
     }
 
+    /// Whether it is, or has among its repeats, the line that was erased.
+    pub(crate) fn is(&self, erased: &Erased) -> bool {
+        self.index < erased.before
+            && (self.line..=self.line + self.repeats).contains(&erased.line)
+            && self.text == erased.text
+    }
+
     /// The index of the line after this one and its repeats.
     pub(crate) fn next_index(&self) -> u64 {
         self.index + 1 + self.repeats
     }
+}
+
+/// A line that the program has erased from its screen.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Erased {
+    pub(crate) line: u64,
+    /// As its row has it. The pieces of a line share their number.
+    pub(crate) text: String,
+    /// Rows from this index on came later, and may well say the same.
+    pub(crate) before: u64,
 }
 
 /// At most `chars` characters of `text`, with a mark if there were more.

@@ -1,22 +1,31 @@
 //! The way of a cleaned line to the gate: `until` and `ready`, the filters, and the comparison of polls.
 
-use crate::changes::{Changes, Comparison};
+use crate::features::is_prompt;
 use crate::filter::Filter;
 use crate::gate::Gate;
-use crate::polls::Polls;
-use crate::{Block, Body, Close, Digest, Finding, MAX_LINE_CHARS, Options, Pattern, Reason, cut};
-use std::time::Instant;
+use crate::polls::{Changes, Comparison, Polls, Tell};
+use crate::{
+    Block, Body, Close, Digest, Finding, LineMasker, MAX_LINE_CHARS, Masker, Options, Pattern, Piece, Reason, State,
+    cut,
+};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// A poll's run that has matched `until` has this long to end, since what follows the match may be its result.
+const LAST_RUN_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(crate) struct Stages {
     pub(crate) until: Option<Pattern>,
     /// Until a line has matched it.
     ready: Option<Pattern>,
     pub(crate) filter: Filter,
+    masker: Arc<Masker>,
     repeats: Repeats,
     pub(crate) gate: Gate,
     pub(crate) closed: Option<Close>,
-    /// The latest line, whatever became of it, and when it came.
-    pub(crate) last_line: Option<(String, Instant)>,
+    /// When a poll's run matched `until`.
+    matched_at: Option<Instant>,
+    last_line: Option<(u64, String, Instant)>,
 }
 
 /// What becomes of output that is like the output before it.
@@ -31,53 +40,104 @@ enum Repeats {
 impl Stages {
     pub(crate) fn new(options: Options, now: Instant) -> Self {
         let repeats = match (options.every.is_some(), options.changes_only) {
-            (true, _) => Repeats::ByRun(Polls::default()),
+            (true, _) => Repeats::ByRun(Polls::new(LineMasker::new(options.masker.clone()))),
             (false, true) => Repeats::ByPause(Changes::default()),
             (false, false) => Repeats::Pass,
         };
         let gate = Gate::new(&options, now);
-        let filter = Filter::new(options.matching, options.ignoring, now);
-        Stages { until: options.until, ready: options.ready, filter, repeats, gate, closed: None, last_line: None }
+        let filter = Filter::new(options.matching, options.ignoring, LineMasker::new(options.masker.clone()), now);
+        Stages {
+            until: options.until,
+            ready: options.ready,
+            filter,
+            masker: options.masker,
+            repeats,
+            gate,
+            closed: None,
+            matched_at: None,
+            last_line: None,
+        }
     }
 
-    pub(crate) fn accept(&mut self, mut block: Block<'_>, now: Instant) {
+    /// With `is_last`, nothing more will be added to any line.
+    pub(crate) fn take(&mut self, piece: Piece<'_>, is_last: bool, now: Instant) {
+        match piece {
+            Piece::Lines(block) => self.accept(block, now),
+            Piece::Text { line, before, text, is_open } => {
+                // Only here is it known what else its line holds. A whole line is masked if and when it becomes a row.
+                let is_open = is_open && !is_last;
+                let text = if is_open || !before.is_empty() {
+                    self.masker.mask_piece(before, text, is_open)
+                } else {
+                    text.into()
+                };
+                self.accept(Block::new(&[&text, "\n"].concat(), line), now);
+            }
+            // A poll that redraws its table is compared with the one before instead.
+            Piece::Erased { line, text } if matches!(self.repeats, Repeats::Pass) => {
+                self.gate.erase(line, &self.masker.mask(text));
+            }
+            Piece::Erased { .. } => {}
+            Piece::Cleared => self.gate.triage.was_cleared = true,
+        }
+    }
+
+    /// The latest line, whatever became of it, masked and cut, and when it came.
+    pub(crate) fn last_line(&self) -> Option<(String, Instant)> {
+        let (number, text, at) = self.last_line.as_ref()?;
+        Some((cut(&LineMasker::new(self.masker.clone()).mask(*number, text), MAX_LINE_CHARS), *at))
+    }
+
+    fn accept(&mut self, mut block: Block<'_>, now: Instant) {
         self.gate.tally.blank += block.blanks();
-        if let Some((_, text)) = block.lines_backwards().next() {
-            self.last_line = Some((cut(text, MAX_LINE_CHARS), now));
+        if let Some((number, text)) = block.lines_backwards().next() {
+            self.last_line = Some((number, text.to_owned(), now));
         }
         while self.closed.is_none() {
             let first = |pattern: &Option<Pattern>| pattern.as_ref().and_then(|pattern| pattern.first_match(block));
-            let (until, ready) = (first(&self.until), first(&self.ready));
+            let (until, ready) = (first(&self.until).filter(|_| self.matched_at.is_none()), first(&self.ready));
             let Some(offset) = until.into_iter().chain(ready).min() else { return self.pass_filters(block, now) };
             self.pass_filters(block.take_to(offset), now);
-            if until == Some(offset) {
+            let is_until = until == Some(offset);
+            if is_until && !self.is_run_again() {
                 self.end_poll(None, block.first_line(), now);
             }
             let Some((number, text)) = (self.gate.events_left() > 0).then(|| block.take_line()).flatten() else {
                 break;
             };
-            if until == Some(offset) {
-                self.gate.force_line(number, text, Reason::Picked, now);
-                self.closed = Some(Close::Until);
-            } else {
-                self.ready = None;
-                self.gate.force_line(number, text, Reason::Ready, now);
+            match &mut self.repeats {
+                // It goes out in its place among the run's changes.
+                Repeats::ByRun(polls) if is_until && !polls.is_first() => {
+                    polls.push_line(number, text, Tell::Always, now)
+                }
+                repeats => {
+                    if let Repeats::ByRun(polls) = repeats {
+                        polls.push_line(number, text, Tell::Never, now);
+                    }
+                    self.gate.force_line(number, text, if is_until { Reason::Picked } else { Reason::Ready }, now);
+                }
+            }
+            match is_until {
+                true if self.is_run_again() => self.matched_at = Some(now),
+                true => self.closed = Some(Close::Until),
+                false => self.ready = None,
             }
         }
         // What a command says while it is being stopped is in the log, and in no event.
         self.gate.tally.omitted += block.filled();
     }
 
-    pub(crate) fn erase(&mut self, from_line: u64) {
-        // A poll that redraws its table is compared with the one before instead.
-        if matches!(self.repeats, Repeats::Pass) {
-            self.gate.erase(from_line);
-        }
+    /// Whether the command is run again for each poll.
+    pub(crate) fn is_run_again(&self) -> bool {
+        matches!(self.repeats, Repeats::ByRun(_))
     }
 
-    /// When a poll that is told by its pause will be over.
+    /// When a poll will count as over, though its run has not ended.
     pub(crate) fn poll_deadline(&self) -> Option<Instant> {
-        if let Repeats::ByPause(changes) = &self.repeats { changes.deadline() } else { None }
+        match &self.repeats {
+            Repeats::ByPause(changes) => changes.deadline(),
+            _ => self.matched_at.map(|at| at + LAST_RUN_TIMEOUT),
+        }
     }
 
     /// `exit_code` is that of a run which has ended by itself.
@@ -96,17 +156,25 @@ impl Stages {
                 for (number, line) in difference.lines {
                     self.gate.admit(Block::new(&(line + "\n"), number), Some(reason), now);
                 }
+                if self.matched_at.take().is_some() {
+                    self.closed = Some(Close::Until);
+                }
             }
         }
     }
 
     /// The last line had no newline, and nothing has followed it for a while.
     pub(crate) fn look_for_prompt(&mut self, now: Instant) {
-        let Some((text, _)) = &self.last_line else { return };
         // A watcher's prompt for its keys asks nothing.
-        if !self.gate.triage.is_idle() && self.gate.pause.waits_at(text) {
-            self.gate.triage.hold(Reason::Waiting, self.gate.triage.last_line, now);
+        let is_prompt = |(_, text, _): &(_, String, _)| is_prompt(text, self.gate.pause.can_type);
+        if !self.gate.triage.is_idle() && self.last_line.as_ref().is_some_and(is_prompt) {
+            self.wait_for_input(now);
         }
+    }
+
+    pub(crate) fn wait_for_input(&mut self, now: Instant) {
+        self.gate.pause.state = Some(State::Waiting);
+        self.gate.triage.hold(Reason::Waiting, self.gate.triage.last_line, now);
     }
 
     pub(crate) fn show_hidden(&mut self, digest: Digest, now: Instant) {
@@ -125,7 +193,7 @@ impl Stages {
                 changes.push(run, now, &mut |comparison| follow(comparison, &mut self.gate, now))
             }
             Repeats::ByRun(polls) => {
-                polls.push(run);
+                polls.push(run, now);
                 if polls.is_first() {
                     self.gate.admit(run, None, now);
                 }

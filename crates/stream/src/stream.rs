@@ -1,13 +1,17 @@
 //! The cleaner and the stages after it, with their timers.
 
+use crate::features::menu_length;
 use crate::stages::Stages;
-use crate::{Cleaner, Event, Finding, Overflow, Pattern, Piece, Stall, State, Tally};
+use crate::{Cleaner, Event, Finding, Masker, Overflow, Pattern, Stall, State, Tally, USUAL_COLUMNS};
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// Text with no newline is passed on after this much quiet, or this long after it began.
 const UNFINISHED_QUIET: Duration = Duration::from_millis(500);
 const UNFINISHED_LIMIT: Duration = Duration::from_secs(5);
+/// A menu is drawn at one go, so it is whole after this much quiet.
+const MENU_QUIET: Duration = Duration::from_millis(100);
 /// The last lines wait this long for the ending, which is later if the command takes time to stop.
 const ENDING_TIMEOUT: Duration = Duration::from_millis(500);
 
@@ -45,6 +49,10 @@ pub struct Options {
     pub only_at_end: bool,
     /// What becomes of lines over the rate.
     pub overflow: Overflow,
+    /// What hides the secrets in its events.
+    pub masker: Arc<Masker>,
+    /// The width of the command's window, if it is not the usual one.
+    pub columns: Option<u16>,
 }
 
 impl Options {
@@ -80,13 +88,15 @@ pub struct Stream {
     /// When the stream closed, until the news that it held then has been let go.
     closing_since: Option<Instant>,
     unfinished_since: Option<Instant>,
+    /// How many of the last lines on the screen are a menu that has not been passed on as it now stands.
+    menu: Option<usize>,
 }
 
 impl Stream {
     /// A stream whose command starts at `now`.
     pub fn new(options: Options, now: Instant) -> Self {
         Stream {
-            cleaner: Cleaner::default(),
+            cleaner: Cleaner::new(1, options.columns.unwrap_or(USUAL_COLUMNS)),
             ends_at: options.timeout.map(|timeout| now + timeout),
             every: options.every.unwrap_or_default(),
             idle_timeout: options.idle_timeout,
@@ -95,6 +105,7 @@ impl Stream {
             last_output: now,
             closing_since: None,
             unfinished_since: None,
+            menu: None,
             lines: Stages::new(options, now),
         }
     }
@@ -106,11 +117,12 @@ impl Stream {
         self.lines.gate.offer(now);
         self.last_output = now;
         let line = self.cleaner.line_number();
-        self.cleaner.push_pieces(bytes, |piece| match piece {
-            Piece::Lines(block) => self.lines.accept(block, now),
-            Piece::Erased { from_line } => self.lines.erase(from_line),
-            Piece::Cleared => self.lines.gate.triage.was_cleared = true,
-        });
+        self.cleaner.push(bytes, |piece| self.lines.take(piece, false, now));
+        let takes_keys = self.cleaner.is_cursor_hidden() || self.lines.gate.pause.can_type;
+        self.menu = if takes_keys { menu_length(&self.cleaner.screen()) } else { None };
+        if self.menu.is_none() {
+            self.cleaner.show(|piece| self.lines.take(piece, false, now));
+        }
         if std::mem::take(&mut self.is_stalled) {
             // A spinner's bytes, or lines that a filter hid, end a stall too.
             self.lines.gate.pause.state.take_if(|state| *state == State::Stalled);
@@ -118,8 +130,11 @@ impl Stream {
         if was_open && self.closed().is_some() {
             self.closing_since = Some(now);
         }
-        let since = self.unfinished_since.filter(|_| line == self.cleaner.line_number());
-        self.unfinished_since = self.cleaner.has_unfinished().then(|| since.unwrap_or(now));
+        // Rows that are drawn may wait for the limit however many newlines pass meanwhile.
+        let since = self.unfinished_since.filter(|_| line == self.cleaner.line_number() || self.cleaner.has_drawn());
+        // A poll's lines wait for their ends, so that a pause in one run is no change.
+        let is_waiting = (self.cleaner.has_unfinished() || self.menu.is_some()) && !self.lines.is_run_again();
+        self.unfinished_since = is_waiting.then(|| since.unwrap_or(now));
         self.tick(now);
     }
 
@@ -145,11 +160,7 @@ impl Stream {
         let due = |at: Option<Instant>| at.is_some_and(|at| at <= now);
         let limit = due(self.ends_at).then_some(Close::Timeout).or(due(self.idle_due()).then_some(Close::Idle));
         if limit.is_some() || due(self.unfinished_due()) {
-            let had_text = self.unfinished_since.take().is_some();
-            self.cleaner.flush(|block| self.lines.accept(block, now));
-            if had_text && now >= self.last_output + UNFINISHED_QUIET {
-                self.lines.look_for_prompt(now);
-            }
+            self.flush(now);
         }
         if self.closed().is_some() {
             if self.closing_since.take_if(|since| *since + ENDING_TIMEOUT <= now).is_some() {
@@ -177,7 +188,9 @@ impl Stream {
     /// Says that a run of the command has ended with this code, its output with a newline. That is a sign of life.
     pub fn end_poll(&mut self, exit_code: i32, now: Instant) {
         if self.closed().is_none() {
+            self.cleaner.finish(|piece| self.lines.take(piece, true, now));
             self.lines.end_poll(Some(exit_code), self.cleaner.lines().max(1), now);
+            self.closing_since = self.closed().map(|_| now);
             self.feed(&[], now);
             // The rest between runs is no silence of the command's.
             self.last_output = now + self.every;
@@ -190,8 +203,8 @@ impl Stream {
     }
 
     /// The latest line, even if a filter hid it, and when it came.
-    pub fn last_line(&self) -> Option<(&str, Instant)> {
-        self.lines.last_line.as_ref().map(|(text, at)| (text.as_str(), *at))
+    pub fn last_line(&self) -> Option<(String, Instant)> {
+        self.lines.last_line()
     }
 
     /// Takes over the filters, `until`, the limits and `only_at_end` of `options`, for the lines still to come.
@@ -229,7 +242,7 @@ impl Stream {
 
     /// Ends the output. If the command `failed`, the last lines that the filters hid are shown.
     pub fn finish(&mut self, failed: bool, now: Instant) {
-        self.cleaner.finish(|block| self.lines.accept(block, now));
+        self.cleaner.finish(|piece| self.lines.take(piece, true, now));
         self.lines.end_poll(None, self.cleaner.lines(), now);
         self.lines.gate.finish(failed, now);
         self.lines.gate.flush(now);
@@ -290,7 +303,8 @@ impl Stream {
 
     /// What has become of the lines so far.
     pub fn tally(&self) -> Tally {
-        Tally { lines: self.cleaner.lines(), ..self.lines.gate.tally }
+        let tally = self.lines.gate.tally;
+        Tally { lines: self.cleaner.lines(), filtered: tally.filtered + self.cleaner.drawn_lines(), ..tally }
     }
 
     /// The number of the line that the next byte belongs to.
@@ -298,8 +312,27 @@ impl Stream {
         self.cleaner.line_number()
     }
 
+    /// Passes on the text that no newline has ended, and sees whether it asks for something.
+    fn flush(&mut self, now: Instant) {
+        let is_quiet = self.unfinished_since.take().is_some() && now >= self.quiet_at();
+        let menu = self.menu.take().filter(|_| is_quiet);
+        if let Some(length) = menu {
+            self.cleaner.repeat(length, |piece| self.lines.take(piece, false, now));
+        }
+        self.cleaner.flush(|piece| self.lines.take(piece, false, now));
+        if menu.is_some() {
+            self.lines.wait_for_input(now);
+        } else if is_quiet {
+            self.lines.look_for_prompt(now);
+        }
+    }
+
+    fn quiet_at(&self) -> Instant {
+        self.last_output + if self.menu.is_some() { MENU_QUIET } else { UNFINISHED_QUIET }
+    }
+
     fn unfinished_due(&self) -> Option<Instant> {
-        self.unfinished_since.map(|since| (self.last_output + UNFINISHED_QUIET).min(since + UNFINISHED_LIMIT))
+        self.unfinished_since.map(|since| self.quiet_at().min(since + UNFINISHED_LIMIT))
     }
 
     fn stall_due(&self) -> Option<Instant> {

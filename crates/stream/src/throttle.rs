@@ -24,11 +24,6 @@ impl Bucket {
         self.paid_until.checked_sub(slack).map_or(self.created, |at| at.max(self.created))
     }
 
-    /// Gives back the token that was last taken.
-    pub(crate) fn refund(&mut self) {
-        self.paid_until = self.paid_until.checked_sub(self.interval).unwrap_or(self.created);
-    }
-
     /// Takes a token, on credit if there is none.
     pub fn spend(&mut self, now: Instant) {
         self.paid_until = self.paid_until.max(now) + self.interval;

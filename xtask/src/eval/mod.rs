@@ -113,7 +113,7 @@ fn unmatched_rows(cases: &[Case]) -> Vec<String> {
     let mut lines = String::new();
     for case in cases {
         let output: String = case.output.iter().map(|(_, text)| text.as_str()).chain(["\n"]).collect();
-        Cleaner::default().push(output.as_bytes(), |block| lines.push_str(block.text()));
+        lines.push_str(&Cleaner::clean(&output));
     }
     tailcue_stream::unmatched_rows(lines.lines())
 }

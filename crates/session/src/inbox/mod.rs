@@ -13,9 +13,8 @@ pub use frame::{Frame, Notification, PREAMBLE};
 
 use crate::{Agent, Scope, Task, TaskId, Wake};
 use queue::Queue;
-use std::sync::Arc;
 use std::time::Instant;
-use tailcue_stream::{Masker, Reason, Stream};
+use tailcue_stream::{Reason, Stream};
 
 /// The most characters in a delivery, unless the route has a limit of its own.
 pub const DELIVERY_CHARS: usize = 8000;
@@ -68,8 +67,8 @@ pub struct Inbox {
 
 impl Inbox {
     /// Makes room for a new monitor.
-    pub fn open(&mut self, task: &Task, agent: Agent, wake: Wake, masker: Arc<Masker>, now: Instant) {
-        self.queues.push(Queue::new(task.clone(), agent, wake, masker, now));
+    pub fn open(&mut self, task: &Task, agent: Agent, wake: Wake, now: Instant) {
+        self.queues.push(Queue::new(task.clone(), agent, wake, now));
     }
 
     /// Takes over what a monitor's stream has yielded, and says whether that brought its wake nearer.

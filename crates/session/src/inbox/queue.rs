@@ -5,9 +5,8 @@ use super::frame::{Frame, Notification};
 use super::pending::Pending;
 use super::wake::WakeClock;
 use crate::{Agent, Status, Task, Wake, notes};
-use std::sync::Arc;
 use std::time::{Duration, Instant};
-use tailcue_stream::{Finding, Masker, Occasion, Reason, Report, State, Stream, cut};
+use tailcue_stream::{Finding, Occasion, Reason, Report, State, Stream, cut};
 
 /// Under `wake: all` an event waits this long, so that a burst and its exit are still one wake.
 const EVENT_DELAY: Duration = Duration::from_millis(30);
@@ -23,7 +22,6 @@ pub(super) struct Queue {
     last_line: Option<String>,
     /// As of the last look at its stream.
     is_mid_run: bool,
-    masker: Arc<Masker>,
     clock: WakeClock,
     pending: Pending,
     /// What has gone out in deliveries that are not confirmed yet.
@@ -50,7 +48,7 @@ pub(super) struct Rendered {
 }
 
 impl Queue {
-    pub(super) fn new(task: Task, agent: Agent, wake: Wake, masker: Arc<Masker>, now: Instant) -> Self {
+    pub(super) fn new(task: Task, agent: Agent, wake: Wake, now: Instant) -> Self {
         let (clock, pending) = (WakeClock::new(now), Pending::default());
         Queue {
             task,
@@ -59,7 +57,6 @@ impl Queue {
             started_up: None,
             last_line: None,
             is_mid_run: false,
-            masker,
             clock,
             pending,
             lent: Vec::new(),
@@ -109,7 +106,7 @@ impl Queue {
             }
         }
         if self.pending.backlog.is_empty() {
-            self.last_line = stream.last_line().map(|(line, _)| line.to_owned());
+            self.last_line = stream.last_line().map(|(line, _)| line);
         }
         let state = self.task.state;
         self.pending.stalled_for.take_if(|_| state != Some(State::Stalled));
@@ -251,8 +248,7 @@ impl Queue {
             Status::Completed => Occasion::Completion,
             Status::Running | Status::Cancelled => Occasion::Update,
         };
-        let report = self.pending.backlog.report(occasion, max_chars);
-        Report { text: self.masker.mask(&report.text).into(), ..report }
+        self.pending.backlog.report(occasion, max_chars)
     }
 
     /// The report's `text`, then tailcue's own words. News that has neither repeats the command's last line.
@@ -265,7 +261,7 @@ impl Queue {
             let needs_last_line = output.is_empty() && self.pending.backlog.is_empty();
             output.extend(self.pending.stalled_for.map(|silence| format!("[tailcue: {}]", notes::stall(silence))));
             if let Some(line) = self.last_line.as_ref().filter(|_| needs_last_line) {
-                output.push(format!("Its last line was: {}", cut(&self.masker.mask(line), LAST_LINE_CHARS)));
+                output.push(format!("Its last line was: {}", cut(line, LAST_LINE_CHARS)));
             }
         }
         output.join("\n")
@@ -274,7 +270,6 @@ impl Queue {
     fn render(&self, Report { text, lines }: Report, frame: Frame, single: bool) -> Rendered {
         let output = self.output(text);
         let mut task = self.task.clone();
-        task.parts = task.parts.into_iter().map(|(name, state)| (self.masker.mask(&name).into(), state)).collect();
         task.tally.omitted = (task.tally.omitted + task.tally.shown).saturating_sub(self.shown + lines.len() as u64);
         let reason = self.reason().or(task.ending.is_none().then_some(Reason::Summary));
         let running = |output| match &self.pending.events {

@@ -30,17 +30,20 @@ use crate::{Task, TaskId, UnknownTask};
 use etcetera::BaseStrategy;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use tailcue_stream::{LineMasker, Masker, USUAL_COLUMNS};
 
 /// The records and logs of all of a user's monitors.
 #[derive(Clone, Debug)]
 pub struct Store {
     root: PathBuf,
+    masker: Option<Arc<Masker>>,
 }
 
 impl Store {
     /// A store in this folder, which is made when first needed.
     pub fn at(root: impl AsRef<Path>) -> Self {
-        Store { root: std::path::absolute(&root).unwrap_or_else(|_| root.as_ref().into()) }
+        Store { root: std::path::absolute(&root).unwrap_or_else(|_| root.as_ref().into()), masker: None }
     }
 
     /// `$TAILCUE_STATE_DIR`, else the platform's state folder.
@@ -90,7 +93,13 @@ impl Store {
 
     /// Opens a monitor's log at or before `from_line`.
     pub fn log(&self, id: TaskId, from_line: u64) -> std::io::Result<LogReader> {
-        LogReader::open(self.task_dir(id), from_line)
+        let columns = record::read(&self.task_dir(id)).and_then(|task| task.columns).unwrap_or(USUAL_COLUMNS);
+        LogReader::open(self.task_dir(id), from_line, columns, self.masker.clone().map(LineMasker::new))
+    }
+
+    /// The same store, whose logs are read with secrets masked.
+    pub(crate) fn masking(&self, masker: Arc<Masker>) -> Self {
+        Store { masker: Some(masker), ..self.clone() }
     }
 
     /// The numbers of a monitor's lines that its agent was given.

@@ -51,7 +51,11 @@ impl LogQuery {
     ) -> Result<(), E> {
         self.read_finished(log, &mut sink)?;
         let mut result = Ok(());
-        log.finish(|piece| result = self.pick(piece, usize::MAX, &mut sink));
+        log.finish(|piece| {
+            if result.is_ok() {
+                result = self.pick(piece, usize::MAX, &mut sink);
+            }
+        });
         result
     }
 

@@ -4,7 +4,7 @@ use super::segment::Segment;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::PathBuf;
-use tailcue_stream::{Block, Cleaner};
+use tailcue_stream::{Block, Cleaner, LineMasker, Piece};
 
 const READ_BYTES: usize = 64 << 10;
 
@@ -29,12 +29,14 @@ pub struct LogReader {
     /// Where the next byte stands in the command's output.
     offset: u64,
     cleaner: Cleaner,
+    columns: u16,
     whole_lines: bool,
+    masker: Option<LineMasker>,
     buffer: Vec<u8>,
 }
 
 impl LogReader {
-    pub(super) fn open(dir: PathBuf, from_line: u64) -> io::Result<Self> {
+    pub(super) fn open(dir: PathBuf, from_line: u64, columns: u16, masker: Option<LineMasker>) -> io::Result<Self> {
         let segments = Segment::list(&dir)?;
         // A segment may begin in the middle of its first line.
         let start = segments.iter().rfind(|segment| segment.line < from_line);
@@ -43,7 +45,9 @@ impl LogReader {
             dir,
             current: None,
             offset: start.offset,
-            cleaner: Cleaner::starting_at(start.line),
+            cleaner: Cleaner::new(start.line, columns),
+            columns,
+            masker,
             whole_lines: false,
             buffer: vec![0; READ_BYTES],
         })
@@ -54,9 +58,9 @@ impl LogReader {
         LogReader { cleaner: self.cleaner.keeping_whole_lines(), whole_lines: true, ..self }
     }
 
-    /// The number of the next line to be read.
+    /// No line that is yet to be read has a lower number than this.
     pub fn next_line(&self) -> u64 {
-        self.cleaner.line_number()
+        self.cleaner.first_unsent()
     }
 
     /// Reads on a little. Returns `false` at the end of what has been written so far.
@@ -68,7 +72,10 @@ impl LogReader {
             Some((current, _)) => segment > current,
             None => segment.offset >= self.offset,
         };
-        let Some(next) = Segment::list(&self.dir)?.into_iter().find(is_later) else { return Ok(false) };
+        let Some(next) = Segment::list(&self.dir)?.into_iter().find(is_later) else {
+            self.cleaner.show(|piece| pass_on(piece, &mut self.masker, &mut sink));
+            return Ok(false);
+        };
         // The writer may have added to this segment just before it began the next.
         if self.read_current(&mut sink)? {
             return Ok(true);
@@ -79,22 +86,23 @@ impl LogReader {
             file => file?,
         };
         if next.offset != self.offset {
-            let first = self.next_line();
+            self.cleaner.show(|piece| pass_on(piece, &mut self.masker, &mut sink));
+            let first = self.cleaner.line_number();
             // A segment that was read to its end stops in mid-line only in a line too long for the log.
             if self.current.as_ref().is_some_and(|(segment, _)| segment.path(&self.dir).exists()) {
                 self.finish(&mut sink);
             }
             sink(LogPiece::Gap { first, last: (next.line - 1).max(first) });
-            let cleaner = Cleaner::starting_at(next.line);
+            let cleaner = Cleaner::new(next.line, self.columns);
             self.cleaner = if self.whole_lines { cleaner.keeping_whole_lines() } else { cleaner };
         }
         (self.current, self.offset) = (Some((next, file)), next.offset);
         Ok(true)
     }
 
-    /// Gives the last line, if it has no newline.
+    /// Gives what is still on the screen, and the last line if it has no newline.
     pub fn finish(&mut self, mut sink: impl FnMut(LogPiece<'_>)) {
-        self.cleaner.finish(|block| sink(LogPiece::Lines(block)));
+        self.cleaner.finish(|piece| pass_on(piece, &mut self.masker, &mut sink));
     }
 
     fn read_current(&mut self, sink: &mut impl FnMut(LogPiece<'_>)) -> io::Result<bool> {
@@ -105,7 +113,26 @@ impl LogReader {
             return Ok(false);
         }
         self.offset += length as u64;
-        self.cleaner.push(&self.buffer[..length], |block| sink(LogPiece::Lines(block)));
+        self.cleaner.push(&self.buffer[..length], |piece| pass_on(piece, &mut self.masker, sink));
         Ok(length > 0)
     }
+}
+
+fn pass_on(piece: Piece<'_>, masker: &mut Option<LineMasker>, sink: &mut impl FnMut(LogPiece<'_>)) {
+    let row;
+    let block = match piece {
+        Piece::Lines(block) => block,
+        Piece::Text { line, text, .. } => {
+            row = [text, "\n"].concat();
+            Block::new(&row, line)
+        }
+        // A reader that follows the log has shown that line already.
+        Piece::Erased { .. } | Piece::Cleared => return,
+    };
+    let Some(masker) = masker else { return sink(LogPiece::Lines(block)) };
+    let mut masked = String::with_capacity(block.text().len());
+    for (number, line) in (block.first_line()..).zip(block.text().split_terminator('\n')) {
+        masked.extend([&masker.mask(number, line), "\n"]);
+    }
+    sink(LogPiece::Lines(Block::new(&masked, block.first_line())));
 }

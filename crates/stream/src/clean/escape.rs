@@ -1,24 +1,28 @@
-//! The grammar of terminal escape sequences (ECMA-48), and the few of them that change what is on screen.
+//! The grammar of terminal escape sequences (ECMA-48), and which of them change what is on screen.
 
-/// Parameters beyond this many bytes are ignored. No sequence that we act on has more.
-const MAX_PARAMETER_BYTES: usize = 16;
+/// A longer sequence is ignored. None that we act on comes near it.
+const MAX_SEQUENCE_BYTES: usize = 32;
+/// `CSI b` repeats a character. More than a row of them is taken for noise, which would be slow to draw.
+const MAX_REPEAT: usize = 500;
 
 /// What a sequence asks the terminal to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Action {
-    Up(usize),
-    Down(usize),
-    Left(usize),
-    Right(usize),
     ToLineStart,
-    /// The cursor goes to the top left corner.
-    Home,
-    /// The cursor or the text moves in a way that we do not follow.
-    Jump,
     EraseRestOfLine,
     EraseLine,
     EraseBelow,
+    /// The cursor goes to the top left corner.
+    Home,
     ClearScreen,
+    /// A program takes the whole screen, or gives it back.
+    FullScreen(bool),
+    HideCursor(bool),
+    Up(usize),
+    /// The cursor or the text moves in another way that takes an emulator to follow.
+    Move,
+    /// A character set is chosen, which matters only to an emulator that is drawing.
+    Charset,
 }
 
 /// What one character turned out to be.
@@ -47,7 +51,8 @@ enum State {
 #[derive(Debug, Default)]
 pub(super) struct Parser {
     state: State,
-    parameters: Vec<u8>,
+    /// The sequence so far, or the last one.
+    sequence: String,
 }
 
 impl Parser {
@@ -55,28 +60,36 @@ impl Parser {
         self.state == State::Outside
     }
 
+    /// The sequence that has just brought an action.
+    pub(super) fn sequence(&self) -> &str {
+        &self.sequence
+    }
+
     /// A character that cannot continue a sequence ends it and is ordinary text.
     pub(super) fn step(&mut self, c: char) -> Step {
         use State::{Csi, Intermediate, Opened, Outside, Text};
         let state = std::mem::take(&mut self.state);
+        if state != Outside && self.sequence.len() <= MAX_SEQUENCE_BYTES {
+            self.sequence.push(c);
+        }
         self.state = match (state, c) {
             (_, '\n') => return Step::Text,
-            (_, '\x1b') => Opened,
+            (_, '\x1b') => {
+                "\x1b".clone_into(&mut self.sequence);
+                Opened
+            }
             (Text, '\x07' | '\u{9c}') => Outside,
             (Text, _) | (Opened, ']' | 'P' | 'X' | '^' | '_') => Text,
             (_, '\u{9b}') | (Opened, '[') => {
-                self.parameters.clear();
+                "\x1b[".clone_into(&mut self.sequence);
                 Csi
             }
-            (Csi, ' '..='?') => {
-                self.parameters.extend((self.parameters.len() < MAX_PARAMETER_BYTES).then_some(c as u8));
-                Csi
-            }
+            (Csi, ' '..='?') => Csi,
             (Opened | Intermediate, ' '..='/') => Intermediate,
-            (Csi, '@'..='~') => return Step::Sequence(csi_action(&self.parameters, c as u8)),
+            (Csi, '@'..='~') => return Step::Sequence(csi_action(self.sequence.as_bytes())),
             (Opened, 'c') => return Step::Sequence(Some(Action::ClearScreen)),
-            (Opened, 'M') => return Step::Sequence(Some(Action::Up(1))),
-            (Opened, '8') => return Step::Sequence(Some(Action::Jump)),
+            (Opened, '7' | '8' | 'D' | 'E' | 'M') => return Step::Sequence(Some(Action::Move)),
+            (Intermediate, '0' | 'B') if self.sequence.len() == 3 => return Step::Sequence(Some(Action::Charset)),
             (Opened | Intermediate, '0'..='~') => Outside,
             _ => return Step::Text,
         };
@@ -92,29 +105,43 @@ pub(super) fn leading_csi(bytes: &[u8]) -> Option<(usize, Option<Action>)> {
     let end = body.iter().position(|b| !matches!(b, b' '..=b'?'))?;
     match body[end] {
         b'm' => Some((end + 3, None)),
-        last @ b'@'..=b'~' => Some((end + 3, csi_action(&body[..end.min(MAX_PARAMETER_BYTES)], last))),
+        b'@'..=b'~' => Some((end + 3, csi_action(&bytes[..end + 3]))),
         _ => None,
     }
 }
 
-fn csi_action(parameters: &[u8], last: u8) -> Option<Action> {
-    // The number is that of the first parameter. A private sequence such as `CSI ? 25 l` has none.
-    let mut number = 0usize;
-    for &b in parameters.iter().take_while(|b| **b != b';') {
-        number = number.saturating_mul(10).saturating_add(char::from(b).to_digit(10)? as usize);
+fn csi_action(sequence: &[u8]) -> Option<Action> {
+    let [_, _, parameters @ .., last] = sequence else { return None };
+    if sequence.len() > MAX_SEQUENCE_BYTES {
+        return None;
     }
-    Some(match (last, number) {
-        (b'A' | b'F', _) => Action::Up(number.max(1)),
-        (b'B' | b'E', _) => Action::Down(number.max(1)),
-        (b'C', _) => Action::Right(number.max(1)),
-        (b'D', _) => Action::Left(number.max(1)),
-        (b'G', 0 | 1) => Action::ToLineStart,
-        (b'H' | b'f', 0 | 1) => Action::Home,
-        (b'H' | b'f' | b'd' | b'u' | b'r' | b'L' | b'M' | b'S' | b'T', _) => Action::Jump,
-        (b'K', 0) => Action::EraseRestOfLine,
-        (b'K', 1 | 2) => Action::EraseLine,
-        (b'J', 0) => Action::EraseBelow,
-        (b'J', 2 | 3) => Action::ClearScreen,
+    if let ([b'?', modes @ ..], b'h' | b'l') = (parameters, last) {
+        return modes.split(|b| *b == b';').find_map(|mode| match mode {
+            b"1049" | b"1047" | b"47" => Some(Action::FullScreen(*last == b'h')),
+            b"25" => Some(Action::HideCursor(*last == b'l')),
+            // Line wrapping.
+            b"7" => Some(Action::Move),
+            _ => None,
+        });
+    }
+    let mut numbers = [0usize; 2];
+    for (number, digits) in numbers.iter_mut().zip(parameters.split(|b| *b == b';')) {
+        for &b in digits {
+            *number = number.saturating_mul(10).saturating_add(char::from(b).to_digit(10)? as usize);
+        }
+    }
+    Some(match (last, numbers) {
+        (b'A' | b'F', [rows, _]) => Action::Up(rows.max(1)),
+        (b'G', [0 | 1, _]) => Action::ToLineStart,
+        (b'H' | b'f', [0 | 1, 0 | 1]) => Action::Home,
+        (b'K', [0, _]) => Action::EraseRestOfLine,
+        (b'K', [2, _]) => Action::EraseLine,
+        (b'J', [0, _]) => Action::EraseBelow,
+        (b'J', [2 | 3, _]) => Action::ClearScreen,
+        (b'b', [..=MAX_REPEAT, _]) | (b'h' | b'l', [4, _]) => Action::Move,
+        (b'@'..=b'M' | b'P' | b'S' | b'T' | b'X' | b'Z' | b'`' | b'd' | b'e' | b'f' | b'r' | b's' | b'u', _) => {
+            Action::Move
+        }
         _ => return None,
     })
 }

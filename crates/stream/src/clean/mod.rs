@@ -1,102 +1,146 @@
-//! Bytes to lines: decoding, escape sequences, controls, and what a program erases.
+//! Bytes to lines: decoding, escape sequences, controls, and what a program draws over.
+//!
+//! Text that only runs on, in colour or not, takes a quick way through a [`Buffer`]. When a program moves the cursor,
+//! a [`Terminal`] is brought up to date with the last lines, and draws until the cursor is below all text again.
 
 mod buffer;
 mod escape;
 mod plain;
-mod screen;
+mod terminal;
 
-use crate::block::{Block, is_blank};
-use crate::features::Tag;
+use crate::block::Block;
 use buffer::Buffer;
 use escape::{Action, Parser, Step};
-use screen::Screen;
+use terminal::Terminal;
 
 /// How much of one line a [`Cleaner`] keeps by default. Patterns see this much of it.
 pub const MAX_KEPT_LINE_BYTES: usize = 64 * 1024;
+/// The width of a command's window, unless it is known to be another.
+pub const USUAL_COLUMNS: u16 = 120;
 
 /// Clean lines are passed on where they lie if they are this long together. Fewer are copied
 /// to join their neighbours, since each block has a price in the later stages.
 const UNCOPIED_BYTES: usize = 16 * 1024;
 
-/// What a [`Cleaner`] finds in the output, in the order in which it happened.
+/// What a [`Cleaner`] finds in the output. Line numbers never go down.
 #[derive(Clone, Copy, Debug)]
 pub enum Piece<'a> {
-    /// Finished lines.
+    /// Whole lines.
     Lines(Block<'a>),
-    /// The program erased or overwrote lines that it had finished.
+    /// A row that was drawn on the screen, or a line that is passed on before its newline, or the rest of one.
+    Text {
+        /// The number of its line, which other pieces may share.
+        line: u64,
+        /// What has been passed on of that line already.
+        before: &'a str,
+        /// It has no newline.
+        text: &'a str,
+        /// The cursor is at its end, so more may be added to it.
+        is_open: bool,
+    },
+    /// The program erased or wrote over text that has been passed on.
     Erased {
-        /// Every line so far with this number or a higher one is gone.
-        from_line: u64,
+        /// The number that it was passed on under.
+        line: u64,
+        /// What it was.
+        text: &'a str,
     },
     /// The program cleared the screen, as a watcher does before a run. That erases no line.
     Cleared,
 }
 
-/// Turns bytes into [`Block`]s of printable lines. How the bytes are split never changes the lines.
-#[derive(Debug)]
+type Sink<'a> = dyn FnMut(Piece<'_>) + 'a;
+
+/// Turns bytes into printable lines. How the bytes are split never changes the lines.
+///
+/// It holds back what is still on the screen, which the program may yet change, until it is asked to [`show`](Self::show).
 pub struct Cleaner {
+    /// The plain lines below whatever the terminal has.
     buffer: Buffer,
-    screen: Screen,
+    /// Kept for as long as any row of it is on the screen.
+    terminal: Option<Terminal>,
+    /// The terminal takes the text, and the buffer is empty.
+    is_drawing: bool,
+    columns: u16,
     parser: Parser,
-    /// The number of the first line in `buffer`.
-    number: u64,
-    /// Part of that line has already been passed on.
-    continued: bool,
-    /// The cursor was sent to the top of the screen during the current line.
-    at_top: bool,
+    /// The cursor has just been sent to the top. That is carried out only if a clearing does not follow.
+    is_going_home: bool,
     /// The screen was cleared during the current line. Programs send several sequences for one clearing.
     cleared: bool,
+    is_cursor_hidden: bool,
+    /// How many lines went to the terminal, which passes on rows in their place.
+    drawn_lines: u64,
     /// The first bytes of a character that the next read completes.
     undecoded: Vec<u8>,
 }
 
 impl Default for Cleaner {
     fn default() -> Self {
-        Cleaner::starting_at(1)
+        Cleaner::new(1, USUAL_COLUMNS)
     }
 }
 
 impl Cleaner {
-    /// A cleaner whose first line has this number.
-    pub fn starting_at(number: u64) -> Self {
+    /// A cleaner whose first line has this `number`, for a window of this width.
+    pub fn new(number: u64, columns: u16) -> Self {
         Cleaner {
-            buffer: Buffer::new(MAX_KEPT_LINE_BYTES),
-            screen: Screen::default(),
+            buffer: Buffer::new(number, MAX_KEPT_LINE_BYTES),
+            terminal: None,
+            is_drawing: false,
+            columns,
             parser: Parser::default(),
-            number,
-            continued: false,
-            at_top: false,
+            is_going_home: false,
             cleared: false,
+            is_cursor_hidden: false,
+            drawn_lines: 0,
             undecoded: Vec::new(),
         }
     }
 
     /// Keeps lines of any length, at the price of unbounded memory.
     pub fn keeping_whole_lines(self) -> Self {
-        Cleaner { buffer: Buffer::new(usize::MAX), ..self }
+        Cleaner { buffer: Buffer::new(self.line_number(), usize::MAX), ..self }
+    }
+
+    /// The lines of a whole text, joined.
+    pub fn clean(text: &str) -> String {
+        let mut cleaned = String::new();
+        let mut keep = |piece: Piece<'_>| match piece {
+            Piece::Lines(block) => cleaned.push_str(block.text()),
+            Piece::Text { text, .. } => cleaned.extend([text, "\n"]),
+            Piece::Erased { .. } | Piece::Cleared => {}
+        };
+        let mut cleaner = Cleaner::default();
+        cleaner.push(text.as_bytes(), &mut keep);
+        cleaner.finish(keep);
+        cleaned
     }
 
     /// The number of the line that the next byte belongs to.
     pub fn line_number(&self) -> u64 {
-        self.number
+        self.buffer.line_number()
+    }
+
+    /// Nothing that is yet to be passed on has a lower number than this.
+    pub fn first_unsent(&self) -> u64 {
+        self.terminal.as_ref().map_or(self.buffer.first_unsent(), Terminal::last_sent)
     }
 
     /// How many lines there have been, counting an unfinished one that was passed on.
     pub(crate) fn lines(&self) -> u64 {
-        self.number - 1 + u64::from(self.continued)
+        self.line_number() - 1 + u64::from(self.buffer.is_continued())
     }
 
-    /// Cleans `bytes` and passes on the lines that they finish.
-    pub fn push(&mut self, bytes: &[u8], mut sink: impl FnMut(Block<'_>)) {
-        self.push_pieces(bytes, |piece| {
-            if let Piece::Lines(block) = piece {
-                sink(block);
-            }
-        });
+    pub(crate) fn drawn_lines(&self) -> u64 {
+        self.drawn_lines
     }
 
-    /// Like [`Cleaner::push`], and also tells where the program erased lines or cleared the screen.
-    pub fn push_pieces(&mut self, bytes: &[u8], mut sink: impl FnMut(Piece<'_>)) {
+    pub(crate) fn is_cursor_hidden(&self) -> bool {
+        self.is_cursor_hidden
+    }
+
+    /// Takes in `bytes`, and passes on the lines that they push off the screen.
+    pub fn push(&mut self, bytes: &[u8], mut sink: impl FnMut(Piece<'_>)) {
         let joined;
         let mut bytes = bytes;
         if !self.undecoded.is_empty() {
@@ -116,60 +160,92 @@ impl Cleaner {
         }
     }
 
-    /// Whether visible text is waiting for its newline.
+    /// Passes on the lines that a newline has ended.
+    pub fn show(&mut self, mut sink: impl FnMut(Piece<'_>)) {
+        match &mut self.terminal {
+            Some(terminal) if self.buffer.has_unsent_lines() => terminal.flush(&mut sink),
+            Some(terminal) if terminal.is_touched() => terminal.show(&mut sink),
+            _ => {}
+        }
+        self.buffer.show(&mut sink);
+    }
+
+    /// Whether there may be text that no newline has ended.
     pub(crate) fn has_unfinished(&self) -> bool {
-        self.buffer.has_unfinished()
+        self.buffer.has_unfinished() || self.has_drawn()
     }
 
-    /// Passes on the unfinished line. What follows it keeps the same number.
-    pub(crate) fn flush(&mut self, mut sink: impl FnMut(Block<'_>)) {
-        if self.has_unfinished() {
-            self.end_line();
-            sink(Block::new(self.buffer.finished(), self.number));
-            self.buffer.drop_finished();
-            self.continued = true;
+    /// Whether the cursor has moved or drawn since the last flush.
+    pub(crate) fn has_drawn(&self) -> bool {
+        self.terminal.as_ref().is_some_and(Terminal::is_touched)
+    }
+
+    /// Passes on all that the screen shows.
+    pub(crate) fn flush(&mut self, mut sink: impl FnMut(Piece<'_>)) {
+        if let Some(terminal) = &mut self.terminal {
+            terminal.flush(&mut sink);
         }
+        self.buffer.flush(&mut sink);
     }
 
-    /// Passes on whatever is left at the end of the output.
-    pub fn finish(&mut self, sink: impl FnMut(Block<'_>)) {
+    /// Passes on whatever is left at the end of the output. Any more output starts on a blank screen.
+    pub fn finish(&mut self, mut sink: impl FnMut(Piece<'_>)) {
         if !std::mem::take(&mut self.undecoded).is_empty() {
-            self.push_char(char::REPLACEMENT_CHARACTER, &mut |_| {});
+            self.push_char(char::REPLACEMENT_CHARACTER, &mut sink);
         }
-        self.flush(sink);
+        self.end_screen(&mut sink);
     }
 
-    fn push_text(&mut self, mut text: &str, sink: &mut dyn FnMut(Piece<'_>)) {
+    /// The lines on the screen that are not blank, or more of them.
+    pub(crate) fn screen(&self) -> Vec<String> {
+        let mut lines = self.terminal.as_ref().map(Terminal::lines).unwrap_or_default();
+        lines.extend(self.buffer.text()[self.buffer.screen_start()..].lines().map(str::to_owned));
+        lines.retain(|line| !line.trim().is_empty());
+        lines
+    }
+
+    /// Has the last `count` of those passed on again, in place of their earlier copies.
+    pub(crate) fn repeat(&mut self, count: usize, mut sink: impl FnMut(Piece<'_>)) {
+        if let Some(terminal) = self.start_drawing(&mut sink) {
+            terminal.repeat(count, &mut sink);
+        }
+    }
+
+    fn push_text(&mut self, mut text: &str, sink: &mut Sink<'_>) {
         while !text.is_empty() {
             // Lines with controls tend to come together, so the quick search waits for a line with none.
-            if !self.push_line(&mut text, sink) {
+            if !self.push_line(&mut text, sink) || self.is_drawing {
                 continue;
             }
             let (lines, rest) = text.split_at(plain::lines_length(text));
-            if lines.len() < UNCOPIED_BYTES {
-                self.buffer.append_lines(lines);
-            } else {
-                self.pass_on_finished(sink);
-                self.number = pass_on(lines, self.number, &mut self.screen, sink);
+            let off_screen = if lines.len() < UNCOPIED_BYTES { 0 } else { buffer::screen_start(lines) };
+            if off_screen > 0 {
+                self.close_terminal(sink);
+                self.buffer.bypass(&lines[..off_screen], sink);
             }
+            self.buffer.append_lines(&lines[off_screen..]);
             text = rest;
         }
-        self.pass_on_finished(sink);
+        if self.buffer.text().len() > UNCOPIED_BYTES {
+            self.scroll(sink);
+        }
     }
 
     /// Takes one line off `text`, and says whether it ended and had no ASCII controls.
-    fn push_line(&mut self, text: &mut &str, sink: &mut dyn FnMut(Piece<'_>)) -> bool {
+    fn push_line(&mut self, text: &mut &str, sink: &mut Sink<'_>) -> bool {
         let mut is_plain = true;
         loop {
             if self.parser.is_outside() {
                 let (run, rest) = text.split_at(plain::run_length(text));
-                self.buffer.append(run);
+                self.print(run, sink);
                 *text = rest;
                 if let Some((length, action)) = escape::leading_csi(text.as_bytes()) {
+                    let (sequence, rest) = text.split_at(length);
                     if let Some(action) = action {
-                        self.act(action, sink);
+                        self.act(action, sequence, sink);
                     }
-                    (*text, is_plain) = (&text[length..], false);
+                    *text = rest;
+                    is_plain = false;
                     continue;
                 }
             }
@@ -184,114 +260,153 @@ impl Cleaner {
         }
     }
 
-    fn push_char(&mut self, c: char, sink: &mut dyn FnMut(Piece<'_>)) {
+    fn push_char(&mut self, c: char, sink: &mut Sink<'_>) {
         match (self.parser.step(c), c) {
-            (Step::Sequence(Some(action)), _) => self.act(action, sink),
+            (Step::Sequence(Some(action)), _) => self.act(action, &self.parser.sequence().to_owned(), sink),
             (Step::Sequence(None), _) => {}
-            (Step::Text, '\n') => self.end_line(),
-            (Step::Text, '\r') => self.buffer.end_frame(),
-            (Step::Text, '\x08') => self.buffer.move_left(1),
+            (Step::Text, '\n') => self.end_line(sink),
+            (Step::Text, '\r') => self.act(Action::ToLineStart, "\x1b[G", sink),
+            (Step::Text, '\x08') => self.act(Action::Move, "\x1b[D", sink),
+            (Step::Text, '\x0e' | '\x0f') => self.act(Action::Charset, c.encode_utf8(&mut [0; 4]), sink),
             (Step::Text, _) if plain::is_unwanted(c) => {}
-            (Step::Text, _) => self.buffer.append(c.encode_utf8(&mut [0; 4])),
+            (Step::Text, _) => self.print(c.encode_utf8(&mut [0; 4]), sink),
         }
     }
 
-    fn act(&mut self, action: Action, sink: &mut dyn FnMut(Piece<'_>)) {
-        // The screen must hold every finished line before the cursor moves among them.
-        if !self.buffer.finished().is_empty() {
-            self.pass_on_finished(sink);
+    #[inline]
+    fn print(&mut self, text: &str, sink: &mut Sink<'_>) {
+        if text.is_empty() {
+            return;
         }
-        let mut erased = None;
+        if self.is_drawing || self.is_going_home {
+            self.go_home(sink);
+            self.is_drawing &= !self.terminal.as_mut().is_some_and(Terminal::is_at_end);
+        }
+        if self.is_drawing { self.draw(text, sink) } else { self.buffer.append(text) }
+    }
+
+    fn end_line(&mut self, sink: &mut Sink<'_>) {
+        self.go_home(sink);
+        self.cleared = false;
+        match &mut self.terminal {
+            Some(terminal) if self.is_drawing => {
+                let line = self.buffer.line_number();
+                terminal.end_line(line, sink);
+                self.buffer.restart(line + 1);
+                self.drawn_lines += 1;
+            }
+            _ => self.buffer.end_line(),
+        }
+    }
+
+    fn act(&mut self, action: Action, sequence: &str, sink: &mut Sink<'_>) {
         match action {
-            Action::Left(columns) => self.buffer.move_left(columns),
-            Action::Right(columns) => self.buffer.move_right(columns),
-            Action::ToLineStart => self.buffer.end_frame(),
-            Action::Up(rows) => {
-                self.buffer.end_frame();
-                self.screen.move_up(rows);
-            }
-            Action::Down(rows) => {
-                self.buffer.end_frame();
-                self.screen.move_down(rows);
-            }
-            Action::Home => {
-                self.end_frame_unless_tag();
-                self.screen.forget();
-                self.at_top = true;
-            }
-            Action::Jump => {
-                self.screen.forget();
-                self.at_top = false;
-            }
-            Action::EraseRestOfLine => {
-                self.buffer.erase_rest();
-                erased = self.screen.erase_row();
-            }
-            Action::EraseLine => {
-                self.buffer.erase_line();
-                erased = self.screen.erase_row();
-            }
-            Action::EraseBelow if self.at_top && self.buffer.frame().is_empty() => self.clear(sink),
-            Action::EraseBelow => {
-                self.buffer.erase_rest();
-                erased = self.screen.erase_below();
-            }
+            Action::HideCursor(is_hidden) => self.is_cursor_hidden = is_hidden,
+            Action::Home => self.is_going_home = true,
             Action::ClearScreen => self.clear(sink),
-        }
-        if let Some(from_line) = erased {
-            sink(Piece::Erased { from_line });
+            Action::EraseBelow if self.is_going_home => self.clear(sink),
+            Action::FullScreen(is_on) => self.switch_screen(is_on, sink),
+            _ => {
+                self.go_home(sink);
+                let is_tagged = !self.is_drawing && self.buffer.keeps_tag();
+                match action {
+                    _ if self.is_drawing => self.draw(sequence, sink),
+                    Action::Up(rows) if is_tagged => self.buffer.erase_own_lines(rows),
+                    Action::Up(_) | Action::Move if !is_tagged => self.draw(sequence, sink),
+                    Action::ToLineStart => self.buffer.end_frame(),
+                    Action::EraseRestOfLine | Action::EraseBelow => self.buffer.erase_rest(),
+                    Action::EraseLine => self.buffer.erase_line(),
+                    _ => {}
+                }
+            }
         }
     }
 
-    fn clear(&mut self, sink: &mut dyn FnMut(Piece<'_>)) {
-        self.end_frame_unless_tag();
-        self.screen.forget();
+    fn go_home(&mut self, sink: &mut Sink<'_>) {
+        // Just after a clearing, the cursor counts as being there.
+        if std::mem::take(&mut self.is_going_home) && (self.is_drawing || !(self.cleared || self.buffer.keeps_tag())) {
+            self.draw("\x1b[H", sink);
+        }
+    }
+
+    fn draw(&mut self, text: &str, sink: &mut Sink<'_>) {
+        self.start_drawing(sink);
+        if let Some(terminal) = &mut self.terminal {
+            terminal.draw(text, self.buffer.line_number(), sink);
+        }
+    }
+
+    /// Brings the terminal up to date with the plain lines.
+    fn start_drawing(&mut self, sink: &mut Sink<'_>) -> Option<&mut Terminal> {
+        if !self.is_drawing {
+            self.scroll(sink);
+            let first_unsent = self.buffer.first_unsent();
+            if self.terminal.is_none() {
+                self.terminal = Terminal::new(self.columns.into(), first_unsent, false);
+            }
+            let terminal = self.terminal.as_mut()?;
+            self.buffer.drain(|text, line, sent, end| {
+                terminal.catch_up(text, line, sent, sink);
+                match end {
+                    "\n" => terminal.end_line(line, sink),
+                    _ => terminal.draw(end, line, sink),
+                }
+            });
+            self.drawn_lines += self.buffer.line_number() - first_unsent;
+            self.is_drawing = true;
+        }
+        self.terminal.as_mut()
+    }
+
+    /// Lets go of the plain lines that are off the screen. All that the terminal has is above those.
+    fn scroll(&mut self, sink: &mut Sink<'_>) {
+        let end = self.buffer.screen_start();
+        if end > 0 {
+            self.close_terminal(sink);
+        }
+        self.buffer.scroll(end, sink);
+    }
+
+    fn close_terminal(&mut self, sink: &mut Sink<'_>) {
+        if let Some(mut terminal) = self.terminal.take() {
+            terminal.flush(sink);
+        }
+        self.is_drawing = false;
+    }
+
+    fn end_screen(&mut self, sink: &mut Sink<'_>) {
+        self.close_terminal(sink);
+        self.buffer.flush(sink);
+        self.buffer.restart(self.buffer.line_number());
+    }
+
+    fn clear(&mut self, sink: &mut Sink<'_>) {
+        // A full-screen program clears the screen between frames, and only what then differs is news.
+        if let Some(terminal) = self.terminal.as_mut().filter(|terminal| terminal.is_full_screen()) {
+            terminal.flush(sink);
+            self.go_home(sink);
+            return self.draw("\x1b[2J", sink);
+        }
+        // The tag says whose line it is, so it stays.
+        let tag = self.buffer.take_tag();
+        self.end_screen(sink);
+        self.buffer.append(&tag);
+        self.is_going_home = false;
         if !std::mem::replace(&mut self.cleared, true) {
             sink(Piece::Cleared);
         }
     }
 
-    /// A runner puts its tag before a program's line, even if the line begins by clearing the screen.
-    /// The tag says whose line it is, so it stays.
-    fn end_frame_unless_tag(&mut self) {
-        if !Tag::of(self.buffer.frame()).is_some_and(|tag| tag.is_certain && tag.rest.is_empty()) {
-            self.buffer.end_frame();
-        }
-    }
-
-    fn end_line(&mut self) {
-        self.buffer.end_line();
-        (self.at_top, self.cleared) = (false, false);
-    }
-
-    fn pass_on_finished(&mut self, sink: &mut dyn FnMut(Piece<'_>)) {
-        let mut finished = self.buffer.finished();
-        if finished.is_empty() {
+    fn switch_screen(&mut self, is_full_screen: bool, sink: &mut Sink<'_>) {
+        if self.terminal.as_ref().is_some_and(Terminal::is_full_screen) == is_full_screen {
             return;
         }
-        // The newline that ends a line already passed on is not a blank line of its own.
-        if std::mem::take(&mut self.continued)
-            && let Some((remainder, later)) = finished.split_once('\n')
-            && is_blank(remainder)
-        {
-            self.number = pass_on("\n", self.number, &mut self.screen, &mut |_| {});
-            finished = later;
+        self.end_screen(sink);
+        if is_full_screen {
+            self.terminal = Terminal::new(self.columns.into(), self.line_number(), true);
+            self.is_drawing = self.terminal.is_some();
         }
-        self.number = pass_on(finished, self.number, &mut self.screen, sink);
-        self.buffer.drop_finished();
     }
-}
-
-/// Gives `lines` to the screen and the sink, and returns the number of the line after them.
-fn pass_on(lines: &str, number: u64, screen: &mut Screen, sink: &mut dyn FnMut(Piece<'_>)) -> u64 {
-    let block = Block::new(lines, number);
-    if let Some(from_line) = screen.print(block) {
-        sink(Piece::Erased { from_line });
-    }
-    if !lines.is_empty() {
-        sink(Piece::Lines(block));
-    }
-    block.next_line()
 }
 
 /// How many bytes at the end are a character that more bytes could complete.

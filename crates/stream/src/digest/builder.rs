@@ -7,9 +7,9 @@
 use super::pool::ROW_BYTES;
 use super::skim::Skimmer;
 use super::{Digest, Extent, Focus, MAX_DIGEST_CHARS, Pool};
-use crate::Row;
 use crate::block::{Block, line_end, line_start};
 use crate::triage::Triage;
+use crate::{Erased, LineMasker, Row};
 use std::time::Instant;
 
 /// The allowance for studying, in bytes of lines: a long CI log at once, then a steady rate.
@@ -23,6 +23,7 @@ const LINES_BEFORE_HIT: usize = 2;
 const LINES_FROM_HIT: usize = 12;
 
 pub(crate) struct DigestBuilder {
+    pub(crate) masker: LineMasker,
     extent: Option<Extent>,
     pool: Pool,
     allowance: usize,
@@ -37,8 +38,9 @@ pub(crate) struct DigestBuilder {
 }
 
 impl DigestBuilder {
-    pub(crate) fn new(now: Instant) -> Self {
+    pub(crate) fn new(masker: LineMasker, now: Instant) -> Self {
         DigestBuilder {
+            masker,
             extent: None,
             pool: Pool::default(),
             allowance: ALLOWANCE,
@@ -82,17 +84,21 @@ impl DigestBuilder {
         }
     }
 
-    /// Drops the lines from this one on, and says how many they were. A flood is left as it is.
-    pub(crate) fn erase(&mut self, from_line: u64) -> u64 {
-        let (Some(extent), rows) = (&mut self.extent, self.pool.rows()) else { return 0 };
-        let kept = rows.partition_point(|row| row.line < from_line);
-        let Some(first) = rows.get(kept).filter(|_| !self.skimming) else { return 0 };
-        let erased = extent.first_index + extent.lines - first.index;
-        extent.lines -= erased;
-        extent.last_line = kept.checked_sub(1).map_or(extent.first_line, |last| rows[last].line + rows[last].repeats);
-        self.pool.retain(|row| row.line < from_line);
+    /// The index of its first line.
+    pub(crate) fn first_index(&self) -> Option<u64> {
+        self.extent.map(|extent| extent.first_index)
+    }
+
+    /// Drops the line if it holds it, and closes the gap. Says whether it did.
+    pub(crate) fn erase(&mut self, erased: &Erased) -> bool {
+        let Some(extent) = &mut self.extent else { return false };
+        let Some(later) = self.pool.erase(erased) else { return false };
+        for row in &mut self.pool.rows_mut()[later..] {
+            row.index -= 1;
+        }
+        extent.lines -= 1;
         self.extent.take_if(|extent| extent.lines == 0);
-        erased
+        true
     }
 
     /// Studies the last lines of a flood, which is where its verdict is.
@@ -174,10 +180,10 @@ impl DigestBuilder {
     fn study_next(&mut self, block: &mut Block<'_>, end_index: u64, triage: &mut Triage, now: Instant) -> bool {
         let index = end_index - block.filled();
         let Some((line, text)) = block.take_line() else { return false };
-        let mut row = Row::new(line, index, text);
+        let mut row = Row::new(line, index, text, &mut self.masker);
         triage.observe(&mut row, now);
         self.tail.clear();
-        self.allowance = self.allowance.saturating_sub(row.text.len() + ROW_BYTES);
+        self.allowance = self.allowance.saturating_sub(text.len() + ROW_BYTES);
         self.pool.push(row);
         if self.pool.is_full() {
             self.pool.rows_mut().iter_mut().for_each(|row| triage.history.recount(row));

@@ -19,8 +19,7 @@ pub(crate) use pool::Pool;
 pub(crate) use shorten::shorten;
 pub(crate) use skim::Skimmer;
 
-use crate::{Masker, Reason, Row};
-use std::borrow::Cow;
+use crate::{Reason, Row};
 
 /// The most characters in a digest's text.
 pub const MAX_DIGEST_CHARS: usize = 4500;
@@ -78,14 +77,6 @@ impl Digest {
     /// The same lines, chosen from again for another length.
     pub(crate) fn within(&self, max_chars: usize) -> Self {
         Digest::focused(self.extent, self.candidates.clone(), &[Focus::ALL], max_chars)
-    }
-
-    pub(crate) fn mask(&mut self, masker: &Masker) {
-        self.candidates = Vec::new();
-        if let Cow::Owned(text) = masker.mask(&self.text) {
-            self.text = text;
-            self.rows.iter_mut().for_each(|row| row.text = masker.mask(&row.text).into());
-        }
     }
 
     /// The greatest reason for a wake among its lines.

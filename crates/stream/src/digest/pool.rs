@@ -1,7 +1,7 @@
 //! The lines that a digest may yet show, in bounded memory.
 
 use super::score;
-use crate::Row;
+use crate::{Erased, Row};
 
 /// What a line costs beyond its bytes.
 pub(super) const ROW_BYTES: usize = 80;
@@ -9,6 +9,8 @@ pub(super) const ROW_BYTES: usize = 80;
 const POOL_BYTES: usize = 192 << 10;
 /// The last lines survive thinning, since what follows them is not known yet.
 const UNJUDGED_ROWS: usize = 16;
+/// An erased line is looked for among this many, which is several screens.
+const ERASABLE_ROWS: usize = 256;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Pool {
@@ -21,7 +23,7 @@ impl Pool {
         &self.rows
     }
 
-    pub(super) fn rows_mut(&mut self) -> &mut [Row] {
+    pub(crate) fn rows_mut(&mut self) -> &mut [Row] {
         &mut self.rows
     }
 
@@ -46,6 +48,18 @@ impl Pool {
     pub(crate) fn retain(&mut self, keep: impl FnMut(&Row) -> bool) {
         self.rows.retain(keep);
         self.bytes = self.rows.iter().map(|row| row.text.len() + ROW_BYTES).sum();
+    }
+
+    /// Takes out the line that was erased, if it is among the last ones. Returns where the rows after it now start.
+    pub(crate) fn erase(&mut self, erased: &Erased) -> Option<usize> {
+        let from_end = self.rows.iter().rev().take(ERASABLE_ROWS).position(|row| row.is(erased))?;
+        let at = self.rows.len() - 1 - from_end;
+        if self.rows[at].repeats > 0 {
+            self.rows[at].repeats -= 1;
+            return Some(at + 1);
+        }
+        self.bytes -= self.rows.remove(at).text.len() + ROW_BYTES;
+        Some(at)
     }
 
     pub(crate) fn is_full(&self) -> bool {

@@ -2,7 +2,6 @@
 
 use crate::Row;
 use crate::features::{Features, Severity, split_prefix};
-use crate::mask::count_secrets;
 
 /// With fewer lines than this, a note about their prefix saves nothing.
 const LEAST_LINES: usize = 4;
@@ -21,9 +20,7 @@ impl Prefix {
         let timed = rows.iter().filter(|row| !split_prefix(&row.text).time.is_empty());
         let mut prefix = Prefix { drops_times: timed.take(LEAST_LINES).count() == LEAST_LINES, shared: String::new() };
         if rows.len() >= LEAST_LINES {
-            let lines = || rows.iter().map(|row| prefix.strip(&row.text));
-            let shared = shared_start(lines()).filter(|shared| !labels_a_secret(shared, lines()));
-            prefix.shared = shared.unwrap_or_default();
+            prefix.shared = shared_start(rows.iter().map(|row| prefix.strip(&row.text))).unwrap_or_default();
         }
         prefix
     }
@@ -54,11 +51,6 @@ impl Prefix {
         (!parts.is_empty() && rows.len() > usize::from(!self.is_shared()))
             .then(|| format!("[left off each line: {}]", parts.join(" and ")))
     }
-}
-
-/// Whether masking knows a secret only by the `shared` start of its line, as in `api_key: VALUE`.
-fn labels_a_secret(shared: &str, mut lines: impl Iterator<Item = String>) -> bool {
-    shared.ends_with(": ") && lines.any(|line| count_secrets(&line) != count_secrets(&line[shared.len()..]))
 }
 
 /// The longest start of all `lines` that ends as a tag does. A level or a file's name is no mere tag.

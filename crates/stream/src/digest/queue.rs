@@ -126,8 +126,9 @@ mod tests {
 
     #[test]
     fn news_is_shown_before_any_failure() {
-        let mut rows: Vec<Row> = (0..200).map(|n| Row::new(n + 1, n, &format!("FATAL disk {n} is full"))).collect();
-        rows[20] = Row { news: true, ..Row::new(21, 20, "watching for changes") };
+        let mut rows: Vec<Row> =
+            (0..200).map(|n| Row::new(n + 1, n, &format!("FATAL disk {n} is full"), &mut Default::default())).collect();
+        rows[20] = Row { news: true, ..Row::new(21, 20, "watching for changes", &mut Default::default()) };
         for budget in [100, 300, 4500] {
             assert!(
                 Ranking::new(&rows)

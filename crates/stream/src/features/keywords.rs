@@ -102,17 +102,17 @@ const TROUBLE: &[&str] = &[
 pub(super) const WARNING: &[&str] = &["warn", "deprecat", "警告", "경고"];
 
 /// A search for any of some keywords in text whose ASCII is in lower case.
-pub(super) struct Keywords(Option<Prefilter>);
+pub(crate) struct Keywords(Option<Prefilter>);
 
 pub(super) static FAILURE_WORDS: LazyLock<Keywords> = LazyLock::new(|| Keywords::new(&[FATAL, FAILURE, FAILURE_WIDE]));
 pub(super) static LESSER_KEYWORDS: LazyLock<Keywords> = LazyLock::new(|| Keywords::new(&[TROUBLE, WARNING]));
 
 impl Keywords {
-    pub(super) fn new(lists: &[&[&str]]) -> Self {
+    pub(crate) fn new(lists: &[&[&str]]) -> Self {
         Keywords(Prefilter::new(MatchKind::LeftmostFirst, &lists.concat()))
     }
 
-    pub(super) fn find(&self, lower: &[u8], from: usize) -> Option<Span> {
+    pub(crate) fn find(&self, lower: &[u8], from: usize) -> Option<Span> {
         self.0.as_ref()?.find(lower, Span { start: from, end: lower.len() })
     }
 

@@ -144,7 +144,6 @@ fn in_header(text: &str) -> Option<Level> {
         let is_count = previous == "0" || words.peek().is_some_and(|next| next.trim_end_matches(',') == "0");
         let follows_id = !previous.is_empty() && previous.bytes().all(|b| b.is_ascii_digit());
         let level = match word.as_bytes() {
-            [b'[', letter, b']'] => lettered(*letter),
             // Logcat writes a process id, the letter, and a tag with a colon.
             [letter] if follows_id && text.starts_with(|c: char| c.is_ascii_digit()) && text.contains(": ") => {
                 lettered(*letter)
@@ -183,12 +182,21 @@ fn has_process_id(text: &str) -> bool {
 /// `ERROR`, `ERROR:root:text`, `ERRO[0003]`, `app.ERROR:`, or in brackets in any case, as in `[core:error]`.
 fn in_word(word: &str) -> Option<Level> {
     if let Some(inner) = word.strip_prefix(['[', '<']) {
-        let inner = inner.split([']', '>']).next()?;
-        return named(inner.rsplit(':').next().filter(|_| !inner.contains("::"))?);
+        let name = inner.split([']', '>']).next()?;
+        // `<E>` and `[E]x` are code.
+        return in_brackets(name).filter(|_| name.len() > 1 || &inner[name.len()..] == "]");
     }
     let name = word.trim_start_matches('|').split([':', '[', ']', '|']).next()?;
     let name = if word.ends_with(':') { name.rsplit('.').next()? } else { name };
     named(name).filter(|_| name.bytes().all(|b| b.is_ascii_uppercase()))
+}
+
+/// The level that `text` gives if it stands in brackets.
+pub(super) fn in_brackets(text: &str) -> Option<Level> {
+    match text.as_bytes() {
+        [letter] => lettered(*letter),
+        _ => named(text.rsplit(':').next().filter(|_| !text.contains("::"))?),
+    }
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 mod cues;
 mod keywords;
 mod level;
+mod menu;
 mod prefix;
 mod prompt;
 mod shape;
@@ -13,14 +14,16 @@ mod template;
 mod wording;
 
 pub(crate) use cues::Cue;
+pub(crate) use keywords::Keywords;
 pub(crate) use level::{LEVEL_KEYS, Level};
+pub(crate) use menu::menu_length;
 pub(crate) use prefix::after_timestamp;
 pub(crate) use prefix::{after_prefix, split_prefix, without_spelled_colours};
 pub(crate) use prompt::is_prompt;
 pub(crate) use shape::is_stroke;
 pub use signs::unmatched_rows;
 pub(crate) use signs::{Sign, Signs};
-pub(crate) use tag::{Tag, message, untimed};
+pub(crate) use tag::{Tag, is_bare_tag, message, untimed};
 pub(crate) use template::{Template, Token, counts, gist, hash_text, tokens};
 
 use wording::Wording;
@@ -99,7 +102,7 @@ impl Features {
             shouted: wording.shouted,
             code: shape::is_code(text),
             exit: wording.exit,
-            blank: text.is_empty(),
+            blank: text.is_empty() || is_bare_tag(&line),
             level,
             library,
             rule: shape::is_rule(text),

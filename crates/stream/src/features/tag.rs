@@ -1,6 +1,6 @@
 //! The name that a runner of several programs puts before each line: `[api]`, `web-1 |` or `ui:build:`.
 
-use super::{Features, Severity, after_timestamp};
+use super::{Severity, Wording, after_timestamp, level};
 
 const LONGEST_NAME: usize = 48;
 /// Tools that put their own name on their lines, in the midst of the output of the program that they run.
@@ -61,8 +61,13 @@ impl<'a> Tag<'a> {
 }
 
 fn is_level(name: &str) -> bool {
-    let features = Features::of(&format!("[{name}]"));
-    features.level.is_some() || features.severity > Severity::None
+    level::in_brackets(name).is_some() || Wording::of(name).severity > Severity::None
+}
+
+/// Whether `text` is a runner's tag and the space after it, and nothing more.
+pub(crate) fn is_bare_tag(text: &str) -> bool {
+    let is_bare = |tag: Tag<'_>| tag.is_certain && tag.rest.trim_start().is_empty();
+    text.ends_with(' ') && text.len() <= 2 * LONGEST_NAME && Tag::of(text).is_some_and(is_bare)
 }
 
 /// A line less the time at its start, and the dash that tsc puts after that.

@@ -1,20 +1,26 @@
-//! Hides secrets in text that is on its way to a model.
+//! Hides secrets in lines that are on their way to a model.
 //!
-//! It runs on finished text, so its cost follows what is delivered and not what is printed.
-//! A line may have been cut by then, which is why the start of a secret counts at a cut.
+//! A line is masked whole, before anything cuts, folds or compares it. A secret shows by its shape (`shapes`), by the
+//! name before it (`labels`), or by being the value of a secret variable. No rule goes by randomness alone,
+//! so commit hashes and ids stay.
 
+mod labels;
+mod names;
 mod shapes;
-mod variables;
+mod values;
 
-use crate::TRUNCATED;
 use std::borrow::Cow;
 use std::ffi::OsString;
+use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// What stands in a secret's place.
 pub const MASKED: &str = "[masked]";
 /// Fewer characters of a secret than this give nothing away.
 const SHORTEST_PART: usize = 5;
+/// How an unfinished secret might go on. With this after it, it is known as the whole one would be.
+const CONTINUATION: &str = "A1B2C3D4E5F6G7H8i9j0K1l2M3n4O5p6Q7r8S9t0";
 
 /// Knows the shapes of tokens and keys, and the values of a command's secret variables.
 #[derive(Default)]
@@ -25,44 +31,119 @@ pub struct Masker {
 impl Masker {
     /// A masker for commands that run with this environment.
     pub fn new(environment: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
-        let secret = |(name, value): (OsString, OsString)| {
-            variables::is_secret_name(name.to_str()?).then(|| value.into_string().ok())?
-        };
-        let values: Vec<String> = environment.into_iter().filter_map(secret).collect();
-        let lines = values.iter().flat_map(|value| value.lines()).map(str::trim);
-        Masker { values: lines.filter(|line| variables::is_secret_value(line)).map(str::to_owned).collect() }
+        let mut secrets = Vec::new();
+        for (name, value) in environment {
+            let (Some(kind), Some(value)) = (name.to_str().and_then(names::kind_of), value.to_str()) else { continue };
+            let lines = value.lines().map(str::trim);
+            secrets.extend(lines.filter(|line| values::is_secret_anywhere(kind, line)).map(str::to_owned));
+        }
+        Masker { values: secrets }
     }
 
-    /// `text` with each secret in it replaced by [`MASKED`].
+    /// `text`, which may have several lines, with each secret in it replaced by [`MASKED`].
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let mut secrets = shapes::find(text);
-        for value in &self.values {
-            secrets.extend(text.match_indices(value).map(|(at, _)| at..at + value.len()));
-            secrets.extend(text.match_indices(TRUNCATED).filter_map(|(cut, _)| start_before(text, cut, value)));
+        let mut key = KeyFile::default();
+        let mut secrets = Vec::new();
+        let mut start = 0;
+        for (number, line) in (1..).zip(text.split('\n')) {
+            let found = self.find(line).into_iter().chain(key.find(number, line));
+            secrets.extend(found.map(|secret| start + secret.start..start + secret.end));
+            start += line.len() + 1;
         }
-        if secrets.is_empty() {
-            return text.into();
+        replace(text, secrets)
+    }
+
+    /// Masks a piece of a line, given what came `before` it. If the line `is_open`, the start of a secret counts too.
+    pub(crate) fn mask_piece<'a>(&self, before: &str, text: &'a str, is_open: bool) -> Cow<'a, str> {
+        let line = [before, text].concat();
+        let mut secrets = self.find(&line);
+        secrets.extend(shapes::full_key_line(&line).or(shapes::last_key_line(&line, false)));
+        if is_open {
+            secrets.extend(shapes::open_key_line(&line));
+            secrets.extend(self.find(&[&line, CONTINUATION].concat()));
+            secrets.extend(shapes::open_password(&line));
+            secrets.extend(self.values.iter().filter_map(|value| start_of(value, &line)));
         }
-        secrets.sort_unstable_by_key(|secret| secret.start);
-        let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
-        for secret in secrets {
-            // Overlapping finds are one secret.
-            if secret.start >= done {
-                masked.extend([&text[done..secret.start], MASKED]);
-            }
-            done = done.max(secret.end);
+        let in_piece = |at: usize| at.clamp(before.len(), line.len()) - before.len();
+        replace(text, secrets.into_iter().map(|secret| in_piece(secret.start)..in_piece(secret.end)).collect())
+    }
+
+    /// Where the secrets in one line are, in any order.
+    fn find(&self, line: &str) -> Vec<Range<usize>> {
+        let mut secrets = shapes::find(line);
+        secrets.extend(labels::find(line));
+        for value in self.values.iter().filter(|value| line.contains(*value)) {
+            secrets.extend(line.match_indices(value).map(|(at, _)| at..at + value.len()));
         }
-        (masked + &text[done..]).into()
+        secrets
     }
 }
 
-/// How many secrets show in `text` by their shape or their label.
-pub(crate) fn count_secrets(text: &str) -> usize {
-    shapes::find(text).len()
+impl fmt::Debug for Masker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Masker").finish_non_exhaustive()
+    }
 }
 
-/// The start of `value`, if `text` has it just before `cut`.
-fn start_before(text: &str, cut: usize, value: &str) -> Option<Range<usize>> {
-    let is_there = |length: &usize| value.get(..*length).is_some_and(|start| text[..cut].ends_with(start));
-    (SHORTEST_PART..value.len()).rev().find(is_there).map(|length| cut - length..cut)
+/// Masks the lines of one output in their order, since a key file's last line shows as a secret only by those before it.
+#[derive(Clone, Debug, Default)]
+pub struct LineMasker {
+    masker: Arc<Masker>,
+    key: KeyFile,
+}
+
+impl LineMasker {
+    /// One that has seen no line yet.
+    pub fn new(masker: Arc<Masker>) -> Self {
+        LineMasker { masker, key: KeyFile::default() }
+    }
+
+    /// The line with this number, masked. Lines may be skipped.
+    pub fn mask<'a>(&mut self, number: u64, line: &'a str) -> Cow<'a, str> {
+        let mut secrets = self.masker.find(line);
+        secrets.extend(self.key.find(number, line));
+        replace(line, secrets)
+    }
+}
+
+/// Whether the last line seen was part of a key file, and its number.
+#[derive(Clone, Copy, Debug, Default)]
+struct KeyFile {
+    is_open: bool,
+    last_line: u64,
+}
+
+impl KeyFile {
+    fn find(&mut self, number: u64, line: &str) -> Option<Range<usize>> {
+        let is_next = number <= self.last_line + 1;
+        let full_line = shapes::full_key_line(line);
+        let last_line = if self.is_open || !is_next { shapes::last_key_line(line, self.is_open) } else { None };
+        self.is_open = full_line.is_some() || shapes::opens_key(line);
+        self.last_line = number;
+        full_line.or(last_line)
+    }
+}
+
+fn replace(text: &str, mut secrets: Vec<Range<usize>>) -> Cow<'_, str> {
+    secrets.retain(|secret| !secret.is_empty());
+    if secrets.is_empty() {
+        return text.into();
+    }
+    secrets.sort_unstable_by_key(|secret| secret.start);
+    let mut masked = String::with_capacity(text.len());
+    let mut done = 0;
+    for secret in secrets {
+        // Overlapping finds are one secret.
+        if secret.start >= done {
+            masked.extend([&text[done..secret.start], MASKED]);
+        }
+        done = done.max(secret.end);
+    }
+    (masked + &text[done..]).into()
+}
+
+/// The start of `value`, if `line` ends with it.
+fn start_of(value: &str, line: &str) -> Option<Range<usize>> {
+    let is_there = |length: &usize| value.get(..*length).is_some_and(|start| line.ends_with(start));
+    (SHORTEST_PART..value.len()).rev().find(is_there).map(|length| line.len() - length..line.len())
 }

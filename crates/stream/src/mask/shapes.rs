@@ -1,113 +1,134 @@
-//! Secrets that show by their shape or by what stands before them. No rule goes by randomness alone,
-//! so commit hashes and ids are left as they are.
+//! Secrets that show by their own shape, or by the shape of the URL, header or command around them.
 
-use leakguard::{Kind, Redactor};
+use super::values::{is_random, is_words};
+use crate::features::after_prefix;
 use regex_automata::meta::Regex;
 use regex_automata::util::syntax;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-/// The best-known providers' tokens.
-static PROVIDERS: LazyLock<Redactor> = LazyLock::new(|| {
-    Redactor::only(&[
-        Kind::AwsAccessKey,
-        Kind::GitHubToken,
-        Kind::SlackToken,
-        Kind::StripeKey,
-        Kind::GoogleApiKey,
-        Kind::OpenAiKey,
-        Kind::AzureConnectionString,
-        Kind::TelegramToken,
-        Kind::DiscordToken,
-    ])
-});
-
 /// What a match must also be to count.
 #[derive(Clone, Copy)]
 enum Test {
     Any,
-    /// Unlike a word or a name in source code.
-    Opaque,
-    /// In both cases and with a digit, as base64 is and a hash is not.
-    Mixed,
+    /// Unlike a name such as `sk-learn-pipeline`, or a word such as `undefined`.
+    NoWords,
+    /// No variable or mask stands in its place.
+    Filled,
 }
 
-/// What that library lacks. The secret is the one group that takes part in the match.
-const PATTERNS: [(&str, Test); 12] = [
-    // A JWT, even one that was cut.
-    (r"\b(eyJ[\w-]{8,}(?:\.[\w-]+){1,4}|eyJ[\w-]{16,}\b)", Test::Any),
+/// The secret is the one group that takes part in the match.
+const PATTERNS: [(&str, Test); 17] = [
+    // A JWT, or its first part.
+    (r"\b(eyJ[\w-]{8,}(?:\.[\w-]+){1,4}|eyJ[\w-]{16,})", Test::Any),
+    // The tokens of well-known providers.
     (
-        r"\b((?:gl(?:pat|rt|dt|ptt|cbt)-|npm_|pypi-AgE|hf_|SG\.|do[opr]_v1_|shp(?:at|ss|ca|pa)_|whsec_|xapp-|ya29\.|GOCSPX-|hv[sbr]\.|dckr_pat_|gsk_|xai-|sk-ant-|sk-or-|sbp_|lin_api_|ntn_|glsa_|sntry[su]_|AGE-SECRET-KEY-)[\w.-]{19,}\w)",
-        Test::Opaque,
+        r"(?x) \b ( (?: gh[pousr]_ | github_pat_ | gl(?:pat|rt|dt|ptt|cbt)- | npm_ | pypi-AgE | hf_ | xox[a-z]- | xapp-
+        | [sr]k_(?:live|test)_ | whsec_ | sk- | gsk_ | xai- | AIza | ya29\. | GOCSPX- | SG\. | do[opr]_v1_
+        | shp(?:at|ss|ca|pa)_ | hv[sbr]\. | dckr_pat_ | sbp_ | lin_api_ | ntn_ | glsa_ | sntry[su]_ | AGE-SECRET-KEY-
+        ) [\w.-]{15,}\w )",
+        Test::NoWords,
     ),
-    (
-        r"\b((?:gh[pousr]_|github_pat_|[sr]k[-_]|xox.-|AKIA|ASIA|AIza|glpat-|npm_|hf_)[\w-]{4,})\.\.\.\[truncated\]",
-        Test::Opaque,
-    ),
+    (r"\b((?:AKIA|ASIA)[A-Z0-9]{16})", Test::Any),
+    // Telegram's and Discord's.
+    (r"\b(?:bot)?(\d{8,10}:AA[\w-]{33})|\b([MNO][\w-]{23,25}\.[\w-]{6}\.[\w-]{27,38})", Test::NoWords),
     (r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})", Test::Any),
     // A password in a URL. It may itself hold an `@`.
+    (r#"://[^\s/:@"']*:([^\s/"']+)@[\w\[]"#, Test::Filled),
+    (r"://([\w-]{20,})@\w", Test::NoWords),
+    // Go's MySQL driver and Oracle's clients have no scheme.
+    (r#"\w:([^\s:"']+)@(?:tcp|unix)\(|\bthin:\w+/(\S+)@"#, Test::Filled),
     (
-        r#"\w://[^\s/:@"']*:([^\s/"']+)@[\w\[]|\w://[^\s/:@"']*:([^\s/"'@]*[^\s/"'@\d][^\s/"'@]*)\.\.\.\[truncated\]"#,
-        Test::Any,
+        r#"(?i)authorization\\?["']?\s*[:=]>?\s*\[?\\?["']?(?:basic|bearer|token|digest|apikey)\s+([\w+/=.~|:-]{6,})"#,
+        Test::Filled,
     ),
-    (r"\w://([\w-]{20,})@\w", Test::Opaque),
-    (
-        r#"(?i)authorization\\?["']?\s?[:=]>?\s?\[?\\?["']?(?:basic|bearer|token|digest|apikey)\s+([\w+/=.~-]{8,})"#,
-        Test::Any,
-    ),
-    (r"(?i)\bbearer\s([\w+/=.~-]{16,})", Test::Opaque),
-    (r#"(?i)\bcookie["']?:\s?\[?["']?([\w.-]+=[^\n"']{8,})"#, Test::Any),
-    (r#"(?i)(?:password|passwd|passphrase|secret)\\?["']:\s?\\?["']([^\n"'\\*]{4,})\\?["']"#, Test::Any),
-    (
-        r#"(?i)(?:password|passwd|pwd|passphrase|secret|token|authorization|signature|(?:api|secret|access|private|master|license)[_-]?key)\\?["']?\s?[:=]>?\s?\\?["']?([\w+=~!@#%^-][\w+/=.~!@#$%^*-]{6,})(?:$|[^\w(])"#,
-        Test::Opaque,
-    ),
-    // A line of a key file, which a digest or a page may show without the lines that frame it.
-    (r"(?m)(?:^|[\s|])([A-Za-z0-9+/]{64}(?:[A-Za-z0-9+/]{6})?)$", Test::Mixed),
+    (r#"(?i)authorization\\?["']?\s*[:=]>?\s*\[?\\?["']?([\w+/=.~-]{16,})"#, Test::NoWords),
+    (r"(?i)\bbearer\s([\w+/=.~-]{16,})", Test::NoWords),
+    (r#"(?i)\bcookie["']?:\s?\[?["']?([\w.-]+=[^"']{8,})"#, Test::Any),
+    // Commands that take a password after a letter.
+    (r#"\b(?:mysql\w*|mariadb)\s(?:\S+\s){0,8}?-p["']?([^\s"']{4,})"#, Test::Filled),
+    (r#"\b(?:(?:sshpass|login)\s(?:\S+\s){0,4}?-p|redis-cli\s(?:\S+\s){0,4}?-a)\s["']?([^\s"']{4,})"#, Test::Filled),
+    (r#"\bcurl\s(?:\S+\s){0,8}?(?:-u|--user)\s["']?[^\s:]*:([^\s"']+)"#, Test::Filled),
+    (r"(?i)\b(?:identified by|with password|encrypted password|login password) '([^']+)'", Test::Filled),
+    // A private key within one line, as JSON has it.
+    (r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----((?:[^-]|-[^-])+)", Test::Any),
 ];
 
-/// A private key from its first line on: the rest of that line, and the base64 lines after it.
-const PRIVATE_KEY: &str =
-    r"(?m)-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----((?:[^\n-]|-[^\n-])*(?:\n(?:.*[\s|])?[A-Za-z0-9+/=]+$)*)";
-
-static REGEXES: LazyLock<Vec<(Regex, Test)>> = LazyLock::new(|| {
-    let build = |(pattern, test): (&str, Test)| {
-        let syntax = syntax::Config::new().unicode(false).utf8(false);
-        let config = Regex::config().utf8_empty(false).onepass(false).dfa(false);
-        Some((Regex::builder().syntax(syntax).configure(config).build(pattern).ok()?, test))
-    };
-    PATTERNS.into_iter().chain([(PRIVATE_KEY, Test::Any)]).filter_map(build).collect()
+static SHAPES: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let syntax = syntax::Config::new().unicode(false).utf8(false);
+    let config = Regex::config().utf8_empty(false).onepass(false).dfa(false).auto_prefilter(false);
+    Regex::builder().syntax(syntax).configure(config).build_many(&PATTERNS.map(|(pattern, _)| pattern)).ok()
 });
 
-/// Where the secrets are, in any order.
-pub(super) fn find(text: &str) -> Vec<Range<usize>> {
-    let mut found: Vec<_> = PROVIDERS.find(text).into_iter().map(|found| found.start..found.end).collect();
-    // A name such as `sk-learn-pipeline` has a token's prefix and no more.
-    found.retain(|range| text[range.clone()].bytes().any(|b| b.is_ascii_digit() || b.is_ascii_uppercase()));
-    for (regex, test) in REGEXES.iter() {
-        let secrets = regex.captures_iter(text).filter_map(|groups| groups.iter().skip(1).flatten().next());
-        found.extend(
-            secrets
-                .map(|span| span.range())
-                .filter(|range| text.get(range.clone()).is_some_and(|secret| test.passes(secret))),
-        );
+/// Where the secrets in one line are.
+pub(super) fn find(line: &str) -> Vec<Range<usize>> {
+    let Some(shapes) = SHAPES.as_ref().filter(|shapes| shapes.is_match(line)) else { return Vec::new() };
+    let mut secrets = Vec::new();
+    for groups in shapes.captures_iter(line) {
+        let (Some(pattern), Some(secret)) = (groups.pattern(), groups.iter().skip(1).flatten().next()) else {
+            continue;
+        };
+        if line.get(secret.range()).is_some_and(|text| PATTERNS[pattern.as_usize()].1.passes(text)) {
+            secrets.push(secret.range());
+        }
     }
-    found
+    secrets
+}
+
+/// What follows the user in a URL that `line` ends in the midst of, unless that is a port.
+pub(super) fn open_password(line: &str) -> Option<Range<usize>> {
+    let (_, password) =
+        line.rsplit_once("://")?.1.split_once(':').filter(|(user, _)| !user.contains([' ', '/', '@', '[']))?;
+    let is_password = !password.contains([' ', '/', '@']) && password.contains(|c: char| c.is_ascii_alphabetic());
+    is_password.then_some(line.len() - password.len()..line.len())
+}
+
+pub(super) fn opens_key(line: &str) -> bool {
+    line.ends_with("PRIVATE KEY-----") && line.contains("-----BEGIN ")
+}
+
+/// A line of a key file, which may be shown without the lines that frame it.
+pub(super) fn full_key_line(line: &str) -> Option<Range<usize>> {
+    let (word, range) = base64_at_end(line)?;
+    let has_both_cases = word.contains(char::is_uppercase) && word.contains(char::is_lowercase);
+    (matches!(word.len(), 64 | 70 | 76) && has_both_cases && (is_random(word) || word.contains("AAAA")))
+        .then_some(range)
+}
+
+/// What may become a line of a key file, if more is added to it.
+pub(super) fn open_key_line(line: &str) -> Option<Range<usize>> {
+    let (word, range) = base64_at_end(line)?;
+    (range.start == 0 && word.len() >= 8 && word.contains(char::is_uppercase) && is_random(word)).then_some(range)
+}
+
+/// The short line that ends a key. Unless it is known to be `in_key`, it must look like nothing else.
+pub(super) fn last_key_line(line: &str, in_key: bool) -> Option<Range<usize>> {
+    let (word, range) = base64_at_end(line)?;
+    let is_padded = word.ends_with('=');
+    let is_word = word.bytes().skip(1).all(|b| b.is_ascii_lowercase());
+    let is_like_key = match in_key {
+        true => is_padded || (word.len() % 2 == 0 && !is_word),
+        false => word.len() % 4 == 0 && word.contains(char::is_uppercase) && (is_padded || is_random(word)),
+    };
+    let is_alone =
+        || !after_prefix(&line[..range.start]).contains(char::is_alphabetic) || line[..range.start].ends_with("] ");
+    (is_like_key && is_alone()).then_some(range)
+}
+
+fn base64_at_end(line: &str) -> Option<(&str, Range<usize>)> {
+    let line = line.trim_end();
+    let before =
+        line.trim_end_matches('=').trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '+' || c == '/');
+    let stands_apart = before.is_empty() || before.ends_with([' ', '\t', '|']);
+    (stands_apart && line.len() >= before.len() + 4).then(|| (&line[before.len()..], before.len()..line.len()))
 }
 
 impl Test {
     fn passes(self, secret: &str) -> bool {
-        let has = |class: fn(&u8) -> bool| secret.as_bytes().iter().any(class);
-        let changes_of_case =
-            secret.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
         match self {
-            Test::Any => !secret.is_empty(),
-            Test::Opaque => has(u8::is_ascii_alphabetic) && (has(u8::is_ascii_digit) || changes_of_case.count() > 4),
-            Test::Mixed => {
-                has(u8::is_ascii_uppercase)
-                    && has(u8::is_ascii_lowercase)
-                    && (has(u8::is_ascii_digit) || has(|b| *b == b'+'))
-            }
+            Test::Any => true,
+            Test::NoWords => !is_words(secret) && (is_random(secret) || !secret.contains(['-', '.'])),
+            Test::Filled => !super::values::is_stand_in(secret),
         }
     }
 }
@@ -115,7 +136,7 @@ impl Test {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn every_pattern_compiles() {
-        assert_eq!(super::REGEXES.len(), super::PATTERNS.len() + 1);
+    fn the_patterns_compile() {
+        assert!(super::SHAPES.is_some());
     }
 }

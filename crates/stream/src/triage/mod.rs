@@ -146,7 +146,9 @@ impl Triage {
         let (at, mut signs) =
             if self.is_poll { (UNTAGGED, Signs::default()) } else { self.parts.route(&row.text[start..]) };
         let is_failure = row.features.is_failure();
-        if !is_failure && self.ready.as_ref().is_some_and(|ready| ready.is_match(&row.text)) {
+        // The first match was made before masking, which may have hidden what the pattern is about.
+        let is_match = |ready: &Pattern| row.reason == Some(Reason::Ready) || ready.is_match(&row.text);
+        if !is_failure && self.ready.as_ref().is_some_and(is_match) {
             self.has_matched_ready = true;
             self.parts.all[at].record.role = Role::Server;
             signs.sign = Some(Sign::Ready);

@@ -1,87 +1,207 @@
 use crate::rig::Rig;
-use tailcue_stream::Masker;
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use std::sync::Arc;
+use std::time::Duration;
+use tailcue_stream::{Masker, Options};
 
 /// Made here, so that no scanner takes this file for a leak.
 fn random(length: usize) -> String {
     "k7Qz2Xw9Lm4Rt8Vb3Ny6Hs5Jd1Fg0Pc".chars().cycle().take(length).collect()
 }
 
-#[test]
-fn tokens_keys_and_passwords_are_masked_and_the_rest_of_the_line_stays() {
+/// Lines with a secret: what stands before it, the secret, and what stands after.
+fn secrets() -> Vec<(&'static str, String, &'static str)> {
     let jwt = format!("eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjM0In0.{}", random(43));
-    for (before, secret, after) in [
+    vec![
         ("using ", format!("ghp_{}", random(36)), " now"),
         ("key ", format!("sk-ant-api03-{}", random(80)), ""),
         ("id=", format!("AKIA{}", random(16).to_uppercase()), ","),
+        ("maps ", format!("AIza{}", random(35)), ""),
+        ("charge with ", format!("sk_live_{}", random(24)), ""),
         ("aws_secret_access_key = ", random(40), ""),
         ("", format!("glpat-{}", random(20)), ""),
         ("", format!("xoxb-123456789012-1234567890123-{}", random(24)), ""),
-        ("got ", jwt.clone(), "."),
+        ("GET /bot", format!("123456789:AA{}", random(33)), "/getMe"),
+        ("got ", jwt, "."),
         ("db postgres://app:", "p@ss:word".into(), "@db.internal:5432/shop"),
         ("redis://:", "sesame".into(), "@cache"),
+        ("dsn shop:", "opensesame".into(), "@tcp(db:3306)/shop"),
         ("> Authorization: Basic ", "dXNlcjpwYXNz".into(), ""),
         (r#"{"authorization":"Bearer "#, random(30), r#""}"#),
         ("X-Api-Key: ", random(32), ""),
         ("Set-Cookie: ", format!("sid={}", random(24)), ""),
         (r#"{"user":"amber","password":""#, "open sesame".into(), r#""}"#),
+        (r#"{"msg":"{\"clientSecret\":\""#, "opensesame".into(), r#"\"}"}"#),
+        (r#"{"name":"DB_PASSWORD","value":""#, "opensesame".into(), r#""}"#),
+        ("{ user: 'amber', password: '", "opensesame".into(), "' }"),
         ("GET /lab?token=", "9f86d081884c7d659a2feaa0".into(), "&x=1"),
-        ("41: ", random(64), ""),
-        (
-            "-----BEGIN RSA PRIVATE KEY-----",
-            format!("\n2: {}\n3: Zm9v==", random(64)),
-            "\n4: -----END RSA PRIVATE KEY-----",
-        ),
+        ("GET /maps?q=a&key=", random(20), " 200"),
+        ("api_key: ", random(14), ""),
+        ("[db] password: ", "correcthorse".into(), ""),
+        ("DB_PASS=", "correcthorse".into(), ""),
+        ("export DB_PASS=", "s3cr&t!pw".into(), " DEBUG=1"),
+        ("STRIPE_KEY=", random(24), ""),
+        ("STRIPE_KEY=", "qwhzmxkrtplvnbsdgf".into(), ""),
+        ("SECRET_KEY_BASE=", "9f86d081884c7d659a2feaa0c55ad015".into(), ""),
+        ("POSTGRES_PASSWORD=", "mysecretpassword".into(), ""),
+        ("API Key: ", random(20), ""),
+        ("Using generated security password: ", "550e8400-e29b-41d4-a716-446655440000".into(), ""),
+        ("Root Token: ", random(20), ""),
+        ("+ migrate --password ", "opensesame".into(), " --host db"),
+        ("deploy --api-key=", random(16), " --prod"),
+        ("+ mysql -u root -p", "opensesame".into(), " shop"),
+        ("+ curl -s -u amber:", "opensesame".into(), " https://example.com"),
+        ("db_password     = ", "correcthorse".into(), ""),
+        ("Server=db;Uid=sa;Pwd=", "Open.Sesame1".into(), ";Database=shop"),
+        ("Endpoint=x;AccountKey=", format!("{}==", random(42)), ";Suffix=y"),
+        ("<password>", "opensesame".into(), "</password>"),
+        ("| SERVICE_ROLE_KEY | ", random(24), " |"),
+        ("//registry.example.com/:_authToken=", random(20), ""),
+        ("", random(64), ""),
         (r#""-----BEGIN PRIVATE KEY-----"#, format!(r"\n{}\n", random(90)), r#"-----END PRIVATE KEY-----""#),
-        ("cut ", format!("ghp_{}", random(20)), "...[truncated]"),
-        ("cut postgres://app:", "sesa".into(), "...[truncated]"),
-    ] {
-        assert_eq!(Masker::default().mask(&format!("{before}{secret}{after}")), format!("{before}[masked]{after}"));
-    }
+    ]
 }
 
 #[test]
-fn hashes_ids_and_ordinary_words_are_left_alone() {
-    for line in [
-        "commit 9fceb02d0ae598e95dc970b74767f19372d61af8 sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08",
-        "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08",
-        "request 550e8400-e29b-41d4-a716-446655440000 mon_0123456789abcdef req_01HZX4K2M9Q7",
-        "SyntaxError: Unexpected token: identifier; invalid password: must be longer; max_token=4096000",
-        "connect(password=password, token=get_token2()) secret: undefined",
-        "task-runner-for-the-nightly-build-0001 disk-usage-by-directory-2026-report sk-learn-classifier-pipeline",
-        "http://localhost:3000/@vite/client git@example.com:shop/api.git https://example.com:8443/a@b",
-        "npm_config_user_agent_for_this_shell PWD=/srv/app2/current amber@example.com 10.0.0.1",
-    ] {
-        assert_eq!(Masker::default().mask(line), line);
-    }
+fn tokens_keys_and_passwords_are_masked_and_the_rest_of_the_line_stays() {
+    let masked = |(before, secret, after): &(&str, String, &str)| {
+        let masked = Masker::default().mask(&format!("{before}{secret}{after}")).into_owned();
+        (masked != format!("{before}[masked]{after}")).then_some(masked)
+    };
+    let wrong: Vec<String> = secrets().iter().filter_map(masked).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+const HARMLESS: &str = r#"commit 9fceb02d0ae598e95dc970b74767f19372d61af8
+9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08
+request 550e8400-e29b-41d4-a716-446655440000 mon_0123456789abcdef req_01HZX4K2M9Q7
+SyntaxError: Unexpected token: identifier; invalid password: must be longer; max_token=4096000
+connect(password=password, token=get_token2()) secret: undefined
+task-runner-for-the-nightly-build-0001 disk-usage-by-directory-2026-report sk-learn-classifier-pipeline
+http://localhost:3000/@vite/client git@example.com:shop/api.git https://example.com:8443/a@b
+npm_config_user_agent_for_this_shell PWD=/srv/app2/current amber@example.com 10.0.0.1
+    token = self.client.fetch()
+    password = request.form["password"]
+    const apiKey = process.env.API_KEY;
+    token = next_token
+  password: hashedPassword,
+    def login(user: str, password: str) -> Token:
+    if token == "expired_2026":
+{"password":"must be at least 8 characters"}
+{"errors":{"password":["can't be blank"],"token":"is invalid"}}
+Authorization: Bearer undefined
+SORT_KEY=created_at AUTH_SERVICE=auth-service NEXT_PUBLIC_AUTH_DOMAIN=localhost:3000
+cache key: 9f86d081884c7d659a2feaa0 idempotency_key=550e8400-e29b-41d4-a716-446655440000
+--- PASS: TestTotal2 (0.00s) pass=12 tokens=1234567 token_type=bearer
+password: ******** PASSWORD=$DB_PASSWORD secret: <your secret> token=[FILTERED]
+private_key: /etc/ssl/private/shop2.key API_KEY=./keys/api.txt
+error: use --password instead of a prompt, or --password-stdin
+FAILED tests/test_auth.py::test_token - KeyError: 'token'
+src/auth/token.ts:12:5 - error TS2322 in src/secret.rs:1200:14
+postgres://app:${DB_PASSWORD}@db/shop
+FATAL: password authentication failed for user "amber"
+Password: "#;
+
+#[test]
+fn code_messages_paths_hashes_and_ids_are_left_alone() {
+    let masker = Masker::default();
+    let wrong: Vec<_> =
+        HARMLESS.lines().map(|line| masker.mask(line)).filter(|line| line.contains("[masked]")).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
 #[test]
 fn the_values_of_secret_variables_are_masked_unless_they_are_ordinary_words() {
-    let variables = [
-        ("SHOP_API_KEY", "plain-old-value"),
-        ("PGPASSWORD", "hunter2"),
+    let hidden = [("SHOP_API_KEY", "plain-old-value"), ("PGPASSWORD", "hunter2"), ("STRIPE_KEY", "q7Wz2Xk9Lp4Rm8")];
+    let shown = [
         ("POSTGRES_PASSWORD", "postgres"),
         ("TOKEN_FILE", "run-token.txt"),
         ("BUILD_NUMBER", "build-20260301"),
+        ("SORT_KEY", "created_at"),
+        ("AUTH_SERVICE", "auth-service"),
+        ("NEXT_PUBLIC_AUTH_DOMAIN", "localhost:3000"),
+        ("I18N_KEY", "checkout.order_total"),
     ];
-    let masker = Masker::new(variables.map(|(name, value)| (name.into(), value.into())));
-    assert_eq!(
-        masker.mask("plain-old-value hunter2 postgres run-token.txt build-20260301 plain-old...[truncated]"),
-        "[masked] [masked] postgres run-token.txt build-20260301 [masked]...[truncated]"
-    );
+    let masker = Masker::new(hidden.iter().chain(&shown).map(|(name, value)| (name.into(), value.into())));
+    for (_, value) in hidden {
+        assert_eq!(masker.mask(&format!("got {value}.")), "got [masked].");
+    }
+    for (_, value) in shown {
+        assert_eq!(masker.mask(value), value);
+    }
+    let mut rig = Rig::new(Options { masker: Arc::new(masker), ..Options::default() });
+    rig.write("got plain-o").wait(800).write("ld-value.\n");
+    assert_eq!(rig.texts(), ["got [masked]", "[masked]."]);
 }
 
 #[test]
-fn a_digest_does_not_part_a_secret_from_its_label() {
-    for label in ["api_key: ", "[db] password: ", "web-1  | Authorization: Basic ", "Cookie: sid=", "  \"secret\": \""]
-    {
-        let secret = |n: usize| format!("{}{n:02}", random(12));
-        let output: String = (0..14).map(|n| format!("{label}{}\"\n", secret(n))).collect();
+fn a_key_file_is_masked_to_its_last_line() {
+    let key = format!(
+        "-----BEGIN RSA PRIVATE KEY-----\n{0}\n{0}\nZm9vYg==\n-----END RSA PRIVATE KEY-----\nDone\n",
+        random(64)
+    );
+    let expected = [
+        "-----BEGIN RSA PRIVATE KEY-----",
+        "[masked]",
+        "[masked]",
+        "[masked]",
+        "-----END RSA PRIVATE KEY-----",
+        "Done",
+    ];
+    let mut rig = Rig::plain();
+    for line in key.split_inclusive('\n') {
+        rig.write(line).wait(2000);
+    }
+    assert_eq!(rig.texts(), expected);
+    let mut filtered = Rig::new(Options { matching: crate::rig::pattern("=="), ..Options::default() });
+    assert_eq!(filtered.write(key).texts(), ["[masked]"]);
+}
+
+/// Whether `text` has any eight characters in a row of `secret`, or the end of a shorter one.
+fn leaks(text: &str, secret: &str) -> bool {
+    let length = secret.len().min(8);
+    // A token's well-known start is no secret.
+    let start = secret.rfind(['-', '_', ':']).filter(|_| secret.len() > 30).map_or(0, |at| at + 1);
+    (start..=secret.len() - length).any(|at| text.contains(&secret[at..at + length]))
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 300, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn a_secret_is_masked_in_a_digest_and_at_a_cut(
+        (before, secret, after) in prop::sample::select(secrets()),
+        prefix in "(|10:00:01 |web-1  \\| |error: )", count in 1..40usize, padding in prop_oneof![Just(0), 1900..2000usize],
+    ) {
+        let line = |n| format!("{prefix}{} {before}{secret}{after}\n", format!("{n} ").repeat(padding / 2));
         let mut rig = Rig::plain();
-        rig.write(output).finish(false);
-        for event in &mut rig.events {
-            event.mask(&Masker::default());
-            assert!(!event.text().contains(&random(12)), "{}", event.text());
+        rig.write((0..count).map(|n| line(n % 10)).collect::<String>()).finish(false);
+        let text = rig.texts().join("\n");
+        prop_assert!(!leaks(&text, &secret), "{text}");
+    }
+
+    #[test]
+    fn a_secret_is_masked_however_its_line_is_split(
+        (before, secret, after) in prop::sample::select(secrets()), at in any::<prop::sample::Index>(),
+    ) {
+        let line = format!("{before}{secret}{after}\n");
+        let (first, second) = line.split_at(at.index(line.len()));
+        let mut rig = Rig::plain();
+        rig.write(first).wait(800).write(second).finish(false);
+        // Nothing shows that a word is a password until the `@tcp(` after it, or that a number begins a bot's token.
+        let is_unknowable = after.starts_with("@tcp") || before.ends_with("/bot");
+        let checked = rig.texts()[usize::from(is_unknowable)..].join("\n");
+        prop_assert!(!leaks(&checked, &secret), "{checked}");
+    }
+
+    #[test]
+    fn a_secret_is_masked_in_a_polls_difference((before, secret, after) in prop::sample::select(secrets())) {
+        let mut rig = Rig::new(Options { every: Some(Duration::from_secs(1)), ..Options::default() });
+        for result in ["none\n".into(), format!("{before}{secret}{after}\n"), "none\n".into()] {
+            rig.write(result).end_poll(0).wait(2000);
         }
+        let text = rig.texts().join("\n");
+        prop_assert!(text.contains("[masked]") && !leaks(&text, &secret), "{text}");
     }
 }

@@ -1,9 +1,9 @@
-use crate::erasing::pieces;
 use crate::reference;
 use crate::rig::{Rig, pattern};
+use crate::screen::logged;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use tailcue_stream::{Body, Cleaner, MAX_DIGEST_CHARS, Options, Overflow};
+use tailcue_stream::{Body, Cleaner, MAX_DIGEST_CHARS, Options, Overflow, Piece};
 
 const FRAGMENTS: &[&[u8]] = &[
     b"\n",
@@ -31,6 +31,10 @@ const FRAGMENTS: &[&[u8]] = &[
     b"\x1b[J",
     b"\x1b[H",
     b"\x1bc",
+    b"\x1b[?1049h",
+    b"\x1b[?1049l",
+    b"\x1b[2;9r",
+    b"\x1b[7;3H",
     "\u{feff}".as_bytes(),
     b"\x1b]0;title",
     b"\x07",
@@ -87,20 +91,12 @@ proptest! {
     #![proptest_config(Config { cases: 1000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
 
     #[test]
-    fn any_split_gives_the_reference_lines(bytes in output(), sizes in sizes()) {
-        let mut lines = Vec::new();
-        let mut keep = |block: tailcue_stream::Block<'_>| lines.extend(block.lines().map(|(n, text)| (n, text.to_owned())));
-        let mut cleaner = Cleaner::default();
-        for read in reads(&bytes, &sizes) {
-            cleaner.push(read, &mut keep);
+    fn any_split_gives_the_same_lines_and_those_are_the_references(bytes in output(), sizes in sizes()) {
+        let lines = logged(reads(&bytes, &sizes));
+        prop_assert_eq!(&lines, &logged([&bytes[..]]));
+        if let Some(expected) = reference::lines(&bytes) {
+            prop_assert_eq!(lines, expected);
         }
-        cleaner.finish(&mut keep);
-        prop_assert_eq!(lines, reference::lines(&bytes));
-    }
-
-    #[test]
-    fn any_split_gives_the_same_pieces(bytes in output(), sizes in sizes()) {
-        prop_assert_eq!(pieces(reads(&bytes, &sizes)), pieces([&bytes[..]]));
     }
 
     #[test]
@@ -119,7 +115,10 @@ proptest! {
             rig.wait(if line.concat().ends_with(b"\n") { pause } else { 0 });
         }
         let tally = rig.finish(failed).stream.tally();
-        let expected = reference::lines(&bytes);
+        let Some(expected) = reference::lines(&bytes) else {
+            prop_assert!(tally.shown + tally.omitted + tally.filtered + tally.blank >= tally.lines);
+            return Ok(());
+        };
         prop_assert_eq!(tally.shown + tally.omitted + tally.filtered + tally.blank, tally.lines);
         prop_assert_eq!(tally.lines - tally.blank, expected.len() as u64);
         prop_assert!(tally.events <= max_events.unwrap_or(u64::MAX));
@@ -138,7 +137,10 @@ proptest! {
     fn a_pattern_over_a_block_is_the_regex_on_each_line(bytes in output(), source in regex()) {
         let source = source.unwrap_or(r"a\nword");
         let (pattern, regex) = (pattern(source).unwrap(), regex::Regex::new(source).unwrap());
-        Cleaner::default().push(&bytes, |block| {
+        let mut cleaner = Cleaner::default();
+        cleaner.push(&bytes, |_| {});
+        cleaner.show(|piece| {
+            let Piece::Lines(block) = piece else { return };
             let found = pattern.runs(block).flat_map(|(run, matched)| run.lines().map(move |line| (line, matched)));
             let expected = block.lines().map(|line| (line, regex.is_match(line.1)));
             assert_eq!(found.collect::<Vec<_>>(), expected.collect::<Vec<_>>());

@@ -47,6 +47,11 @@ impl Rig {
         self.collect()
     }
 
+    pub fn end_poll(&mut self, exit_code: i32) -> &mut Self {
+        self.stream.end_poll(exit_code, self.now);
+        self.collect()
+    }
+
     pub fn finish(&mut self, failed: bool) -> &mut Self {
         self.stream.finish(failed, self.now);
         self.collect()

@@ -38,7 +38,7 @@ pub(crate) fn spawn(spec: &Spec) -> Result<(Child, Stopper), SpawnError> {
     };
     let order = order_for(spec)?;
     let (output, writer) = if spec.tty || spec.interactive {
-        Output::pty(window::columns(&spec.script, &order.directory), spec.interactive)
+        Output::pty(window::wide_window(spec).unwrap_or(window::USUAL), spec.interactive)
             .map_err(|error| explain(error, SpawnError::NoPty))?
     } else {
         Output::pipe().map_err(system)?

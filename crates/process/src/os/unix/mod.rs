@@ -36,6 +36,7 @@ pub(crate) use terminal::terminal_shows_ui;
 pub(crate) use tree::descendants;
 pub(super) use tree::{Action, Process};
 pub(crate) use wait::wait_for_stdout_closed;
+pub(crate) use window::wide_window;
 
 pub(crate) fn shell() -> crate::Shell {
     crate::Shell::Bash

@@ -4,12 +4,13 @@
 //! their lines to it instead, and only a command that names one of those gets a wide window.
 //! `COLUMNS` cannot tell the two apart: `ps` obeys it, but so do pytest and many others.
 
+use crate::Spec;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-/// The stream crate assumes this width when it counts the rows that a program erases.
-const USUAL: u16 = 120;
+/// The stream crate assumes this width unless it is told another.
+pub(super) const USUAL: u16 = 120;
 const WIDE: u16 = 500;
 
 /// Programs that cut what does not fit the window.
@@ -20,10 +21,12 @@ const CUTTERS: &str = "ps pstree pgrep top w iotop systemctl journalctl loginctl
 const MAX_SCRIPTS: usize = 8;
 const MAX_SCRIPT_BYTES: u64 = 64 * 1024;
 
+/// The width of the command's window, if it needs a wide one.
 /// Any mention counts, so that `ssh host ps` and `xargs ps` do. A needless wide window loses nothing.
-pub(super) fn columns(script: &str, directory: &Path) -> u16 {
-    let mut scripts = words(script).filter_map(|word| shell_script(&directory.join(word))).take(MAX_SCRIPTS);
-    if names_cutter(script) || scripts.any(|text| names_cutter(&text)) { WIDE } else { USUAL }
+pub(crate) fn wide_window(spec: &Spec) -> Option<u16> {
+    let mut scripts = words(&spec.script).filter_map(|word| shell_script(&spec.directory.join(word))).take(MAX_SCRIPTS);
+    let has_window = spec.tty || spec.interactive;
+    (has_window && (names_cutter(&spec.script) || scripts.any(|text| names_cutter(&text)))).then_some(WIDE)
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {

@@ -69,3 +69,8 @@ fn event() -> io::Result<OwnedHandle> {
     // SAFETY: both pointers may be null, and the handle is new.
     unsafe { owned(CreateEventW(std::ptr::null(), 1, 0, std::ptr::null())) }
 }
+
+/// A command has a pipe here, and no window.
+pub(crate) fn wide_window(_: &crate::Spec) -> Option<u16> {
+    None
+}

@@ -1,7 +1,7 @@
 //! `changes_only`: drops a poll's output when it equals that of the poll before, but for times that tick.
 
+use super::ticking::Timed;
 use crate::Block;
-use crate::ticking::without_ticks;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
@@ -28,6 +28,8 @@ pub(crate) struct Changes {
     /// Recent stretches of output, each with the silence before it. The last ones are the current poll.
     stretches: VecDeque<(Duration, String)>,
     last_line_at: Option<Instant>,
+    /// The time from the start of the previous poll to that of the current one.
+    period: Duration,
     /// The previous poll, while the current one is still a prefix of it.
     expected: Option<String>,
     /// The current poll's lines, withheld for as long as that is so.
@@ -45,14 +47,16 @@ impl Changes {
         let silence = self.last_line_at.replace(now).map_or(LONGEST_PAUSE, |last| now - last);
         if silence >= self.pause() {
             self.end_poll(sink);
-            self.expected = Some(self.last_poll(silence));
+            let (poll, took) = self.last_poll(silence);
+            self.expected = Some(poll);
+            self.period = took + silence;
         }
         self.remember(block, silence);
         while let Some(expected) = &self.expected {
             let mut rest = block;
             let Some((number, line)) = rest.take_line() else { return };
             let before = expected[self.repeated_bytes..].split_once('\n').map(|(before, _)| before);
-            let is_same = |before: &&str| *before == line || without_ticks(before) == without_ticks(line);
+            let is_same = |before: &&str| *before == line || Timed::of(before).is_same(&Timed::of(line), self.period);
             let Some(before) = before.filter(is_same).filter(|_| self.held_bytes < MAX_POLL_BYTES) else {
                 self.release(sink);
                 return sink(Comparison::Changed(block));
@@ -96,12 +100,13 @@ impl Changes {
         (longest_silence / 2).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)
     }
 
-    /// The output since the last pause, by what `silence` adds to our knowledge of pauses.
-    fn last_poll(&self, silence: Duration) -> String {
+    /// The output since the last pause, by what `silence` adds to our knowledge of pauses, and how long it took.
+    fn last_poll(&self, silence: Duration) -> (String, Duration) {
         let pause = self.pause().max(Self::pause_for(silence));
         let start = self.stretches.iter().rposition(|stretch| stretch.0 >= pause).unwrap_or(0);
         let poll: String = self.stretches.range(start..).map(|stretch| stretch.1.as_str()).collect();
-        if poll.len() < MAX_POLL_BYTES { poll } else { String::new() }
+        let took = self.stretches.range(start..).skip(1).map(|stretch| stretch.0).sum();
+        (if poll.len() < MAX_POLL_BYTES { poll } else { String::new() }, took)
     }
 
     fn remember(&mut self, block: Block<'_>, silence: Duration) {

@@ -1,0 +1,152 @@
+//! Secrets that show by the name before them: `DB_PASS=X`, `"api_key": "X"`, `API Key: X` or `--password X`.
+
+use super::names::{self, Kind};
+use super::values;
+use crate::features::Keywords;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+/// Every secret's name has one of these in it.
+static HINTS: LazyLock<Keywords> = LazyLock::new(|| {
+    Keywords::new(&[&["pass", "pwd", "_pw", "secret", "token", "key", "credential", "auth", "_pat", "sig", "salt"]])
+});
+/// No name is longer. The limit keeps a line that is one long word cheap.
+const LONGEST_NAME: usize = 64;
+
+/// What stands between a name and its value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Joint {
+    /// `name=value`, `--name value` or `<name>value`, which is how programs write.
+    Tight,
+    /// `name: value` or `name = value`, which may be prose or code too.
+    Loose,
+    /// Only the gap or the bar between two columns.
+    Column,
+}
+
+/// Where the secrets in one line are.
+pub(super) fn find(line: &str) -> Vec<Range<usize>> {
+    let lower = line.to_ascii_lowercase();
+    let mut secrets = Vec::new();
+    let mut done = 0;
+    while let Some(hint) = HINTS.find(lower.as_bytes(), done) {
+        let is_name = |b: &u8| b.is_ascii_alphanumeric() || b"_-.".contains(b);
+        let start = hint.start
+            - line.as_bytes()[..hint.start].iter().rev().take(LONGEST_NAME).take_while(|b| is_name(b)).count();
+        done = hint.end + line.as_bytes()[hint.end..].iter().take_while(|b| is_name(b)).count();
+        if let Some(secret) = value_of(line, start..done) {
+            done = secret.end;
+            secrets.push(secret);
+        }
+    }
+    secrets
+}
+
+/// The secret that follows this name, if there is one.
+fn value_of(line: &str, name: Range<usize>) -> Option<Range<usize>> {
+    let (before, after) = (&line[..name.start], &line[name.end..]);
+    let name = &line[name];
+    let (joint, rest) = joint(before, name, after)?;
+    let is_in_query = before.ends_with(['?', '&']);
+    let kind = match name {
+        "key" | "sig" if is_in_query => Kind::Doubtful,
+        "pass" | "pw" if is_in_query => Kind::Password,
+        // A label may have two words.
+        _ if name.bytes().all(|b| b.is_ascii_alphabetic()) => names::kind_of(&[last_word(before), name].concat())?,
+        _ => names::kind_of(name)?,
+    };
+    if let Some(quoted) = quoted(rest) {
+        let start = line.len() - rest.len() + quoted.start;
+        return values::is_secret(kind, &rest[quoted.clone()]).then_some(start..start + quoted.len());
+    }
+    let value = bare(rest, is_in_query);
+    let following = &rest[value.len()..];
+    let is_variable = name.bytes().all(|b| !b.is_ascii_lowercase());
+    let is_plain = match joint {
+        Joint::Column => !is_variable || !values::is_random(value),
+        Joint::Tight if is_variable || name.starts_with('-') || is_in_query => false,
+        _ if values::is_call(value) => true,
+        _ if !values::is_words(value) => false,
+        // An argument, as in `connect(password=pw)`.
+        Joint::Tight => following.starts_with([',', ')']) && (before.contains('(') || before.trim().is_empty()),
+        // The first word of a message, or a variable in code.
+        Joint::Loose => {
+            let goes_on = following.strip_prefix(' ').and_then(|rest| rest.split(' ').next());
+            let is_name =
+                value.contains(['_', '.']) || names::kind_of(value).is_some() && value.contains(char::is_uppercase);
+            goes_on.is_some_and(|word| !word.is_empty() && !word.contains([':', '=']))
+                || following.starts_with(';')
+                || is_name
+        }
+    };
+    let start = line.len() - rest.len();
+    (!is_plain && values::is_secret(kind, value)).then_some(start..start + value.len())
+}
+
+/// What joins `name` to a value, and the line from that value on.
+fn joint<'a>(before: &str, name: &str, after: &'a str) -> Option<(Joint, &'a str)> {
+    if before.ends_with('<') {
+        return Some((Joint::Tight, after.strip_prefix('>')?));
+    }
+    let unquoted = after.trim_start_matches(['\\', '"', '\'', ']']);
+    let gap = unquoted.trim_start_matches([' ', '\t']);
+    // `{"name":"DB_PASSWORD","value":"X"}`, as Kubernetes and ECS list variables.
+    if let Some(rest) = gap.strip_prefix(',').and_then(|rest| rest.trim_start().strip_prefix("\"value\":")) {
+        return Some((Joint::Loose, rest.trim_start()));
+    }
+    if gap.starts_with("==") || gap.starts_with("::") {
+        return None;
+    }
+    if let Some(rest) = ["=>", ":=", "=", ":"].iter().find_map(|sign| gap.strip_prefix(sign)) {
+        let is_tight = unquoted.starts_with('=') && !rest.starts_with([' ', '\t']);
+        // In `token= user=amber` the value is empty.
+        let is_empty =
+            unquoted.starts_with("= ") && rest.trim_start().split(' ').next().is_some_and(|word| word.contains('='));
+        return (!is_empty).then_some((if is_tight { Joint::Tight } else { Joint::Loose }, rest.trim_start()));
+    }
+    if name.starts_with("--") && after.starts_with(' ') && !gap.starts_with('-') {
+        // A flag is also named in messages: "use --password instead".
+        return Some((
+            if before.ends_with(['`', '\'']) || is_prose(before) { Joint::Loose } else { Joint::Tight },
+            gap,
+        ));
+    }
+    let cell = gap.trim_start_matches(['|', '│']).trim_start();
+    (after.len() > cell.len() + 1 && after.starts_with([' ', '\t'])).then_some((Joint::Column, cell))
+}
+
+fn is_prose(before: &str) -> bool {
+    names::is_in("use using the a with pass via option flag or and", last_word(before).trim_end())
+}
+
+/// The word that `before` ends with and the one space after it, or nothing.
+fn last_word(before: &str) -> &str {
+    match before.strip_suffix(' ') {
+        Some(rest) if rest.ends_with(|c: char| c.is_ascii_alphabetic()) => {
+            &before[rest.trim_end_matches(|c: char| c.is_ascii_alphabetic()).len()..]
+        }
+        _ => "",
+    }
+}
+
+/// What is within the quotes that `text` starts with. In JSON within JSON they are escaped.
+fn quoted(text: &str) -> Option<Range<usize>> {
+    let quote = ["\\\"", "\"", "'"].into_iter().find(|quote| text.starts_with(quote))?;
+    let inner = &text[quote.len()..];
+    let end = inner.match_indices(quote).map(|(at, _)| at).find(|&at| !inner[..at].ends_with('\\'));
+    Some(quote.len()..quote.len() + end.unwrap_or(inner.len()))
+}
+
+/// The value that `text` starts with. It ends at a space or a quote, or where another pair begins.
+fn bare(text: &str, is_in_query: bool) -> &str {
+    let word = text.split([' ', '\t', '"', '\'', '`']).next().unwrap_or(text);
+    let word = word.split_once("</").map_or(word.trim_end_matches('<'), |(value, _)| value);
+    let starts_pair = |rest: &str| {
+        let name_length = rest.bytes().take_while(|b| b.is_ascii_alphanumeric() || b"_-".contains(b)).count();
+        name_length > 0 && rest[name_length..].starts_with('=') && !rest[name_length..].trim_matches('=').is_empty()
+    };
+    let mut ends = word.match_indices(['&', ';', ',']);
+    let end = ends.find(|&(at, sign)| (is_in_query && sign == "&") || starts_pair(&word[at + 1..]));
+    let value = word[..end.map_or(word.len(), |(at, _)| at)].trim_end_matches([',', ';', '\\']);
+    if value.contains(['(', '[', '{']) { value } else { value.trim_end_matches([')', ']', '}', ',']) }
+}
