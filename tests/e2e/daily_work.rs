@@ -40,7 +40,7 @@ fn the_rest_between_polls_is_no_silence_and_can_be_cut_short() {
     assert_has(&objects.last().unwrap().to_string(), &["Timeout", "leave out timeout_ms"]);
     let (status, objects) =
         World::new().run(&["--every-ms", "250", "--until", "^3", "echo >> n; wc -l < n | tr -d ' '"]);
-    assert_eq!((status, texts(&objects).last()), (0, Some(&"3")));
+    assert_eq!((status, texts(&objects)), (0, vec!["1", "+ 2", "- 1", "+ 3", "- 2"]));
 }
 
 #[test]

@@ -47,7 +47,7 @@ impl Default for Layout {
 /// Text for the agent.
 #[derive(Clone, Debug, Default)]
 pub struct Delivery {
-    /// The preamble, then the notifications.
+    /// What has happened in a line, the preamble, and then the notifications.
     pub text: String,
     /// Each monitor in it, and the numbers of the lines shown.
     pub lines: Vec<(TaskId, Vec<u64>)>,
@@ -115,12 +115,14 @@ impl Inbox {
         let mut pending: Vec<&Queue> = self.within(scope).filter(|queue| queue.is_deliverable(now)).collect();
         pending.first()?;
         pending.sort_by_cached_key(|queue| queue.rank());
-        let packed = pack::pack(&pending, layout, layout.max_chars.saturating_sub(PREAMBLE.len()));
+        // The head is no longer for fewer monitors.
+        let room = layout.max_chars.saturating_sub(head(&pending, layout.frame).chars().count());
+        let packed = pack::pack(&pending, layout, room);
         pending.truncate(packed.len());
-        let preamble = if pending.iter().any(|queue| queue.is_repeat()) { frame::REPEAT_PREAMBLE } else { PREAMBLE };
+        let text = head(&pending, layout.frame);
         let ids: Vec<TaskId> = pending.iter().map(|queue| queue.task.task_id).collect();
         self.leases += 1;
-        let (lease, mut delivery) = (LeaseId(self.leases), Delivery { text: preamble.into(), lines: Vec::new() });
+        let (lease, mut delivery) = (LeaseId(self.leases), Delivery { text, lines: Vec::new() });
         for (id, rendered) in ids.into_iter().zip(packed) {
             let mut queue = self.queues.remove(self.queues.iter().position(|queue| queue.task.task_id == id)?);
             queue.lend(lease, &rendered, now);
@@ -181,4 +183,10 @@ impl Inbox {
     fn queue_mut(&mut self, id: TaskId) -> Option<&mut Queue> {
         self.queues.iter_mut().find(|queue| queue.task.task_id == id)
     }
+}
+
+/// What a delivery says before its notifications.
+fn head(queues: &[&Queue], frame: Frame) -> String {
+    let news: Vec<_> = queues.iter().map(|queue| (&queue.task, queue.reason())).collect();
+    format!("{}\n{PREAMBLE}", frame::headline(&news, queues.iter().any(|queue| queue.is_repeat()), frame))
 }

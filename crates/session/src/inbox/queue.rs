@@ -224,7 +224,7 @@ impl Queue {
     }
 
     /// The greatest reason that the present state has not made untrue.
-    fn reason(&self) -> Option<Reason> {
+    pub(super) fn reason(&self) -> Option<Reason> {
         let is_failing = self.task.state == Some(State::Failing) || self.task.status() == Status::Failed;
         let holds = |reason: &Reason| match reason {
             Reason::Failing | Reason::OtherFailures | Reason::CrashLoop => is_failing,

@@ -12,7 +12,7 @@ const BODY_LINES: usize = 120;
 const ASIDE_CHARS: usize = 500;
 
 /// Lines that are the cause of a wake.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Focus {
     pub(crate) lines: RangeInclusive<u64>,
     /// They are a report to be read whole, even where it is like the last one.

@@ -2,6 +2,8 @@
 
 mod builder;
 mod focus;
+mod json;
+mod pins;
 mod pool;
 mod prefix;
 mod queue;
@@ -55,9 +57,8 @@ impl Digest {
         let wanted = focus::worth_showing(&candidates, focuses);
         // Leaving lines out as routine is a choice, so what is left may still be shown whole.
         let complete = wanted.contains(&false) || rank::covers(&candidates, extent.lines);
-        let last_verdict = candidates.iter().rposition(|row| row.is_verdict);
         let mut pinned = candidates.clone();
-        last_verdict.inspect(|&at| pinned[at].news = true);
+        pins::pin(&mut pinned, focuses.contains(&Focus::ALL));
         let (ranking, mut budget) = (rank::Ranking::new(&pinned), max_chars);
         // The ranking only estimates the cost of headers and marks; the text decides.
         loop {

@@ -37,20 +37,27 @@ impl Prefix {
         untimed.strip_prefix(&self.shared).map(str::to_owned).unwrap_or(untimed)
     }
 
-    /// The line that tells what was left off `rows`.
-    pub(super) fn note(&self, rows: &[Row]) -> Option<String> {
+    /// What was left off `rows`, for a digest's header.
+    pub(super) fn note(&self, rows: &[Row]) -> String {
         let times = rows.iter().map(|row| split_prefix(&row.text).time.trim().trim_matches(['[', ']']));
         let mut times = times.filter(|time| self.drops_times && !time.is_empty());
-        let times = times.next().map(|first| match times.next_back() {
-            Some(last) if last != first => format!("times {first} to {last}"),
-            _ => format!("time {first}"),
-        });
-        let shared = (!self.shared.is_empty()).then(|| format!("\"{}\"", self.shared.trim_end()));
-        let parts: Vec<String> = times.into_iter().chain(shared).collect();
-        // The time of a lone line is not worth a note.
-        (!parts.is_empty() && rows.len() > usize::from(!self.is_shared()))
-            .then(|| format!("[left off each line: {}]", parts.join(" and ")))
+        let mut note = match (times.next(), times.next_back()) {
+            (Some(first), Some(last)) if first != last => format!("; {first} to {}", without_date_of(first, last)),
+            (Some(first), Some(_)) => format!("; at {first}"),
+            // The time of a lone line is not worth a note.
+            _ => String::new(),
+        };
+        if self.is_shared() && !rows.is_empty() {
+            note += &format!("; each after \"{}\"", self.shared.trim_end());
+        }
+        note
     }
+}
+
+/// The time `last`, less its date if that is the date of `first` too.
+fn without_date_of<'a>(first: &str, last: &'a str) -> &'a str {
+    let hour = last.find(':').map_or(0, |colon| last[..colon].trim_end_matches(|c: char| c.is_ascii_digit()).len());
+    if first.get(..hour) == last.get(..hour) { &last[hour..] } else { last }
 }
 
 /// The longest start of all `lines` that ends as a tag does. A level or a file's name is no mere tag.

@@ -1,18 +1,19 @@
 //! Which lines of a burst a digest spends its characters on.
 
+use super::json::essentials_first;
 use super::prefix::Prefix;
 use super::queue::Queue;
 use super::role::{Role, roles};
 use super::score::{content, content_scores, kind, rarities};
-use super::shorten::{essentials_first, shorten, tidy};
+use super::shorten::{shorten, tidy};
 use super::weights::Weights;
 use crate::features::{Features, Severity};
 use crate::{Row, TRUNCATED};
 use std::collections::HashMap;
 
 /// What a digest's header and its closing gap mark take.
-const HEADER_CHARS: usize = 45;
-const GAP_CHARS: usize = 12;
+const HEADER_CHARS: usize = 30;
+const GAP_CHARS: usize = 4;
 /// With less room left than this, only scraps would fit.
 const LEAST_ROOM: usize = 24;
 /// Under pressure a failure keeps this much, and any other line that much.
@@ -48,7 +49,7 @@ impl<'a> Ranking<'a> {
         for (row, &at) in shown.iter_mut().zip(&places) {
             row.text = std::mem::take(&mut seen[at].text);
         }
-        let note_chars = prefix.note(rows).map_or(0, |note| note.len());
+        let note_chars = prefix.note(rows).len();
         Ranking { rows, prefix, roles, shown, places, note_chars }
     }
 

@@ -12,17 +12,13 @@ use std::fmt::Write;
 pub(super) fn text(extent: Extent, rows: &[Row], ranking: &Ranking<'_>) -> String {
     let Ranking { rows: candidates, prefix, roles, .. } = ranking;
     let gaps = gaps(extent, rows, candidates, roles);
-    let mut text = header(extent, rows, gaps.iter().map(|gap| gap.lines).sum());
-    if let Some(note) = prefix.note(rows) {
-        let _ = write!(text, "\n{note}");
-    }
+    let mut text = format!("[{}{}]", header(extent, rows, gaps.iter().map(|gap| gap.lines).sum()), prefix.note(rows));
     let mut similar = similar_left_out(rows, candidates);
     let at_least = if covers(candidates, extent.lines) { "" } else { " or more" };
-    // A lone last line needs no mark: the header has the count.
-    let marks_gaps = !extent.hidden && !rows.is_empty() && !matches!(gaps[..], [_, Gap { lines: 0, .. }]);
     for (at, gap) in gaps.iter().enumerate() {
-        if marks_gaps {
-            gap.write(&mut text);
+        // The header and the first line's number show a gap before that line.
+        if !extent.hidden && at > 0 {
+            text.push_str(&gap.mark());
         }
         let Some(row) = rows.get(at) else { break };
         let _ = write!(text, "\n{}: {}", row.line, prefix.strip(&row.text));
@@ -37,14 +33,12 @@ pub(super) fn text(extent: Extent, rows: &[Row], ranking: &Ranking<'_>) -> Strin
 }
 
 fn header(extent: Extent, rows: &[Row], omitted: u64) -> String {
-    let Extent { first_line, last_line, lines, .. } = extent;
-    let noun = if lines == 1 { "line" } else { "lines" };
-    let span = format!("{lines} {noun} ({first_line}-{last_line})");
+    let lines = format!("{} {}", extent.lines, if extent.lines == 1 { "line" } else { "lines" });
     match rows {
-        _ if extent.hidden => format!("[hidden by the filters; the last {lines} {noun}, in case the watch is broken]"),
-        _ if omitted == 0 => format!("[{span}]"),
-        [last] if last.familiar => format!("[{span} like earlier ones; the last:]"),
-        _ => format!("[{span}, {omitted} omitted]"),
+        _ if extent.hidden => format!("hidden by the filters; the last {lines}, in case the watch is broken"),
+        _ if omitted == 0 => lines,
+        [last] if last.familiar => format!("{lines} like earlier ones; the last:"),
+        _ => format!("{lines}, {omitted} omitted"),
     }
 }
 
@@ -59,14 +53,15 @@ struct Gap {
 }
 
 impl Gap {
-    fn write(&self, text: &mut String) {
-        let _ = match *self {
-            Gap { lines: 0, .. } => Ok(()),
-            Gap { lines, frames: 1, .. } => write!(text, "\n... {lines} more (1 library frame)"),
-            Gap { lines, frames: frames @ 2.., .. } => write!(text, "\n... {lines} more ({frames} library frames)"),
-            Gap { lines, is_script: true, .. } => write!(text, "\n... {lines} more (echoed script)"),
-            Gap { lines, .. } => write!(text, "\n... {lines} more"),
-        };
+    /// The numbers of the lines around it show how long it is.
+    fn mark(&self) -> String {
+        match *self {
+            Gap { lines: 0, .. } => String::new(),
+            Gap { frames: 1, .. } => "\n... 1 library frame".into(),
+            Gap { frames: frames @ 2.., .. } => format!("\n... {frames} library frames"),
+            Gap { is_script: true, .. } => "\n... echoed script".into(),
+            Gap { .. } => "\n...".into(),
+        }
     }
 }
 

@@ -15,6 +15,8 @@ pub(super) enum Role {
     FramePart,
     /// It is part of an echoed script.
     Script,
+    /// It is a progress bar that a later one has made out of date.
+    OldBar,
 }
 
 /// The role of each row. News and the last line that says anything are always content.
@@ -22,6 +24,10 @@ pub(super) fn roles(rows: &[Row]) -> Vec<Role> {
     let mut roles: Vec<Role> = rows.iter().map(own_role).collect();
     for at in (0..rows.len()).filter(|&at| rows[at].features.library) {
         mark_parts(rows, at, &mut roles);
+    }
+    let bars: Vec<usize> = (0..rows.len()).filter(|&at| rows[at].features.bar).collect();
+    for &at in bars.iter().rev().skip(1) {
+        roles[at] = Role::OldBar;
     }
     let mut start = 0;
     while start < rows.len() {

@@ -20,7 +20,7 @@ pub(crate) use menu::menu_length;
 pub(crate) use prefix::after_timestamp;
 pub(crate) use prefix::{after_prefix, split_prefix, without_spelled_colours};
 pub(crate) use prompt::is_prompt;
-pub(crate) use shape::is_stroke;
+pub(crate) use shape::{has_measure, is_stroke};
 pub use signs::unmatched_rows;
 pub(crate) use signs::{Sign, Signs};
 pub(crate) use tag::{Tag, is_bare_tag, message, untimed};
@@ -64,6 +64,8 @@ pub(crate) struct Features {
     pub(crate) library: bool,
     /// It is only a line drawn across the page.
     pub(crate) rule: bool,
+    /// It is a progress bar, and nothing more.
+    pub(crate) bar: bool,
     /// It is the source of a shell script, echoed.
     pub(crate) script: bool,
     /// The `+` or `-` that it starts with, as a side of a diff does.
@@ -106,6 +108,7 @@ impl Features {
             level,
             library,
             rule: shape::is_rule(text),
+            bar: severity == Severity::None && shape::is_bar(text),
             script,
             diff: shape::diff_side(text),
             location,

@@ -6,6 +6,8 @@ pub(super) fn is_passing(text: &str) -> bool {
         .iter()
         .any(|mark| text.starts_with(mark))
         || [".. ok", "  OK", ".. OK"].iter().any(|mark| text.ends_with(mark))
+        // pytest-xdist names each test as it begins, with parameters that may hold any words.
+        || (text.split('[').next().is_some_and(|name| name.contains(".py::") && !name.contains(' ')) && text.ends_with(']') && !text.ends_with("%]"))
         // pytest -v, with its progress on either side.
         || (text.starts_with('[') && text.contains("%] PASSED "))
         || (text.ends_with("%]") && text.contains(" PASSED "))
@@ -108,6 +110,31 @@ pub(super) fn outline(text: &str) -> u32 {
 /// A line that is only drawn to separate things.
 pub(super) fn is_rule(text: &str) -> bool {
     text.chars().all(|c| c == ' ' || is_stroke(c)) && text.chars().count() >= 4
+}
+
+/// `40%|####      | 4/10 [00:04<00:06]` or `[====>    ] 12MB/40MB`, with no message after it and no measure in it.
+pub(super) fn is_bar(text: &str) -> bool {
+    let is_drawn = || text.contains("%|") || ["===", "###", "███", "━━━"].iter().any(|bar| text.contains(bar));
+    let has_share = || text.contains('%') || text.as_bytes().windows(2).any(|pair| matches!(pair, [b'/', b'0'..=b'9']));
+    let after = || text.rsplit([']', '|', '━', '=', '#', '█']).next().unwrap_or_default();
+    let is_word = |word: &&str| word.len() > 3 && word.bytes().all(|b| b.is_ascii_alphabetic());
+    has_share()
+        && is_drawn()
+        && !after().split(' ').any(|word| is_word(&word))
+        && !has_measure(text)
+        && !text.ends_with("==")
+}
+
+/// Whether it names a fraction, as in `loss=0.31` or `accuracy: 0.9`. A duration, a version or a request's time is none.
+pub(crate) fn has_measure(text: &str) -> bool {
+    let is_fraction = |value: &str| {
+        let value = value.trim_start().split([' ', ',', ';', ']', '}', ')', '%']).next().unwrap_or_default();
+        value.contains('.') && value.parse::<f64>().is_ok()
+    };
+    let is_named = |before: &str| before.trim_end_matches(['"', '\'', ' ']).ends_with(|c: char| c.is_ascii_lowercase());
+    let mut joints = text.match_indices(['=', ':']);
+    joints.any(|(at, _)| is_named(&text[..at]) && is_fraction(&text[at + 1..]))
+        && !METHODS.iter().any(|it| text.contains(it))
 }
 
 /// A character that rules and bars are drawn with.
