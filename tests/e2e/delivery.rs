@@ -7,7 +7,7 @@ use serde_json::json;
 fn a_failure_in_a_burst_arrives_while_the_command_runs() {
     let command = "seq 100; echo FATAL disk; seq 100; sleep 600";
     let (_, heard) = World::new().server().watch(json!({"command": command}), "101: FATAL disk");
-    assert_has(&heard, &[" lines (6-"]);
+    assert_has(&heard, &["[196 lines]\n6: 6"]);
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn a_watchers_state_shows_in_deliveries_and_in_the_lists() {
 #[test]
 fn wake_end_gives_one_digest_of_the_whole_output() {
     let (_, objects) = World::new().run(&["--wake", "end", "echo first; sleep 0.2; seq 3"]);
-    assert_eq!(texts(&objects), ["[4 lines (1-4)]\n1: first\n2: 1\n3: 2\n4: 3"]);
+    assert_eq!(texts(&objects), ["[4 lines]\n1: first\n2: 1\n3: 2\n4: 3"]);
     let refusal = World::new().server().try_call("monitor", json!({"command": "true", "wake": "soon"}));
     assert_has(&refusal.unwrap_err(), &["auto, all or end"]);
 }

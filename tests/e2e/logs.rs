@@ -130,3 +130,32 @@ fn a_follower_of_a_rolling_log_never_reads_a_line_under_the_wrong_number() {
     let lines = read.lines().filter(|line| !line.starts_with("[gap")).map(|line| line.split_once(": ").unwrap());
     lines.for_each(|(number, text)| assert_eq!(number, text));
 }
+
+#[test]
+fn the_log_reads_as_a_terminal_shows_it() {
+    let world = World::new();
+    let id = run_for_id(&world, r"printf 'web: pulling\ndb: ERROR denied\n\033[2A\033[2Kweb: pulled\n\033[1B'");
+    assert_eq!(world.stdout(&["logs", &id]), "1: web: pulled\n2: db: ERROR denied\n");
+}
+
+#[test]
+fn no_page_of_a_log_has_a_secret_and_no_search_finds_one() {
+    let world = World::new();
+    let line = "k7Qz2Xw9Lm4Rt8Vb".repeat(4);
+    let long = format!("{} api_key={}", "x".repeat(1985), &line[..30]);
+    world.append(
+        "out",
+        &format!("-----BEGIN PRIVATE KEY-----\n{line}\nRt8Vbk7Q\n-----END PRIVATE KEY-----\n{long}\ndone\n"),
+    );
+    let mut client = world.server();
+    let (id, _) = client.watch(json!({"command": "cat out"}), "Exited");
+    let pages = (1..=5).flat_map(|line| [json!({"from_line": line}), json!({"from_line": line, "to_line": line})]);
+    for mut page in pages.chain([json!({}), json!({"grep": "^.{8}$"})]) {
+        page["task_id"] = id.clone().into();
+        let text = client.call("task_output", page);
+        assert!(text.contains("[masked]") || text.contains("-----"), "{text}");
+        assert!(!text.contains("k7Q"), "{text}");
+    }
+    assert_has(&client.call("task_output", json!({"task_id": id, "grep": "k7Q"})), &["No such lines"]);
+    assert_has(&world.stdout(&["logs", &id]), &[&line]);
+}

@@ -90,6 +90,7 @@ fn output_does_not_sit_in_a_buffer() {
         ("ruby", "ruby -e 'puts \"ready\"; sleep 600'"),
         ("awk", "tail -f app.log | grep a | sed s/x/y/ | awk '{print}' | cut -c1-99 | tr x y"),
         ("mawk", "tail -f app.log | mawk '/ready/' | cat"),
+        ("perl", r#"perl -e 'print "ready\n"; sleep 600' | awk '/exited|ready/ { print $0 } /exit/'"#),
         ("mawk", r"(printf '\0\0ready\n'; sleep 600) | mawk '/ready/'"),
         ("grep", "tail -f app.log | grep a | head -n 5"),
         ("grep", ". /dev/null; tail -f app.log | grep a | cut -c1-99"),

@@ -26,6 +26,7 @@ const WRITTEN: &[(&str, &str)] = &[
     ("mawk", r#"p='BEGIN { RS = "" } { print NR, NF }'; (cat a.txt; sleep 0) | mawk "$p""#),
     ("mawk", "mawk '/ERROR|system/' nul.log | cat"),
     ("mawk", "./job.sh | mawk 1 > out"),
+    ("mawk", r"(printf 'a\0b ERROR\n'; sleep 0) | mawk '/ERROR/ { print $NF; exit }'"),
     ("ls", "ls; ./job.sh"),
     ("rg", "rg ERROR app.log nul.log --sort path -m 2; ./job.sh"),
     ("grep", "set -x; grep a a.txt"),

@@ -1,6 +1,6 @@
 //! One monitor's undelivered lines. They stay candidates until delivery, and are then chosen from at once.
 
-use crate::digest::{Extent, Focus, Pool};
+use crate::digest::{Detail, Extent, Focus, Pool};
 use crate::{Body, Digest, Erased, Event, Finding, MAX_DIGEST_CHARS, Reason, Row, cut};
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
@@ -11,11 +11,13 @@ const FEW_CHARS: usize = 1000;
 /// A monitor's first lines stay as they are ahead of a digest, if they are this short in all.
 const LEAD_CHARS: usize = 300;
 /// The most characters for a digest that is no report of a failure, unless it can show a burst whole.
-const BRIEF_CHARS: usize = 1200;
+const BRIEF_CHARS: usize = 800;
 /// The most for good news, where the verdict says it all.
 const VERDICT_CHARS: usize = 600;
 /// The most for a new failure in a stream that goes on.
 const FAILURE_CHARS: usize = 2000;
+/// The most for a run that has failed in a command that goes on.
+const RUN_CHARS: usize = 3000;
 /// No delivery has room for more plain lines than this.
 const PLAIN_BYTES: usize = 4 * MAX_DIGEST_CHARS;
 /// The most of the line that says what failed in a run that was overtaken.
@@ -63,6 +65,8 @@ pub struct Backlog {
     overtaken: Option<Overtaken>,
     /// Kinds of failure for which earlier reports had no room. The stream knows them, but the agent does not.
     unreported: HashSet<u64>,
+    /// An earlier report told of a run that failed, so the ending has less to explain.
+    has_told_failure: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -169,7 +173,9 @@ impl Backlog {
         for row in failures().filter(|row| shown.contains(&row.line)) {
             unreported.remove(&row.template);
         }
-        std::mem::replace(self, Backlog { unreported, ..Backlog::default() })
+        let has_told_failure =
+            self.has_told_failure || self.focuses.iter().any(|(reason, _)| *reason == Reason::Failing);
+        std::mem::replace(self, Backlog { unreported, has_told_failure, ..Backlog::default() })
     }
 
     /// Adds back what [`Backlog::take`] once returned.
@@ -189,6 +195,7 @@ impl Backlog {
         self.plain.truncate(if self.is_mixed { FEW_LINES } else { usize::MAX });
         self.start = self.start.into_iter().chain(taken.start).min();
         self.search_gave_up |= taken.search_gave_up;
+        self.has_told_failure = taken.has_told_failure;
         self.hidden = self.hidden.take().or(taken.hidden);
         self.overtaken = self.overtaken.take().or(taken.overtaken);
         self.focuses.splice(..0, taken.focuses);
@@ -230,8 +237,9 @@ impl Backlog {
         };
         let (focuses, usual, if_whole) = self.plan(occasion);
         let max_chars = max_chars.saturating_sub(if lead.is_empty() { 0 } else { plain_chars });
+        let detail = if usual <= FAILURE_CHARS { Detail::Brief } else { Detail::Full };
         let digest =
-            |chars: usize| Digest::focused(extent, rows[lead.len()..].to_vec(), &focuses, chars.min(max_chars));
+            |chars: usize| Digest::focused(extent, rows[lead.len()..].to_vec(), &focuses, chars.min(max_chars), detail);
         let whole = (is_whole && if_whole > usual).then(|| digest(if_whole)).filter(|whole| whole.omitted() == 0);
         let digest = whole.unwrap_or_else(|| digest(usual));
         report.add(digest.text(), digest.rows());
@@ -252,9 +260,10 @@ impl Backlog {
         let (mut focuses, mut usual, mut if_whole) = (Vec::new(), 0, 0);
         for (reason, lines) in reasons {
             let (whole, chars, chars_if_whole) = match reason {
-                Reason::Failing | Reason::OtherFailures | Reason::CrashLoop => (true, MAX_DIGEST_CHARS, 0),
+                Reason::Failing | Reason::OtherFailures | Reason::CrashLoop => (true, RUN_CHARS, 0),
                 Reason::Ready | Reason::Passing | Reason::Recovered | Reason::PartChanged => (true, VERDICT_CHARS, 0),
-                Reason::Changed | Reason::Picked | Reason::StateUnknown => (true, MAX_DIGEST_CHARS, 0),
+                Reason::Picked => (true, MAX_DIGEST_CHARS, 0),
+                Reason::Changed | Reason::StateUnknown => (true, FAILURE_CHARS, MAX_DIGEST_CHARS),
                 Reason::PossibleFailure => (false, BRIEF_CHARS, 0),
                 _ if reason.is_failure() && self.start.is_some_and(|start| start.1 == 0) => {
                     (false, MAX_DIGEST_CHARS, 0)
@@ -271,6 +280,7 @@ impl Backlog {
             Occasion::Update if usual > 0 => return (focuses, usual, if_whole),
             Occasion::Update => usual = BRIEF_CHARS,
             Occasion::Completion => (usual, if_whole) = (usual.max(BRIEF_CHARS), MAX_DIGEST_CHARS),
+            Occasion::Postmortem if self.has_told_failure && usual <= FAILURE_CHARS => usual = FAILURE_CHARS,
             Occasion::Postmortem | Occasion::EveryEvent => usual = MAX_DIGEST_CHARS,
         }
         focuses.push(Focus::ALL);

@@ -1,6 +1,6 @@
 //! `match` and `ignore`, and a memory of what they hid.
 
-use crate::digest::{Extent, Focus, Skimmer};
+use crate::digest::{Detail, Extent, Focus, Skimmer};
 use crate::features::Features;
 use crate::{Block, Digest, LineMasker, MAX_DIGEST_CHARS, Pattern, Row};
 use std::collections::VecDeque;
@@ -134,7 +134,7 @@ impl Filter {
             hidden: true,
             search_gave_up: false,
         };
-        Some(Digest::focused(extent, rows, &[Focus::ALL], MAX_DIGEST_CHARS))
+        Some(Digest::focused(extent, rows, &[Focus::ALL], MAX_DIGEST_CHARS, Detail::Full))
     }
 
     /// Takes the lines before the first failure off `block`, or all of them if there is none.

@@ -1,7 +1,7 @@
 //! The throttle: which lines are events of their own, and which go into a digest.
 
 use crate::digest::{DigestBuilder, shorten};
-use crate::features::is_bare_tag;
+use crate::features::is_filler;
 use crate::pause::Pause;
 use crate::triage::Triage;
 use crate::{
@@ -222,7 +222,7 @@ impl Gate {
     }
 
     fn emit_line(&mut self, number: u64, text: &str, reason: Option<Reason>, now: Instant) {
-        if is_bare_tag(text) && reason.is_none() {
+        if is_filler(text) && reason.is_none() {
             self.tally.blank += 1;
             return;
         }

@@ -154,7 +154,7 @@ impl World {
     fn show(&mut self, text: &str) {
         for event in (1..=self.events).filter(|event| text.contains(&format!("e{event};"))) {
             let (unmarked, all) = self.seen.entry(event).or_default();
-            *unmarked += u32::from(!text.starts_with("Possible repeat"));
+            *unmarked += u32::from(!text.contains("Possible repeat"));
             *all += 1;
         }
     }

@@ -26,7 +26,7 @@ pub(super) fn headline(news: &[(&Task, Option<Reason>)], is_repeat: bool, frame:
     if news.len() > HEADLINE_MONITORS {
         parts.push(format!("and {} more", news.len() - HEADLINE_MONITORS));
     }
-    format!("Monitor {}.{}", frame.escape(&parts.join("; ")), if is_repeat { " Possible repeat." } else { "" })
+    format!("{}.{}", frame.escape(&parts.join("; ")), if is_repeat { " Possible repeat." } else { "" })
 }
 
 /// How notifications are marked off.

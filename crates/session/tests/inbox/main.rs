@@ -7,5 +7,6 @@ mod pressure;
 mod purposes;
 mod runs;
 mod servers;
+mod text;
 mod truth;
 mod wakes;

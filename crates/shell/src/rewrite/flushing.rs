@@ -88,7 +88,7 @@ impl Rewriter<'_> {
                 edits.insert(program.span.start, format!("{} {} ", word(prefix), word(argument)));
             }
             Remedy::InteractiveMawk if expected.is_none() => {
-                self.drop_nul_bytes(call, edits);
+                self.drop_nul_bytes(call, edits)?;
                 edits.insert(program.span.end, " -W interactive".into());
             }
             _ => return None,
@@ -98,20 +98,20 @@ impl Rewriter<'_> {
 
     /// In interactive mode mawk loses a line from its first NUL on, and a log that was truncated
     /// under its writer starts with NULs. The group keeps the pipeline's stages as they were.
-    fn drop_nul_bytes(&mut self, call: &Call<'_>, edits: &mut Edits) {
+    /// `None` if they cannot be dropped.
+    fn drop_nul_bytes(&mut self, call: &Call<'_>, edits: &mut Edits) -> Option<()> {
         let command = call.command;
         let is_fed = !command.upstream.is_empty()
             && command.redirects.iter().all(|it| matches!(it.kind, RedirectKind::Write | RedirectKind::Duplicate));
         // If mawk left early, `tr` would keep the pipe open and the command would not end.
         let may_leave = programs::stops_reading("awk", &literal_arguments(call));
-        if let Some(LineBuffer { program, argument }) =
-            self.line_buffer.filter(|_| is_fed && !may_leave && command.assignments.is_empty())
-        {
-            self.added_program = Some(program);
-            let tr = Path::new(program).with_file_name("tr");
-            edits.insert(command.span.start, format!(r"{{ {program} {argument} {} -d '\000' | ", tr.display()));
-            edits.insert(command.span.end, "; }".into());
-        }
+        let LineBuffer { program, argument } =
+            self.line_buffer.filter(|_| is_fed && !may_leave && command.assignments.is_empty())?;
+        self.added_program = Some(program);
+        let tr = Path::new(program).with_file_name("tr");
+        edits.insert(command.span.start, format!(r"{{ {program} {argument} {} -d '\000' | ", tr.display()));
+        edits.insert(command.span.end, "; }".into());
+        Some(())
     }
 
     fn is_mawk(&mut self, call: &Call<'_>) -> bool {

@@ -68,8 +68,18 @@ pub fn stops_reading(name: &str, arguments: &[String]) -> bool {
         "head" | "break" | "exit" => true,
         "sed" | "gsed" => arguments.iter().any(quits),
         _ if listed(GREPS, name) => has_option(arguments, "qml", "--quiet --silent --max-count"),
-        _ => listed(AWKS, name) && arguments.iter().any(|word| word.contains("exit")),
+        _ => listed(AWKS, name) && arguments.iter().any(|word| has_exit_statement(word)),
     }
+}
+
+/// Whether an awk program has `exit` where a statement can stand, and not just in a pattern or a string.
+fn has_exit_statement(program: &str) -> bool {
+    program.match_indices("exit").any(|(at, word)| {
+        let before = program[..at].trim_end_matches([' ', '\t']);
+        let starts_statement =
+            before.ends_with(['{', '}', ';', ')', '\n']) || before.ends_with("else") || before.ends_with("do");
+        starts_statement && !program[at + word.len()..].starts_with(|c: char| c.is_alphanumeric() || c == '_')
+    })
 }
 
 pub fn is_stdio_filter(name: &str) -> bool {

@@ -290,9 +290,8 @@ impl Cleaner {
         self.cleared = false;
         match &mut self.terminal {
             Some(terminal) if self.is_drawing => {
-                let line = self.buffer.line_number();
-                terminal.end_line(line, sink);
-                self.buffer.restart(line + 1);
+                terminal.end_line(sink);
+                self.buffer.restart(self.buffer.line_number() + 1);
                 self.drawn_lines += 1;
             }
             _ => self.buffer.end_line(),
@@ -348,7 +347,7 @@ impl Cleaner {
             self.buffer.drain(|text, line, sent, end| {
                 terminal.catch_up(text, line, sent, sink);
                 match end {
-                    "\n" => terminal.end_line(line, sink),
+                    "\n" => terminal.end_line(sink),
                     _ => terminal.draw(end, line, sink),
                 }
             });

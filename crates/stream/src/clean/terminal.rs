@@ -12,7 +12,7 @@ pub(super) const ROWS: usize = 50;
 /// What is known about the line that starts in one row of the screen.
 #[derive(Clone, Debug, Default)]
 struct Slot {
-    /// The line of the output that last wrote the row.
+    /// The line of the output that first wrote the row, or 0.
     line: u64,
     /// Its text when it was last looked at. For a line that was printed plainly, that has its tabs.
     text: String,
@@ -112,8 +112,8 @@ impl Terminal {
         self.is_touched = true;
     }
 
-    /// Takes the newline that ends this line of the output.
-    pub(super) fn end_line(&mut self, line: u64, sink: &mut Sink<'_>) {
+    /// Takes a newline.
+    pub(super) fn end_line(&mut self, sink: &mut Sink<'_>) {
         if !self.is_full_screen {
             let row = self.emulator.cursor().row.cast_signed();
             let first_row = self.emulator.screen().line_at(row).map_or(row, |wrapped| wrapped.row_range().start);
@@ -121,7 +121,6 @@ impl Terminal {
                 Some((_, slot)) if first_row <= 0 => slot,
                 _ => &mut self.rows.slots[first_row.max(0).cast_unsigned()],
             };
-            slot.line = line;
             slot.is_ended = true;
         }
         // Other programs count on the terminal's driver to add a carriage return, which curses turns off.

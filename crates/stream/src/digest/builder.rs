@@ -6,8 +6,9 @@
 
 use super::pool::ROW_BYTES;
 use super::skim::Skimmer;
-use super::{Digest, Extent, Focus, MAX_DIGEST_CHARS, Pool};
+use super::{Detail, Digest, Extent, Focus, MAX_DIGEST_CHARS, Pool};
 use crate::block::{Block, line_end, line_start};
+use crate::features::is_filler;
 use crate::triage::Triage;
 use crate::{Erased, LineMasker, Row};
 use std::time::Instant;
@@ -117,7 +118,7 @@ impl DigestBuilder {
         let mut rows = std::mem::take(&mut self.pool).into_rows();
         rows.iter_mut().for_each(|row| triage.history.recount(row));
         self.skimmer.forget_kinds();
-        Some(Digest::focused(extent, rows, &[Focus::ALL], MAX_DIGEST_CHARS))
+        Some(Digest::focused(extent, rows, &[Focus::ALL], MAX_DIGEST_CHARS, Detail::Full))
     }
 
     /// Takes the copies of the last candidate off the start of `block`, and counts them.
@@ -181,7 +182,9 @@ impl DigestBuilder {
         let index = end_index - block.filled();
         let Some((line, text)) = block.take_line() else { return false };
         let mut row = Row::new(line, index, text, &mut self.masker);
-        triage.observe(&mut row, now);
+        if !is_filler(text) {
+            triage.observe(&mut row, now);
+        }
         self.tail.clear();
         self.allowance = self.allowance.saturating_sub(text.len() + ROW_BYTES);
         self.pool.push(row);

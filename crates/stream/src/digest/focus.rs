@@ -9,7 +9,7 @@ const KNOWN_FAILURES: usize = 2;
 /// How far a failure's stack trace or quoted source is followed in each direction.
 const BODY_LINES: usize = 120;
 /// New lines that are not the cause of the wake ride along if they are this short in all.
-const ASIDE_CHARS: usize = 500;
+const ASIDE_CHARS: usize = 250;
 
 /// Lines that are the cause of a wake.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,14 +38,17 @@ pub(super) fn worth_showing(rows: &[Row], focuses: &[Focus]) -> Vec<bool> {
     let asides = rows.iter().zip(&wanted).filter(|(row, wanted)| !row.familiar && !**wanted);
     let asides_fit = asides.map(|(row, _)| row.text.len()).sum::<usize>() <= ASIDE_CHARS;
     let last_verdict = rows.iter().rposition(|row| row.is_verdict);
-    // Known failures are recalled only when there is no new one to read.
+    // Known failures are recalled only when there is no new one to read. So is the last line, until the ending.
     let has_new_failure = rows.iter().any(|row| row.features.is_failure() && !row.familiar);
     let samples = if has_new_failure { 0 } else { KNOWN_FAILURES };
     let mut known = HashSet::new();
     for (at, row) in rows.iter().enumerate().rev() {
         let is_failure = row.features.is_failure();
         let is_sample = is_failure && row.familiar && known.len() < samples && known.insert(row.template);
-        wanted[at] |= row.news || is_sample || Some(at) == last_verdict || at + 1 == rows.len();
+        wanted[at] |= row.news
+            || is_sample
+            || Some(at) == last_verdict
+            || (at + 1 == rows.len() && (!has_new_failure || focuses.contains(&Focus::ALL)));
         wanted[at] |= !row.familiar && (asides_fit || is_failure);
         if is_failure && !row.familiar && row.features.stressed {
             wanted[with_body(rows, at)].fill(true);

@@ -51,15 +51,35 @@ pub(crate) struct Extent {
     pub(crate) search_gave_up: bool,
 }
 
+/// What a digest does with room that its failures leave.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Detail {
+    /// It fills it with the next best lines, since a cause need not look like one.
+    Full,
+    /// It shows only what is closely tied to them. The command goes on, and the log has the rest.
+    Brief,
+}
+
 impl Digest {
     /// Chooses among `candidates`, which are in order, until `max_chars` is used.
-    pub(crate) fn focused(extent: Extent, candidates: Vec<Row>, focuses: &[Focus], max_chars: usize) -> Self {
-        let wanted = focus::worth_showing(&candidates, focuses);
+    pub(crate) fn focused(
+        extent: Extent,
+        candidates: Vec<Row>,
+        focuses: &[Focus],
+        max_chars: usize,
+        detail: Detail,
+    ) -> Self {
+        let mut wanted = focus::worth_showing(&candidates, focuses);
+        let is_whole = !wanted.contains(&false) && rank::covers(&candidates, extent.lines);
         // Leaving lines out as routine is a choice, so what is left may still be shown whole.
-        let complete = wanted.contains(&false) || rank::covers(&candidates, extent.lines);
+        let mut complete = wanted.contains(&false) || is_whole;
         let mut pinned = candidates.clone();
         pins::pin(&mut pinned, focuses.contains(&Focus::ALL));
         let (ranking, mut budget) = (rank::Ranking::new(&pinned), max_chars);
+        let fits = is_whole && candidates.iter().map(|row| row.text.len()).sum::<usize>() <= max_chars;
+        if detail == Detail::Brief && !fits {
+            complete &= !ranking.keep_to_failures(&mut wanted, focuses.contains(&Focus::ALL));
+        }
         // The ranking only estimates the cost of headers and marks; the text decides.
         loop {
             let rows = ranking.select(&wanted, complete, budget, &weights::Weights::DEFAULT);
@@ -77,7 +97,7 @@ impl Digest {
 
     /// The same lines, chosen from again for another length.
     pub(crate) fn within(&self, max_chars: usize) -> Self {
-        Digest::focused(self.extent, self.candidates.clone(), &[Focus::ALL], max_chars)
+        Digest::focused(self.extent, self.candidates.clone(), &[Focus::ALL], max_chars, Detail::Full)
     }
 
     /// The greatest reason for a wake among its lines.

@@ -42,7 +42,9 @@ impl Prefix {
         let times = rows.iter().map(|row| split_prefix(&row.text).time.trim().trim_matches(['[', ']']));
         let mut times = times.filter(|time| self.drops_times && !time.is_empty());
         let mut note = match (times.next(), times.next_back()) {
-            (Some(first), Some(last)) if first != last => format!("; {first} to {}", without_date_of(first, last)),
+            (Some(first), Some(last)) if minute(first) != minute(last) => {
+                format!("; {first} to {}", without_date_of(first, last))
+            }
             (Some(first), Some(_)) => format!("; at {first}"),
             // The time of a lone line is not worth a note.
             _ => String::new(),
@@ -52,6 +54,11 @@ impl Prefix {
         }
         note
     }
+}
+
+/// A time less its seconds.
+fn minute(time: &str) -> &str {
+    time.match_indices(':').nth(1).map_or(time, |(at, _)| &time[..at])
 }
 
 /// The time `last`, less its date if that is the date of `first` too.

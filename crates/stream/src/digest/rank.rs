@@ -9,7 +9,7 @@ use super::shorten::{shorten, tidy};
 use super::weights::Weights;
 use crate::features::{Features, Severity};
 use crate::{Row, TRUNCATED};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// What a digest's header and its closing gap mark take.
 const HEADER_CHARS: usize = 30;
@@ -24,6 +24,10 @@ const LEADING_FAILURES: usize = 2;
 const LEADING_FAILURE_CHARS: usize = 700;
 /// A line this close to a failure may be part of it.
 const CONTEXT_LINES: u64 = 30;
+/// A line with this score is closely tied to a failure. A higher one loses moments in the recordings.
+const TIED_SCORE: f32 = 12.0;
+/// Among this many lines, the entries beside a failure are most likely other work.
+const TRAFFIC_LINES: usize = 100;
 /// How many are shown of routine lines with one outline, of those with some sign, and of failures of one kind.
 const ROUTINE_SAMPLES: usize = 2;
 const SIGN_SAMPLES: usize = 6;
@@ -51,6 +55,25 @@ impl<'a> Ranking<'a> {
         }
         let note_chars = prefix.note(rows).len();
         Ranking { rows, prefix, roles, shown, places, note_chars }
+    }
+
+    /// If a failure is `wanted`, takes back the wish for lines that are not closely tied to one, and for a log's
+    /// further entries of the same kind. Says whether there was one.
+    pub(super) fn keep_to_failures(&self, wanted: &mut [bool], keeps_last: bool) -> bool {
+        let rows = || self.places.iter().zip(&self.shown);
+        if !rows().any(|(&at, row)| wanted[at] && row.features.is_failure()) {
+            return false;
+        }
+        let mut kinds = HashSet::new();
+        for ((&at, row), score) in rows().zip(content_scores(&self.shown, &Weights::DEFAULT)) {
+            if wanted[at] && (at + 1 < self.rows.len() || !keeps_last) {
+                wanted[at] = match row.features.is_failure() {
+                    true => kinds.insert(row.template) || row.features.location || row.features.indented,
+                    false => score >= TIED_SCORE && (row.features.is_in_body() || self.rows.len() < TRAFFIC_LINES),
+                };
+            }
+        }
+        true
     }
 
     /// The rows to show in about `budget` characters, in order, out of those that are `wanted`.
@@ -126,7 +149,7 @@ fn choose(rows: &[Row], wanted: &[usize], complete: bool, room: usize, weights: 
             queue.mark_shown(at, choice.beside(at));
         }
     }
-    choice.close_short_gaps();
+    choice.close_short_gaps(wanted);
     choice.limits
 }
 
@@ -160,8 +183,8 @@ impl Choice<'_> {
     }
 
     /// One line reads better than a mark that stands for it.
-    fn close_short_gaps(&mut self) {
-        for at in 0..self.rows.len() {
+    fn close_short_gaps(&mut self, wanted: &[usize]) {
+        for &at in wanted {
             if self.limits[at].is_none() && self.neighbours(at) == 2 {
                 self.add(at, OTHER_CHARS);
             }

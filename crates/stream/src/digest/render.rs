@@ -16,8 +16,8 @@ pub(super) fn text(extent: Extent, rows: &[Row], ranking: &Ranking<'_>) -> Strin
     let mut similar = similar_left_out(rows, candidates);
     let at_least = if covers(candidates, extent.lines) { "" } else { " or more" };
     for (at, gap) in gaps.iter().enumerate() {
-        // The header and the first line's number show a gap before that line.
-        if !extent.hidden && at > 0 {
+        // The header and the first line's number show a gap before that line. A lone line needs no mark.
+        if !extent.hidden && at > 0 && (at < rows.len() || rows.len() > 1) {
             text.push_str(&gap.mark());
         }
         let Some(row) = rows.get(at) else { break };

@@ -165,7 +165,7 @@ fn signs_weight(rows: &[Row], at: usize, weights: &Weights) -> f32 {
 fn with_context(rows: &[Row], own: &[f32], weights: &Weights) -> Vec<f32> {
     let fade = |at: usize, in_body: f32, outside: f32| match &rows[at].features {
         features if features.passing => outside / 2.0,
-        features if features.indented || features.location || features.pointer || features.diff.is_some() => in_body,
+        features if features.is_in_body() => in_body,
         _ => outside,
     };
     let joined = |at: usize| at > 0 && rows.get(at).is_some_and(|row| rows[at - 1].next_index() == row.index);

@@ -56,7 +56,7 @@ pub(crate) struct Features {
     pub(crate) code: bool,
     /// It says that a process ended with a failing status.
     pub(crate) exit: bool,
-    /// There is nothing behind its prefix.
+    /// There is nothing behind its prefix, or it is filler.
     pub(crate) blank: bool,
     /// The level that its logger gave it.
     pub(crate) level: Option<Level>,
@@ -104,7 +104,7 @@ impl Features {
             shouted: wording.shouted,
             code: shape::is_code(text),
             exit: wording.exit,
-            blank: text.is_empty() || is_bare_tag(&line),
+            blank: text.is_empty() || is_filler(&line),
             level,
             library,
             rule: shape::is_rule(text),
@@ -119,9 +119,21 @@ impl Features {
         }
     }
 
+    /// Whether it has the form of a line within a report or a trace, as against a log's own entry.
+    pub(crate) fn is_in_body(&self) -> bool {
+        self.indented || self.location || self.pointer || self.diff.is_some()
+    }
+
     pub(crate) fn is_failure(&self) -> bool {
         self.severity >= Severity::Failure
     }
+}
+
+/// Whether a line says nothing: a runner's tag alone, or Node's two lines about the `NO_COLOR` that tailcue itself sets.
+pub(crate) fn is_filler(line: &str) -> bool {
+    line.ends_with("'NO_COLOR' env is ignored due to the 'FORCE_COLOR' env being set.")
+        || line.ends_with(" --trace-warnings ...` to show where the warning was created)")
+        || is_bare_tag(line)
 }
 
 /// How bad a line is, and whether that is stressed. A declared level counts for more than the words after it.
@@ -249,7 +261,7 @@ fehlerfrei
         for line in ["a.c:3:1: x", "a.ts(2,7): x", "File \"a.py\", line 3", "in a.php on line 3", "A.java:[3,1]"] {
             assert!(Features::of(line).location, "{line}");
         }
-        for line in ["12:30:05 up", "https://example.com:8080/", "pipeline 3"] {
+        for line in ["12:30:05 up", "https://example.com:8080/", "db.example.com:5432 up", "pipeline 3"] {
             assert!(!Features::of(line).location, "{line}");
         }
     }

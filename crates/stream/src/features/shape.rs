@@ -56,6 +56,10 @@ fn precedes_status(before: &str) -> bool {
         || (last.contains('/') && before.ends_with(' ') && words.next().map_or(last.starts_with('/'), is_method))
 }
 
+/// After one of these, a number is a port.
+const DOMAINS: [&str; 12] =
+    [".com", ".net", ".org", ".edu", ".io", ".local", ".internal", ".cn", ".hk", ".jp", ".uk", ".de"];
+
 /// `name.ext:12`, `name.ext(12`, `name.ext:[12` or `line 12`.
 pub(super) fn has_location(text: &str) -> bool {
     let bytes = text.as_bytes();
@@ -66,7 +70,8 @@ pub(super) fn has_location(text: &str) -> bool {
         match &bytes[..digit] {
             [name @ .., b':', b'['] | [name @ .., b' ', b'('] | [name @ .., b':' | b'('] => {
                 let extension = name.iter().rev().take(7).take_while(|b| b.is_ascii_alphabetic()).count();
-                let is_host = || name.rsplit(|&b| b == b'/').nth(1).is_some_and(<[u8]>::is_empty);
+                let is_in_url = || name.rsplit(|&b| b == b'/').nth(1).is_some_and(<[u8]>::is_empty);
+                let is_host = || is_in_url() || DOMAINS.iter().any(|domain| name.ends_with(domain.as_bytes()));
                 extension > 0 && name[..name.len() - extension].ends_with(b".") && !is_host()
             }
             before => before.ends_with(b" line ") || before.ends_with(b" lines "),

@@ -7,7 +7,7 @@ pub(super) const BURST_GAP: Duration = Duration::from_millis(400);
 const LONGEST_BURST: Duration = Duration::from_secs(1);
 /// A pause this long sets a line apart from those before it. A loop that prints every two seconds has none.
 pub(crate) const PAUSE: Duration = Duration::from_millis(2500);
-/// What led up to a failure is usually within this many lines of it.
+/// What led up to a failure is usually within this many lines of it, unless those are a busy stream's other work.
 const LEAD_UP_LINES: u64 = 8;
 /// The count of recent lines fades to a third in this many seconds. It is capped, so that a huge burst is forgotten.
 const MEMORY_SECONDS: f32 = 30.0;
@@ -63,7 +63,7 @@ impl Pace {
     pub(crate) fn lead_up(&self, line: u64, is_failure: bool) -> u64 {
         if self.burst == 1 || self.gap >= BURST_GAP {
             self.burst_first_line.min(line)
-        } else if is_failure {
+        } else if is_failure && !self.is_busy() {
             line.saturating_sub(LEAD_UP_LINES)
         } else {
             line

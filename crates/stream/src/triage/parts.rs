@@ -34,7 +34,9 @@ impl Parts {
             }
             // Under a tool that gives its own verdicts, a mere tag is some logger's, or a part of a verdict.
             let is_runners = tag.is_certain && self.all[UNTAGGED].record.role == Role::Unknown;
-            let is_part = signs.sign.is_some() || (is_runners && Signs::of(message(line)).sign.is_none());
+            // `a.zip: OK` is no test suite's verdict.
+            let has_sign = signs.sign.is_some() && (tag.is_certain || tag.rest.contains(' '));
+            let is_part = has_sign || (is_runners && Signs::of(message(line)).sign.is_none());
             if is_part && self.all.len() < MAX_PARTS {
                 self.all.push(Part::new(name, false));
                 return (self.all.len() - 1, signs);

@@ -34,7 +34,7 @@ fn a_second_traceback_keeps_its_own_frame() {
 fn the_library_frame_that_raised_stays() {
     let library = lines(8, |n| format!("    at {0} (/app/node_modules/db/{0}.js:{n}:1)", name(n)));
     let digest = after_start(&format!("Error: no table\n{library}    at list (/app/cart.js:3:9)\n"));
-    assert!(digest.contains(".js:1:1)\n... 7 more (7 library frames)\n15:     at list"), "{digest}");
+    assert!(digest.contains(".js:1:1)\n... 7 library frames\n15:     at list"), "{digest}");
 }
 
 #[test]
@@ -43,8 +43,8 @@ fn a_shared_prefix_stands_once() {
     for source in ["web-1  | ", "shop:serve: "] {
         let prefixed = lines(5, |n| n.to_string()) + &plain;
         let prefixed: String = prefixed.lines().map(|line| format!("2026-03-01T10:00:01Z {source}{line}\n")).collect();
-        let note = format!("\n[left off each line: time 2026-03-01T10:00:01Z and \"{}\"]", source.trim_end());
-        assert_eq!(digest_of(&prefixed), after_start(&plain).replacen('\n', &format!("{note}\n"), 1));
+        let note = format!("; at 2026-03-01T10:00:01Z; each after \"{}\"]\n", source.trim_end());
+        assert_eq!(digest_of(&prefixed), after_start(&plain).replacen("]\n", &note, 1));
     }
 }
 
@@ -52,7 +52,7 @@ fn a_shared_prefix_stands_once() {
 fn sources_that_differ_stay_on_their_lines() {
     let output = lines(12, |n| format!("{}-1  | 10:00:{n:02} {} is up", ["web", "job"][n % 2], name(n)));
     let digest = digest_of(&output);
-    assert!(digest.contains("times 10:00:06 to 10:00:12]\n6: web-1  | index_user_user is up\n7: job-1  |"), "{digest}");
+    assert!(digest.contains("at 10:00:06]\n6: web-1  | index_user_user is up\n7: job-1  |"), "{digest}");
     let again = crate::report_of(&output.repeat(2), 2000);
     assert!(again.contains("\n6: web-1  | index_user_user is up\n7: job-1  |"), "{again}");
 }
@@ -60,7 +60,7 @@ fn sources_that_differ_stay_on_their_lines() {
 #[test]
 fn a_line_with_only_a_time_is_blank() {
     let digest = after_start("10:00:01 one\n10:00:02 \n10:00:03 two\n10:00:04 three\n");
-    assert!(digest.starts_with("[4 lines (6-9)]") && digest.ends_with("\n6: one\n8: two\n9: three"), "{digest}");
+    assert!(digest.starts_with("[4 lines; at 10:00:01]") && digest.ends_with("\n6: one\n8: two\n9: three"), "{digest}");
 }
 
 #[test]
@@ -74,7 +74,7 @@ fn rules_shrink_and_underlines_do_not() {
 fn an_echoed_script_gives_way() {
     let script = "set -eu\nif [ -z \"$KEY\" ]; then\n  echo \"ERROR: no key\"\nfi\n";
     let digest = after_start(&format!("building\n{script}upload: access denied\n"));
-    assert!(digest.ends_with("\n... 4 more (echoed script)\n11: upload: access denied"), "{digest}");
+    assert!(digest.ends_with("\n... echoed script\n11: upload: access denied"), "{digest}");
 }
 
 #[test]

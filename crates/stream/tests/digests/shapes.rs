@@ -31,14 +31,14 @@ fn a_failure_between_numbers_is_shown() {
 #[test]
 fn a_burst_that_fits_is_shown_whole() {
     let shown: String = (6..=60).map(|n| format!("\n{n}: {}", &request(n)[9..])).collect();
-    let header = "[55 lines (6-60)]\n[left off each line: times 10:00:06 to 10:00:00]";
+    let header = "[55 lines; at 10:00:06]";
     assert_eq!(digest_of(&lines(60, request)), format!("{header}{shown}"));
 }
 
 #[test]
 fn repeats_fold_into_a_count() {
     for count in [50, 5_000_000] {
-        let expected = format!("[{} lines (6-{1})]\n6: retry [x{2}]\n{1}: done", count - 4, count + 1, count - 5);
+        let expected = format!("[{} lines]\n6: retry [x{2}]\n{1}: done", count - 4, count + 1, count - 5);
         assert_eq!(digest_of(&("retry\n".repeat(count) + "done\n")), expected);
     }
 }
