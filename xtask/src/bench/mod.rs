@@ -6,7 +6,7 @@ mod qwen;
 mod shapes;
 
 use crate::project;
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use floods::{Flood, Reader};
 use shapes::{SHAPES, Shape};
 use std::path::PathBuf;
@@ -29,6 +29,8 @@ pub struct Bench {
 enum Part {
     /// Plain and coloured logs through tailcue, the floor and Qwen Code
     Headline,
+    /// Output that moves the cursor, on a pty. It fails if that costs over four times the floor
+    Redraws,
     /// Other kinds of output, through each interface and at two sizes
     Shapes,
     /// Latency, start-up and idle cost
@@ -65,8 +67,11 @@ impl Bench {
             headline(&lab, &SHAPES[0], &[(false, "pipe", 10), (true, "pty", 3)])?;
             SHAPES[1..3].iter().try_for_each(|coloured| headline(&lab, coloured, &[(false, "pipe", 10)]))?;
         }
+        if wanted(Part::Redraws) {
+            redraws(&lab, &SHAPES[3..6])?;
+        }
         if wanted(Part::Shapes) {
-            wide(&lab, SHAPES.iter().filter(|shape| shape.name.contains(&self.shape)))?;
+            wide(&lab, SHAPES[..3].iter().chain(&SHAPES[6..]).filter(|shape| shape.name.contains(&self.shape)))?;
         }
         if wanted(Part::Delays) {
             delays::report(&lab)?;
@@ -103,6 +108,26 @@ fn headline(lab: &Lab, shape: &Shape, ways: &[(bool, &str, usize)]) -> Result<()
             );
         }
     }
+    Ok(())
+}
+
+fn redraws(lab: &Lab, shapes: &[Shape]) -> Result<()> {
+    println!(
+        "\n| Output, by pty | Floor | `mcp` | `mcp` ÷ the floor | Peak RSS, MB |\n| --- | --: | --: | --: | --: |"
+    );
+    let mut worst: f64 = 0.0;
+    for shape in shapes {
+        let file = shape.write(&lab.folder)?;
+        let flood = Flood { shape, file: &file, copies: 1, tty: true };
+        let rounds = (0..3).map(|_| Ok((flood.through(Reader::Floor, lab)?, flood.through(Reader::Mcp, lab)?)));
+        let rounds = rounds.collect::<Result<Vec<_>>>()?;
+        let floor = median(rounds.iter().map(|(floor, _)| floor.cpu_per_gb).collect());
+        let own = median(rounds.iter().map(|(_, own)| own.cpu_per_gb).collect());
+        let peak_kb = rounds.iter().map(|(_, own)| own.peak_kb).max().unwrap_or(0);
+        println!("| {} | {floor:.1} | {own:.1} | {:.1} | {:.1} |", shape.name, own / floor, peak_kb as f64 / 1000.0);
+        worst = worst.max(own / floor);
+    }
+    ensure!(worst <= 4.0, "a flood of redraws costs {worst:.1} times the floor");
     Ok(())
 }
 

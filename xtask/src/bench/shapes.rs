@@ -22,6 +22,33 @@ pub const SHAPES: &[Shape] = &[
     shape("request log", |n| request(n, "INFO ")),
     shape("coloured log", |n| format!("\x1b[2m{}", request(n, "\x1b[0m\x1b[32mINFO \x1b[0m"))),
     shape("one line in 20 coloured", |n| request(n, if n % 20 == 0 { "\x1b[33mWARN \x1b[0m" } else { "INFO " })),
+    // Eight rows are erased and drawn again, and every tenth time a finished line goes above them.
+    shape("frames redrawn", |n| {
+        let finished =
+            if n % 10 == 0 { format!(" ✓ src/{}.test.ts (12 tests) {}ms\n", word(n), n % 97) } else { String::new() };
+        let rows: String =
+            (0..8).map(|row| format!(" ❯ src/{}.test.ts {}/40\n", word(n / 10 + row), (n + row) % 40)).collect();
+        format!("{}{finished}{rows}", "\x1b[1A\x1b[2K".repeat(8))
+    }),
+    shape("rows rewritten in place", |n| {
+        let up = 1 + scramble(n) % 12;
+        let bar = "=".repeat(n as usize / 12 % 50);
+        let rows = if n == 0 { "\n".repeat(12) } else { String::new() };
+        format!(
+            "{rows}\x1b[{up}A\x1b[2K\r{:012x}: Downloading [{bar:<50}] {}kB/52.4MB\r\x1b[{up}B",
+            scramble(up) >> 16,
+            n % 999
+        )
+    }),
+    shape("a full screen redrawn", |n| {
+        let start = if n == 0 { "\x1b[?1049h\x1b[1;50r" } else { "" };
+        let (row, load) = (1 + n % 50, scramble(n) % 100);
+        format!(
+            "{start}\x1b[{row};1H\x1b[1m{row:5}\x1b[m {:<12} {load:3}% {:<60}\x1b[K",
+            word(row),
+            "|".repeat(load as usize / 2)
+        )
+    }),
     shape("JSON with `\"errors\":0`", |n| {
         let (id, rows) = (word(n) + &word(n + 1), scramble(n) % 997);
         format!(

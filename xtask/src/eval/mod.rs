@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use case::Case;
 use score::{Score, States};
 use std::path::PathBuf;
-use tailcue_stream::Cleaner;
+use tailcue_stream::{Cleaner, Piece};
 
 /// Score recorded output: what is heard in time, whether the states are true, and the wakes and characters
 #[derive(clap::Args)]
@@ -112,8 +112,18 @@ impl Eval {
 fn unmatched_rows(cases: &[Case]) -> Vec<String> {
     let mut lines = String::new();
     for case in cases {
-        let output: String = case.output.iter().map(|(_, text)| text.as_str()).chain(["\n"]).collect();
-        lines.push_str(&Cleaner::clean(&output));
+        // Each read is shown, since a row may be for a line that the tool goes on to erase.
+        let mut keep = |piece: Piece<'_>| match piece {
+            Piece::Lines(block) => lines.push_str(block.text()),
+            Piece::Text { text, .. } => lines.extend([text, "\n"]),
+            _ => {}
+        };
+        let mut cleaner = Cleaner::default();
+        for line in case.output.iter().flat_map(|(_, text)| text.split_inclusive('\n')) {
+            cleaner.push(line.as_bytes(), &mut keep);
+            cleaner.show(&mut keep);
+        }
+        cleaner.finish(keep);
     }
     tailcue_stream::unmatched_rows(lines.lines())
 }

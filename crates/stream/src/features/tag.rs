@@ -4,8 +4,20 @@ use super::{Severity, Wording, after_timestamp, level};
 
 const LONGEST_NAME: usize = 48;
 /// Tools that put their own name on their lines, in the midst of the output of the program that they run.
-const LABELS: &[&str] =
-    &["nodemon", "tsx", "vite", "vitepress", "watch", "mocha", "ptw", "11ty", "sphinx-autobuild", "webpack-dev-server"];
+const LABELS: &[&str] = &[
+    "nodemon",
+    "tsx",
+    "vite",
+    "vitepress",
+    "watch",
+    "mocha",
+    "ptw",
+    "11ty",
+    "sphinx-autobuild",
+    "webpack-dev-server",
+    "GIN",
+    "GIN-debug",
+];
 
 pub(crate) struct Tag<'a> {
     pub(crate) name: &'a str,

@@ -106,7 +106,9 @@ impl Triage {
         let was_cleared = std::mem::take(&mut self.was_cleared) && !is_server && !self.is_poll;
         let announces_rerun = was_cleared || signs.sign == Some(Sign::Rerun);
         // A test's name may mention a failure in passing. A server's line means it, unless its level is low.
-        let is_low = matches!(row.features.level, Some(Level::Debug | Level::Info));
+        // A server that comes back from a failure may well repeat its usual warnings.
+        let highest_low = if part.record.health == Health::Failing { Level::Warning } else { Level::Info };
+        let is_low = row.features.level.is_some_and(|level| level <= highest_low);
         let is_meant = row.features.stressed || (is_server && !is_low);
         let is_failure = signs.sign >= Some(Sign::Error) || (study.is_failure && is_meant);
         let (number, text, features) = (row.line, &*row.text, row.features);
