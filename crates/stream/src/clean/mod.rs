@@ -21,6 +21,8 @@ pub const USUAL_COLUMNS: u16 = 120;
 /// Clean lines are passed on where they lie if they are this long together. Fewer are copied
 /// to join their neighbours, since each block has a price in the later stages.
 const UNCOPIED_BYTES: usize = 16 * 1024;
+/// The quick search does not pay for less text than this, as in the frames of a program that redraws them.
+const SHORT_RUN_BYTES: usize = 1024;
 
 /// What a [`Cleaner`] finds in the output. Line numbers never go down.
 #[derive(Clone, Copy, Debug)]
@@ -214,7 +216,8 @@ impl Cleaner {
     fn push_text(&mut self, mut text: &str, sink: &mut Sink<'_>) {
         while !text.is_empty() {
             // Lines with controls tend to come together, so the quick search waits for a line with none.
-            if !self.push_line(&mut text, sink) || self.is_drawing {
+            if !self.push_line(&mut text, sink) || self.terminal.is_some() && self.buffer.text().len() < SHORT_RUN_BYTES
+            {
                 continue;
             }
             let (lines, rest) = text.split_at(plain::lines_length(text));

@@ -35,10 +35,6 @@ impl Skimmer {
             let (cue, found) = self.search.find(bytes, next)?;
             // A cue's first and last bytes may be the edges around it, in other lines.
             let inside = found.start + 1;
-            if cue == Cue::EmptyField {
-                next = inside;
-                continue;
-            }
             next = found.end - 1;
             let hit = Hit::new(bytes, found.clone());
             if self.quota.rules_out(cue, hit) {

@@ -15,16 +15,16 @@ use std::sync::LazyLock;
 /// The sieve reads this many bytes at every second place. A cue one byte longer always has such a window in it.
 const WINDOW: usize = 4;
 const CUE_BYTES: usize = WINDOW + 1;
-/// This many bytes are sieved without a branch.
+/// The loop over this many bytes is unrolled.
 const CHUNK: usize = 32;
-/// About one slot in a hundred is in use. A larger table would not stay in the processor's cache.
-const SLOT_BITS: u32 = 18;
+/// About one slot in twenty is in use. A larger table would not stay in the processor's cache.
+const SLOT_BITS: u32 = 16;
 
 struct Cues {
     cues: Vec<Cue>,
     automaton: DFA,
-    /// Each slot has eight bits, and three more bits of the hash choose among them.
-    sieve: Box<[u8; 1 << SLOT_BITS]>,
+    /// For each slot, the bits that none of its windows has. A window with any of those is in no cue.
+    sieve: Box<[u32; 1 << SLOT_BITS]>,
 }
 
 static CUES: LazyLock<Option<Cues>> = LazyLock::new(Cues::new);
@@ -34,15 +34,15 @@ impl Cues {
     fn new() -> Option<Self> {
         let (cues, patterns): (Vec<Cue>, Vec<String>) = Cue::patterns().into_iter().unzip();
         let syntax = syntax::Config::new().unicode(false).utf8(false);
-        let mut sieve: Box<[u8; 1 << SLOT_BITS]> = vec![0; 1 << SLOT_BITS].try_into().ok()?;
+        let mut sieve: Box<[u32; 1 << SLOT_BITS]> = vec![u32::MAX; 1 << SLOT_BITS].try_into().ok()?;
         let mut extractor = Extractor::new();
         extractor.limit_class(256).limit_total(usize::MAX).limit_literal_len(CUE_BYTES);
         // An empty field is only looked for where another cue is.
         for (_, pattern) in cues.iter().zip(&patterns).filter(|(cue, _)| **cue != Cue::EmptyField) {
             for start in extractor.extract(&syntax::parse_with(pattern, &syntax).ok()?).literals()? {
                 let [a, b, c, d, e] = start.as_bytes().try_into().ok()?;
-                for (slot, bit) in [hash([a, b, c, d]), hash([b, c, d, e])] {
-                    sieve[slot] |= bit;
+                for window in [[a, b, c, d], [b, c, d, e]].map(fold) {
+                    sieve[slot(window)] &= !window;
                 }
             }
         }
@@ -54,56 +54,69 @@ impl Cues {
 
     /// The next place, an even number of bytes after `from`, whose window may be in a cue.
     fn sift(&self, text: &[u8], mut from: usize) -> Option<usize> {
-        loop {
-            while text.get(from..)?.first_chunk().is_some_and(|chunk| self.rules_out(chunk)) {
-                from += CHUNK;
-            }
-            for at in (from..from + CHUNK).step_by(2) {
-                let (slot, bit) = hash(*text.get(at..)?.first_chunk()?);
-                if self.sieve[slot] & bit != 0 {
-                    return Some(at);
+        while let Some(chunk) = text.get(from..)?.first_chunk::<{ CHUNK + WINDOW - 2 }>() {
+            for pair in 0..CHUNK / 2 {
+                let at = 2 * pair;
+                if self.passes([chunk[at], chunk[at + 1], chunk[at + 2], chunk[at + 3]]) {
+                    return Some(from + at);
                 }
             }
             from += CHUNK;
         }
+        (from..text.len()).step_by(2).find(|&at| text[at..].first_chunk().is_some_and(|window| self.passes(*window)))
     }
 
-    fn rules_out(&self, chunk: &[u8; CHUNK + WINDOW - 2]) -> bool {
-        let mut bits = 0;
-        for pair in 0..CHUNK / 2 {
-            let at = 2 * pair;
-            bits |= self.sieve[hash([chunk[at], chunk[at + 1], chunk[at + 2], chunk[at + 3]]).0];
-        }
-        bits == 0
+    fn passes(&self, window: [u8; WINDOW]) -> bool {
+        let window = fold(window);
+        self.sieve[slot(window)] & window == 0
     }
 }
 
-/// The slot and the bit for a window, in either case.
-fn hash(window: [u8; WINDOW]) -> (usize, u8) {
-    let hash = (u32::from_le_bytes(window) | 0x2020_2020).wrapping_mul(0x9e37_79b1);
-    ((hash >> (32 - SLOT_BITS)) as usize, 1 << ((hash >> (29 - SLOT_BITS)) & 7))
+/// A window as a number, which is the same in either case.
+fn fold(window: [u8; WINDOW]) -> u32 {
+    u32::from_le_bytes(window) | 0x2020_2020
+}
+
+fn slot(window: u32) -> usize {
+    (window.wrapping_mul(0x9e37_79b1) >> (32 - SLOT_BITS)) as usize
 }
 
 #[derive(Default)]
 pub(super) struct Search {
     cache: Option<Cache>,
+    /// The last [`Cue::EmptyField`] found. Its next copy is passed over without the regexes.
+    empty_field: Vec<u8>,
 }
 
 impl Search {
-    /// The first cue that starts at `from` or later, and where it is.
-    pub(super) fn find(&mut self, text: &[u8], from: usize) -> Option<(Cue, Range<usize>)> {
+    /// The first cue that starts at `from` or later, other than an empty field, and where it is.
+    pub(super) fn find(&mut self, text: &[u8], mut from: usize) -> Option<(Cue, Range<usize>)> {
         let cues = CUES.as_ref()?;
         let cache = self.cache.get_or_insert_with(|| cues.automaton.create_cache());
-        let mut place = cues.sift(text, from)?;
+        let mut next = from;
         loop {
             // The window is a cue's first or its second.
-            for start in place.saturating_sub(1).max(from)..=place {
+            let place = cues.sift(text, next)?;
+            let first = place.saturating_sub(1).max(from);
+            next = place + 2;
+            let is_copy = |start: &usize| !self.empty_field.is_empty() && text[*start..].starts_with(&self.empty_field);
+            if let Some(start) = (first..=place + 1).find(is_copy) {
+                from = start + WINDOW;
+                next = from;
+                continue;
+            }
+            for start in first..=place {
                 let input = Input::new(text).range(start..).anchored(Anchored::Yes);
-                if let Ok(Some(found)) = cues.automaton.try_search_fwd(cache, &input) {
-                    return Some((cues.cues[found.pattern().as_usize()], start..found.offset()));
+                let Ok(Some(found)) = cues.automaton.try_search_fwd(cache, &input) else { continue };
+                match cues.cues[found.pattern().as_usize()] {
+                    Cue::EmptyField => {
+                        text[start..found.offset()].clone_into(&mut self.empty_field);
+                        next = place;
+                        break;
+                    }
+                    cue => return Some((cue, start..found.offset())),
                 }
             }
-            place = cues.sift(text, place + 2)?;
         }
     }
 }
