@@ -18,16 +18,22 @@ const CHUNK: usize = 256;
 
 /// The length of some leading whole lines that need no cleaning. It may stop a few lines short.
 pub(super) fn lines_length(text: &str) -> usize {
-    let bytes = text.as_bytes();
+    // A colour is by far the commonest thing to clean, and the quickest to find.
+    let bytes = &text.as_bytes()[..memchr::memchr(0x1b, text.as_bytes()).unwrap_or(text.len())];
     let mut checked = 0;
     // A character that starts in a chunk may end two bytes after it.
     while let Some(chunk) = bytes[checked..].first_chunk::<{ CHUNK + 2 }>() {
         if has_unwanted(chunk) {
-            break;
+            return line_start(bytes, checked);
         }
         checked += CHUNK;
     }
-    line_start(bytes, checked)
+    // The last chunk overlaps the one before. Its last two bytes are checked only if they are plain ASCII.
+    let is_plain = |b: &u8| b.is_ascii_graphic() || matches!(b, b' ' | b'\n');
+    match bytes.last_chunk::<{ CHUNK + 2 }>() {
+        Some(chunk) if !has_unwanted(chunk) && chunk[CHUNK..].iter().all(is_plain) => line_start(bytes, bytes.len()),
+        _ => line_start(bytes, checked),
+    }
 }
 
 fn has_unwanted(chunk: &[u8]) -> bool {

@@ -79,7 +79,7 @@ impl Terminal {
             return false;
         }
         let screen = self.emulator.screen();
-        let is_blank_row = |at| screen.row(at).is_none_or(|row| row.chars().all(|c| c == ' '));
+        let is_blank_row = |at| screen.row(at).is_none_or(|row| row.cells().iter().all(|cell| cell.char() == ' '));
         while self.used > cursor.row && is_blank_row(self.used - 1) {
             self.used -= 1;
             let erased = std::mem::take(&mut self.rows.slots[self.used]);
@@ -158,10 +158,9 @@ impl Terminal {
         let mut lines = vec![String::new(); ROWS];
         let mut first_row = 0;
         for (at, row) in self.emulator.screen().visible_rows().enumerate().take(self.used) {
-            lines[first_row].extend(row.chars());
-            if self.is_full_screen || !row.wraps_to_next() {
-                let length = lines[first_row].trim_end().len();
-                lines[first_row].truncate(length);
+            let ends_line = self.is_full_screen || !row.wraps_to_next();
+            add_row(&mut lines[first_row], row, ends_line);
+            if ends_line {
                 first_row = at + 1;
             }
         }
@@ -200,17 +199,15 @@ impl Slot {
     /// Takes the text that the screen has, and says whether it differs.
     fn update(&mut self, text: String, outdated: &mut Vec<(u64, String)>) -> bool {
         let visible = |c: &u8| !matches!(c, b' ' | b'\t');
-        if self.text.bytes().filter(visible).eq(text.bytes().filter(visible)) && self.has_spacing_of(&text) {
+        // The emulator turns a tab into spaces.
+        let differs_in_tabs =
+            || self.text.contains('\t') && self.text.bytes().filter(visible).eq(text.bytes().filter(visible));
+        if self.text.trim_end() == text.trim_end() || differs_in_tabs() {
             return false;
         }
         let old = std::mem::replace(&mut self.text, text);
         outdated.extend(self.sent_as.take().map(|line| (line, old)));
         true
-    }
-
-    /// The emulator turns a tab into spaces.
-    fn has_spacing_of(&self, text: &str) -> bool {
-        self.text.contains('\t') || self.text.trim_end() == text.trim_end()
     }
 
     fn send(&mut self, last_sent: &mut u64, is_open: bool, sink: &mut Sink<'_>) {
@@ -266,17 +263,29 @@ impl Observer for Scroll<'_, '_> {
             None => (String::new(), top),
         };
         if text.len() < MAX_KEPT_LINE_BYTES.max(slot.text.len()) {
-            text.extend(row.chars());
+            add_row(&mut text, row, !row.wraps_to_next());
         }
         if row.wraps_to_next() {
             self.rows.scrolled = Some((text, slot));
             return;
         }
-        text.truncate(text.trim_end().len());
         slot.update(text, &mut self.rows.outdated);
         self.rows.take_back(self.sink);
         slot.send(&mut self.rows.last_sent, false, self.sink);
     }
 
     fn end(&mut self, _: &mut Observation<'_>) {}
+}
+
+/// Adds a row's text to its line. If it `ends_line`, the blank cells at its end are no text.
+fn add_row(line: &mut String, row: &avt::Row, ends_line: bool) {
+    let cells = row.cells();
+    let length =
+        if ends_line { cells.iter().rposition(|cell| cell.char() != ' ').map_or(0, |at| at + 1) } else { cells.len() };
+    line.reserve(length);
+    // A wide character's second cell has no width.
+    line.extend(cells[..length].iter().filter(|cell| cell.width() > 0).map(avt::Cell::char));
+    if ends_line && length == 0 {
+        line.truncate(line.trim_end().len());
+    }
 }
