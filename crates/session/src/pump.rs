@@ -15,7 +15,7 @@ use std::time::Instant;
 use tailcue_process::{Exit, Listeners, Outcome};
 use tailcue_stream::{Close, Finding, Reason, Stream};
 
-const READ_BYTES: usize = 256 << 10;
+const READ_BYTES: usize = 512 << 10;
 
 pub(crate) struct Pump {
     pub(crate) shared: Arc<Shared>,

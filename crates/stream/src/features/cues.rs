@@ -6,8 +6,6 @@ use super::keywords::{FAILURE, FAILURE_WIDE, FATAL};
 use super::{Features, Level, after_prefix, level, shape, wording};
 use std::ops::Range;
 
-/// Any byte of a cleaned text. It pads a short word, since the search needs five bytes to go by.
-pub(super) const ANY: &str = r"[\t\n\x20-\xf4]";
 /// A byte that is no part of a word.
 pub(super) const EDGE: &str = r"[\t\n\x20-/:-@\[-`{-~]";
 
@@ -25,7 +23,8 @@ pub(crate) enum Cue {
 }
 
 impl Cue {
-    /// A regex for each cue, in lower case. Of two that match at one place, the first counts.
+    /// A regex for each cue, in lower case. It matches three bytes or more, and is cheaper to find with five.
+    /// Of two that match at one place, the first counts.
     pub(crate) fn patterns() -> Vec<(Cue, String)> {
         let mut patterns = vec![(Cue::EmptyField, wording::empty_field_pattern())];
         patterns.extend(FATAL.iter().map(|word| (Cue::Fatal, anywhere(word))));
@@ -59,12 +58,10 @@ impl Cue {
 }
 
 fn anywhere(word: &str) -> String {
-    let bytes: String = word.bytes().map(|b| format!(r"\x{b:02x}")).collect();
-    match word.len() {
-        ..4 => format!("{ANY}{bytes}{ANY}"),
-        4 => format!("{ANY}{bytes}"),
-        _ => bytes,
-    }
+    // The search stops wherever a cue's first bytes are, and those of these words are in every line of many logs.
+    let rare_ends = ["ceback", "med out", "f memory", "t found", "e dump"];
+    let word = rare_ends.into_iter().find(|end| word.ends_with(end)).unwrap_or(word);
+    word.bytes().map(|b| format!(r"\x{b:02x}")).collect()
 }
 
 fn as_a_word(word: &str) -> String {

@@ -1,6 +1,6 @@
 //! The level that a logger gave a line.
 
-use super::cues::{ANY, EDGE};
+use super::cues::EDGE;
 
 /// How far into a line a level may stand as a word of its own.
 const HEADER_WORDS: usize = 10;
@@ -69,9 +69,9 @@ pub(super) fn patterns() -> Vec<String> {
         r"\s\[[ef]\]\s".into(),
         r"\s[ef](?:0[1-9]|1[0-2])[0-3]\d ".into(),
         r"\s[ef], \[".into(),
-        format!(r"[\d ] [ef] {ANY}"),
-        format!(r"\d\): {ANY}"),
-        format!(r"\s<(?:{})>{ANY}", priorities.join("|")),
+        r"[\d ] [ef] ".into(),
+        r"\d\): ".into(),
+        format!(r"\s<(?:{})>", priorities.join("|")),
         format!(r#"(?:": ?|[: ]")[56]0{EDGE}"#),
         r#"priority"|short_message"#.into(),
     ]

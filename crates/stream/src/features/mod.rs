@@ -193,6 +193,9 @@ thread 'main' panicked at src/main.rs:1:1:
 CRITICAL disk
 Segmentation fault (core dumped)
 connection timed out
+sh: jq: not found
+Aborted: core dumped
+out of memory
 undefined reference to x
 Traceback (most recent call last):
 Syntaxfehler in Zeile 3

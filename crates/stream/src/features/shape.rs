@@ -14,7 +14,7 @@ pub(super) fn is_passing(text: &str) -> bool {
 }
 
 /// Regexes for what a line has if [`is_failing`] holds. See [`super::Cue`].
-pub(super) const PATTERNS: [&str; 3] = [r"\se   ", r"\s(?u:[×⨯●]) [\n\x20-\xf4]", r#"[\s:="\[]5[0-2]\d[\n ,}"\]]"#];
+pub(super) const PATTERNS: [&str; 3] = [r"\se   ", r"\s(?u:[×⨯●]) ", r#"[\s:="\[]5[0-2]\d[\n ,}"\]]"#];
 
 /// A failure with no word for it: a mark in the margin, or a server error's status.
 pub(super) fn is_failing(body: &str) -> bool {

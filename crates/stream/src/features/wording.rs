@@ -52,12 +52,12 @@ impl Wording {
     }
 }
 
-/// Whether the failure word within `found` reports a failure. Only the words near it are read.
+/// Whether the failure word that `found` overlaps reports a failure. Only the words near it are read.
 pub(super) fn announces_in(line: &str, found: Range<usize>) -> bool {
     let start = line.floor_char_boundary(found.start.saturating_sub(REACH));
     let near = &line[start..line.floor_char_boundary(found.end + REACH)];
     let lower = near.to_ascii_lowercase();
-    let keyword = FAILURE_WORDS.find(lower.as_bytes(), found.start - start);
+    let keyword = FAILURE_WORDS.find_all(&lower).find(|keyword| keyword.end > found.start - start);
     keyword.is_some_and(|keyword| announces(near, &lower, keyword.range()))
 }
 

@@ -39,7 +39,7 @@ pub(super) fn prepare_guardian(name: &CStr) {
 /// Gives a flood fewer, larger reads. One read should empty the pipe: with more in it, reader and
 /// writer spin on its lock. Over the user's quota the pipe keeps its size.
 pub(super) fn enlarge_pipe(pipe: impl AsFd) {
-    let _ = rustix::pipe::fcntl_setpipe_size(pipe, 256 * 1024);
+    let _ = rustix::pipe::fcntl_setpipe_size(pipe, 512 * 1024);
 }
 
 /// glibc keeps what each thread freed, for a thread that may never come.

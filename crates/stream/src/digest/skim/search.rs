@@ -40,8 +40,7 @@ impl Cues {
         // An empty field is only looked for where another cue is.
         for (_, pattern) in cues.iter().zip(&patterns).filter(|(cue, _)| **cue != Cue::EmptyField) {
             for start in extractor.extract(&syntax::parse_with(pattern, &syntax).ok()?).literals()? {
-                let [a, b, c, d, e] = start.as_bytes().try_into().ok()?;
-                for window in [[a, b, c, d], [b, c, d, e]].map(fold) {
+                for window in windows(start.as_bytes())?.into_iter().map(fold) {
                     sieve[slot(window)] &= !window;
                 }
             }
@@ -72,6 +71,17 @@ impl Cues {
     }
 }
 
+/// Windows of which one is at an even place, wherever a cue with this `start` stands. A short cue's take in a byte beside it.
+fn windows(start: &[u8]) -> Option<Vec<[u8; WINDOW]>> {
+    let any = 0..=u8::MAX;
+    Some(match *start {
+        [a, b, c, d, e] => vec![[a, b, c, d], [b, c, d, e]],
+        [a, b, c, d] => any.map(|before| [before, a, b, c]).chain([[a, b, c, d]]).collect(),
+        [a, b, c] => any.flat_map(|beside| [[beside, a, b, c], [a, b, c, beside]]).collect(),
+        _ => return None,
+    })
+}
+
 /// A window as a number, which is the same in either case.
 fn fold(window: [u8; WINDOW]) -> u32 {
     u32::from_le_bytes(window) | 0x2020_2020
@@ -95,7 +105,7 @@ impl Search {
         let cache = self.cache.get_or_insert_with(|| cues.automaton.create_cache());
         let mut next = from;
         loop {
-            // The window is a cue's first or its second.
+            // The cue starts within a byte of its window.
             let place = cues.sift(text, next)?;
             let first = place.saturating_sub(1).max(from);
             next = place + 2;
@@ -105,7 +115,7 @@ impl Search {
                 next = from;
                 continue;
             }
-            for start in first..=place {
+            for start in first..=place + 1 {
                 let input = Input::new(text).range(start..).anchored(Anchored::Yes);
                 let Ok(Some(found)) = cues.automaton.try_search_fwd(cache, &input) else { continue };
                 match cues.cues[found.pattern().as_usize()] {
