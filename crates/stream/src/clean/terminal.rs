@@ -94,7 +94,13 @@ impl Terminal {
         let slot = Slot { line, text: known.into(), sent_as: (sent > 0).then_some(line), is_ended: false };
         self.rows.last_sent = self.rows.last_sent.max(slot.sent_as.unwrap_or(0));
         self.rows.slots[self.emulator.cursor().row] = slot;
-        self.draw(text, line, sink);
+        // The emulator keeps all the rows of one call until it returns.
+        let mut rest = text;
+        while !rest.is_empty() {
+            let (part, later) = rest.split_at(rest.floor_char_boundary(MAX_KEPT_LINE_BYTES / 16));
+            self.draw(part, line, sink);
+            rest = later;
+        }
     }
 
     /// Draws text, or carries out an escape sequence, that is part of this line of the output.
@@ -126,7 +132,15 @@ impl Terminal {
         // Other programs count on the terminal's driver to add a carriage return, which curses turns off.
         let keeps_column = self.is_full_screen && self.has_set_region;
         let functions = [Function::Lf, Function::Cr].into_iter().take(if keeps_column { 1 } else { 2 });
+        // A line that scrolls out from under a fixed heading leaves no trace, so it is passed on first, and for good.
+        let may_vanish = self.has_set_region && !self.is_full_screen;
+        if may_vanish {
+            self.flush(sink);
+        }
         self.emulator.execute_with(functions, Scroll { rows: &mut self.rows, sink });
+        if may_vanish {
+            self.look(&mut |_| {});
+        }
     }
 
     /// Passes on the rows that have changed, down to the last one that a newline has ended.

@@ -114,6 +114,22 @@ fn a_program_under_a_runner_erases_neither_its_tag_nor_the_lines_of_others() {
 }
 
 #[test]
+fn lines_that_scroll_beside_a_fixed_row_all_stay() {
+    let lines: Vec<String> = (0..80).map(|n| format!("line {n}")).collect();
+    let mut expected: Vec<&str> = lines.iter().map(String::as_str).collect();
+    expected.insert(0, "fixed");
+    for start in ["fixed\n\x1b[2;10r\x1b[2;1H", "\x1b[1;49r\x1b7\x1b[50;1Hfixed\x1b8"] {
+        let output = format!("{start}{}\n", lines.join("\n"));
+        assert_eq!(
+            sorted(texts(logged([output.as_bytes()]))),
+            sorted(expected.iter().map(|it| it.to_string()).collect())
+        );
+    }
+    let moving = format!("fixed\n\x1b[2;10r\x1b[2;1H{}\x1b[C\n", lines.join("\x1b[C\n"));
+    check(&moving, &expected);
+}
+
+#[test]
 fn a_clearing_is_told_once_and_erases_nothing() {
     for clear in ["\x1bc\x1b[3J", "\x1b[2J\x1b[3J\x1b[H", "\x1b[1;1H\x1b[0J", "\x1b[H\x1b[J", "\x1b[H\x1b[2J"] {
         let output = format!("a\n{clear}b\tc\nd\n\x1b[1A\x1b[J");
