@@ -69,18 +69,27 @@ fn value_of(line: &str, name: Range<usize>) -> Option<Range<usize>> {
         _ if !values::is_words(value) => false,
         // An argument, as in `connect(password=pw)`.
         Joint::Tight => following.starts_with([',', ')']) && (before.contains('(') || before.trim().is_empty()),
-        // The first word of a message, or a variable in code.
         Joint::Loose => {
-            let goes_on = following.strip_prefix(' ').and_then(|rest| rest.split(' ').next());
-            let is_name =
-                value.contains(['_', '.']) || names::kind_of(value).is_some() && value.contains(char::is_uppercase);
-            goes_on.is_some_and(|word| !word.is_empty() && !word.contains([':', '=']))
-                || following.starts_with(';')
-                || is_name
+            // A setting's name is in capitals, or its value ends the line after a colon, as in YAML.
+            let is_setting = is_variable
+                || (after.starts_with(':') && (following.trim_end().is_empty() || following.starts_with(" #")));
+            starts_message(following) || is_reference(value, is_setting)
         }
     };
     let start = line.len() - rest.len();
     (!is_plain && values::is_secret(kind, value)).then_some(start..start + value.len())
+}
+
+/// Whether the word before `following` is only the first of a message or a statement.
+fn starts_message(following: &str) -> bool {
+    let next_word = following.strip_prefix(' ').and_then(|rest| rest.split(' ').next()).unwrap_or_default();
+    following.starts_with([';', ':']) || (next_word.contains(char::is_alphabetic) && !next_word.contains([':', '=']))
+}
+
+/// Whether these words are the name of something in code, as `self.token` and `hashedPassword` are.
+fn is_reference(value: &str, is_setting: bool) -> bool {
+    let names_a_secret = names::kind_of(value).is_some() && value.contains(char::is_uppercase);
+    value.contains('.') || names_a_secret || (value.contains('_') && !is_setting)
 }
 
 /// What joins `name` to a value, and the line from that value on.
@@ -148,5 +157,7 @@ fn bare(text: &str, is_in_query: bool) -> &str {
     let mut ends = word.match_indices(['&', ';', ',']);
     let end = ends.find(|&(at, sign)| (is_in_query && sign == "&") || starts_pair(&word[at + 1..]));
     let value = word[..end.map_or(word.len(), |(at, _)| at)].trim_end_matches([',', ';', '\\']);
-    if value.contains(['(', '[', '{']) { value } else { value.trim_end_matches([')', ']', '}', ',']) }
+    // In `get(key=key).delete()` the argument ends at the bracket.
+    let value = value.split_once(").").filter(|(argument, _)| values::is_words(argument)).map_or(value, |it| it.0);
+    if value.contains(['(', '[', '{']) { value } else { value.trim_end_matches([')', ']', '}', ',', ':']) }
 }

@@ -16,7 +16,7 @@ const PASSWORDS: [&str; 4] = ["password", "passwd", "passphrase", "secret"];
 const SECRET_KEYS: &str = "api secret access private master license licence signing encryption auth app account client \
     session service deploy subscription admin shared consumer application write ingest";
 /// Before `key` or `token`, these make it a part of a database, a cache, a parser or a page.
-const PLAIN_KEYS: &str = "sort primary foreign partition cache hash range routing idempotency public object group index \
+const PLAIN_KEYS: &str = "sort primary foreign partition cache hash range routing idempotency public pub object group index \
     unique lock row shard order lookup map dedupe message storage s3 host publishable site \
     unexpected next page continuation cancellation last current";
 /// These may follow the word that counts: `SECRET_KEY_BASE`, `DB_PASSWORD_PROD`.
@@ -36,10 +36,11 @@ pub(super) fn kind_of(name: &str) -> Option<Kind> {
         // `PASS` alone is a test's result, and `PWD` the working directory.
         "pass" | "pw" | "pwd" if !qualifier.is_empty() && !name.contains(' ') => Some(Kind::Password),
         "pwd" if name != "PWD" => Some(Kind::Password),
+        "pass" if name.ends_with("pass") => Some(Kind::Token),
         "key" | "token" if is_in(PLAIN_KEYS, &qualifier) => None,
         "key" if is_in(SECRET_KEYS, &qualifier) => Some(Kind::Token),
         "key" if !qualifier.is_empty() && !name.contains(' ') => Some(Kind::Doubtful),
-        "credential" | "credentials" | "pat" | "auth" | "signature" | "salt" | "pass" => Some(Kind::Doubtful),
+        "credential" | "credentials" | "pat" | "auth" | "signature" | "salt" => Some(Kind::Doubtful),
         _ if last.ends_with("token") || last.strip_suffix("key").is_some_and(|start| is_in(SECRET_KEYS, start)) => {
             Some(Kind::Token)
         }

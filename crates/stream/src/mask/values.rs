@@ -20,7 +20,12 @@ pub(super) fn is_secret(kind: Kind, value: &str) -> bool {
         Kind::Password => value.chars().count() >= 4,
         Kind::Token if is_number => value.len() >= 12,
         Kind::Token => value.len() >= 12 || (value.len() >= 6 && !is_words(value)),
-        Kind::Doubtful => value.len() >= 12 && !is_number && (is_random(value) || is_one_long_word(value)),
+        Kind::Doubtful => {
+            value.len() >= 12
+                && !is_number
+                && !value.contains(['[', '{', ' '])
+                && (is_random(value) || is_one_long_word(value))
+        }
     }
 }
 
@@ -45,7 +50,9 @@ pub(super) fn is_call(value: &str) -> bool {
     let name_end = value.find(|c: char| !(c.is_ascii_alphanumeric() || "_.?:".contains(c))).unwrap_or(value.len());
     let (name, rest) = value.split_at(name_end);
     let starts_as_name = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
-    starts_as_name && !is_random(name) && (rest.starts_with(['(', '[', '<']) || name.contains("::"))
+    starts_as_name
+        && (!is_random(name) || name.contains('.'))
+        && (rest.starts_with(['(', '[', '<']) || name.contains("::"))
 }
 
 /// Words with no digit, as in `created_at`, `auth-service` or `hashedPassword`.

@@ -45,6 +45,9 @@ fn secrets() -> Vec<(&'static str, String, &'static str)> {
         ("STRIPE_KEY=", "qwhzmxkrtplvnbsdgf".into(), ""),
         ("SECRET_KEY_BASE=", "9f86d081884c7d659a2feaa0c55ad015".into(), ""),
         ("POSTGRES_PASSWORD=", "mysecretpassword".into(), ""),
+        ("{ user: 'amber', pass: '", "sesame99".into(), "' }"),
+        ("      POSTGRES_PASSWORD: ", "correct_horse".into(), ""),
+        ("  password: ", "correct_horse".into(), " # prod"),
         ("API Key: ", random(20), ""),
         ("Using generated security password: ", "550e8400-e29b-41d4-a716-446655440000".into(), ""),
         ("Root Token: ", random(20), ""),
@@ -100,6 +103,9 @@ error: use --password instead of a prompt, or --password-stdin
 FAILED tests/test_auth.py::test_token - KeyError: 'token'
 src/auth/token.ts:12:5 - error TS2322 in src/secret.rs:1200:14
 postgres://app:${DB_PASSWORD}@db/shop
+--- PASS: TestReturnsAnErrorWhenPaymentFails (0.00s)
+    def exists(self, session_key=None): return find(session_key=session_key).exists()
+    salt = base64.b64decode(b64salt)
 FATAL: password authentication failed for user "amber"
 Password: "#;
 
