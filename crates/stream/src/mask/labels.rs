@@ -22,6 +22,8 @@ enum Joint {
     Loose,
     /// Only the gap or the bar between two columns.
     Column,
+    /// `('name', 'value')`, which may be two names too.
+    Pair,
 }
 
 /// Where the secrets in one line are.
@@ -55,17 +57,24 @@ fn value_of(line: &str, name: Range<usize>) -> Option<Range<usize>> {
         _ if name.bytes().all(|b| b.is_ascii_alphabetic()) => names::kind_of(&[last_word(before), name].concat())?,
         _ => names::kind_of(name)?,
     };
+    let is_variable = name.bytes().all(|b| !b.is_ascii_lowercase());
     if let Some(quoted) = quoted(rest) {
         let start = line.len() - rest.len() + quoted.start;
-        return values::is_secret(kind, &rest[quoted.clone()]).then_some(start..start + quoted.len());
+        let value = &rest[quoted];
+        let is_name = joint == Joint::Pair && !is_variable && values::is_words(value);
+        return (!is_name && !value.starts_with("--") && values::is_secret(kind, value))
+            .then_some(start..start + value.len());
     }
-    let value = bare(rest, is_in_query);
+    let phrase = phrase(before, name, after, rest).filter(|_| kind == Kind::Password);
+    let value = phrase.unwrap_or_else(|| bare(rest, is_in_query));
     let following = &rest[value.len()..];
-    let is_variable = name.bytes().all(|b| !b.is_ascii_lowercase());
     let is_plain = match joint {
+        Joint::Pair => true,
         Joint::Column => !is_variable || !values::is_random(value),
         Joint::Tight if is_variable || name.starts_with('-') || is_in_query => false,
         _ if values::is_call(value) => true,
+        // One link in a chain of errors, as in `token: oauth2: cannot fetch`.
+        Joint::Loose if following.starts_with(": ") && !values::is_random(value) => true,
         _ if !values::is_words(value) => false,
         // An argument, as in `connect(password=pw)`.
         Joint::Tight => following.starts_with([',', ')']) && (before.contains('(') || before.trim().is_empty()),
@@ -80,10 +89,21 @@ fn value_of(line: &str, name: Range<usize>) -> Option<Range<usize>> {
     (!is_plain && values::is_secret(kind, value)).then_some(start..start + value.len())
 }
 
+/// A value of several words: in the quotes that `set -x` puts round a whole setting, or after a name in YAML.
+fn phrase<'a>(before: &str, name: &str, after: &str, rest: &'a str) -> Option<&'a str> {
+    if before.ends_with(" '") && after.starts_with('=') {
+        return rest.split_once('\'').map(|(value, _)| value);
+    }
+    let is_yaml = before.ends_with("  ") && name.contains('_') && after.starts_with(": ");
+    let rest = rest.trim_end();
+    (is_yaml && rest.contains(' ') && rest.chars().all(|c| c.is_alphanumeric() || c == ' ')).then_some(rest)
+}
+
 /// Whether the word before `following` is only the first of a message or a statement.
 fn starts_message(following: &str) -> bool {
     let next_word = following.strip_prefix(' ').and_then(|rest| rest.split(' ').next()).unwrap_or_default();
-    following.starts_with([';', ':']) || (next_word.contains(char::is_alphabetic) && !next_word.contains([':', '=']))
+    let is_field = next_word.starts_with(char::is_alphabetic) && next_word.contains([':', '=']);
+    following.starts_with([';', ':']) || (next_word.contains(|c: char| c.is_alphabetic() || c == ':') && !is_field)
 }
 
 /// Whether these words are the name of something in code, as `self.token` and `hashedPassword` are.
@@ -99,9 +119,15 @@ fn joint<'a>(before: &str, name: &str, after: &'a str) -> Option<(Joint, &'a str
     }
     let unquoted = after.trim_start_matches(['\\', '"', '\'', ']']);
     let gap = unquoted.trim_start_matches([' ', '\t']);
-    // `{"name":"DB_PASSWORD","value":"X"}`, as Kubernetes and ECS list variables.
-    if let Some(rest) = gap.strip_prefix(',').and_then(|rest| rest.trim_start().strip_prefix("\"value\":")) {
+    let next = gap.trim_start_matches([',', ' ']);
+    // `{"name":"DB_PASSWORD","value":"X"}` or `key="ApiKey" value="X"`.
+    if let Some(rest) = ["\"value\":", "\"Value\":", "value="].iter().find_map(|field| next.strip_prefix(field)) {
         return Some((Joint::Loose, rest.trim_start()));
+    }
+    if gap.starts_with(',') && after.starts_with(['"', '\'']) {
+        // A list of arguments, or a pair.
+        let is_pair = before.trim_end_matches(['"', '\'', 'b']).ends_with('(');
+        return (name.starts_with("--") || is_pair).then_some((if is_pair { Joint::Pair } else { Joint::Tight }, next));
     }
     if gap.starts_with("==") || gap.starts_with("::") {
         return None;
@@ -138,12 +164,15 @@ fn last_word(before: &str) -> &str {
     }
 }
 
-/// What is within the quotes that `text` starts with. In JSON within JSON they are escaped.
-fn quoted(text: &str) -> Option<Range<usize>> {
-    let quote = ["\\\"", "\"", "'"].into_iter().find(|quote| text.starts_with(quote))?;
-    let inner = &text[quote.len()..];
+/// What is within the quotes that `text` starts with, which may be those of bytes or of a list's first item.
+/// In JSON within JSON they are escaped.
+pub(super) fn quoted(text: &str) -> Option<Range<usize>> {
+    let string = text.strip_prefix(['b', '[']).unwrap_or(text);
+    let quote = ["\\\"", "\"", "'"].into_iter().find(|quote| string.starts_with(quote))?;
+    let inner = &string[quote.len()..];
     let end = inner.match_indices(quote).map(|(at, _)| at).find(|&at| !inner[..at].ends_with('\\'));
-    Some(quote.len()..quote.len() + end.unwrap_or(inner.len()))
+    let start = text.len() - inner.len();
+    Some(start..start + end.unwrap_or(inner.len()))
 }
 
 /// The value that `text` starts with. It ends at a space or a quote, or where another pair begins.
@@ -152,7 +181,9 @@ fn bare(text: &str, is_in_query: bool) -> &str {
     let word = word.split_once("</").map_or(word.trim_end_matches('<'), |(value, _)| value);
     let starts_pair = |rest: &str| {
         let name_length = rest.bytes().take_while(|b| b.is_ascii_alphanumeric() || b"_-".contains(b)).count();
-        name_length > 0 && rest[name_length..].starts_with('=') && !rest[name_length..].trim_matches('=').is_empty()
+        name_length > 0
+            && rest[name_length..].starts_with(['=', ':'])
+            && !rest[name_length..].trim_matches('=').is_empty()
     };
     let mut ends = word.match_indices(['&', ';', ',']);
     let end = ends.find(|&(at, sign)| (is_in_query && sign == "&") || starts_pair(&word[at + 1..]));

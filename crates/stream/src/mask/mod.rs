@@ -1,14 +1,16 @@
 //! Hides secrets in lines that are on their way to a model.
 //!
 //! A line is masked whole, before anything cuts, folds or compares it. A secret shows by its shape (`shapes`), by the
-//! name before it (`labels`), or by being the value of a secret variable. No rule goes by randomness alone,
-//! so commit hashes and ids stay.
+//! name before it (`labels`), by the line before it (`preceding`), or by being the value of a secret variable.
+//! No rule goes by randomness alone, so commit hashes and ids stay.
 
 mod labels;
 mod names;
+mod preceding;
 mod shapes;
 mod values;
 
+use preceding::Preceding;
 use std::borrow::Cow;
 use std::ffi::OsString;
 use std::fmt;
@@ -42,11 +44,11 @@ impl Masker {
 
     /// `text`, which may have several lines, with each secret in it replaced by [`MASKED`].
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let mut key = KeyFile::default();
+        let mut preceding = Preceding::default();
         let mut secrets = Vec::new();
         let mut start = 0;
         for (number, line) in (1..).zip(text.split('\n')) {
-            let found = self.find(line).into_iter().chain(key.find(number, line));
+            let found = self.find(line).into_iter().chain(preceding.find(number, line));
             secrets.extend(found.map(|secret| start + secret.start..start + secret.end));
             start += line.len() + 1;
         }
@@ -85,42 +87,24 @@ impl fmt::Debug for Masker {
     }
 }
 
-/// Masks the lines of one output in their order, since a key file's last line shows as a secret only by those before it.
+/// Masks the lines of one output in their order, since some secrets show only by the line before them.
 #[derive(Clone, Debug, Default)]
 pub struct LineMasker {
     masker: Arc<Masker>,
-    key: KeyFile,
+    preceding: Preceding,
 }
 
 impl LineMasker {
     /// One that has seen no line yet.
     pub fn new(masker: Arc<Masker>) -> Self {
-        LineMasker { masker, key: KeyFile::default() }
+        LineMasker { masker, preceding: Preceding::default() }
     }
 
     /// The line with this number, masked. Lines may be skipped.
     pub fn mask<'a>(&mut self, number: u64, line: &'a str) -> Cow<'a, str> {
         let mut secrets = self.masker.find(line);
-        secrets.extend(self.key.find(number, line));
+        secrets.extend(self.preceding.find(number, line));
         replace(line, secrets)
-    }
-}
-
-/// Whether the last line seen was part of a key file, and its number.
-#[derive(Clone, Copy, Debug, Default)]
-struct KeyFile {
-    is_open: bool,
-    last_line: u64,
-}
-
-impl KeyFile {
-    fn find(&mut self, number: u64, line: &str) -> Option<Range<usize>> {
-        let is_next = number <= self.last_line + 1;
-        let full_line = shapes::full_key_line(line);
-        let last_line = if self.is_open || !is_next { shapes::last_key_line(line, self.is_open) } else { None };
-        self.is_open = full_line.is_some() || shapes::opens_key(line);
-        self.last_line = number;
-        full_line.or(last_line)
     }
 }
 

@@ -20,7 +20,7 @@ const PLAIN_KEYS: &str = "sort primary foreign partition cache hash range routin
     unique lock row shard order lookup map dedupe message storage s3 host publishable site \
     unexpected next page continuation cancellation last current";
 /// These may follow the word that counts: `SECRET_KEY_BASE`, `DB_PASSWORD_PROD`.
-const SUFFIXES: &str = "base value string hex b64 base64 raw old new confirmation confirm \
+const SUFFIXES: &str = "base value string hex b64 base64 raw data fallbacks old new confirmation confirm \
     prod production staging dev test live primary secondary";
 
 /// What `name` holds, if that may be a secret. It is in any style: `DB_PASS`, `x-api-key`, `authToken`, `API Key`.

@@ -18,7 +18,7 @@ enum Test {
 }
 
 /// The secret is the one group that takes part in the match.
-const PATTERNS: [(&str, Test); 17] = [
+const PATTERNS: [(&str, Test); 18] = [
     // A JWT, or its first part.
     (r"\b(eyJ[\w-]{8,}(?:\.[\w-]+){1,4}|eyJ[\w-]{16,})", Test::Any),
     // The tokens of well-known providers.
@@ -50,6 +50,11 @@ const PATTERNS: [(&str, Test); 17] = [
     (r#"\b(?:(?:sshpass|login)\s(?:\S+\s){0,4}?-p|redis-cli\s(?:\S+\s){0,4}?-a)\s["']?([^\s"']{4,})"#, Test::Filled),
     (r#"\bcurl\s(?:\S+\s){0,8}?(?:-u|--user)\s["']?[^\s:]*:([^\s"']+)"#, Test::Filled),
     (r"(?i)\b(?:identified by|with password|encrypted password|login password) '([^']+)'", Test::Filled),
+    // `.netrc`, Redis's settings and OpenSSL's flags.
+    (
+        r#"(?:\blogin\s\S+\spassword\s|\b(?:requirepass|masterauth)\s|-pass(?:in|out)?\spass:)"?([^\s"']{4,})"#,
+        Test::Filled,
+    ),
     // A private key within one line, as JSON has it.
     (r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----((?:[^-]|-[^-])+)", Test::Any),
 ];
@@ -84,15 +89,16 @@ pub(super) fn open_password(line: &str) -> Option<Range<usize>> {
 }
 
 pub(super) fn opens_key(line: &str) -> bool {
-    line.ends_with("PRIVATE KEY-----") && line.contains("-----BEGIN ")
+    without_closing_quote(line).ends_with("PRIVATE KEY-----") && line.contains("-----BEGIN ")
 }
 
 /// A line of a key file, which may be shown without the lines that frame it.
 pub(super) fn full_key_line(line: &str) -> Option<Range<usize>> {
     let (word, range) = base64_at_end(line)?;
     let has_both_cases = word.contains(char::is_uppercase) && word.contains(char::is_lowercase);
-    (matches!(word.len(), 64 | 70 | 76) && has_both_cases && (is_random(word) || word.contains("AAAA")))
-        .then_some(range)
+    // A diff's plus is a character of base64 too.
+    let is_full = matches!(word.len(), 64 | 70 | 76) || (word.starts_with('+') && matches!(word.len(), 65 | 71 | 77));
+    (is_full && has_both_cases && (is_random(word) || word.contains("AAAA"))).then_some(range)
 }
 
 /// What may become a line of a key file, if more is added to it.
@@ -105,22 +111,32 @@ pub(super) fn open_key_line(line: &str) -> Option<Range<usize>> {
 pub(super) fn last_key_line(line: &str, in_key: bool) -> Option<Range<usize>> {
     let (word, range) = base64_at_end(line)?;
     let is_padded = word.ends_with('=');
-    let is_word = word.bytes().skip(1).all(|b| b.is_ascii_lowercase());
-    let is_like_key = match in_key {
-        true => is_padded || (word.len() % 2 == 0 && !is_word),
-        false => word.len() % 4 == 0 && word.contains(char::is_uppercase) && (is_padded || is_random(word)),
+    let is_word = word.trim_start_matches('+').bytes().skip(1).all(|b| b.is_ascii_lowercase());
+    let before = &line[..range.start];
+    let is_alone = || !after_prefix(before).contains(char::is_alphabetic) || before.ends_with("] ");
+    let is_key = if in_key {
+        let is_even = word.len() % 2 == 0 || word.starts_with('+');
+        (is_padded || (is_even && !is_word)) && (is_alone() || !before.ends_with(' '))
+    } else {
+        let is_like_key = word.len() % 4 == 0 && word.contains(char::is_uppercase) && (is_padded || is_random(word));
+        is_like_key && is_alone()
     };
-    let is_alone =
-        || !after_prefix(&line[..range.start]).contains(char::is_alphabetic) || line[..range.start].ends_with("] ");
-    (is_like_key && is_alone()).then_some(range)
+    is_key.then_some(range)
 }
 
+/// It may follow the marks of a diff or a search, or be a string in source code.
 fn base64_at_end(line: &str) -> Option<(&str, Range<usize>)> {
-    let line = line.trim_end();
+    let line = without_closing_quote(line);
     let before =
         line.trim_end_matches('=').trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '+' || c == '/');
-    let stands_apart = before.is_empty() || before.ends_with([' ', '\t', '|']);
+    let stands_apart = before.is_empty() || before.ends_with([' ', '\t', '|', ':', '-', '"', '\'']);
     (stands_apart && line.len() >= before.len() + 4).then(|| (&line[before.len()..], before.len()..line.len()))
+}
+
+/// The line less the `\n" +` with which source code goes on to a text's next line.
+fn without_closing_quote(line: &str) -> &str {
+    let open = line.trim_end_matches([' ', '+', ',', ';']).strip_suffix(['"', '\'']);
+    open.and_then(|text| text.strip_suffix("\\n")).unwrap_or(line.trim_end())
 }
 
 impl Test {

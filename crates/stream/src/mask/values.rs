@@ -5,7 +5,7 @@ use super::names::{Kind, is_in};
 /// What stands where a secret is absent, hidden, or only described.
 const STAND_INS: &str = "null nil none undefined true false yes no on off nan empty unset set required optional missing \
     invalid expired revoked incorrect wrong redacted filtered hidden masked sensitive omitted unknown default ok \
-    string str text bytes bool boolean int number object any bearer basic enabled disabled password token secret";
+    string str text bytes bool boolean int number object buffer uint8array any bearer basic enabled disabled password token secret";
 /// A value of several words is a message if it has one of these.
 const MESSAGE_WORDS: &str = "is are be must should not no cannot can't does has was too least required invalid missing \
     incorrect expired wrong please the your";
@@ -16,10 +16,12 @@ pub(super) fn is_secret(kind: Kind, value: &str) -> bool {
         return false;
     }
     let is_number = value.bytes().all(|b| b.is_ascii_digit());
+    let is_type = value.starts_with(char::is_uppercase) && value.strip_suffix(char::is_numeric).is_some_and(is_words);
     match kind {
         Kind::Password => value.chars().count() >= 4,
         Kind::Token if is_number => value.len() >= 12,
-        Kind::Token => value.len() >= 12 || (value.len() >= 6 && !is_words(value)),
+        Kind::Token if value.contains(' ') => value.split(' ').any(is_random),
+        Kind::Token => value.len() >= 12 || (value.len() >= 6 && !is_words(value) && !is_type),
         Kind::Doubtful => {
             value.len() >= 12
                 && !is_number
@@ -52,7 +54,7 @@ pub(super) fn is_call(value: &str) -> bool {
     let starts_as_name = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
     starts_as_name
         && (!is_random(name) || name.contains('.'))
-        && (rest.starts_with(['(', '[', '<']) || name.contains("::"))
+        && (rest.trim_start_matches('!').starts_with(['(', '[', '<']) || name.contains("::"))
 }
 
 /// Words with no digit, as in `created_at`, `auth-service` or `hashedPassword`.
@@ -76,15 +78,21 @@ pub(super) fn is_stand_in(value: &str) -> bool {
         || value.strip_prefix(['$', '%']).is_some_and(is_variable)
 }
 
-/// A path or an address. A password within a URL is found by its shape.
+/// A path, an address or a version. A password within a URL is found by its shape.
 fn is_place(value: &str) -> bool {
-    let is_path =
-        ["/", "./", "../", "~/"].iter().any(|start| value.starts_with(start)) || value.get(1..3) == Some(r":\");
+    let is_path = ["/", "./", "../", "~/"].iter().any(|start| value.starts_with(start))
+        || value.get(1..3) == Some(r":\")
+        || (value.matches('/').count() > 1 && !value.contains(char::is_uppercase));
+    let is_version =
+        value.split(['.', '-']).take(3).filter(|part| part.parse::<u16>().is_ok()).count() == 3 && value.contains('.');
     let is_host = value
         .rsplit_once(':')
         .is_some_and(|(host, port)| port.parse::<u16>().is_ok() && (host == "localhost" || host.contains('.')));
     // Base64 can begin with a slash.
-    (is_path && !value.split('/').any(|name| name.len() >= 8 && is_random(name))) || is_host || value.contains("://")
+    (is_path && !value.split('/').any(|name| name.len() >= 8 && is_random(name)))
+        || is_host
+        || is_version
+        || value.contains("://")
 }
 
 fn is_message(value: &str) -> bool {

@@ -61,6 +61,21 @@ fn secrets() -> Vec<(&'static str, String, &'static str)> {
         ("<password>", "opensesame".into(), "</password>"),
         ("| SERVICE_ROLE_KEY | ", random(24), " |"),
         ("//registry.example.com/:_authToken=", random(20), ""),
+        ("Command '['migrate', '--password', '", "opensesame".into(), "']' returned"),
+        (r#""args":["--token",""#, random(20), r#""]"#),
+        (r#"{"Name":"DB_PASSWORD","Value":""#, "opensesame".into(), r#""}"#),
+        (r#"<add key="ApiKey" value=""#, random(14), r#""/>"#),
+        ("define('DB_PASSWORD', '", "opensesame".into(), "');"),
+        ("[('password', '", "s3same99".into(), "')]"),
+        ("{b'password': b'", "opensesame".into(), "'}"),
+        ("SECRET_KEY_FALLBACKS = ['", random(30), "']"),
+        ("    client-key-data: ", random(90), ""),
+        ("machine example.com login amber password ", "opensesame".into(), ""),
+        ("requirepass ", "opensesame".into(), ""),
+        ("+ openssl rsa -passin pass:", "opensesame".into(), " -in a.pem"),
+        ("+ export 'API_SECRET=", "correct horse".into(), "'"),
+        ("  smtp_password: ", "correct horse battery".into(), ""),
+        ("id_rsa:2:", random(70), ""),
         ("", random(64), ""),
         (r#""-----BEGIN PRIVATE KEY-----"#, format!(r"\n{}\n", random(90)), r#"-----END PRIVATE KEY-----""#),
     ]
@@ -106,6 +121,18 @@ postgres://app:${DB_PASSWORD}@db/shop
 --- PASS: TestReturnsAnErrorWhenPaymentFails (0.00s)
     def exists(self, session_key=None): return find(session_key=session_key).exists()
     salt = base64.b64decode(b64salt)
+def login(user, password=None):
+error reading secret: open /etc/x: denied
+get_token: ECONNREFUSED 127.0.0.1:23999
+failed to refresh token: oauth2: cannot fetch
+Type '{ apiKey: Uint8Array; token: Token2 }' is not assignable
+struct C{token:u64,secret:Vec<u8>}
+    pub eq_token: Token![=],
+    brace_token = braced!(content in input),
+    ? 'Read only token' : 'Publish token'
+secret: projects/123/secrets/db-pass not found
+    "gtoken": "7.1.0-rc.1",
+fields = ('password', 'email'), ['--password', '--verbose']
 FATAL: password authentication failed for user "amber"
 Password: "#;
 
@@ -162,6 +189,32 @@ fn a_key_file_is_masked_to_its_last_line() {
     assert_eq!(rig.texts(), expected);
     let mut filtered = Rig::new(Options { matching: crate::rig::pattern("=="), ..Options::default() });
     assert_eq!(filtered.write(key).texts(), ["[masked]"]);
+}
+
+#[test]
+fn a_key_file_is_masked_behind_the_marks_of_a_diff_or_a_search() {
+    let key = ["-----BEGIN PRIVATE KEY-----", &random(64), &random(70), "Zm9vYmFy", "-----END PRIVATE KEY-----"];
+    for (before, after) in [("+", ""), ("-", ""), ("7:", ""), ("keys/id_rsa-7-", ""), ("  \"", "\\n\" +")] {
+        let text: String = key.iter().map(|line| format!("{before}{line}{after}\n")).collect();
+        let masked = Masker::default().mask(&text).into_owned();
+        assert!(!leaks(&masked, &random(70)) && !masked.contains("Zm9v"), "{masked}");
+    }
+}
+
+#[test]
+fn a_value_on_the_line_after_its_name_is_masked() {
+    for (text, expected) in [
+        ("- name: DB_PASSWORD\n  value: opensesame\n- name: HOST\n  value: postgres", "  value: [masked]"),
+        ("  \"name\": \"API_TOKEN\",\n  \"value\": \"k7Qz2Xw9Lm4R\"\n}", "  \"value\": \"[masked]\""),
+        ("password: |\n  opensesame\nhost: postgres", "  [masked]"),
+        ("'api_key':\n'k7Qz2Xw9Lm4R',\n'postgres'", "'[masked]',"),
+        ("Password:\nWelcome\npostgres", "Welcome"),
+        ("secret:\n  secretName: db-login\npostgres", "  secretName: db-login"),
+    ] {
+        let mut lines: Vec<&str> = text.lines().collect();
+        lines[1] = expected;
+        assert_eq!(Masker::default().mask(text), lines.join("\n"));
+    }
 }
 
 /// Whether `text` has any eight characters in a row of `secret`, or the end of a shorter one.

@@ -1,0 +1,66 @@
+//! Secrets that show only by the line before them: the end of a key file, and a value below its name.
+
+use super::names::{self, Kind};
+use super::{labels, shapes, values};
+use std::ops::Range;
+
+/// What the last line seen says about the next one.
+#[derive(Clone, Copy, Debug, Default)]
+enum Lead {
+    #[default]
+    Nothing,
+    KeyFile,
+    /// `name: DB_PASSWORD`, as Kubernetes and ECS list variables. The next line is its `value`.
+    Variable(Kind),
+    /// `password: |`, or a name whose value was wrapped. The next line is the value alone.
+    Label(Kind),
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Preceding {
+    lead: Lead,
+    number: u64,
+}
+
+impl Preceding {
+    /// Takes the line with this number, and says where its secret is. Lines may be skipped.
+    pub(super) fn find(&mut self, number: u64, line: &str) -> Option<Range<usize>> {
+        let is_next = number <= self.number + 1;
+        let key_line = shapes::full_key_line(line);
+        let secret = match self.lead {
+            Lead::KeyFile => shapes::last_key_line(line, true),
+            _ if !is_next => shapes::last_key_line(line, false),
+            Lead::Variable(kind) => line.to_ascii_lowercase().find("value").and_then(|at| value(line, at + 5, kind)),
+            Lead::Label(kind) => value(line, 0, kind),
+            Lead::Nothing => None,
+        };
+        self.lead = if key_line.is_some() || shapes::opens_key(line) { Lead::KeyFile } else { lead(line) };
+        self.number = number;
+        key_line.or(secret)
+    }
+}
+
+fn lead(line: &str) -> Lead {
+    let Some((before, after)) = line.rsplit_once(':') else { return Lead::Nothing };
+    let is_mark = |c: char| " \"',".contains(c);
+    let name = before.trim_end_matches(is_mark).rsplit(is_mark).next().unwrap_or_default();
+    let lead = match after.trim_matches(is_mark) {
+        "|" | "|-" | ">" | ">-" => names::kind_of(name).map(Lead::Label),
+        // A bare `Password:` is a prompt, or the head of a section.
+        "" if before.ends_with(['"', '\'']) => names::kind_of(name).map(Lead::Label),
+        variable if name.eq_ignore_ascii_case("name") && !variable.contains(' ') => {
+            names::kind_of(variable).map(Lead::Variable)
+        }
+        _ => None,
+    };
+    lead.unwrap_or_default()
+}
+
+/// The secret that is the rest of `line` from this place on, less its quotes.
+fn value(line: &str, from: usize, kind: Kind) -> Option<Range<usize>> {
+    let rest = &line[from..];
+    let rest = if from > 0 { rest.trim_start_matches('"').strip_prefix(':')? } else { rest }.trim_start();
+    let within = labels::quoted(rest).unwrap_or(0..rest.trim_end().len());
+    let start = line.len() - rest.len() + within.start;
+    values::is_secret(kind, &rest[within.clone()]).then_some(start..start + within.len())
+}
