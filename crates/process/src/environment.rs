@@ -6,11 +6,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 /// These keep output plain and prompt, and keep pagers from opening.
-const SET: [(&str, &str); 9] = [
+const SET: [(&str, &str); 10] = [
     // `clear`, `tput` and watchers fail on `dumb`. This entry is on every system, and libraries that ask
     // a terminal for its colours know not to wait for an answer from it.
     ("TERM", "screen"),
     ("NO_COLOR", "1"),
+    // Under `NO_COLOR`, Playwright drops the sequences with which it redraws a row, and its rows run together.
+    ("PLAYWRIGHT_FORCE_TTY", "0"),
     ("PYTHONUNBUFFERED", "1"),
     ("PAGER", "cat"),
     ("GIT_PAGER", "cat"),

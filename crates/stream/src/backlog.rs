@@ -264,6 +264,7 @@ impl Backlog {
                 Reason::Ready | Reason::Passing | Reason::Recovered | Reason::PartChanged => (true, VERDICT_CHARS, 0),
                 Reason::Picked => (true, MAX_DIGEST_CHARS, 0),
                 Reason::Changed | Reason::StateUnknown => (true, FAILURE_CHARS, MAX_DIGEST_CHARS),
+                Reason::Waiting => (true, BRIEF_CHARS, MAX_DIGEST_CHARS),
                 Reason::PossibleFailure => (false, BRIEF_CHARS, 0),
                 _ if reason.is_failure() && self.start.is_some_and(|start| start.1 == 0) => {
                     (false, MAX_DIGEST_CHARS, 0)

@@ -60,9 +60,8 @@ pub struct Tally {
     pub shown: u64,
     /// Lines that came too fast, or after the last event, and are in no event.
     pub omitted: u64,
-    /// Lines that `match`, `ignore` or `changes_only` hid, that the program erased before they were an event,
-    /// or that went to draw the screen.
+    /// Lines that `match`, `ignore` or `changes_only` hid.
     pub filtered: u64,
-    /// Lines of white space.
+    /// Lines of white space, and those that only went to draw the screen or were erased from it.
     pub blank: u64,
 }

@@ -107,7 +107,7 @@ impl Gate {
     pub(crate) fn erase(&mut self, line: u64, text: &str) {
         let erased = Erased { line, text: shorten(text, MAX_LINE_CHARS), before: self.index };
         if self.builder.erase(&erased) {
-            self.tally.filtered += 1;
+            self.tally.blank += 1;
             self.index -= 1;
         } else if !self.builder.is_flooded() {
             let before = self.builder.first_index().unwrap_or(self.index);

@@ -72,9 +72,8 @@ impl Row {
 
     /// Whether it is, or has among its repeats, the line that was erased.
     pub(crate) fn is(&self, erased: &Erased) -> bool {
-        self.index < erased.before
-            && (self.line..=self.line + self.repeats).contains(&erased.line)
-            && self.text == erased.text
+        // Its repeats have later numbers, which it does not keep.
+        self.index < erased.before && self.line <= erased.line && self.text == erased.text
     }
 
     /// The index of the line after this one and its repeats.

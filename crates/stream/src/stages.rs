@@ -168,13 +168,14 @@ impl Stages {
         // A watcher's prompt for its keys asks nothing.
         let is_prompt = |(_, text, _): &(_, String, _)| is_prompt(text, self.gate.pause.can_type);
         if !self.gate.triage.is_idle() && self.last_line.as_ref().is_some_and(is_prompt) {
-            self.wait_for_input(now);
+            self.wait_for_input(self.gate.triage.last_line, now);
         }
     }
 
-    pub(crate) fn wait_for_input(&mut self, now: Instant) {
+    /// The question starts at this line.
+    pub(crate) fn wait_for_input(&mut self, line: u64, now: Instant) {
         self.gate.pause.state = Some(State::Waiting);
-        self.gate.triage.hold(Reason::Waiting, self.gate.triage.last_line, now);
+        self.gate.triage.hold(Reason::Waiting, line, now);
     }
 
     pub(crate) fn show_hidden(&mut self, digest: Digest, now: Instant) {

@@ -235,6 +235,11 @@ impl Stream {
     pub fn hurry(&mut self, is_due: bool, now: Instant) {
         let gate = &self.lines.gate;
         if is_due || !(self.is_mid_run(now) || gate.triage.is_confirming(now) || gate.is_flooded()) {
+            // The last row of a live display has no newline, and belongs with the rows above it.
+            let is_live = self.cleaner.has_drawn() || self.cleaner.is_cursor_hidden();
+            if is_due && is_live && self.unfinished_since.is_some() && self.menu.is_none() {
+                self.cleaner.flush(|piece| self.lines.take(piece, false, now));
+            }
             self.lines.gate.hurry(now);
             self.lines.gate.offer_now();
         }
@@ -304,7 +309,7 @@ impl Stream {
     /// What has become of the lines so far.
     pub fn tally(&self) -> Tally {
         let tally = self.lines.gate.tally;
-        Tally { lines: self.cleaner.lines(), filtered: tally.filtered + self.cleaner.drawn_lines(), ..tally }
+        Tally { lines: self.cleaner.lines(), blank: tally.blank + self.cleaner.drawn_lines(), ..tally }
     }
 
     /// The number of the line that the next byte belongs to.
@@ -316,12 +321,13 @@ impl Stream {
     fn flush(&mut self, now: Instant) {
         let is_quiet = self.unfinished_since.take().is_some() && now >= self.quiet_at();
         let menu = self.menu.take().filter(|_| is_quiet);
+        let first_line = self.cleaner.first_unsent();
         if let Some(length) = menu {
             self.cleaner.repeat(length, |piece| self.lines.take(piece, false, now));
         }
         self.cleaner.flush(|piece| self.lines.take(piece, false, now));
         if menu.is_some() {
-            self.lines.wait_for_input(now);
+            self.lines.wait_for_input(first_line, now);
         } else if is_quiet {
             self.lines.look_for_prompt(now);
         }

@@ -104,7 +104,7 @@ fn the_environment_is_inherited_and_cleaned() {
     let mut lines: Vec<_> = text.lines().filter(|line| !varies(line)).collect();
     lines.sort_unstable();
     let expected = format!(
-        "AWS_PAGER=cat ENV=staging GH_PAGER=cat GIT_PAGER=cat KEPT=1 MANPAGER=cat NO_COLOR=1 PAGER=cat PWD={} \
+        "AWS_PAGER=cat ENV=staging GH_PAGER=cat GIT_PAGER=cat KEPT=1 MANPAGER=cat NO_COLOR=1 PAGER=cat PLAYWRIGHT_FORCE_TTY=0 PWD={} \
          PYTHONUNBUFFERED=1 SHELL=/bin/false SYSTEMD_PAGER=cat TERM=screen",
         folder.path().display()
     );

@@ -24,7 +24,7 @@ fn a_reader_that_was_away_gets_the_failure_first_and_every_ending() {
         agent.away = false;
         agent.wait(1000);
         assert!(agent.wakes[0].1.contains("index out of range"), "{}", agent.wakes[0].1);
-        assert_eq!(agent.all().matches("Exited with code 0</result>").count(), 16);
+        assert_eq!(agent.all().matches("\" completed: ").count(), 16);
         for (_, text) in &agent.wakes {
             assert!(text.chars().count() <= max_chars, "{text}");
             assert_eq!(text.matches(PREAMBLE).count(), 1);

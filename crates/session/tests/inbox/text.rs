@@ -56,6 +56,45 @@ fn a_menu_is_given_as_it_stands_and_waits() {
 }
 
 #[test]
+fn a_long_menu_is_whole_after_each_key() {
+    let menu = |selected: usize| {
+        let choices = (0..14).map(|n| {
+            format!("│  {} framework {}\n", if n == selected { '●' } else { '○' }, "abcdefghijklmn".split_at(n).1)
+        });
+        format!("◆  Select a framework:\n{}└\n", choices.collect::<String>())
+    };
+    let mut agent = agent_with(Options { interactive: true, ..Options::default() });
+    agent.write(0, &menu(0)).wait(3000);
+    for selected in 1..4 {
+        agent.type_text(0, "\x1b[B").write(0, &format!("\x1b[16A\x1b[J{}", menu(selected))).wait(3000);
+        assert!(menu(selected).lines().all(|line| agent.last().contains(line)), "{}", agent.last());
+    }
+}
+
+#[test]
+fn the_first_frame_of_several_bars_is_whole() {
+    let mut agent = agent();
+    agent.write(0, "\x1b[?25la: 0%\nb: 0%\nc: 0%");
+    for percent in 1..9 {
+        agent.wait(100).write(0, &format!("\x1b[2A\ra: {percent}%\nb: {percent}%\nc: {percent}%"));
+    }
+    assert_eq!(agent.wakes.len(), 1);
+    assert_eq!(agent.last().matches('%').count(), 3, "{}", agent.last());
+}
+
+#[test]
+fn a_row_that_is_drawn_again_and_again_is_given_once() {
+    let mut agent = agent();
+    agent.away = true;
+    agent.write(0, "copying\n\nblob a done\n").wait(2000);
+    for _ in 0..12 {
+        agent.write(0, "\x1b[1A\x1b[Jblob a done\n").wait(100);
+    }
+    agent.wait(2000).away = false;
+    assert!(agent.wait(100).last().contains("<result>copying\nblob a done</result>"), "{}", agent.all());
+}
+
+#[test]
 fn a_long_jobs_digest_has_its_numbers_its_warnings_and_one_bar() {
     for epochs in [6, 300] {
         let mut agent = Simulation::new(1, &Options { only_at_end: true, ..Options::default() }, Wake::End);
@@ -93,6 +132,13 @@ fn a_bare_tag_and_nodes_remark_on_our_own_variable_are_not_told() {
         assert!(all.contains("5173") && !all.contains("node") && !all.contains("[web] \n"), "{all}");
         assert_eq!(agent.wakes.len(), 1, "{all}");
     }
+}
+
+#[test]
+fn a_line_that_nodes_remark_runs_into_is_told() {
+    let line =
+        "  ✘ 3 cart › adds(node:7) Warning: The 'NO_COLOR' env is ignored due to the 'FORCE_COLOR' env being set.";
+    assert!(agent().say(line).wait(3000).all().contains("cart › adds"));
 }
 
 #[test]

@@ -10,6 +10,8 @@ const RULE_CHARS: usize = 8;
 /// At most `chars` characters of `text`, with a mark if there were more. A JSON line that is too long
 /// is first put in the order of [`essentials_first`].
 pub(crate) fn shorten(text: &str, chars: usize) -> String {
+    // Screens pad their rows to the width of the window.
+    let text = if text.ends_with("    ") { text.trim_end() } else { text };
     let is_long = text.len() > chars && text.chars().nth(chars).is_some();
     cut(is_long.then(|| essentials_first(text)).flatten().as_deref().unwrap_or(text), chars)
 }

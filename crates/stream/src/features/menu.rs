@@ -1,4 +1,4 @@
-//! Whether the last lines on the screen are a menu that waits for the arrow keys.
+//! Whether the last lines on the screen are a menu or a dialog that waits for a key.
 
 /// What menus put before the line that is selected.
 const POINTERS: [char; 9] = ['❯', '>', '›', '»', '●', '◉', '▸', '▶', '→'];
@@ -7,10 +7,36 @@ const LONGEST_MENU: usize = 30;
 /// And this many lines below its choices, about the keys.
 const MOST_HINTS: usize = 2;
 
-/// How many of the last `lines` are a menu: a question, choices of which one has a pointer, and maybe some hints.
+/// The buttons of `dialog` and `whiptail`, without their spaces.
+const BUTTONS: [&str; 5] = ["<ok>", "<yes>", "<cancel>", "<exit>", "<select>"];
+
+/// How many of the last `lines` are a menu.
 pub(crate) fn menu_length(lines: &[String]) -> Option<usize> {
     // From the bottom up. Some menus have a bar down their side.
     let last: Vec<&str> = lines.iter().rev().take(LONGEST_MENU).map(|line| line.trim_start_matches('│')).collect();
+    pointed_list(&last).or_else(|| open_question(&last)).or_else(|| dialog(&last))
+}
+
+/// A question that starts with `? `, and then only hints about the keys, or a list with boxes to tick.
+fn open_question(last: &[&str]) -> Option<usize> {
+    let question = last.iter().position(|line| line.starts_with("? "))?;
+    let is_hint = |line: &&str| line.contains("ctrl+") || line.contains('↑');
+    let is_open = last[0].trim_start().starts_with(['◯', '◉']) || last[..question].iter().all(is_hint);
+    (question > 0 && is_open).then_some(question + 1)
+}
+
+/// A box with buttons near its bottom.
+fn dialog(last: &[&str]) -> Option<usize> {
+    let has_button = |line: &&str| {
+        let text = line.replace(' ', "").to_lowercase();
+        text.ends_with('│') && BUTTONS.iter().any(|button| text.contains(button))
+    };
+    let is_in_box = |line: &&&str| line.trim_end().ends_with(['│', '┐', '┘', '┤']);
+    last.iter().take(MOST_HINTS + 1).any(has_button).then(|| last.iter().take_while(is_in_box).count())
+}
+
+/// A question, choices of which one has a pointer, and maybe some hints.
+fn pointed_list(last: &[&str]) -> Option<usize> {
     let pointer = last.iter().position(|line| pointer_column(line).is_some())?;
     let column = pointer_column(last[pointer])?;
     // The other choices have a blank or an empty bullet where the pointer would be, and then their text.
@@ -55,6 +81,9 @@ mod tests {
             "? Pick one (Use arrow keys)\n  red\n❯ green\n  blue\n↑↓ navigate • ⏎ select",
             "◆  Framework:\n│  ● Vanilla\n│  ○ Vue\n└",
             "Choose a branch\n> main\n  next",
+            "? Pick some ›\nInstructions:\n    a: Toggle all\n◉   lint\n◯   test",
+            "? Admin password [input is masked]\nctrl+t toggle visibility",
+            "  ┌───────┐\n  │ Go on?  │\n  │ ┌───┐ │\n  │ └───┘ │\n  │ < Yes >  < No > │\n  └───────┘",
         ] {
             assert_eq!(length(&format!("loaded config\n{menu}")), Some(menu.lines().count()), "{menu}");
         }
@@ -63,6 +92,8 @@ mod tests {
             " ❯ cart.test.js 1/3\n   ✓ adds",
             "  a ? b : c\n ❯ parse lib/a.js:1:1\n ❯ run lib/b.js:1:1\n FAIL  Tests failed.\n    press h",
             "Did you mean x?\n> 3 | let y;\n  4 | }",
+            "? Name: shop\ninstalling",
+            "● cart › adds\n● cart › removes",
             "? Pick one\n❯ red\n  blue\ncreating\ninstalling\nbuilding",
         ] {
             assert_eq!(length(other), None, "{other}");

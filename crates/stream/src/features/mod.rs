@@ -131,7 +131,10 @@ impl Features {
 
 /// Whether a line says nothing: a runner's tag alone, or Node's two lines about the `NO_COLOR` that tailcue itself sets.
 pub(crate) fn is_filler(line: &str) -> bool {
-    line.ends_with("'NO_COLOR' env is ignored due to the 'FORCE_COLOR' env being set.")
+    let before_remark = line
+        .strip_suffix("'NO_COLOR' env is ignored due to the 'FORCE_COLOR' env being set.")
+        .and_then(|start| start.split("(node:").next());
+    before_remark.is_some_and(|start| start.trim().is_empty() || is_bare_tag(start))
         || line.ends_with(" --trace-warnings ...` to show where the warning was created)")
         || is_bare_tag(line)
 }

@@ -4,7 +4,7 @@
 pub(crate) fn is_prompt(text: &str, can_type: bool) -> bool {
     let lower = text.trim().to_ascii_lowercase();
     let asks = ["? ", "y/n", "yes/no", "password", "passphrase"].iter().any(|word| lower.contains(word));
-    if lower.ends_with('?') || (asks && lower.ends_with([']', ')', ':'])) {
+    if lower.ends_with('?') || lower.starts_with("? ") || (asks && lower.ends_with([']', ')', ':'])) {
         return true;
     }
     let first_word = lower.split([' ', ':']).next().unwrap_or_default();
@@ -19,7 +19,8 @@ mod tests {
 
     #[test]
     fn a_prompt_is_told_from_other_text_with_no_newline() {
-        for text in ["Continue? [y/N] ", "Password:", "Enter a name: "] {
+        for text in ["Continue? [y/N] ", "Password:", "Enter a name: ", "? Project name › ", "? Overwrite? › no / yes"]
+        {
             assert!(is_prompt(text, false), "{text}");
         }
         for text in ["Name: ", ">>> "] {

@@ -104,7 +104,8 @@ pub(super) fn full_key_line(line: &str) -> Option<Range<usize>> {
 /// What may become a line of a key file, if more is added to it.
 pub(super) fn open_key_line(line: &str) -> Option<Range<usize>> {
     let (word, range) = base64_at_end(line)?;
-    (range.start == 0 && word.len() >= 8 && word.contains(char::is_uppercase) && is_random(word)).then_some(range)
+    (!line[..range.start].contains(' ') && word.len() >= 8 && word.contains(char::is_uppercase) && is_random(word))
+        .then_some(range)
 }
 
 /// The short line that ends a key. Unless it is known to be `in_key`, it must look like nothing else.

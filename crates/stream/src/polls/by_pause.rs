@@ -33,7 +33,9 @@ pub(crate) struct Changes {
     /// The previous poll, while the current one is still a prefix of it.
     expected: Option<String>,
     /// The current poll's lines, withheld for as long as that is so.
-    held: Vec<(u64, String)>,
+    held: Vec<(u64, String, Timed)>,
+    /// The previous poll's lines, if it was a repeat. They remember the times that were told.
+    untold: VecDeque<Timed>,
     held_bytes: usize,
     /// How much of `expected` those lines have repeated.
     repeated_bytes: usize,
@@ -56,14 +58,18 @@ impl Changes {
             let mut rest = block;
             let Some((number, line)) = rest.take_line() else { return };
             let before = expected[self.repeated_bytes..].split_once('\n').map(|(before, _)| before);
-            let is_same = |before: &&str| *before == line || Timed::of(before).is_same(&Timed::of(line), self.period);
-            let Some(before) = before.filter(is_same).filter(|_| self.held_bytes < MAX_POLL_BYTES) else {
+            let earlier = self.untold.pop_front().unwrap_or_else(|| Timed::of(before.unwrap_or_default()));
+            let mut timed = Timed::of(line);
+            let is_same = earlier.is_same(&timed, self.period) && self.held_bytes < MAX_POLL_BYTES;
+            let Some(before) = before.filter(|_| is_same) else {
+                self.untold.clear();
                 self.release(sink);
                 return sink(Comparison::Changed(block));
             };
             self.repeated_bytes += before.len() + 1;
             self.held_bytes += line.len() + 1;
-            self.held.push((number, [line, "\n"].concat()));
+            timed.stand_for(&earlier);
+            self.held.push((number, [line, "\n"].concat(), timed));
             block = rest;
         }
         sink(Comparison::Continued(block));
@@ -78,13 +84,14 @@ impl Changes {
     pub(crate) fn end_poll(&mut self, sink: &mut impl FnMut(Comparison<'_>)) {
         if self.expected.as_ref().is_some_and(|expected| expected.len() == self.repeated_bytes) {
             sink(Comparison::Repeated(self.held.len() as u64));
-            self.held.clear();
+            self.untold = self.held.drain(..).map(|(_, _, timed)| timed).collect();
         }
         self.release(sink);
     }
 
     fn release(&mut self, sink: &mut impl FnMut(Comparison<'_>)) {
-        for (number, line) in self.held.drain(..) {
+        for (number, line, _) in self.held.drain(..) {
+            self.untold.clear();
             sink(Comparison::Changed(Block::new(&line, number)));
         }
         (self.held_bytes, self.repeated_bytes) = (0, 0);

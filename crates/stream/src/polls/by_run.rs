@@ -66,12 +66,12 @@ impl Polls {
 
     /// Ends a run. With no `exit_code` it was cut short, so a line that is missing was not removed.
     pub(crate) fn end(&mut self, exit_code: Option<i32>, last_line: u64) -> Difference {
-        let current = std::mem::take(&mut self.current);
+        let mut current = std::mem::take(&mut self.current);
         let count = current.lines.len() as u64 + current.overflow;
         let untold = current.lines.iter().filter(|line| line.tell != Tell::Never).count() as u64 + current.overflow;
         let mut lines = match &self.previous {
             Some((previous, _)) if previous.overflow + current.overflow == 0 => {
-                compare(&previous.lines, &current.lines, exit_code.is_some(), last_line)
+                compare(&previous.lines, &mut current.lines, exit_code.is_some(), last_line)
             }
             Some((previous, _)) if exit_code.is_some() && previous.sum != current.sum => {
                 vec![(last_line, format!("[the output changed, but is too long to compare: {count} lines in the log]"))]

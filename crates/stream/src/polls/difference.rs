@@ -77,9 +77,19 @@ impl<'a> Outline<'a> {
 }
 
 /// The lines to tell, each behind a mark and with a number in the log. Unless the result `is_whole`, none was removed.
-pub(super) fn compare(previous: &[Line], current: &[Line], is_whole: bool, last_line: u64) -> Vec<(u64, String)> {
-    let (old, new) = (Outline::of(previous), Outline::of(current));
-    let (added, removed) = unmatched(&old, &new);
+pub(super) fn compare(previous: &[Line], current: &mut [Line], is_whole: bool, last_line: u64) -> Vec<(u64, String)> {
+    let (old, subjects) = (Outline::of(previous), Outline::of(current).subjects);
+    let matches = matches(&old, &Outline { lines: current, subjects: subjects.clone() });
+    let mut added = Vec::new();
+    for (at, line) in current.iter_mut().enumerate() {
+        match matches[at] {
+            Some(earlier) if line.tell != Tell::Always => line.timed.stand_for(&previous[earlier].timed),
+            _ => added.push(at),
+        }
+    }
+    let kept: HashSet<usize> = matches.into_iter().flatten().collect();
+    let removed: Vec<usize> = (0..previous.len()).filter(|at| !kept.contains(at)).collect();
+    let new = Outline { lines: current, subjects };
     if added.is_empty() && removed.is_empty() && new.subjects.iter().all(Option::is_none) {
         return swapped(previous, current);
     }
@@ -95,28 +105,20 @@ pub(super) fn compare(previous: &[Line], current: &[Line], is_whole: bool, last_
     told
 }
 
-/// The places of the new lines that no old one matches, and of the old ones left over. Order does not count.
-fn unmatched(old: &Outline<'_>, new: &Outline<'_>) -> (Vec<usize>, Vec<usize>) {
+/// For each new line, the place of the old one that says the same. Order does not count.
+fn matches(old: &Outline<'_>, new: &Outline<'_>) -> Vec<Option<usize>> {
     let mut left: HashMap<(u64, &str), VecDeque<usize>> = HashMap::new();
     for at in 0..old.lines.len() {
         left.entry((old.place(at), old.words(at))).or_default().push_back(at);
     }
-    let mut added = Vec::new();
+    let mut matches = Vec::new();
     for (at, line) in new.lines.iter().enumerate() {
         let alike = left.entry((new.place(at), new.words(at))).or_default();
         let is_same =
             |&earlier: &usize| old.lines[earlier].timed.has_same_times(&line.timed, line.at - old.lines[earlier].at);
-        match alike.iter().take(TRIED).position(is_same) {
-            Some(found) => {
-                alike.remove(found);
-                added.extend((line.tell == Tell::Always).then_some(at));
-            }
-            None => added.push(at),
-        }
+        matches.push(alike.iter().take(TRIED).position(is_same).and_then(|found| alike.remove(found)));
     }
-    let mut removed: Vec<usize> = left.into_values().flatten().collect();
-    removed.sort_unstable();
-    (added, removed)
+    matches
 }
 
 /// Each of these lines behind its mark, and after the line that it is about.

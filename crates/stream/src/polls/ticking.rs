@@ -42,6 +42,8 @@ enum Form {
 struct Time {
     form: Form,
     text: String,
+    /// What stood in its place when the agent was last told. A duration that creeps up must be compared with that.
+    told: String,
     /// The word before it and the word after it, in lower case.
     context: (String, String),
 }
@@ -55,6 +57,8 @@ pub(super) struct Timed {
 
 impl Timed {
     pub(super) fn of(line: &str) -> Self {
+        // The speeds in curl's progress meter are never the same twice.
+        let line = if line.contains(" --:--:-- ") { "--:--:--" } else { line };
         let mut skeleton = String::new();
         let mut times = Vec::new();
         let mut done = 0;
@@ -68,7 +72,8 @@ impl Timed {
             let is_gap = |c: char| !c.is_alphabetic();
             let last_word = before.rsplit(is_gap).find(|word| !word.is_empty());
             let context = (word(last_word), word(after.split_whitespace().next()));
-            times.push(Time { form, text: line[found.range()].to_lowercase(), context });
+            let text = line[found.range()].to_lowercase();
+            times.push(Time { form, told: text.clone(), text, context });
             // The padding around a time shrinks as the time grows.
             add_evenly(&mut skeleton, line[done..found.start()].trim_end());
             skeleton.push(PLACE);
@@ -81,6 +86,13 @@ impl Timed {
     /// Whether `later`, which was printed when this much time had `passed`, says the same.
     pub(super) fn is_same(&self, later: &Timed, passed: Duration) -> bool {
         self.skeleton == later.skeleton && self.has_same_times(later, passed)
+    }
+
+    /// Notes that this line is not told, since it says the same as the `earlier` one.
+    pub(super) fn stand_for(&mut self, earlier: &Timed) {
+        for (time, earlier) in self.times.iter_mut().zip(&earlier.times) {
+            time.told.clone_from(&earlier.told);
+        }
     }
 
     pub(super) fn has_same_times(&self, later: &Timed, passed: Duration) -> bool {
@@ -107,7 +119,8 @@ impl Time {
                 moved > 0.0 && (passed / 2.0 - step..=passed * 1.25 + step + SLACK_SECONDS).contains(&moved)
             };
             let moved = new.seconds - old.seconds;
-            let (least, most) = (old.seconds.min(new.seconds), old.seconds.max(new.seconds));
+            let told = span(&self.told).seconds;
+            let (least, most) = (told.min(new.seconds), told.max(new.seconds));
             let is_measured = self.form == Form::Span && (step < 1.0 || (is_run_time && old.step.min(new.step) <= 1.0));
             let jitter = if is_run_time { RUN_JITTER_SECONDS } else { JITTER_SECONDS };
             is_about_passed(moved)

@@ -37,6 +37,29 @@ fn a_value_that_looks_like_a_time_can_change() {
 }
 
 #[test]
+fn a_duration_that_creeps_up_is_compared_with_the_one_that_was_told() {
+    let by_pause = Rig::new(Options { changes_only: true, ..Options::default() });
+    for (mut rig, is_run_again) in [(poll(Options::default()), true), (by_pause, false)] {
+        for milliseconds in [20, 30, 45, 70, 100, 150] {
+            rig.write(format!("p99 {milliseconds}ms\n"));
+            if is_run_again {
+                rig.end_poll(0);
+            }
+            rig.wait(2000);
+        }
+        let told = rig.texts().join("\n");
+        assert!(told.contains("70ms") && !told.contains("30ms") && !told.contains("150ms"), "{told}");
+    }
+}
+
+#[test]
+fn curls_progress_meter_is_no_change() {
+    let meter =
+        |speed| format!("100    15  100    15    0     0  {speed:5}      0 --:--:-- --:--:-- --:--:-- {speed:5}\nok");
+    assert_eq!(change(&meter(9310), &meter(15000)), [""; 0]);
+}
+
+#[test]
 fn two_services_that_swap_their_states_are_a_change() {
     let list = |api, db| {
         let item = |name, state| format!("  {{\n    \"state\": \"{state}\",\n    \"name\": \"{name}\"\n  }}");
