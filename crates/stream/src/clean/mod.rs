@@ -265,7 +265,10 @@ impl Cleaner {
 
     fn push_char(&mut self, c: char, sink: &mut Sink<'_>) {
         match (self.parser.step(c), c) {
-            (Step::Sequence(Some(action)), _) => self.act(action, &self.parser.sequence().to_owned(), sink),
+            (Step::Sequence(Some(action)), _) => {
+                let sequence = self.parser.sequence().to_owned();
+                self.act(action, &sequence, sink);
+            }
             (Step::Sequence(None), _) => {}
             (Step::Text, '\n') => self.end_line(sink),
             (Step::Text, '\r') => self.act(Action::ToLineStart, "\x1b[G", sink),
