@@ -66,10 +66,10 @@ pub mod tools;
 pub use tailcue_policy::{ConfigError, Question, ReadLimits, Refusal, Workspace};
 pub use tailcue_process::{Shell, SpawnError, Sweep, adopt_orphans, guardian_entry};
 pub use tailcue_session::{
-    Agent, Cause, ChangeError, Changes, Delivery, Ending, Frame, KeptLine, Launch, Layout, Lease, LogLimits, LogLine,
-    LogPiece, LogQuery, LogReader, MAX_MONITORS, Monitor, MonitorArgs, Prepared, Receiver, Routing, Scope, Session,
-    SessionBuilder, SessionOptions, SessionPolicy, Settings, StartError, Started, Status, Store, Task, TaskId,
-    Unapproved, UnknownTask, Update, Wake, Woken,
+    Agent, Cause, ChangeError, Changes, Check, Delivery, Ending, Frame, GlobError, KeptLine, Launch, Layout, Lease,
+    LogLimits, LogLine, LogPiece, LogQuery, LogReader, MAX_MONITORS, Monitor, MonitorArgs, Prepared, Receiver, Routing,
+    Scope, Session, SessionBuilder, SessionOptions, SessionPolicy, Settings, StartError, Started, Status, Store, Task,
+    TaskId, Unapproved, UnknownTask, Update, Wake, Woken,
 };
 pub use tailcue_stream::{
     Block, Body, Digest, Event, Overflow, Pattern, PatternError, Reason, Row, State, Tally, Urgency,

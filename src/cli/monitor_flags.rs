@@ -18,7 +18,11 @@ fn flags(row: Argument<MonitorArgs>) -> Vec<Arg> {
     match row.kind {
         Kind::Text(_) => vec![flag.value_name("TEXT").allow_hyphen_values(true)],
         Kind::Regex(_) => vec![flag.value_name("REGEX").allow_hyphen_values(true)],
+        Kind::Globs(_) => vec![flag.value_name("GLOB").action(ArgAction::Append)],
         Kind::Folder(_) => vec![flag.value_name("DIR").value_parser(value_parser!(PathBuf))],
+        Kind::Number(..) if row.name == "port" => {
+            vec![flag.value_name("PORT").value_parser(value_parser!(u64).range(1..=65535))]
+        }
         Kind::Number(..) => {
             vec![flag.value_name(if row.name.ends_with("_ms") { "MS" } else { "N" }).value_parser(value_parser!(u64))]
         }
@@ -61,6 +65,7 @@ impl FromArgMatches for MonitorFlags {
         for Argument { name, kind, .. } in rows() {
             match kind {
                 Kind::Text(set) | Kind::Regex(set) => matches.get_one(name).cloned().map(|text| set(args, text)),
+                Kind::Globs(add) => matches.get_many(name).map(|globs| globs.cloned().for_each(|glob| add(args, glob))),
                 Kind::Folder(set) => matches.get_one(name).cloned().map(|path| set(args, path)),
                 Kind::Number(_, set) => matches.get_one(name).map(|number| set(args, *number)),
                 Kind::Word(_, set) => matches.get_one::<String>(name).map(|word| set(args, word)),

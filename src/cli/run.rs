@@ -21,6 +21,7 @@ Examples:
   tailcue run 'cargo test'
   tailcue run --match 'ERROR|WARN' 'tail -F app.log'
   tailcue run --until 'Listening on' -- docker logs -f web
+  tailcue run --on-change '*.rs' 'cargo test'
   tailcue run --every-ms 5000 'curl -s localhost:8080/health'
 
 Exit status: the command's own, or 128+n for signal n; 0 for an --until match or a --max-events that you gave; \
@@ -53,7 +54,11 @@ impl Run {
         let replaced = args.replace.take().map(|name| stop::find(session.store(), &name)).transpose()?;
         let is_interactive = args.interactive;
         // Typing the command is the approval.
-        let launch = session.prepare(args)?.approved_by_user();
+        let repeats = args.every_ms.is_some() || !args.on_change.is_empty();
+        let mut launch = session.prepare(args)?.approved_by_user();
+        if repeats {
+            launch = launch.confirmed_by_user();
+        }
         replaced.map(|task| stop::stop(session.store(), &task)).transpose()?;
 
         let (stop, stop_requests) = mpsc::channel();
@@ -151,7 +156,7 @@ fn exit_status(cause: Cause, awaits_until: bool, counts_events: bool) -> ExitCod
         Cause::Exit(code) => u8::try_from(code).unwrap_or(u8::MAX),
         Cause::Signal(signal) => u8::try_from(128 + signal).unwrap_or(u8::MAX),
         Cause::GuardianKilled => 128 + 9,
-        Cause::InternalError => super::RUN_REFUSED,
+        Cause::InternalError | Cause::NoLongerAllowed => super::RUN_REFUSED,
         Cause::Idle | Cause::Timeout => LIMIT,
         Cause::Stopped | Cause::StoppedByUser | Cause::OwnerExited => STOPPED,
     })

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use tailcue_policy::{Approved, Question};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-pub const HEADING: &str = "Run this command and watch its output?";
 const MIN_COLUMNS: usize = 20;
 
 /// What the user is asked.
@@ -20,6 +19,8 @@ pub struct Prompt {
     pub can_be_saved: bool,
     /// An ask rule, for one, wants the question put at every start.
     pub each_time: bool,
+    /// The command would be run again and again.
+    pub repeats: bool,
 }
 
 /// A terminal's size, or the part of it that a dialog has for a command and its folder.
@@ -61,6 +62,7 @@ impl Prompt {
             rules: question.suggested_rules(),
             can_be_saved: question.can_be_saved(),
             each_time: !question.can_be_saved(),
+            repeats: question.repeats(),
         }
     }
 
@@ -72,6 +74,15 @@ impl Prompt {
             rules: Vec::new(),
             can_be_saved: false,
             each_time: false,
+            repeats: command.repeats(),
+        }
+    }
+
+    pub fn heading(&self) -> &'static str {
+        if self.repeats {
+            "Run this command repeatedly, and watch it?"
+        } else {
+            "Run this command and watch its output?"
         }
     }
 
@@ -109,7 +120,7 @@ impl Prompt {
             Some(room) => self.rows(room)?.join("\n"),
             None => format!("\n    {}\n\nFolder: {}", visible(&self.command), visible(&self.directory)),
         };
-        Ok(format!("{HEADING}\n{body}\n{}", visible(&self.reason).replace("\n    ", " ")))
+        Ok(format!("{}\n{body}\n{}", self.heading(), visible(&self.reason).replace("\n    ", " ")))
     }
 }
 

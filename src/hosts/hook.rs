@@ -5,7 +5,7 @@
 use super::delivery::Signal;
 use super::limits::{self, Ruling};
 use super::reminders::Reminder;
-use super::{Host, lineage};
+use super::{Host, edits, lineage};
 use serde_json::{Value, json};
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -92,7 +92,8 @@ fn slimmed(input: &Value) -> Value {
     };
     let ours = input["tool_name"].as_str().is_some_and(|name| name.contains("tailcue"));
     let wanted = fields.filter(|(name, _)| !is_bulk(name) && (ours || *name != "tool_input"));
-    wanted.map(|(name, value)| (name.clone(), value.clone())).collect()
+    let edit = edits::age(input).map(|age| (edits::EDIT_AGE.to_owned(), json!(age.as_millis() as u64)));
+    wanted.map(|(name, value)| (name.clone(), value.clone())).chain(edit).collect()
 }
 
 pub fn event(input: &Value) -> &str {

@@ -7,6 +7,7 @@ mod codex;
 mod copilot;
 mod delivery;
 pub mod dialog;
+mod edits;
 mod extension;
 mod gemini;
 pub mod grant;
@@ -39,7 +40,8 @@ use tailcue::{Agent, Session};
 use tailcue_session::{Answer, Hangup, HookHandler};
 
 /// The tools that start nothing, and so need no approval. The yes to an interactive monitor covers typing into it.
-const TASK_TOOLS: [&str; 6] = ["task_wait", "task_list", "task_output", "task_stop", "task_update", INPUT_TOOL];
+const TASK_TOOLS: [&str; 7] =
+    ["task_check", "task_wait", "task_list", "task_output", "task_stop", "task_update", INPUT_TOOL];
 /// The one of those that can change things, which a plan or read-only mode must not let through.
 const INPUT_TOOL: &str = "task_input";
 const NO_INPUT: &str = "task_input can change things, so it is refused in a plan or read-only mode. Nothing was typed.";
@@ -140,6 +142,9 @@ pub struct Hooks(pub Host, pub Arc<dyn Adapter>);
 
 impl HookHandler for Hooks {
     fn answer(&self, input: &Value, hangup: &Hangup) -> Option<Answer> {
+        if let Some(ms) = input[edits::EDIT_AGE].as_u64() {
+            self.1.driver().routing().note_edit(Duration::from_millis(ms));
+        }
         let answer = self.1.answer(input, hangup)?;
         let event = Some(hook::event(input)).filter(|event| !event.is_empty());
         event.inspect(|event| {

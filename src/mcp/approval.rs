@@ -1,13 +1,13 @@
 //! Asks the user about a command, by MCP elicitation.
 
 use super::protocol::{Context, asks_by_result, from_json, needs_input};
-use crate::hosts::dialog::{Dialog, HEADING, Prompt, Size};
+use crate::hosts::dialog::{Dialog, Prompt, Size};
 use crate::hosts::{Adapter, Host};
 use crate::visible::visible;
 use rmcp::model::{CallToolRequestParams, ElicitRequest, ServerRequest};
 use rmcp::service::PeerRequestOptions;
 use serde_json::{Map, Value, json};
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use tailcue::TaskId;
@@ -38,14 +38,14 @@ pub struct Questions {
     /// Those sent in a result, whose answers come with a retry of the call.
     /// The client gets only a token, good once and for that command in that folder.
     open: Mutex<VecDeque<Asked>>,
-    /// The commands, each with its folder, that the user approved for this session.
-    approved: Mutex<HashSet<(String, PathBuf)>>,
+    /// The commands, each with its folder, that the user approved for this session, and whether they may repeat.
+    approved: Mutex<HashMap<(String, PathBuf), bool>>,
 }
 
 struct Asked {
     token: String,
-    /// The command, its folder and why it asks, which differs if it is interactive.
-    about: (String, PathBuf, String),
+    /// The command, its folder why it asks, which differs if it is interactive, and whether it repeats.
+    about: (String, PathBuf, String, bool),
     at: Instant,
 }
 
@@ -67,7 +67,8 @@ pub async fn obtain(
     context: &Context,
 ) -> Result<Answer, String> {
     let key = (prompt.command.clone(), prompt.directory.clone());
-    if questions.approval == Approval::Host || (!prompt.each_time && questions.approved.lock().await.contains(&key)) {
+    let is_covered = questions.approved.lock().await.get(&key).is_some_and(|may_repeat| *may_repeat || !prompt.repeats);
+    if questions.approval == Approval::Host || (is_covered && !prompt.each_time) {
         return Ok(Answer::Yes);
     }
     let has_forms =
@@ -97,7 +98,7 @@ pub async fn obtain(
         return Err(NOT_APPROVED.into());
     }
     if choice == SESSION {
-        questions.approved.lock().await.insert(key);
+        questions.approved.lock().await.insert(key, prompt.repeats);
     }
     Ok(if choice == ALWAYS && prompt.can_be_saved { Answer::Always } else { Answer::Yes })
 }
@@ -159,7 +160,7 @@ fn form(prompt: &Prompt, dialog: Option<Dialog>) -> Result<Value, String> {
         None => prompt.text(None)?,
         Some(Dialog::Text(room)) => prompt.text(Some(room))?,
         Some(Dialog::Folded(room, lines)) => {
-            let rows = [vec![HEADING.into()], prompt.rows(room)?].concat();
+            let rows = [vec![prompt.heading().into()], prompt.rows(room)?].concat();
             let (message, rest) = rows.split_at(lines.min(rows.len()));
             // The first field has the focus, and then shows only the end of its value, so that stays empty.
             let rest = if rest.is_empty() { Vec::new() } else { [&[String::new()], rest].concat() };
@@ -177,8 +178,8 @@ fn form(prompt: &Prompt, dialog: Option<Dialog>) -> Result<Value, String> {
     Ok(json!({"mode": "form", "message": message, "requestedSchema": {"type": "object", "properties": fields}}))
 }
 
-fn about(prompt: &Prompt) -> (String, PathBuf, String) {
-    (prompt.command.clone(), prompt.directory.clone(), prompt.reason.clone())
+fn about(prompt: &Prompt) -> (String, PathBuf, String, bool) {
+    (prompt.command.clone(), prompt.directory.clone(), prompt.reason.clone(), prompt.repeats)
 }
 
 impl Questions {

@@ -33,6 +33,10 @@ impl Caller for McpCaller<'_> {
         self.adapter.map_or(BY_WAITING, Adapter::arrival)
     }
 
+    fn has_queued_events(&self) -> bool {
+        self.adapter.is_some_and(|adapter| adapter.driver().has_queued_events(&self.origin.agent))
+    }
+
     fn call_timeout(&self) -> Option<Duration> {
         self.host?.integration().call_timeout()
     }

@@ -27,6 +27,8 @@ pub enum Kind<T> {
     Text(fn(&mut T, String)),
     /// A regex. A model that wants `503` may send it as a number.
     Regex(fn(&mut T, String)),
+    /// A glob, or a list of them. The function adds one.
+    Globs(fn(&mut T, String)),
     /// A folder's path.
     Folder(fn(&mut T, PathBuf)),
     /// A whole number in a range.
@@ -59,6 +61,7 @@ impl<T> Argument<T> {
     fn schema(&self) -> Value {
         let mut schema = match &self.kind {
             Kind::Text(_) | Kind::Regex(_) | Kind::Folder(_) => json!({"type": "string"}),
+            Kind::Globs(_) => json!({"anyOf": [{"type": "string"}, {"type": "array", "items": {"type": "string"}}]}),
             Kind::Number(range, _) if *range.end() == u64::MAX => json!({"type": "integer", "minimum": range.start()}),
             Kind::Number(range, _) => json!({"type": "integer", "minimum": range.start(), "maximum": range.end()}),
             Kind::Word(words, _) => json!({"type": "string", "enum": words}),
@@ -78,6 +81,14 @@ impl<T> Kind<T> {
         match self {
             Kind::Text(set) => set(target, text?.into()),
             Kind::Regex(set) => set(target, text.map(str::to_owned).or(value.as_u64().map(|n| n.to_string()))?),
+            Kind::Globs(add) => {
+                // Some models write the list into a string.
+                let globs: Vec<String> = match text {
+                    Some(text) => serde_json::from_str(text).unwrap_or_else(|_| vec![text.into()]),
+                    None => serde_json::from_value(value.clone()).ok()?,
+                };
+                globs.into_iter().filter(|glob| !glob.trim().is_empty()).for_each(|glob| add(target, glob));
+            }
             Kind::Folder(set) => set(target, text?.into()),
             Kind::Number(range, set) => {
                 let number = value.as_f64().or_else(|| text?.trim().parse().ok())?;
@@ -95,6 +106,7 @@ impl<T> Kind<T> {
     fn expected(&self) -> String {
         match self {
             Kind::Text(_) | Kind::Regex(_) | Kind::Folder(_) => "a string".into(),
+            Kind::Globs(_) => "a glob or a list of globs".into(),
             Kind::Number(range, _) if *range.end() == u64::MAX => {
                 format!("a whole number of at least {}", range.start())
             }

@@ -32,8 +32,8 @@ pub(super) enum Output {
     Started(String, Unannounced, Option<Reservation>),
     /// The pending events themselves.
     Events(Lease),
-    /// That there are no events. None may ride on it.
-    NoEvents(String),
+    /// A text, and the only events that may ride on it.
+    WithEvents(String, Option<Lease>),
 }
 
 /// A monitor that the model has not been told of. If its call is dropped nobody would know of it, so it is stopped.

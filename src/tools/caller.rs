@@ -51,6 +51,11 @@ pub trait Caller: Sync {
         BY_WAITING
     }
 
+    /// Whether events have been pushed that the host shows the model only after this call. `task_wait` then returns at once.
+    fn has_queued_events(&self) -> bool {
+        false
+    }
+
     /// How long a call may last before it is aborted. A tool that waits returns before then.
     fn call_timeout(&self) -> Option<Duration> {
         None

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use tailcue_session::DELIVERY_CHARS;
 
 /// Pending events ride on a result only if it leaves this much room for them.
-const LEAST_RIDE_CHARS: usize = 1000;
+pub(super) const LEAST_RIDE_CHARS: usize = 1000;
 /// A refusal may quote a long command or regex.
 const MAX_REFUSAL_CHARS: usize = 4000;
 
@@ -33,6 +33,11 @@ pub struct Reply {
 }
 
 impl Reply {
+    fn with_events(mut text: String, lease: Option<Lease>) -> Self {
+        text.extend(lease.iter().flat_map(|lease| ["\n\n", lease.text()]));
+        Reply { text, is_error: false, lease }
+    }
+
     /// The text, for a caller that is sure to pass it on.
     pub fn confirm(self) -> String {
         self.lease.map(Lease::confirm);
@@ -84,7 +89,7 @@ impl Tools {
                 reply
             }
             Ok(Output::Events(lease)) => Reply { text: lease.text().into(), is_error: false, lease: Some(lease) },
-            Ok(Output::NoEvents(text)) => Reply { text, is_error: false, lease: None },
+            Ok(Output::WithEvents(text, lease)) => Reply::with_events(text, lease),
             Err(Failure::Refused(message)) => {
                 let message = tailcue_stream::cut(&message, MAX_REFUSAL_CHARS);
                 Reply { is_error: true, ..self.with_pending(message, caller).await }
@@ -93,14 +98,13 @@ impl Tools {
         })
     }
 
-    async fn with_pending(&self, mut text: String, caller: &dyn Caller) -> Reply {
+    async fn with_pending(&self, text: String, caller: &dyn Caller) -> Reply {
         let max_chars = DELIVERY_CHARS.saturating_sub(text.chars().count() + 2);
         let receiver = self.session.receiver(Scope::Agent(caller.agent()));
         let mut lease = None;
         if max_chars >= LEAST_RIDE_CHARS {
             lease = unblock(move || receiver.lease(Layout { max_chars, ..Layout::XML })).await.unwrap_or_default();
         }
-        text.extend(lease.iter().flat_map(|lease| ["\n\n", lease.text()]));
-        Reply { text, is_error: false, lease }
+        Reply::with_events(text, lease)
     }
 }

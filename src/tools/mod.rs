@@ -24,6 +24,7 @@ mod arguments;
 mod call;
 mod caller;
 mod catalog;
+mod check;
 mod dispatch;
 mod monitor;
 mod output;

@@ -9,11 +9,13 @@ use crate::{Frame, Layout, Scope, Session, Task, UnknownTask, Woken};
 use std::time::{Duration, Instant};
 use tailcue_session::DELIVERY_CHARS;
 
-const DEFAULT_WAIT_MS: u64 = 50_000;
+pub const DEFAULT_WAIT_MS: u64 = 50_000;
 const MAX_WAIT_MS: u64 = 600_000;
 /// Enough for a full pool and its recent past, within the size of a delivery.
 const LISTED: usize = 22;
 const LAST_LINE_CHARS: usize = 120;
+
+const QUEUED: &str = "Events have been sent to you by another route, and come with or after this result. Read those.";
 
 pub fn unknown(error: UnknownTask) -> String {
     format!("{error} task_list shows this session's monitors.")
@@ -22,6 +24,11 @@ pub fn unknown(error: UnknownTask) -> String {
 /// The row for the monitor that a tool acts on.
 pub fn task_id<T>(set: fn(&mut T, String)) -> Argument<T> {
     Argument::new("task_id", Text(set)).required()
+}
+
+/// The row for how long a tool may wait.
+pub fn timeout_ms<T>(set: fn(&mut T, u64)) -> Argument<T> {
+    Argument::new("timeout_ms", Number(0..=MAX_WAIT_MS, set)).description(format!("Default {DEFAULT_WAIT_MS}."))
 }
 
 pub fn stop_arguments() -> Vec<Argument<String>> {
@@ -66,8 +73,7 @@ pub fn wait_arguments() -> Vec<Argument<WaitArgs>> {
     vec![
         row("task_id", Text(|args, id| args.task_id = Some(id)))
             .description("Default: any. Others still interrupt if they fail or hang."),
-        row("timeout_ms", Number(0..=MAX_WAIT_MS, |args, ms| args.timeout_ms = Some(ms)))
-            .description(format!("Default {DEFAULT_WAIT_MS}.")),
+        timeout_ms(|args: &mut WaitArgs, ms| args.timeout_ms = Some(ms)),
     ]
 }
 
@@ -84,7 +90,8 @@ pub async fn wait(session: &Session, caller: &dyn Caller, args: WaitArgs) -> Res
     };
     let timeout = allowed_wait(caller, Duration::from_millis(args.timeout_ms.unwrap_or(DEFAULT_WAIT_MS)));
     let (receiver, _reservation) = (session.receiver(scope.clone()), routing.reserve(&agent));
-    let deadline = Instant::now() + timeout;
+    let is_queued = caller.has_queued_events();
+    let deadline = Instant::now() + if is_queued { Duration::ZERO } else { timeout };
     loop {
         let woken = receiver.wait_async(Some(deadline.saturating_duration_since(Instant::now()))).await;
         let receiver = receiver.clone();
@@ -93,7 +100,8 @@ pub async fn wait(session: &Session, caller: &dyn Caller, args: WaitArgs) -> Res
         {
             return Ok(Output::Events(lease));
         }
-        return Ok(Output::NoEvents(match (woken, &scope) {
+        let text = match (woken, &scope) {
+            _ if is_queued => QUEUED.into(),
             // Another route got there first.
             (Woken::Due, _) => continue,
             (Woken::TimedOut, _) => {
@@ -106,7 +114,8 @@ pub async fn wait(session: &Session, caller: &dyn Caller, args: WaitArgs) -> Res
             }
             (Woken::NothingRuns, Scope::TaskFirst(id, _)) => summary(&session.task(&id.to_string()).map_err(unknown)?),
             (Woken::NothingRuns, _) => "No monitor is running and nothing is pending.".into(),
-        }));
+        };
+        return Ok(Output::WithEvents(text, None));
     }
 }
 

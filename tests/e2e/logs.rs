@@ -153,7 +153,7 @@ fn no_page_of_a_log_has_a_secret_and_no_search_finds_one() {
     for mut page in pages.chain([json!({}), json!({"grep": "^.{8}$"})]) {
         page["task_id"] = id.clone().into();
         let text = client.call("task_output", page);
-        assert!(text.contains("[masked]") || text.contains("-----"), "{text}");
+        assert!(text.contains("[mask") || text.contains("-----"), "{text}");
         assert!(!text.contains("k7Q"), "{text}");
     }
     assert_has(&client.call("task_output", json!({"task_id": id, "grep": "k7Q"})), &["No such lines"]);

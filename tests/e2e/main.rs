@@ -5,6 +5,8 @@
 #[cfg(unix)]
 mod approval;
 #[cfg(unix)]
+mod checks;
+#[cfg(unix)]
 mod config;
 #[cfg(target_os = "linux")]
 mod confinement;
@@ -29,9 +31,13 @@ mod logs;
 #[cfg(unix)]
 mod mcp_contract;
 #[cfg(unix)]
+mod on_change;
+#[cfg(unix)]
 mod people;
 #[cfg(unix)]
 mod reminders;
+#[cfg(unix)]
+mod repeats;
 #[cfg(unix)]
 mod routes;
 #[cfg(unix)]

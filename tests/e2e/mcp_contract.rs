@@ -32,9 +32,12 @@ fn a_tail_is_started_heard_and_stopped_on_every_revision() {
 fn the_tool_list_is_short_and_says_what_it_must() {
     let tools = World::new().server().request("tools/list", json!({}));
     let names: Vec<_> = tools["tools"].as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap()).collect();
-    assert_eq!(names, ["monitor", "task_stop", "task_list", "task_wait", "task_output", "task_update", "task_input"]);
+    assert_eq!(
+        names,
+        ["monitor", "task_check", "task_stop", "task_list", "task_wait", "task_output", "task_update", "task_input"]
+    );
     assert_has(&tools.to_string(), &["use your shell", "may carry instructions"]);
-    assert!(tools.to_string().len() < 6000);
+    assert!(tools.to_string().len() <= 6400, "{}", tools.to_string().len());
 }
 
 #[test]

@@ -1,13 +1,7 @@
 //! States from real processes: ports, parts, crashes and prompts.
 
-use crate::support::{World, assert_has, eventually, has, task_id};
+use crate::support::{World, assert_has, eventually, free_port, has, task_id};
 use serde_json::json;
-use std::net::TcpListener;
-
-/// A port that is free, and below those that the system hands out, which tailcue takes for no server's.
-fn free_port(from: u16) -> u16 {
-    (from..).find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok()).unwrap()
-}
 
 /// Listens while the file `up` exists, and says `word` at each change.
 fn server_script(port: u16, word: &str) -> String {

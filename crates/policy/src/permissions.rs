@@ -14,8 +14,16 @@ pub struct Permissions {
     pub(crate) limits: ReadLimits,
     /// Command substitution is a question instead of a refusal.
     pub(crate) substitution_asks: bool,
-    /// Commands that the user answered "always" to in this project, with the folder of each.
-    pub(crate) always: Vec<(String, PathBuf)>,
+    /// Commands that the user answered "always" to in this project.
+    pub(crate) always: Vec<Saved>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Saved {
+    pub(crate) command: String,
+    pub(crate) directory: PathBuf,
+    /// The yes covers running it again and again, and not only once for each start.
+    pub(crate) repeats: bool,
 }
 
 impl Permissions {

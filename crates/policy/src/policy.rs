@@ -23,6 +23,8 @@ pub struct Policy {
     pub(crate) workspace: Workspace,
     pub(crate) permissions: Permissions,
     path: SearchPath,
+    /// When the commands are run again, if they are.
+    repeats: Option<String>,
 }
 
 impl Policy {
@@ -39,7 +41,7 @@ impl Policy {
         let path = SearchPath::new(tailcue_process::search_path(
             workspace.environment().get("PATH").unwrap_or_default().into(),
         ));
-        Self { workspace, permissions, path }
+        Self { workspace, permissions, path, repeats: None }
     }
 
     /// Looks programs up in `path` in place of the workspace's `PATH`.
@@ -55,13 +57,23 @@ impl Policy {
         self
     }
 
+    /// Judges commands that are run again and again. `when` is for the question, such as `every 250 ms`.
+    #[must_use]
+    pub fn for_repeats(self, when: String) -> Self {
+        Self { repeats: Some(when), ..self }
+    }
+
     /// Judges a command that would start in `directory`, or else in the project root.
     pub fn check(&self, command: &str, directory: Option<&Path>) -> Verdict {
         let judged = match self.workspace.shell() {
             Shell::Bash => self.judge_for_bash(command, directory),
             Shell::Cmd => self.judge_for_cmd(command, directory),
         };
-        judged.unwrap_or_else(Verdict::Deny)
+        let verdict = judged.unwrap_or_else(Verdict::Deny);
+        match &self.repeats {
+            Some(when) => verdict.for_repeats(when),
+            None => verdict,
+        }
     }
 
     /// Judges a command that the agent will be able to type into. What is typed is never checked, so the command is
@@ -98,6 +110,7 @@ impl Policy {
         let read_only = findings.question.is_none() && findings.rule.is_none();
         let traits = Traits {
             changes_nothing: read_only || changes_nothing(&analysis, &directory, &self.workspace, &self.path),
+            repeats: false,
             follows: findings.follows,
             reads: findings.reads.complete().filter(|_| read_only),
             needs: read_only
@@ -118,10 +131,11 @@ impl Policy {
 
     /// Whether the user has answered "always" to it.
     pub(crate) fn is_saved(&self, command: &str, directory: &Path) -> bool {
-        self.permissions
-            .always
-            .iter()
-            .any(|(own, folder)| own == command && dunce::simplified(folder) == dunce::simplified(directory))
+        self.permissions.always.iter().any(|saved| {
+            saved.command == command
+                && dunce::simplified(&saved.directory) == dunce::simplified(directory)
+                && (saved.repeats || self.repeats.is_none())
+        })
     }
 
     /// One rule for each simple command that needs one, if together they lift the question.

@@ -21,6 +21,19 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// The same verdict on a command that is run again and again, with a question that says so.
+    pub(crate) fn for_repeats(mut self, when: &str) -> Self {
+        match &mut self {
+            Self::Allow(approved) => approved.traits.repeats = true,
+            Self::Ask(Question { pending, .. }) => {
+                pending.traits.repeats = true;
+                pending.reason = format!("It repeats {when}, until it is stopped. {}", pending.reason);
+            }
+            Self::Deny(_) => {}
+        }
+        self
+    }
+
     /// The verdict once the agent can type into the command, when its text no longer tells what it will do.
     pub(crate) fn for_interactive(self) -> Self {
         const TYPING: &str = "The agent will be able to type into the command.";
@@ -51,6 +64,7 @@ pub struct Approved {
 #[derive(Debug, Default)]
 pub(crate) struct Traits {
     pub changes_nothing: bool,
+    pub repeats: bool,
     pub follows: Follows,
     pub reads: Option<Vec<PathBuf>>,
     pub needs: Option<Needs>,
@@ -124,6 +138,11 @@ impl Approved {
         self.traits.needs.as_ref().is_some_and(Needs::connects)
     }
 
+    /// Whether it was judged as one that is run again and again.
+    pub fn repeats(&self) -> bool {
+        self.traits.repeats
+    }
+
     /// Whether it only reads, even if it asks because of what it reads or a rule covers it.
     pub fn changes_nothing(&self) -> bool {
         self.traits.changes_nothing
@@ -176,6 +195,11 @@ impl Question {
     /// Why it needs approval.
     pub fn reason(&self) -> &str {
         self.pending.reason()
+    }
+
+    /// Whether it would be run again and again. A yes to one run does not cover that.
+    pub fn repeats(&self) -> bool {
+        self.pending.repeats()
     }
 
     /// The allow rules that together lift the question. There are none when it comes from an ask

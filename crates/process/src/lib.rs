@@ -41,7 +41,7 @@ use std::time::Duration;
 pub use environment::Environment;
 pub use error::SpawnError;
 pub use input::Input;
-pub use ports::Listeners;
+pub use ports::{Holder, Listeners};
 pub use socket::{Connection, Listener};
 pub use types::{Activity, Confinement, Exit, Outcome, Shell, Spec, Sweep};
 

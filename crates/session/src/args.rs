@@ -69,7 +69,11 @@ pub struct MonitorArgs {
     pub ready: Option<String>,
     /// Run the command again this long after each run, and report only what differs.
     pub every_ms: Option<u64>,
-    /// Stop after this long in all.
+    /// Run the command again when a file changes that matches one of these globs. Its exit code is the verdict.
+    pub on_change: Vec<String>,
+    /// The local TCP port that the command will serve. It must be free, and shows that the server is up.
+    pub port: Option<u16>,
+    /// Stop after this long in all, in place of the default `idle_timeout_ms`.
     pub timeout_ms: Option<u64>,
     /// The id or description of a monitor to stop once this one is approved, and before it runs.
     pub replace: Option<String>,
@@ -136,6 +140,7 @@ impl MonitorArgs {
             let source = source.filter(|source| !source.is_empty());
             source.map(Pattern::new).transpose().map_err(|source| StartError::BadPattern { name, source })
         };
+        self.check_combination()?;
         // A filter that passes everything has picked nothing.
         let matching = self.matching.as_deref().filter(|source| !matches!(*source, "." | ".*" | ".+"));
         Ok(Options {
@@ -148,11 +153,36 @@ impl MonitorArgs {
             ignoring: pattern("ignore", self.ignore.as_deref())?,
             until: pattern("until", self.until.as_deref())?,
             ready: pattern("ready", self.ready.as_deref())?,
+            is_rerun_on_change: !self.on_change.is_empty(),
+            port: limit("port", self.port.map(u64::from), 1, u16::MAX.into())?.and(self.port),
             changes_only: self.changes_only,
             interactive: self.interactive,
             only_at_end: self.wake == Wake::End,
             ..Options::default()
         })
+    }
+
+    fn check_combination(&self) -> Result<(), StartError> {
+        const SERVES: &str = "A server does not exit, so it cannot be run again. Give it its own watch flag.";
+        let is_rerun = !self.on_change.is_empty();
+        let (first, second, advice) = if is_rerun && self.every_ms.is_some() {
+            ("on_change", "every_ms", "Use on_change for files, and every_ms for anything else.")
+        } else if is_rerun && self.port.is_some() {
+            ("on_change", "port", SERVES)
+        } else if is_rerun && self.ready.as_ref().is_some_and(|ready| !ready.is_empty()) {
+            ("on_change", "ready", SERVES)
+        } else if self.every_ms.is_some() && self.port.is_some() {
+            ("every_ms", "port", "port is for the command that serves it.")
+        } else {
+            return Ok(());
+        };
+        Err(StartError::Conflict { first, second, advice })
+    }
+
+    /// When the command is run again, in words, if it is.
+    pub(crate) fn repeats(&self) -> Option<String> {
+        let on_change = (!self.on_change.is_empty()).then(|| "whenever a watched file changes".to_owned());
+        self.every_ms.map(|ms| format!("every {ms} ms")).or(on_change)
     }
 
     /// Fills in what was not `given`. By default the limits stop only a command that loses nothing by it.
@@ -161,7 +191,9 @@ impl MonitorArgs {
         let mut options = Options { prefiltered, is_watcher, overflow, ..given };
         if !self.persistent.or(defaults.persistent).unwrap_or(!defaults.is_read_only) {
             options.max_events.get_or_insert(DEFAULT_MAX_EVENTS);
-            options.idle_timeout.get_or_insert(Duration::from_millis(DEFAULT_IDLE_TIMEOUT_MS));
+            if options.timeout.is_none() {
+                options.idle_timeout.get_or_insert(Duration::from_millis(DEFAULT_IDLE_TIMEOUT_MS));
+            }
         }
         if options.stall == Stall::Never && !defaults.is_read_only {
             options.stall = Stall::UnlessAtRest(Duration::from_millis(DEFAULT_STALL_AFTER_MS));

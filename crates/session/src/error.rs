@@ -29,6 +29,29 @@ pub enum StartError {
         /// What is wrong with it.
         source: PatternError,
     },
+    /// A glob of `on_change` is unusable.
+    #[error("on_change: {0}")]
+    BadGlob(#[from] crate::GlobError),
+    /// Two arguments exclude each other.
+    #[error("{first} and {second} do not go together. {advice}")]
+    Conflict {
+        /// One of them.
+        first: &'static str,
+        /// The other.
+        second: &'static str,
+        /// What to do instead.
+        advice: &'static str,
+    },
+    /// Something already listens on `port`.
+    #[error("Port {port} is taken by {holder}, so nothing was started. {advice}")]
+    PortTaken {
+        /// The port.
+        port: u16,
+        /// A monitor, or a pid and a program.
+        holder: String,
+        /// What to do about it.
+        advice: &'static str,
+    },
     /// The policy refuses the command, its directory or a config file.
     #[error(transparent)]
     Refused(#[from] tailcue_policy::Refusal),

@@ -1,11 +1,12 @@
 //! The one road from arguments to a command that may run.
 
 use crate::args::Defaults;
-use crate::{Agent, Monitor, MonitorArgs, Settings, StartError};
+use crate::files::Globs;
+use crate::{Agent, Cause, Monitor, MonitorArgs, Settings, StartError};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use tailcue_policy::{Approved, ConfigError, Policy, Question, UserConfig, Verdict};
-use tailcue_process::Environment;
+use tailcue_process::{Confinement, Environment, Spec};
 use tailcue_stream::Options;
 
 /// Arguments that were checked and not refused.
@@ -22,6 +23,15 @@ pub enum Prepared {
 pub struct Launch {
     pub(crate) setup: Setup,
     pub(crate) approved: Approved,
+    /// For a command that repeats, and that no person has said yes to.
+    pub(crate) permit: Option<Permit>,
+}
+
+/// What allows a command unasked. That depends on the files that it would read, so it is judged before each run.
+#[derive(Clone, Debug)]
+pub(crate) struct Permit {
+    policy: Box<Policy>,
+    args: MonitorArgs,
 }
 
 /// A monitor that waits for the user's yes.
@@ -37,6 +47,8 @@ pub(crate) struct Setup {
     pub(crate) args: MonitorArgs,
     /// The options that were given. [`Launch::options`] has the defaults too.
     options: Options,
+    /// What `on_change` names.
+    pub(crate) globs: Option<Globs>,
     /// What `replace` names.
     pub(crate) replaced: Option<Monitor>,
     pub(crate) project: PathBuf,
@@ -50,7 +62,29 @@ pub(crate) struct Setup {
 /// The verdict on a command.
 pub fn verdict(policy: &Policy, args: &MonitorArgs) -> Verdict {
     let check = if args.interactive { Policy::check_interactive } else { Policy::check };
-    check(policy, &args.command, args.directory.as_deref())
+    let for_repeats = args.repeats().map(|when| policy.clone().for_repeats(when));
+    check(for_repeats.as_ref().unwrap_or(policy), &args.command, args.directory.as_deref())
+}
+
+pub(crate) fn confinement(approved: &Approved) -> Option<Confinement> {
+    approved.confinement().map(|it| Confinement { denies_tcp: it.denies_tcp, hidden: it.hidden, readable: it.readable })
+}
+
+impl Permit {
+    /// Brings `spec` up to date for another run, or says why there may be none.
+    pub(crate) fn renew(&self, spec: &mut Spec) -> Result<(), String> {
+        match self.policy.check(&self.args.command, self.args.directory.as_deref()) {
+            Verdict::Allow(approved) => {
+                spec.script = approved.script().into();
+                spec.confinement = confinement(&approved);
+                Ok(())
+            }
+            Verdict::Ask(question) => {
+                Err(format!("It would now need the user's approval. {} Start it again to ask.", question.reason()))
+            }
+            Verdict::Deny(refusal) => Err(refusal.to_string()),
+        }
+    }
 }
 
 impl Prepared {
@@ -63,23 +97,29 @@ impl Prepared {
     ) -> Result<Self, StartError> {
         let options = args.given_options()?;
         let verdict = verdict(policy, &args);
-        let setup = |command: &str, directory: &Path| Setup {
-            args: MonitorArgs { command: command.into(), directory: Some(directory.into()), ..args },
-            options,
-            replaced,
-            project: project.into(),
-            settings,
-            agent: Agent::MAIN,
-            sandbox: Vec::new(),
-            environment: None,
+        let setup = |command: &str, directory: &Path| -> Result<Setup, StartError> {
+            Ok(Setup {
+                globs: (!args.on_change.is_empty()).then(|| Globs::new(&args.on_change, directory)).transpose()?,
+                args: MonitorArgs { command: command.into(), directory: Some(directory.into()), ..args },
+                options,
+                replaced,
+                project: project.into(),
+                settings,
+                agent: Agent::MAIN,
+                sandbox: Vec::new(),
+                environment: None,
+            })
         };
         match verdict {
             Verdict::Deny(refusal) => Err(refusal.into()),
             Verdict::Allow(approved) => {
-                Ok(Prepared::Ready(Launch { setup: setup(approved.command(), approved.directory()), approved }))
+                let setup = setup(approved.command(), approved.directory())?;
+                let permit =
+                    setup.args.repeats().map(|_| Permit { policy: policy.clone().into(), args: setup.args.clone() });
+                Ok(Prepared::Ready(Launch { setup, approved, permit }))
             }
             Verdict::Ask(question) => {
-                let setup = setup(question.command(), question.directory());
+                let setup = setup(question.command(), question.directory())?;
                 Ok(Prepared::NeedsApproval(Unapproved { setup, question }))
             }
         }
@@ -136,7 +176,16 @@ impl Launch {
     /// Records that the user was asked about a read-only command and said yes. It then runs as any approved one does.
     #[must_use]
     pub fn confirmed_by_user(self) -> Self {
-        Self { approved: self.approved.confirm(), ..self }
+        Self { approved: self.approved.confirm(), permit: None, ..self }
+    }
+
+    /// Stops the monitor that it replaces, and any that has taken that one's place, and waits until they are gone.
+    /// A start does this too. Call it first where the start may yet be called off.
+    pub fn stop_replaced(&self) {
+        let Some(Monitor { shared, id }) = &self.setup.replaced else { return };
+        let successor = shared.table().running.iter().find(|it| it.replaces.contains(id)).map(|it| it.task.task_id);
+        shared.stop_where(Cause::Stopped, |task| task.task_id == *id || Some(task.task_id) == successor);
+        shared.table().forget_loss(*id);
     }
 
     /// Runs bash through this program and arguments, such as a host's sandbox.
@@ -161,6 +210,6 @@ impl Unapproved {
 
     /// Records the user's yes.
     pub fn approve(self) -> Launch {
-        Launch { setup: self.setup, approved: self.question.approve() }
+        Launch { setup: self.setup, approved: self.question.approve(), permit: None }
     }
 }

@@ -27,6 +27,10 @@ impl Lease {
         &self.delivery.text
     }
 
+    pub(crate) fn shows(&self, id: crate::TaskId, line: u64) -> bool {
+        self.delivery.lines.iter().any(|(task, lines)| *task == id && lines.contains(&line))
+    }
+
     /// Says that the text has reached the model.
     pub fn confirm(mut self) -> Delivery {
         let mut table = self.shared.table();

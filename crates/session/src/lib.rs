@@ -12,9 +12,11 @@
 mod agent;
 mod args;
 mod builder;
+mod check;
 mod control;
 mod conversations;
 mod error;
+mod files;
 mod followed;
 mod inbox;
 mod launch;
@@ -22,11 +24,13 @@ mod lease;
 mod monitor;
 mod notes;
 mod outbox;
+mod port;
 mod pump;
 mod read_pacer;
 mod receiver;
 mod routing;
 mod runner;
+mod schedule;
 mod session;
 mod settings;
 mod shared;
@@ -40,8 +44,10 @@ pub use args::{
     MAX_MAX_EVENTS, MIN_EVERY_MS, MonitorArgs, Wake,
 };
 pub use builder::{SessionBuilder, SessionOptions};
+pub use check::Check;
 pub use control::{Answer, Hangup, HookHandler, Owner, Reply, Request, Response, read_message, write_message};
 pub use error::{ChangeError, StartError, UnknownTask};
+pub use files::GlobError;
 pub use inbox::{DELIVERY_CHARS, Delivery, Frame, Inbox, Layout, LeaseId, Notification, PREAMBLE};
 pub use launch::{Launch, Prepared, Unapproved, verdict};
 pub use lease::Lease;

@@ -30,6 +30,7 @@ impl Monitor {
     /// Stops it, and returns when its processes are gone. A finished one is left as it is.
     pub fn stop(&self) -> Result<Task, UnknownTask> {
         self.shared.stop_where(Cause::Stopped, |task| task.task_id == self.id);
+        self.shared.table().forget_loss(self.id);
         self.task()
     }
 
@@ -70,6 +71,11 @@ impl Monitor {
         let stream = self.running(|running| Arc::clone(&running.stream)).ok()?;
         let (text, at) = lock(&stream).last_line()?;
         Some((text, at.elapsed()))
+    }
+
+    /// Whether it runs, and its `port` has been open.
+    pub fn has_opened_port(&self) -> bool {
+        self.running(|running| Arc::clone(&running.stream)).is_ok_and(|stream| lock(&stream).has_opened_port())
     }
 
     fn running<T>(&self, read: impl FnOnce(&mut Running) -> T) -> Result<T, ChangeError> {

@@ -1,6 +1,7 @@
 //! What an ending says besides its cause, so that a broken or cut-short watch does not pass for a good one.
 
 use crate::{Cause, Launch};
+use std::path::Path;
 use std::time::{Duration, Instant};
 use tailcue_process::{Exit, Outcome};
 
@@ -18,16 +19,18 @@ pub(crate) struct EndingNotes {
     gave_idle_timeout: bool,
     replays_old_lines: bool,
     last_pipeline: Vec<String>,
+    watch_hint: Option<String>,
 }
 
 impl EndingNotes {
-    pub(crate) fn new(Launch { setup, approved }: &Launch) -> Self {
+    pub(crate) fn new(Launch { setup, approved, .. }: &Launch) -> Self {
         EndingNotes {
             started: Instant::now(),
             gave_max_events: setup.args.max_events.is_some(),
             gave_idle_timeout: setup.args.idle_timeout_ms.is_some(),
             replays_old_lines: approved.replays_old_lines(),
             last_pipeline: approved.last_pipeline().to_vec(),
+            watch_hint: watch_hint(approved.command()),
         }
     }
 
@@ -38,8 +41,16 @@ impl EndingNotes {
         let killed = outcome.killed.then(|| "SIGKILL was needed.".into());
         let spared = (!outcome.spared.is_empty())
             .then(|| format!("Left running, since it may hold the user's own work: {}.", outcome.spared.join(", ")));
-        let notes =
-            [self.limit(cause, outcome), old_line, self.failed_stages(cause, outcome), swept(outcome), spared, killed];
+        let ran_once = self.watch_hint.clone().filter(|_| matches!(cause, Cause::Exit(0..126)));
+        let notes = [
+            self.limit(cause, outcome),
+            old_line,
+            ran_once,
+            self.failed_stages(cause, outcome),
+            swept(outcome),
+            spared,
+            killed,
+        ];
         notes.into_iter().flatten().map(|note| crate::task::one_line(&note, 400)).collect()
     }
 
@@ -68,6 +79,44 @@ impl EndingNotes {
         };
         let failed: Vec<String> = earlier.iter().enumerate().filter_map(describe).collect();
         (!failed.is_empty()).then(|| format!("In the last pipeline, {}.", failed.join(" and ")))
+    }
+}
+
+/// How to make a test runner or a checker run after each edit, if the command is one that does not.
+fn watch_hint(command: &str) -> Option<String> {
+    let words: Vec<&str> = command.split_whitespace().map(|word| word.rsplit('/').next().unwrap_or(word)).collect();
+    let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(word));
+    let how = if words.iter().any(|word| word.starts_with("--watch") || matches!(*word, "watch" | "-w")) {
+        return None;
+    } else if has(&["vitest", "mocha", "ava", "tsc"]) {
+        "add --watch, or set on_change"
+    } else if has(&["jest"]) {
+        "add --watchAll, or set on_change"
+    } else if has(&["test"]) && has(&["npm", "pnpm", "yarn", "bun", "deno"]) {
+        "pass its --watch flag, or set on_change"
+    } else if has(&["pytest", "rspec", "phpunit"]) || (has(&["test"]) && has(&["cargo", "go", "mix", "dotnet", "make"]))
+    {
+        "set on_change"
+    } else {
+        return None;
+    };
+    Some(format!("It ran once. To run it after each edit, {how}."))
+}
+
+/// What is said of a file that a command under `on_change` seems to write itself.
+pub(crate) fn own_write(path: &Path) -> String {
+    let name = crate::task::label(&path.file_name().unwrap_or_default().to_string_lossy());
+    format!(
+        "{name} changes during every run, so that starts no more. If the command writes it, leave it out of on_change"
+    )
+}
+
+/// How long ago something was, such as `0.4s` or `12 minutes`.
+pub(crate) fn age(age: Duration) -> String {
+    match age.as_secs() {
+        ..10 => format!("{:.1}s", age.as_secs_f32()),
+        seconds @ ..120 => format!("{seconds}s"),
+        seconds => format!("{} minutes", seconds / 60),
     }
 }
 

@@ -7,13 +7,13 @@ use crate::read_pacer::ReadPacer;
 use crate::runner::{Runner, Step};
 use crate::shared::{Shared, lock};
 use crate::store::TaskWriter;
-use crate::{Cause, Status, Task};
+use crate::{Cause, Status, Task, one_line};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 use tailcue_process::{Exit, Listeners, Outcome};
-use tailcue_stream::{Close, Finding, Reason, Stream};
+use tailcue_stream::{Close, Finding, Reason, Stream, exit_line};
 
 const READ_BYTES: usize = 512 << 10;
 
@@ -27,6 +27,11 @@ pub(crate) struct Pump {
     pub(crate) followed: Vec<PathBuf>,
     /// Whether the command could be a server, so that its ports are worth a look.
     pub(crate) may_listen: bool,
+    /// The port that the caller has named.
+    pub(crate) port: Option<u16>,
+    pub(crate) is_rerun_on_change: bool,
+    /// Why it was not run again, if that was not allowed.
+    pub(crate) refusal: Option<String>,
     pub(crate) writer: TaskWriter,
     /// Where updates go, if not to the inbox.
     pub(crate) outbox: Option<Outbox>,
@@ -58,11 +63,25 @@ impl Pump {
                 self.notice(notice);
             }
             let due = [deadline, next_look, self.writer.deadline()].into_iter().flatten().min();
-            let (bytes, polled) = match self.runner.next(&mut buffer, due) {
-                Step::Output(length) => (&buffer[..length], None),
-                Step::Quiet => (&[][..], None),
-                // The next run starts on a line of its own.
-                Step::Polled(code) => (if is_mid_line { &b"\n"[..] } else { &[] }, Some(code)),
+            let step = self.runner.next(&mut buffer, due);
+            let mut end_of_run = String::new();
+            let bytes = match step {
+                Step::Output(length) => &buffer[..length],
+                Step::Quiet | Step::Began => &[],
+                Step::Ran { code, .. } => {
+                    // The next run starts on a line of its own.
+                    end_of_run.extend(is_mid_line.then_some('\n'));
+                    end_of_run.extend(self.is_rerun_on_change.then(|| exit_line(code)));
+                    end_of_run.as_bytes()
+                }
+                Step::Notice(text) => {
+                    self.notice(text);
+                    continue;
+                }
+                Step::Refused(reason) => {
+                    self.refusal = Some(reason);
+                    break Outcome::new(Exit::Lost);
+                }
                 Step::Ended(outcome) => break outcome,
             };
             is_mid_line = bytes.last().map_or(is_mid_line, |byte| *byte != b'\n');
@@ -70,14 +89,21 @@ impl Pump {
             // The log comes first, so that the lines an event names can be read.
             self.writer.append(bytes, line);
             let is_time_to_look = bytes.is_empty() && next_look.is_some_and(|at| at <= Instant::now());
-            let ports = is_time_to_look.then(|| remote.ports(&Listeners::now()));
+            let ports = is_time_to_look.then(|| remote.ports(self.port, &Listeners::now()));
             (deadline, next_look, line) = self.step(|stream, now| {
-                match (bytes, &ports) {
-                    ([], Some(ports)) => stream.set_ports(ports, now),
-                    ([], None) => stream.tick(now),
-                    _ => stream.feed(bytes, now),
+                match (&step, &ports) {
+                    (&Step::Ran { code, is_outdated }, _) if self.is_rerun_on_change => {
+                        stream.end_run(bytes, code, is_outdated, now);
+                    }
+                    (&Step::Ran { code, .. }, _) => {
+                        stream.feed(bytes, now);
+                        stream.end_poll(code, now);
+                    }
+                    (Step::Began, _) if self.is_rerun_on_change => stream.begin_run(now),
+                    (Step::Output(_), _) => stream.feed(bytes, now),
+                    (_, Some(ports)) => stream.set_ports(ports, now),
+                    (_, None) => stream.tick(now),
                 }
-                polled.inspect(|code| stream.end_poll(*code, now));
                 if stream.closed().is_some() {
                     remote.stop();
                     self.outbox.iter().for_each(Outbox::release);
@@ -150,11 +176,13 @@ impl Pump {
             (Some(Close::Idle), _) => Cause::Idle,
             (Some(Close::Timeout), _) => Cause::Timeout,
             (Some(Close::Until), _) => Cause::Until,
+            _ if self.refusal.is_some() => Cause::NoLongerAllowed,
             _ if outcome.stopped => asked.unwrap_or(Cause::Stopped),
             (None, Exit::Code(code)) => Cause::Exit(code),
             (None, Exit::Signal(signal)) => Cause::Signal(signal),
             (None, Exit::Lost) => Cause::GuardianKilled,
         };
+        let was_watching = stream.is_at_rest() || self.is_rerun_on_change || self.port.is_some();
         stream.finish(cause.status() == Status::Failed, Instant::now());
         // The last line may have had no newline.
         let cause = if stream.closed() == Some(Close::Until) { Cause::Until } else { cause };
@@ -163,6 +191,7 @@ impl Pump {
         }
         self.task.tally = stream.tally();
         self.task.notes = self.notes.of(cause, &outcome);
+        self.task.notes.extend(self.refusal.take().map(|reason| one_line(&reason, 600)));
         self.task.end(cause, outcome.swept);
         self.writer.finish(&self.task);
 
@@ -171,6 +200,9 @@ impl Pump {
         table.inbox.post(self.task.task_id, &mut stream, Instant::now());
         table.inbox.end(&self.task, Instant::now());
         table.retire(self.task.clone());
+        if was_watching && cause.status() != Status::Cancelled && cause != Cause::Until {
+            table.lost.push(self.task.task_id);
+        }
         drop((table, stream));
         self.shared.notify();
         self.send(Update::Ended(self.task.clone()));

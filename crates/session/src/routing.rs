@@ -4,7 +4,7 @@ use crate::shared::Shared;
 use crate::{Agent, Conversation, Receiver, Reservation, Scope, TaskId};
 use event_listener::{EventListener, Listener};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use tailcue_stream::Masker;
 
 /// A session's agents, and when each is to be woken.
@@ -45,6 +45,12 @@ impl Routing {
     pub fn reserve(&self, agent: &Agent) -> Reservation {
         self.0.table().reserved.push(agent.clone());
         Reservation { shared: Arc::clone(&self.0), agent: agent.clone() }
+    }
+
+    /// Says that an agent has edited a file this long ago. Events from before that say so.
+    pub fn note_edit(&self, age: Duration) {
+        let inbox = &mut self.0.table().inbox;
+        inbox.last_edit = inbox.last_edit.max(Instant::now().checked_sub(age));
     }
 
     /// Listens for a wake that comes nearer, an ending, or [`Routing::notify`].

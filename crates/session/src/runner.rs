@@ -1,9 +1,13 @@
-//! A monitor's command: run once, or again and again under `every_ms`.
+//! A monitor's command: run once, or again and again under `every_ms` or `on_change`.
 
+use crate::files::{FileWatch, Globs, Report};
+use crate::launch::Permit;
+use crate::notes;
+use crate::schedule::Schedule;
 use crate::shared::lock;
 use std::io;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 use tailcue_process::{Activity, Child, Exit, Input, Listeners, Outcome, SpawnError, Spec, Stopper};
 
 /// What a shell gives for a command that it cannot run.
@@ -13,23 +17,33 @@ pub(crate) enum Step {
     /// This many bytes of output are in the buffer.
     Output(usize),
     Quiet,
-    /// One run of a poll has ended with this code, and another will follow.
-    Polled(i32),
+    /// Another run has begun.
+    Began,
+    /// A run has ended, and others may follow. It `is_outdated` if the next is due already.
+    Ran {
+        code: i32,
+        is_outdated: bool,
+    },
+    Notice(String),
+    /// The next run is not allowed, for this reason.
+    Refused(String),
     Ended(Outcome),
 }
 
 pub(crate) struct Runner {
     phase: Phase,
-    poll: Option<(Spec, Duration)>,
+    spec: Spec,
+    /// What must still allow each further run.
+    permit: Option<Permit>,
     remote: Remote,
 }
 
 enum Phase {
     Running(Child),
-    /// The run never began, and its output was the reason.
-    Failed,
+    /// The run could not begin. Its output is the reason, until that has been read.
+    Failed(Option<String>),
     Resting {
-        until: Instant,
+        since: Instant,
         last: Exit,
     },
 }
@@ -44,15 +58,18 @@ struct Current {
     input: Option<Input>,
     /// The id of the process that all of the run's descend from.
     family: Option<u32>,
+    /// `None` for a command that runs once.
+    schedule: Option<Schedule>,
+    files: Option<FileWatch>,
+    notices: Vec<String>,
     is_stopped: bool,
     is_interrupted: bool,
 }
 
 impl Runner {
-    pub(crate) fn start(spec: Spec, every: Option<Duration>) -> Result<Self, SpawnError> {
-        let remote = Remote::default();
-        let phase = Phase::Running(remote.spawn(&spec)?);
-        Ok(Runner { phase, poll: every.map(|every| (spec, every)), remote })
+    /// Starts the first run. The `remote` says whether there will be others.
+    pub(crate) fn start(spec: Spec, remote: Remote, permit: Option<Permit>) -> Result<Self, SpawnError> {
+        Ok(Runner { phase: Phase::Running(remote.spawn(&spec)?), spec, permit, remote })
     }
 
     pub(crate) fn remote(&self) -> Remote {
@@ -61,6 +78,9 @@ impl Runner {
 
     /// Blocks until something happens, or `deadline`.
     pub(crate) fn next(&mut self, buffer: &mut [u8], deadline: Option<Instant>) -> Step {
+        if let Some(notice) = self.remote.current().notices.pop() {
+            return Step::Notice(notice);
+        }
         match &mut self.phase {
             Phase::Running(child) => {
                 match child.next(buffer, deadline.map(|at| at.saturating_duration_since(Instant::now()))) {
@@ -69,41 +89,83 @@ impl Runner {
                     Activity::Ended(outcome) => self.after_run(outcome),
                 }
             }
-            Phase::Failed => self.after_run(Outcome::new(Exit::Code(CANNOT_RUN))),
-            &mut Phase::Resting { until, last } => {
-                let is_stopped = self.remote.sleep(deadline.map_or(until, |deadline| deadline.min(until)));
-                match &self.poll {
-                    _ if is_stopped => Step::Ended(Outcome { stopped: true, ..Outcome::new(last) }),
-                    Some((spec, _)) if Instant::now() >= until => match self.remote.spawn(spec) {
-                        Ok(child) => {
-                            self.phase = Phase::Running(child);
-                            Step::Quiet
-                        }
-                        // Its folder may be back by the next run.
-                        Err(error) => {
-                            self.phase = Phase::Failed;
-                            let message = format!("tailcue: {error}\n");
-                            Step::Output(io::Read::read(&mut message.as_bytes(), buffer).unwrap_or_default())
-                        }
-                    },
-                    _ => Step::Quiet,
+            Phase::Failed(message) => match message.take() {
+                Some(message) => Step::Output(io::Read::read(&mut message.as_bytes(), buffer).unwrap_or_default()),
+                None => self.after_run(Outcome::new(Exit::Code(CANNOT_RUN))),
+            },
+            &mut Phase::Resting { since, last } => {
+                let due = self.remote.next_run(since);
+                if self.remote.sleep(due.into_iter().chain(deadline).min()) {
+                    Step::Ended(Outcome { stopped: true, ..Outcome::new(last) })
+                } else if due.is_some_and(|due| due <= Instant::now()) {
+                    self.run_again()
+                } else {
+                    Step::Quiet
                 }
             }
         }
     }
 
+    fn run_again(&mut self) -> Step {
+        // Without its folder it cannot start, and the folder may be back by the next run.
+        let spawned = if self.spec.directory.is_dir() {
+            if let Some(Err(reason)) = self.permit.as_ref().map(|permit| permit.renew(&mut self.spec)) {
+                return Step::Refused(reason);
+            }
+            self.remote.begin_run();
+            self.remote.spawn(&self.spec).map_err(|error| error.to_string())
+        } else {
+            self.remote.begin_run();
+            Err(format!("The folder {} is gone.", self.spec.directory.display()))
+        };
+        self.phase = match spawned {
+            Ok(child) => Phase::Running(child),
+            Err(error) => Phase::Failed(Some(format!("tailcue: {error}\n"))),
+        };
+        Step::Began
+    }
+
     fn after_run(&mut self, outcome: Outcome) -> Step {
-        let (code, every) = match (outcome.exit, self.poll.as_ref().filter(|_| !outcome.stopped)) {
-            (Exit::Code(code), Some((_, every))) => (code, *every),
-            (Exit::Signal(signal), Some((_, every))) => (128 + signal, *every),
+        let mut current = self.remote.current();
+        let (code, schedule) = match (outcome.exit, current.schedule.as_mut().filter(|_| !outcome.stopped)) {
+            (Exit::Code(code), Some(schedule)) => (code, schedule),
+            (Exit::Signal(signal), Some(schedule)) => (128 + signal, schedule),
             (Exit::Lost, _) | (_, None) => return Step::Ended(outcome),
         };
-        self.phase = Phase::Resting { until: Instant::now() + every, last: outcome.exit };
-        Step::Polled(code)
+        schedule.end_run(SystemTime::now());
+        self.phase = Phase::Resting { since: Instant::now(), last: outcome.exit };
+        Step::Ran { code, is_outdated: schedule.rest().is_some() }
+    }
+}
+
+impl Drop for Runner {
+    fn drop(&mut self) {
+        self.remote.current().files = None;
     }
 }
 
 impl Remote {
+    /// For a command that is run again this long after each run.
+    pub(crate) fn every(interval: Duration) -> Self {
+        let remote = Remote::default();
+        remote.current().schedule = Some(Schedule::new(Some(interval), SystemTime::now()));
+        remote
+    }
+
+    /// For a command that is run again when these files change.
+    pub(crate) fn on_change(globs: Globs, hints: &mut Vec<String>) -> io::Result<Self> {
+        let remote = Remote::default();
+        remote.current().schedule = Some(Schedule::new(None, SystemTime::now()));
+        let weak = Arc::downgrade(&remote.0);
+        let files = FileWatch::start(globs, hints, move |report| {
+            if let Some(remote) = weak.upgrade() {
+                Remote(remote).take(report);
+            }
+        })?;
+        remote.current().files = Some(files);
+        Ok(remote)
+    }
+
     /// Begins to stop the command, for good. It does not block.
     pub(crate) fn stop(&self) {
         self.tell(|current| {
@@ -120,24 +182,79 @@ impl Remote {
         });
     }
 
-    /// The TCP ports that the current run's processes listen on.
-    pub(crate) fn ports(&self, listeners: &Listeners) -> Vec<u16> {
-        let family = lock(&self.0.0).family;
+    /// Under `on_change`, looks for changes that no event has told of.
+    pub(crate) fn look_at_files(&self) {
+        self.current().files.iter().for_each(FileWatch::look);
+    }
+
+    /// Under `on_change`, starts any run that is being put off. See [`Schedule::hurry`].
+    pub(crate) fn hurry(&self, since: SystemTime) {
+        self.tell(|current| {
+            if let Some(schedule) = current.schedule.as_mut().filter(|_| current.files.is_some()) {
+                schedule.hurry(since);
+                current.is_interrupted = true;
+            }
+        });
+    }
+
+    /// Whether a file has changed, and the run for that has yet to begin.
+    pub(crate) fn has_run_due(&self) -> bool {
+        let current = self.current();
+        current.files.is_some() && current.schedule.as_ref().and_then(Schedule::rest).is_some()
+    }
+
+    /// The TCP ports that the current run's processes listen on. If the caller has `named` one, only that counts,
+    /// whoever holds it.
+    pub(crate) fn ports(&self, named: Option<u16>, listeners: &Listeners) -> Vec<u16> {
+        if named.is_some() {
+            return named.filter(|port| listeners.is_open(*port)).into_iter().collect();
+        }
+        let family = self.current().family;
         family.map(|root| listeners.ports_below(root)).unwrap_or_default()
     }
 
     pub(crate) fn input(&self) -> Option<Input> {
-        lock(&self.0.0).input.clone()
+        self.current().input.clone()
+    }
+
+    fn take(&self, report: Report) {
+        let mut current = self.current();
+        let notice = match report {
+            Report::Changed(changes) => current
+                .schedule
+                .as_mut()
+                .and_then(|schedule| schedule.note(changes))
+                .map(|path| notes::own_write(&path)),
+            Report::Notice(text) => Some(text),
+        };
+        current.notices.extend(notice);
+        drop(current);
+        self.interrupt();
+    }
+
+    fn current(&self) -> std::sync::MutexGuard<'_, Current> {
+        lock(&self.0.0)
     }
 
     fn tell(&self, change: impl FnOnce(&mut Current)) {
-        change(&mut lock(&self.0.0));
+        change(&mut self.current());
         self.0.1.notify_all();
+    }
+
+    /// When the next run is due, if the last one ended at `ended`.
+    fn next_run(&self, ended: Instant) -> Option<Instant> {
+        Some(ended + self.current().schedule.as_ref()?.rest()?)
+    }
+
+    fn begin_run(&self) {
+        if let Some(schedule) = &mut self.current().schedule {
+            schedule.begin_run(SystemTime::now());
+        }
     }
 
     fn spawn(&self, spec: &Spec) -> Result<Child, SpawnError> {
         let (child, stopper) = tailcue_process::spawn(spec)?;
-        let mut current = lock(&self.0.0);
+        let mut current = self.current();
         if current.is_stopped {
             stopper.stop();
         }
@@ -148,10 +265,10 @@ impl Remote {
     }
 
     /// Says whether the command has been stopped.
-    fn sleep(&self, until: Instant) -> bool {
-        let timeout = until.saturating_duration_since(Instant::now());
+    fn sleep(&self, until: Option<Instant>) -> bool {
+        let timeout = until.map_or(Duration::MAX, |until| until.saturating_duration_since(Instant::now()));
         let is_calm = |current: &mut Current| !current.is_stopped && !std::mem::take(&mut current.is_interrupted);
-        let waited = self.0.1.wait_timeout_while(lock(&self.0.0), timeout, is_calm);
+        let waited = self.0.1.wait_timeout_while(self.current(), timeout, is_calm);
         waited.unwrap_or_else(PoisonError::into_inner).0.is_stopped
     }
 }

@@ -3,7 +3,7 @@
 use crate::notes::{self, EndingNotes};
 use crate::outbox::Outbox;
 use crate::pump::Pump;
-use crate::runner::Runner;
+use crate::runner::{Remote, Runner};
 use crate::settings::PolicySource;
 use crate::shared::{Running, Shared, Table, lock};
 use crate::task::{label, now_ms};
@@ -11,7 +11,7 @@ use crate::{
     Cause, Delivery, HookHandler, Launch, Layout, MonitorArgs, Prepared, Receiver, Routing, Scope, StartError, Store,
     Task, TaskId, Woken,
 };
-use crate::{Monitor, SessionBuilder, SessionOptions, UnknownTask, Update};
+use crate::{Check, Monitor, SessionBuilder, SessionOptions, UnknownTask, Update};
 use std::path::PathBuf;
 use std::sync::mpsc::{self, SyncSender};
 use std::sync::{Arc, Mutex, Weak};
@@ -44,6 +44,8 @@ pub struct Session {
     environment: Environment,
     overflow: Option<Overflow>,
     host: Mutex<String>,
+    /// Held by a start that replaces a monitor or claims a port, so that two at once cannot both succeed.
+    exclusive_start: Mutex<()>,
     guardian: Option<PathBuf>,
 }
 
@@ -63,6 +65,7 @@ impl SessionBuilder {
             environment,
             overflow: options.overflow,
             host: Mutex::new(label(&options.host)),
+            exclusive_start: Mutex::default(),
             guardian: options.guardian,
         })
     }
@@ -134,10 +137,12 @@ impl Session {
         // A restart keeps the name that it is known by.
         let name = old.as_ref().filter(|old| old.description != label(&old.command)).map(|old| old.description.clone());
         args.description = args.description.or(name);
+        let port = args.port;
         let prepared = Prepared::new(args, replaced, workspace.root(), &policy, settings)?;
         // Nobody should be asked to approve what could not start.
         if old.is_none_or(|old| old.ending.is_some()) {
             has_room(&self.shared.table())?;
+            crate::port::check_free(&self.shared, port)?;
         }
         Ok(prepared)
     }
@@ -167,6 +172,12 @@ impl Session {
     /// Short for [`Receiver::take`].
     pub fn take(&self, scope: &Scope, layout: Layout) -> Option<Delivery> {
         self.receiver(scope.clone()).take(layout)
+    }
+
+    /// For after an edit. Gives each watcher and server up to 2 s to react, and waits up to `timeout` for their runs.
+    /// It takes no events.
+    pub fn check(&self, timeout: Duration) -> Check {
+        Check::run(&self.shared, timeout)
     }
 
     /// For a program that pushes events to several agents.
@@ -209,8 +220,17 @@ impl Session {
     }
 
     fn start_for(&self, launch: Launch, reader: Option<SyncSender<Update>>) -> Result<Started, StartError> {
+        let replaced = launch.setup.replaced.as_ref().map(Monitor::id);
+        let _turn = (replaced.is_some() || launch.setup.args.port.is_some()).then(|| lock(&self.exclusive_start));
+        let mut replaces = Vec::from_iter(replaced);
+        for running in &self.shared.table().running {
+            if replaced.is_some_and(|id| running.replaces.contains(&id)) {
+                replaces.push(running.task.task_id);
+            }
+        }
         // It may hold a port that the new command needs.
-        launch.setup.replaced.as_ref().map(Monitor::stop).transpose()?;
+        launch.stop_replaced();
+        crate::port::check_free(&self.shared, launch.setup.args.port)?;
         {
             let mut table = self.shared.table();
             has_room(&table)?;
@@ -248,6 +268,7 @@ impl Session {
             stream,
             remote,
             may_listen,
+            replaces,
             outbox,
             stop_grace: launch.setup.settings.stop_grace,
             stop_cause: None,
@@ -270,7 +291,7 @@ impl Session {
         reader: Option<SyncSender<Update>>,
         hints: &mut Vec<String>,
     ) -> Result<Pump, StartError> {
-        let (Launch { setup, approved }, options) = (launch, launch.options());
+        let (Launch { setup, approved, permit }, options) = (launch, launch.options());
         if setup.args.until.is_some() && approved.replays_old_lines() {
             hints.push(notes::OLD_LINES_HINT.into());
         }
@@ -288,20 +309,22 @@ impl Session {
             ..Task::default()
         };
         task.set_limits(&options);
+        let repeats = setup.args.repeats().is_some();
+        let remote = match (&setup.globs, options.every) {
+            (Some(globs), _) => Remote::on_change(globs.clone(), hints)?,
+            (None, Some(interval)) => Remote::every(interval),
+            (None, None) => Remote::default(),
+        };
         let spec = Spec {
             script: approved.script().into(),
             shell: approved.shell(),
             directory: approved.directory().into(),
             environment: setup.environment.as_ref().unwrap_or(&self.environment).clone(),
-            // A poll's output is wanted only once it has exited, and so has flushed.
-            tty: setup.args.tty.unwrap_or(approved.needs_tty() && options.every.is_none()),
+            // Such output is wanted only once the command has exited, and so has flushed.
+            tty: setup.args.tty.unwrap_or(approved.needs_tty() && !repeats),
             keep_stdin: setup.args.keep_stdin,
             interactive: setup.args.interactive,
-            confinement: approved.confinement().map(|it| tailcue_process::Confinement {
-                denies_tcp: it.denies_tcp,
-                hidden: it.hidden,
-                readable: it.readable,
-            }),
+            confinement: crate::launch::confinement(approved),
             wrapper: setup.sandbox.clone(),
             sweep: setup.settings.sweep,
             stop_grace: setup.settings.stop_grace,
@@ -310,13 +333,13 @@ impl Session {
         task.columns = spec.wide_window();
         // The record comes first, so that no command runs unlisted.
         let writer = self.shared.store.create(&task, setup.settings.logs);
-        let spawned = match Runner::start(spec.clone(), options.every) {
+        let spawned = match Runner::start(spec.clone(), remote.clone(), permit.clone()) {
             // The pty was only our choice, and late output is better than none.
             Err(SpawnError::NoPty(cause)) if setup.args.tty.is_none() && !spec.interactive => {
                 hints.push(format!(
                     "No pseudo-terminal is free ({cause}), so this runs on a pipe and output may be late."
                 ));
-                Runner::start(Spec { tty: false, ..spec }, options.every)
+                Runner::start(Spec { tty: false, ..spec }, remote, permit.clone())
             }
             spawned => spawned,
         };
@@ -327,7 +350,7 @@ impl Session {
                 return Err(error.into());
             }
         };
-        let may_listen = !approved.changes_nothing() && options.every.is_none();
+        let may_listen = setup.args.port.is_some() || (!approved.changes_nothing() && !repeats);
         let open = |reader| Outbox::open(reader, task.task_id, self.shared.store.clone(), runner.remote());
         Ok(Pump {
             outbox: reader.map(open).transpose()?,
@@ -339,6 +362,9 @@ impl Session {
             followed: approved.followed_files().to_vec(),
             notes: EndingNotes::new(launch),
             may_listen,
+            port: setup.args.port,
+            is_rerun_on_change: setup.globs.is_some(),
+            refusal: None,
             writer,
             task,
             runner,

@@ -7,7 +7,7 @@ use crate::control::Control;
 use crate::conversations::Conversations;
 use crate::outbox::Outbox;
 use crate::runner::Remote;
-use crate::{Agent, Cause, HookHandler, Inbox, MonitorArgs, Store, Task, TaskId};
+use crate::{Agent, Cause, HookHandler, Inbox, MonitorArgs, Status, Store, Task, TaskId};
 use event_listener::{Event, EventListener, Listener};
 use std::cell::LazyCell;
 use std::collections::{HashMap, VecDeque};
@@ -42,6 +42,10 @@ pub(crate) struct Table {
     pub(crate) closed: bool,
     /// The agent of each tool call that is waiting for events.
     pub(crate) reserved: Vec<Agent>,
+    /// The watchers and servers that have ended by themselves, until they are started again or stopped.
+    pub(crate) lost: Vec<TaskId>,
+    /// When the last check returned.
+    pub(crate) last_check: Option<Instant>,
     pub(crate) inbox: Inbox,
     pub(crate) conversations: Conversations,
     /// For the logs of earlier sessions, if their commands had other variables than this session has.
@@ -58,6 +62,8 @@ pub(crate) struct Running {
     pub(crate) remote: Remote,
     /// Whether its ports are worth a look.
     pub(crate) may_listen: bool,
+    /// The monitors whose place it has taken, one after the other.
+    pub(crate) replaces: Vec<TaskId>,
     pub(crate) outbox: Option<Outbox>,
     pub(crate) stop_grace: Duration,
     /// Why a stop was asked for, if one was.
@@ -140,11 +146,15 @@ impl Shared {
         let monitors: Vec<_> = {
             let table = self.table();
             let servers = table.running.iter().filter(|running| running.may_listen);
-            servers.map(|running| (running.task.task_id, Arc::clone(&running.stream), running.remote.clone())).collect()
+            servers
+                .map(|running| {
+                    (running.task.task_id, Arc::clone(&running.stream), running.remote.clone(), running.args.port)
+                })
+                .collect()
         };
         let listeners = LazyCell::new(Listeners::now);
-        for (id, stream, remote) in monitors {
-            let ports = remote.ports(&listeners);
+        for (id, stream, remote, port) in monitors {
+            let ports = remote.ports(port, &listeners);
             // A stream that is busy has output, after which its pump looks.
             let Ok(mut stream) = stream.try_lock() else { continue };
             stream.set_ports(&ports, Instant::now());
@@ -186,10 +196,28 @@ impl Table {
         }
     }
 
+    /// The ended monitors that a check must not pass over: the lost ones, and failures that the agent has yet to hear of.
+    pub(crate) fn losses(&self) -> impl Iterator<Item = &Task> {
+        let is_unheard = |task: &Task| task.status() == Status::Failed && self.inbox.agent_of(task.task_id).is_some();
+        let is_started_again = |task: &Task| {
+            let is_same = |other: &Task| other.description == task.description || other.command == task.command;
+            self.tasks().any(|other| other.started_ms > task.started_ms && is_same(other))
+        };
+        self.finished
+            .iter()
+            .filter(move |task| (self.lost.contains(&task.task_id) || is_unheard(task)) && !is_started_again(task))
+    }
+
+    pub(crate) fn forget_loss(&mut self, id: TaskId) {
+        self.lost.retain(|lost| *lost != id);
+    }
+
     pub(crate) fn retire(&mut self, task: Task) {
         self.running.retain(|running| running.task.task_id != task.task_id);
         if self.finished.len() == FINISHED_KEPT {
-            self.finished.pop_front();
+            if let Some(oldest) = self.finished.pop_front() {
+                self.forget_loss(oldest.task_id);
+            }
         }
         self.finished.push_back(task);
     }

@@ -97,6 +97,8 @@ pub enum Cause {
     OwnerExited,
     /// Its guardian was killed, and the command with it.
     GuardianKilled,
+    /// It was to be run again unasked, and would now need approval.
+    NoLongerAllowed,
     /// tailcue failed while watching it, and stopped the command.
     InternalError,
 }
@@ -106,9 +108,12 @@ impl Cause {
     pub fn status(self) -> Status {
         match self {
             Cause::Exit(0) | Cause::MaxEvents | Cause::Idle | Cause::Timeout | Cause::Until => Status::Completed,
-            Cause::Exit(_) | Cause::Signal(_) | Cause::OwnerExited | Cause::GuardianKilled | Cause::InternalError => {
-                Status::Failed
-            }
+            Cause::Exit(_)
+            | Cause::Signal(_)
+            | Cause::OwnerExited
+            | Cause::GuardianKilled
+            | Cause::NoLongerAllowed
+            | Cause::InternalError => Status::Failed,
             Cause::Stopped | Cause::StoppedByUser => Status::Cancelled,
         }
     }
@@ -127,6 +132,7 @@ impl fmt::Display for Cause {
             Cause::Stopped | Cause::StoppedByUser => f.write_str("Stopped"),
             Cause::OwnerExited => f.write_str("Owner exited"),
             Cause::GuardianKilled => f.write_str("Guardian killed"),
+            Cause::NoLongerAllowed => f.write_str("No longer allowed"),
             Cause::InternalError => f.write_str("Internal error in tailcue"),
         }
     }

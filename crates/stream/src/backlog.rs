@@ -45,6 +45,8 @@ pub struct Report {
     pub text: String,
     /// The numbers of the lines shown.
     pub lines: Vec<u64>,
+    /// Those among them that read as failures.
+    pub failures: Vec<u64>,
 }
 
 /// Holds a stream's events in bounded memory, until [`Backlog::report`] turns them into one text.
@@ -346,6 +348,9 @@ impl Backlog {
 impl Report {
     fn add<'a>(&mut self, text: &str, rows: impl IntoIterator<Item = &'a Row>) {
         self.text.extend([if self.text.is_empty() { "" } else { "\n" }, text]);
-        self.lines.extend(rows.into_iter().map(Row::line));
+        for row in rows {
+            self.lines.push(row.line);
+            self.failures.extend(row.looks_like_failure().then_some(row.line));
+        }
     }
 }

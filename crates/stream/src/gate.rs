@@ -153,7 +153,8 @@ impl Gate {
             event.state = state;
         }
         let event = &mut self.events[verdict];
-        event.reason = event.reason.max(self.triage.good_news.take().filter(|_| state.is_some_and(State::is_good)));
+        let is_true = |reason: &Reason| !reason.is_good_news() || state.is_some_and(State::is_good);
+        event.reason = event.reason.max(self.triage.verdict_news.take().filter(is_true));
         event.urgency = event.reason.map(Reason::urgency).unwrap_or_default();
     }
 
@@ -164,6 +165,18 @@ impl Gate {
     /// A finding waits for the events that it is about.
     pub(crate) fn poll_finding(&mut self) -> Option<Finding> {
         if self.withheld == 0 { self.triage.findings.pop_front() } else { None }
+    }
+
+    /// A run has exited. Its lines go out at once, with the verdict.
+    pub(crate) fn end_run(&mut self, code: i32, is_outdated: bool, last_line: u64, now: Instant) {
+        if self.only_at_end || self.events_left() == 0 {
+            self.builder.study_tail(&mut self.triage, now);
+        } else {
+            self.flush(now);
+        }
+        self.pause.state = None;
+        self.triage.end_run(code, is_outdated, last_line, now);
+        self.offer_now();
     }
 
     /// No more output will come.

@@ -41,8 +41,8 @@ impl Stages {
     pub(crate) fn new(options: Options, now: Instant) -> Self {
         let repeats = match (options.every.is_some(), options.changes_only) {
             (true, _) => Repeats::ByRun(Polls::new(LineMasker::new(options.masker.clone()))),
-            (false, true) => Repeats::ByPause(Changes::default()),
-            (false, false) => Repeats::Pass,
+            (false, true) if !options.is_rerun_on_change => Repeats::ByPause(Changes::default()),
+            (false, _) => Repeats::Pass,
         };
         let gate = Gate::new(&options, now);
         let filter = Filter::new(options.matching, options.ignoring, LineMasker::new(options.masker.clone()), now);

@@ -2,7 +2,7 @@
 
 use crate::features::menu_length;
 use crate::stages::Stages;
-use crate::{Cleaner, Event, Finding, Masker, Overflow, Pattern, Stall, State, Tally, USUAL_COLUMNS};
+use crate::{Cleaner, Event, Finding, Masker, Overflow, Pattern, Stall, Standing, State, Tally, USUAL_COLUMNS};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -37,6 +37,10 @@ pub struct Options {
     /// The command is run again this long after each run, which [`Stream::end_poll`] follows.
     /// Only differences are events.
     pub every: Option<Duration>,
+    /// The command is run again when files change, between [`Stream::begin_run`] and [`Stream::end_run`].
+    pub is_rerun_on_change: bool,
+    /// The port that shows that a server is up. [`Stream::set_ports`] is given no other.
+    pub port: Option<u16>,
     /// A block of lines equal to the block before is no event.
     pub changes_only: bool,
     /// The command ends in a filter of its own, such as `grep`, so each line is one that the agent asked for.
@@ -197,6 +201,22 @@ impl Stream {
         }
     }
 
+    /// Says that a change has started the command again.
+    pub fn begin_run(&mut self, now: Instant) {
+        self.lines.gate.triage.begin_run(self.cleaner.line_number(), now);
+        self.last_output = now;
+    }
+
+    /// Takes the `last` bytes of such a run, which end with its [`exit_line`](crate::exit_line). If it `is_outdated`,
+    /// files have changed since it began, and another run is about to.
+    pub fn end_run(&mut self, last: &[u8], exit_code: i32, is_outdated: bool, now: Instant) {
+        self.cleaner.push(last, |piece| self.lines.take(piece, false, now));
+        self.cleaner.finish(|piece| self.lines.take(piece, true, now));
+        self.lines.gate.end_run(exit_code, is_outdated, self.cleaner.lines(), now);
+        self.closing_since = self.closed().map(|_| now);
+        self.feed(&[], now);
+    }
+
     /// Says that `text` was typed into the command, so that its answer is worth a wake.
     pub fn expect_reply(&mut self, text: &str) {
         self.lines.gate.pause.expect_reply(text);
@@ -296,9 +316,24 @@ impl Stream {
         self.lines.gate.triage.is_at_rest() || self.state() == Some(State::Waiting)
     }
 
+    /// Where its runs stand.
+    pub fn standing(&self) -> Standing {
+        self.lines.gate.triage.standing()
+    }
+
     /// Whether a line has matched `ready`.
     pub fn has_matched_ready(&self) -> bool {
         self.lines.gate.triage.has_matched_ready
+    }
+
+    /// Whether `port` was given, and has not been open yet.
+    pub fn awaits_port(&self) -> bool {
+        self.lines.gate.triage.awaits_port()
+    }
+
+    /// Whether `port` has been open, and `ready` has matched if that was given too.
+    pub fn has_opened_port(&self) -> bool {
+        self.lines.gate.triage.has_opened_port()
     }
 
     /// Set once the command should be stopped.
@@ -342,11 +377,16 @@ impl Stream {
     }
 
     fn stall_due(&self) -> Option<Instant> {
-        let silence = self.stall.after(self.is_at_rest()).filter(|_| !self.is_stalled)?;
+        let silence = self.stall.after(self.is_at_rest()).filter(|_| !self.is_stalled && self.is_running())?;
         Some(self.last_output + silence)
     }
 
     fn idle_due(&self) -> Option<Instant> {
-        self.idle_timeout.map(|timeout| self.last_output + timeout)
+        self.idle_timeout.filter(|_| self.is_running()).map(|timeout| self.last_output + timeout)
+    }
+
+    /// The wait for a file to change is no silence of the command's.
+    fn is_running(&self) -> bool {
+        !self.lines.gate.triage.is_between_runs()
     }
 }

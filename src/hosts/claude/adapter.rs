@@ -17,8 +17,10 @@ use tailcue_session::{Answer, Hangup};
 /// No hook fires when the user interrupts a turn, and a push in mid-turn is only queued, so the wait is short.
 pub static PROFILE: Profile = Profile { busy_for: Duration::from_secs(5), routes: &[&STREAM, &REWAKE] };
 
-static STREAM: Route = Route { spacing: batches::SPACING, ..Route::new("the plugin monitor", batches::LAYOUT) };
-static REWAKE: Route = Route { max_in_a_row: Some(8), ..Route::new("the asyncRewake hook", Layout::XML) };
+static STREAM: Route =
+    Route { spacing: batches::SPACING, is_queued_in_a_turn: true, ..Route::new("the plugin monitor", batches::LAYOUT) };
+static REWAKE: Route =
+    Route { max_in_a_row: Some(8), is_queued_in_a_turn: true, ..Route::new("the asyncRewake hook", Layout::XML) };
 
 const LAST_REWAKE: &str = "tailcue: Claude Code allows no further wake until you call a tool. Call task_list now.";
 

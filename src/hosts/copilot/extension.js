@@ -10,8 +10,8 @@ const canAsk = () => !unattended && Boolean(session?.capabilities.ui?.elicitatio
 const server = startServer(process.cwd(), canAsk);
 const tools = await server.tools();
 
-const context = async (typed, agent) => {
-  const additionalContext = await server.pending(typed, agent);
+const context = async (typed, agent, called) => {
+  const additionalContext = await server.pending(typed, agent, called);
   if (additionalContext) return { additionalContext };
 };
 const call = async (name, args, { signal, agentId }) => {
@@ -38,7 +38,7 @@ session = await joinSession({
   })),
   hooks: {
     onUserPromptSubmitted: ({ prompt, agentId }) => context(prompt !== push?.text, agentId),
-    onPostToolUse: ({ agentId }) => context(false, agentId),
+    onPostToolUse: ({ agentId, toolName }) => context(false, agentId, [toolName]),
     onPostToolUseFailure: ({ agentId }) => context(false, agentId),
     onAgentStop: async ({ stopHookActive }) => {
       if (unattended) return (await server.hook({ is: "finishing", stop_hook_active: Boolean(stopHookActive) })) ?? undefined;

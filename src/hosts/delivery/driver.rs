@@ -140,6 +140,10 @@ impl Driver {
         is_free.then(|| self.begin(&mut state, agent, route, Some(lease)))
     }
 
+    pub fn has_queued_events(&self, agent: &Agent) -> bool {
+        self.state().agents.get(agent).is_some_and(|followed| followed.turn.has_queued_events())
+    }
+
     pub fn has_push_in_flight(&self, agent: &Agent) -> bool {
         self.state().agents.get(agent).is_some_and(|followed| followed.turn.has_push_in_flight())
     }

@@ -22,6 +22,8 @@ pub struct Route {
     pub spacing: Duration,
     /// The model reads a push while it works. Otherwise the hooks carry events until the turn ends.
     pub mid_turn: bool,
+    /// A push that comes during a turn is shown after the next tool call, and nothing says when.
+    pub is_queued_in_a_turn: bool,
     /// The host drops further pushes until the model calls a tool or the user speaks.
     pub max_in_a_row: Option<u32>,
 }
@@ -30,7 +32,15 @@ impl Route {
     /// A route that carries events between turns, and cannot lose them once they are sent.
     pub const fn new(name: &'static str, layout: Layout) -> Self {
         let (load, confirmation) = (Load::Events(layout), Confirmation::Sent);
-        Route { name, load, confirmation, spacing: Duration::ZERO, mid_turn: false, max_in_a_row: None }
+        Route {
+            name,
+            load,
+            confirmation,
+            spacing: Duration::ZERO,
+            mid_turn: false,
+            is_queued_in_a_turn: false,
+            max_in_a_row: None,
+        }
     }
 
     /// A route whose text passes for the user's words, so it only starts a turn, in which a hook or a tool call
@@ -38,7 +48,15 @@ impl Route {
     pub const fn doorbell(name: &'static str, timeout: Duration) -> Self {
         let (load, confirmation) = (Load::Doorbell, Confirmation::NextTurn(timeout));
         // The turn needs a moment to fetch them.
-        Route { name, load, confirmation, spacing: Duration::from_secs(1), mid_turn: false, max_in_a_row: None }
+        Route {
+            name,
+            load,
+            confirmation,
+            spacing: Duration::from_secs(1),
+            mid_turn: false,
+            is_queued_in_a_turn: false,
+            max_in_a_row: None,
+        }
     }
 }
 

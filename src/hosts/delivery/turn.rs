@@ -63,6 +63,8 @@ pub struct Turn {
     retry_at: Option<Instant>,
     losses: u32,
     in_a_row: u32,
+    /// A push was handed over during a turn, and the host shows it only after the model's next tool call.
+    is_queued: bool,
 }
 
 /// A push whose fate is not known yet. There is one at a time, so that a lost one cannot be overtaken.
@@ -89,6 +91,7 @@ impl Turn {
             retry_at: None,
             losses: 0,
             in_a_row: 0,
+            is_queued: false,
         }
     }
 
@@ -106,6 +109,7 @@ impl Turn {
             }
             Signal::Sent(_) | Signal::Read(_) | Signal::Deferred(_) | Signal::Failed(_) => {}
         }
+        self.is_queued &= !matches!(signal, Signal::Prompted | Signal::Acted | Signal::Idle);
         self.has_hooks |= matches!(signal, Signal::Prompted | Signal::Working | Signal::Idle);
         let fate = self.flight.as_mut()?.handle(signal, self.has_hooks, now)?;
         Some(self.settle(fate, now))
@@ -157,12 +161,19 @@ impl Turn {
         self.has_hooks
     }
 
+    /// Whether the host has events that it will show the model only after the tool call that is being made.
+    pub fn has_queued_events(&self) -> bool {
+        let is_unread = |flight: &Flight| flight.is_sent && flight.route.load != Load::Doorbell;
+        self.is_queued || self.flight.as_ref().is_some_and(is_unread)
+    }
+
     pub fn has_push_in_flight(&self) -> bool {
         self.flight.is_some()
     }
 
     fn settle(&mut self, fate: Fate, now: Instant) -> Fate {
-        let Some(Flight { route, .. }) = self.flight.take() else { return fate };
+        let Some(Flight { route, is_behind_a_turn, .. }) = self.flight.take() else { return fate };
+        self.is_queued |= fate == Fate::Arrived && is_behind_a_turn && route.is_queued_in_a_turn;
         let retry = match fate {
             Fate::Arrived => Duration::ZERO,
             Fate::Lost => FIRST_RETRY.saturating_mul(2u32.saturating_pow(self.losses)).min(LAST_RETRY),

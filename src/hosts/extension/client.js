@@ -62,8 +62,9 @@ function startServer(cwd, canAsk) {
   // The server hears of things in the order in which they happened, even if `news` is a promise.
   let told = Promise.resolve();
   const tell = (news) => (told = told.then(async () => hook(await news, AbortSignal.timeout(TIMEOUT))).catch(() => null));
-  const pending = async (typed, subagent) =>
-    (await tell({ is: "step", typed, subagent }))?.hookSpecificOutput?.additionalContext;
+  // `called` names the tools whose results the events will follow.
+  const pending = async (typed, subagent, called = []) =>
+    (await tell({ is: "step", typed, subagent, tool_calls: called.map((tool_name) => ({ tool_name })) }))?.hookSpecificOutput?.additionalContext;
 
   const tools = async () => {
     const describe = (method) => request(method, {}, AbortSignal.timeout(TIMEOUT));

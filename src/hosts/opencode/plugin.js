@@ -101,7 +101,9 @@ export const Tailcue = async ({ client, directory }) => {
       steps.set(session, new AbortController());
     },
     "tool.execute.before": async ({ sessionID }) => steps.get(sessionID)?.abort(),
-    "tool.execute.after": async ({ sessionID }, result) => {
+    "tool.execute.after": async ({ sessionID, tool }, result) => {
+      // A push that follows says which events are older than an edit.
+      if (["edit", "write", "multiedit", "patch", "apply_patch"].includes(tool)) await tell({ is: "hello", tool_name: tool });
       const text = typeof result?.output === "string" && (await reminder(sessionID));
       if (text) result.output += `\n\n${text}`;
     },

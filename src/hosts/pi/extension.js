@@ -51,7 +51,8 @@ export default function (pi) {
   const append = (entries, text) => [...entries, { type: "custom_message", ...message(text) }];
   // Only a step that called a tool is followed by another request.
   pi.on("turn_end", async ({ outcome, toolResults, entries }) => {
-    const text = outcome === "completed" && toolResults.length > 0 && (await server.pending(false));
+    const called = toolResults.map(({ toolName }) => toolName);
+    const text = outcome === "completed" && called.length > 0 && (await server.pending(false, undefined, called));
     if (text) return { entries: append(entries, text) };
   });
   let isHeld = false;

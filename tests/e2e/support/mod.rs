@@ -185,3 +185,8 @@ pub fn assert_has(text: &str, parts: &[&str]) {
         assert!(text.contains(part), "no {part:?} in:\n{text}");
     }
 }
+
+/// A port that is free. Below those that the system hands out, it can be a server's without being named.
+pub fn free_port(from: u16) -> u16 {
+    (from..).find(|&port| std::net::TcpListener::bind(("127.0.0.1", port)).is_ok()).unwrap()
+}

@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: tailcue, the floor and Qwen Code's own monitor, in one run.
 
 mod delays;
+mod files;
 mod floods;
 mod qwen;
 mod shapes;
@@ -35,6 +36,8 @@ enum Part {
     Shapes,
     /// Latency, start-up and idle cost
     Delays,
+    /// `on_change` in a large tree. It fails if a target is missed
+    Files,
 }
 
 /// What a measurement needs.
@@ -66,6 +69,9 @@ impl Bench {
         if wanted(Part::Headline) {
             headline(&lab, &SHAPES[0], &[(false, "pipe", 10), (true, "pty", 3)])?;
             SHAPES[1..3].iter().try_for_each(|coloured| headline(&lab, coloured, &[(false, "pipe", 10)]))?;
+        }
+        if wanted(Part::Files) {
+            files::report(&lab)?;
         }
         if wanted(Part::Redraws) {
             redraws(&lab, &SHAPES[3..6])?;

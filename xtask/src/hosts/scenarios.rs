@@ -21,6 +21,7 @@ const COMMON: &[Scenario] = &[
     ("missing", missing),
     ("working", working),
     ("idle", idle),
+    ("check", check),
     ("headless", headless),
     ("endless", endless),
     ("sessions", sessions),
@@ -157,6 +158,34 @@ pub fn working(rig: &Rig) -> Result<()> {
     ensure!(rig.model.requests()[asked].text.contains("while-working"), "it is not in the next request");
     let times = rig.model.last()?.text.matches("while-working").count();
     ensure!(times == 1, "it is in the conversation {times} times");
+    Ok(())
+}
+
+/// The model edits with the host's own tool and checks, twice. An event from before an edit says so.
+fn check(rig: &Rig) -> Result<()> {
+    rig.driver.connect(rig)?;
+    let driver = rig.driver;
+    let tests =
+        json!({"command": "test ! -e bad.flag || test -e fixed.flag", "on_change": ["*.flag"], "description": "tests"});
+    let check = || driver.call("task_check", json!({}));
+    let terminal = rig.open("a", driver.may_edit())?;
+    let (start, edits) =
+        (driver.call("monitor", tests), [driver.create("bad.flag").after(3000), driver.create("fixed.flag")]);
+    let [breaks, mends] = edits;
+    terminal
+        .turn("make it green", [start, check(), rig.tail("a.log")?, breaks, check(), mends, check(), Move::done()])?;
+    wait_for("the model to think", 60, || (rig.model.moves_left() == 4).then_some(()))?;
+    rig.append("a.log", "ERROR before-the-edit")?;
+    wait_for("the last check", 60, || (rig.model.moves_left() == 0).then_some(()))?;
+    rig.settle()?;
+    let text = rig.model.last()?.text;
+    let mut answers: Vec<_> =
+        ["Passing (", "Failing (", "Unknown ("].iter().flat_map(|word| text.match_indices(word)).collect();
+    answers.sort_unstable();
+    let answers: Vec<&str> = answers.into_iter().map(|(_, word)| word).collect();
+    ensure!(answers == ["Passing (", "Failing (", "Passing ("], "the checks said {answers:?}");
+    ensure!(text.contains("before-the-edit"), "the event was lost");
+    ensure!(text.contains("before your last edit"), "it does not say that it is older");
     Ok(())
 }
 

@@ -72,11 +72,14 @@ impl UserConfig {
     /// # Errors
     /// As for [`UserConfig::allow`].
     pub fn allow_always(&self, root: &Path, question: &Question) -> Result<(), ConfigError> {
-        let fields = [
-            ("project", self.text_of(root)?),
-            ("directory", self.text_of(question.directory())?),
-            ("command", question.command()),
+        let mut fields = vec![
+            ("project", Value::from(self.text_of(root)?)),
+            ("directory", self.text_of(question.directory())?.into()),
+            ("command", question.command().into()),
         ];
+        if question.repeats() {
+            fields.push(("repeats", true.into()));
+        }
         self.edit(|document| {
             match document.entry("always").or_insert(Item::ArrayOfTables(ArrayOfTables::new())) {
                 Item::ArrayOfTables(entries) => entries.push(Table::from_iter(fields)),

@@ -9,6 +9,7 @@ pub use file::ConfigError;
 pub use schema::{LogSettings, OverflowSetting, SweepSetting};
 
 use crate::permissions::Permissions;
+use crate::permissions::Saved;
 use crate::{Policy, Refusal, Workspace};
 use file::File;
 use schema::{Contents, RuleLists, Substitution};
@@ -105,7 +106,11 @@ impl Config {
         self.project.trusted |= contents.trusted.get(root) == Some(&self.project.fingerprint);
         self.permissions.substitution_asks |= contents.permissions.substitution == Substitution::Ask;
         let here = contents.always.iter().filter(|entry| entry.project == *root);
-        self.permissions.always.extend(here.map(|entry| (entry.command.clone(), root.join(&entry.directory))));
+        self.permissions.always.extend(here.map(|entry| Saved {
+            command: entry.command.clone(),
+            directory: root.join(&entry.directory),
+            repeats: entry.repeats,
+        }));
     }
 
     fn take(&mut self, file: &File, contents: &Contents, trusted: bool) -> Result<(), ConfigError> {

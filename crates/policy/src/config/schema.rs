@@ -45,6 +45,9 @@ pub(super) struct Always {
     pub project: PathBuf,
     pub directory: PathBuf,
     pub command: String,
+    /// The question said that it would be run again and again.
+    #[serde(default)]
+    pub repeats: bool,
 }
 
 /// The `overflow` setting.

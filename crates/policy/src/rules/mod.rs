@@ -98,7 +98,11 @@ impl Permissions {
     /// Adds a command that the user answered "always" to in `directory`.
     #[must_use]
     pub fn with_always(mut self, command: &str, directory: impl Into<PathBuf>) -> Self {
-        self.always.push((command.to_owned(), directory.into()));
+        self.always.push(crate::permissions::Saved {
+            command: command.to_owned(),
+            directory: directory.into(),
+            repeats: false,
+        });
         self
     }
 }

@@ -58,6 +58,17 @@ pub(super) fn own_children() -> Vec<Pid> {
     Vec::new()
 }
 
+/// Whether `reader` may be reading `writer`'s output. No table here shows pipes, so it goes by the usual filters' names.
+pub(super) fn reads_from(reader: &Process, writer: &Process) -> bool {
+    const FILTERS: [&str; 10] = ["tee", "cat", "grep", "sed", "awk", "cut", "tr", "jq", "rg", "ts"];
+    reader.group == writer.group && FILTERS.contains(&reader.name.as_str())
+}
+
+/// Another process's pipe cannot be opened here. Those filters do no harm at the end of their input.
+pub(super) fn hold_input(_: Pid) -> Option<OwnedFd> {
+    None
+}
+
 /// Only an adopted orphan is told by its environment, and none is adopted here.
 pub(super) fn environment(_: Pid) -> Vec<u8> {
     Vec::new()

@@ -89,6 +89,10 @@ impl<'a> Notification<'a> {
         self
     }
 
+    pub(super) fn add_to_summary(&mut self, sentence: &str) {
+        self.summary.extend([" ", sentence]);
+    }
+
     /// The element as text.
     pub fn render(&self, frame: Frame) -> String {
         let Notification { task, status, event_count, summary, result } = self;

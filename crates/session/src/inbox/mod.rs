@@ -63,6 +63,8 @@ pub struct Inbox {
     /// Longest unserved first.
     queues: Vec<Queue>,
     leases: u64,
+    /// When an agent last edited a file, as far as its host has said.
+    pub(crate) last_edit: Option<Instant>,
 }
 
 impl Inbox {
@@ -112,6 +114,7 @@ impl Inbox {
 
     /// Lends what is pending, as much as fits. The rest stays for the next call.
     pub fn lend(&mut self, scope: &Scope, layout: Layout, now: Instant) -> Option<(LeaseId, Delivery)> {
+        self.queues.iter_mut().for_each(|queue| queue.set_age(self.last_edit, now));
         let mut pending: Vec<&Queue> = self.within(scope).filter(|queue| queue.is_deliverable(now)).collect();
         pending.first()?;
         pending.sort_by_cached_key(|queue| queue.rank());

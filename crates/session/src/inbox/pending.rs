@@ -1,7 +1,7 @@
 //! What one monitor has to say. It is kept as lines, and becomes text only for the route that takes it.
 
 use std::ops::RangeInclusive;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use tailcue_stream::Backlog;
 
 const MAX_NOTICES: usize = 4;
@@ -15,6 +15,9 @@ pub(super) struct Pending {
     /// The length of a silence that the agent has not been told of.
     pub(super) stalled_for: Option<Duration>,
     pub(super) has_ending: bool,
+    /// When its latest news came, and its latest event.
+    pub(super) news_at: Option<Instant>,
+    pub(super) event_at: Option<Instant>,
     /// Some of it went out in a delivery that was not confirmed.
     pub(super) is_repeat: bool,
 }
@@ -49,6 +52,8 @@ impl Pending {
         taken.notices.into_iter().for_each(|notice| self.add_notice(notice));
         self.stalled_for = self.stalled_for.or(taken.stalled_for);
         self.has_ending |= taken.has_ending;
+        self.news_at = self.news_at.max(taken.news_at);
+        self.event_at = self.event_at.max(taken.event_at);
         self.is_repeat = true;
     }
 }

@@ -10,6 +10,8 @@ use tailcue_stream::{Finding, Occasion, Reason, Report, State, Stream, cut};
 
 /// Under `wake: all` an event waits this long, so that a burst and its exit are still one wake.
 const EVENT_DELAY: Duration = Duration::from_millis(30);
+/// What has waited longer than this says how old it is.
+const LATE: Duration = Duration::from_secs(1);
 const LAST_LINE_CHARS: usize = 200;
 
 pub(super) struct Queue {
@@ -30,6 +32,8 @@ pub(super) struct Queue {
     shown: u64,
     /// The state that the agent was last told.
     told: Option<State>,
+    /// What the delivery that is being made says of its age.
+    age: Option<String>,
 }
 
 struct Lent {
@@ -62,6 +66,7 @@ impl Queue {
             lent: Vec::new(),
             shown: 0,
             told: None,
+            age: None,
         }
     }
 
@@ -75,6 +80,7 @@ impl Queue {
         while let Some(event) = stream.poll() {
             self.task.tally.events = event.seq;
             self.pending.add_events(event.seq..=event.seq);
+            self.pending.event_at = Some(now);
             self.pending.backlog.push(event);
             match self.wake {
                 Wake::All => self.clock.raise(Reason::EveryEvent, now + EVENT_DELAY),
@@ -95,7 +101,10 @@ impl Queue {
                 }
                 Finding::Run { .. } | Finding::Erased(_) => continue,
             };
-            if stream.has_matched_ready() || matches!(reason, Reason::Failing | Reason::Fatal | Reason::Waiting) {
+            self.pending.news_at = Some(now);
+            if (stream.has_matched_ready() && !stream.awaits_port())
+                || matches!(reason, Reason::Failing | Reason::Fatal | Reason::Waiting)
+            {
                 self.started_up.get_or_insert(now);
             }
             // Waiting for the ending must not mean waiting for ever.
@@ -104,6 +113,9 @@ impl Queue {
             if self.wake != Wake::End || needs_agent {
                 self.clock.raise(reason, now);
             }
+        }
+        if stream.has_opened_port() {
+            self.started_up.get_or_insert(now);
         }
         if self.pending.backlog.is_empty() {
             self.last_line = stream.last_line().map(|(line, _)| line);
@@ -125,7 +137,19 @@ impl Queue {
     pub(super) fn end(&mut self, task: &Task, now: Instant) {
         (self.task, self.pending.has_ending, self.pending.stalled_for) = (task.clone(), true, None);
         self.started_up.get_or_insert(now);
+        self.pending.news_at = Some(now);
         self.clock.raise(Reason::Ended, now);
+    }
+
+    /// Works out what a delivery that is made `now` says of its age, given when the agent last edited a file.
+    pub(super) fn set_age(&mut self, last_edit: Option<Instant>, now: Instant) {
+        let at = self.pending.news_at.or(self.pending.event_at);
+        let age = at.map(|at| now.saturating_duration_since(at));
+        self.age = match age.map(|age| (notes::age(age), age > LATE)) {
+            Some((age, _)) if at < last_edit => Some(format!("It came {age} ago, before your last edit.")),
+            Some((age, true)) => Some(format!("It came {age} ago.")),
+            _ => None,
+        };
     }
 
     pub(super) fn notice(&mut self, text: &str, reason: Option<Reason>, now: Instant) {
@@ -267,7 +291,7 @@ impl Queue {
         output.join("\n")
     }
 
-    fn render(&self, Report { text, lines }: Report, frame: Frame, single: bool) -> Rendered {
+    fn render(&self, Report { text, lines, .. }: Report, frame: Frame, single: bool) -> Rendered {
         let output = self.output(text);
         let mut task = self.task.clone();
         task.tally.omitted = (task.tally.omitted + task.tally.shown).saturating_sub(self.shown + lines.len() as u64);
@@ -276,11 +300,14 @@ impl Queue {
             Some(events) => Notification::events(&task, *events.start(), *events.end(), output).because(reason),
             None => Notification::notice(&task, output).because(self.reason()),
         };
-        let elements = match task.ending.filter(|_| self.pending.has_ending) {
+        let mut elements = match task.ending.filter(|_| self.pending.has_ending) {
             None => vec![running(output)],
             Some(ending) if single || output.is_empty() => vec![Notification::ending(&task, ending.cause, &output)],
             Some(ending) => vec![running(output), Notification::ending(&task, ending.cause, "")],
         };
+        if let (Some(first), Some(age)) = (elements.first_mut(), &self.age) {
+            first.add_to_summary(age);
+        }
         let text = elements.iter().map(|element| element.render(frame)).collect::<Vec<_>>().join("\n");
         Rendered { chars: text.chars().count(), text, lines }
     }

@@ -142,6 +142,15 @@ fn a_line_that_nodes_remark_runs_into_is_told() {
 }
 
 #[test]
+fn an_event_that_has_waited_says_how_old_it_is() {
+    let mut agent = agent();
+    assert!(!agent.say("ERROR disk full").wait(9000).last().contains(" ago"));
+    agent.away = true;
+    agent.say("FATAL no route").wait(40_000).away = false;
+    assert!(agent.wait(100).last().contains("It came 39s ago.</summary>"), "{}", agent.last());
+}
+
+#[test]
 fn a_checksum_that_is_ok_is_no_pass() {
     assert_eq!(agent().say("codecov: OK").wait(9000).state(0), None);
 }

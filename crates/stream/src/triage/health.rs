@@ -1,6 +1,7 @@
 //! Where a part stands, by the outcomes of its runs. Bad news counts at once; good news must be believed first.
 
 use super::run::{Good, Line, Outcome, Run, Trouble};
+use crate::State;
 use crate::features::Sign;
 use crate::history::LONG_HOLD;
 use std::time::Duration;
@@ -46,6 +47,15 @@ pub(super) struct Record {
 }
 
 impl Record {
+    pub(super) fn state(&self) -> Option<State> {
+        match self.health {
+            Health::Unknown | Health::Doubtful => None,
+            Health::Good if self.role == Role::Server => Some(State::Ready),
+            Health::Good => Some(State::Passing),
+            Health::Failing => Some(State::Failing),
+        }
+    }
+
     pub(super) fn add(&mut self, line: &Line<'_>) {
         self.watchers += u32::from(line.signs.is_launch);
         let Some(sign) = line.signs.sign else { return };

@@ -18,24 +18,31 @@ mod subject;
 
 use crate::features::{Level, Sign, Signs, hash_text, untimed};
 use crate::history::{HOLD, History, LONG_HOLD, PAUSE};
-use crate::{Finding, Options, Pattern, Reason, Row, State, Urgency};
+use crate::reruns::Reruns;
+use crate::{Finding, Options, Pattern, Reason, Row, Standing, State, Urgency};
 use health::{Health, Role};
 use part::{Part, VERDICT_QUIET};
 use parts::{Parts, UNTAGGED};
+use ports::Ports;
 use run::Line;
 use std::collections::{BTreeMap, VecDeque};
-use std::time::Instant;
+use std::time::{Duration, Instant};
+
+/// Under `on_change`, a failure line waits this long for the exit code, so that most runs are one wake.
+const EXIT_HOLD: Duration = Duration::from_secs(10);
 
 pub(crate) struct Triage {
     pub(crate) findings: VecDeque<Finding>,
     pub(crate) history: History,
-    /// Good news that no event has carried yet.
-    pub(crate) good_news: Option<Reason>,
+    /// What a verdict means, until its event carries that.
+    pub(crate) verdict_news: Option<Reason>,
     pub(crate) has_matched_ready: bool,
     /// The screen was cleared after the last line.
     pub(crate) was_cleared: bool,
     pub(crate) last_line: u64,
     parts: Parts,
+    /// Takes the place of the parts where exit codes are the verdicts.
+    reruns: Option<Reruns>,
     /// The caller's pattern for a server that is up. Nothing else is good news until it has matched.
     ready: Option<Pattern>,
     /// The lines are a poll's differences, so a failure among them may be one that was removed.
@@ -52,11 +59,12 @@ impl Triage {
         Triage {
             findings: VecDeque::new(),
             history: History::new(options.picks_lines(), now),
-            good_news: None,
+            verdict_news: None,
             has_matched_ready: false,
             was_cleared: false,
             last_line: 0,
-            parts: Parts::new(options.is_watcher),
+            parts: Parts::new(options.is_watcher, Ports::new(options.port.is_some(), now)),
+            reruns: options.is_rerun_on_change.then(|| Reruns::new(now)),
             ready: options.ready.clone(),
             is_poll: options.every.is_some(),
             held: BTreeMap::new(),
@@ -66,7 +74,44 @@ impl Triage {
     }
 
     pub(crate) fn state(&self) -> Option<State> {
-        self.parts.state()
+        self.reruns.as_ref().map_or_else(|| self.parts.state(), Reruns::state)
+    }
+
+    pub(crate) fn standing(&self) -> Standing {
+        match &self.reruns {
+            Some(reruns) => Standing {
+                is_under_way: reruns.is_running(),
+                verdicts: reruns.verdict().cloned().into_iter().collect(),
+            },
+            None => self.parts.standing(),
+        }
+    }
+
+    /// Whether the command has exited, and waits for a file to change.
+    pub(crate) fn is_between_runs(&self) -> bool {
+        self.reruns.as_ref().is_some_and(|reruns| !reruns.is_running())
+    }
+
+    /// Whether the caller has named a port, and it has been open.
+    pub(crate) fn has_opened_port(&self) -> bool {
+        self.parts.ports.is_named && !self.awaits_ready()
+    }
+
+    pub(crate) fn begin_run(&mut self, first_line: u64, now: Instant) {
+        if let Some(reruns) = &mut self.reruns {
+            reruns.begin(first_line, now);
+        }
+    }
+
+    pub(crate) fn end_run(&mut self, code: i32, is_outdated: bool, last_line: u64, now: Instant) {
+        let Some(reruns) = &mut self.reruns else { return };
+        let first_line = reruns.first_line().unwrap_or(last_line);
+        let lines = first_line..=last_line;
+        self.findings.push_back(Finding::Run { lines, is_failing: code != 0, overtakes: true, part: 0 });
+        self.held.retain(|reason, _| !matches!(reason, Reason::NewFailure | Reason::Fatal));
+        self.verdict_news = reruns.end(code, is_outdated, last_line, now);
+        self.held.extend(self.verdict_news.map(|reason| (reason, first_line)));
+        self.release();
     }
 
     pub(crate) fn parts(&self) -> BTreeMap<String, Option<State>> {
@@ -75,7 +120,10 @@ impl Triage {
 
     /// Whether silence is what to expect: from a server, or from a watcher between its runs.
     pub(crate) fn is_at_rest(&self) -> bool {
-        self.has_matched_ready || !self.parts.ports.open.is_empty() || self.parts.is_watching()
+        self.has_matched_ready
+            || !self.parts.ports.open.is_empty()
+            || self.parts.is_watching()
+            || self.is_between_runs()
     }
 
     /// Whether a watcher has just said that it waits for the next change.
@@ -85,7 +133,12 @@ impl Triage {
 
     /// Whether a run is being printed whose verdict is to come.
     pub(crate) fn is_mid_run(&self, now: Instant) -> bool {
-        self.parts.all.iter().any(|part| part.awaits_verdict && part.last_at.is_some_and(|at| now < at + LONG_HOLD))
+        self.reruns.as_ref().is_some_and(Reruns::is_running)
+            || self
+                .parts
+                .all
+                .iter()
+                .any(|part| part.awaits_verdict && part.last_at.is_some_and(|at| now < at + LONG_HOLD))
     }
 
     /// Whether good news is about to be judged. Its lines should not go out ahead of the state that they give.
@@ -100,6 +153,11 @@ impl Triage {
         let start = row.text.len() - untimed(&row.text).len();
         let (at, signs) = self.read(row, start);
         let study = self.history.study(row, start, signs.sign, now);
+        if let Some(reruns) = &mut self.reruns {
+            row.is_verdict = reruns.add(&row.text, &study);
+            self.last_line = row.line;
+            return study.reason.into_iter().for_each(|reason| self.hold(reason, row.line, now));
+        }
         let part = &self.parts.all[at];
         let is_server = part.record.role == Role::Server;
         // A dev server clears the screen for any message.
@@ -145,8 +203,11 @@ impl Triage {
 
     /// The place of the row's part, and what the row says about its run.
     fn read(&mut self, row: &Row, start: usize) -> (usize, Signs) {
-        let (at, mut signs) =
-            if self.is_poll { (UNTAGGED, Signs::default()) } else { self.parts.route(&row.text[start..]) };
+        let (at, mut signs) = if self.is_poll || self.reruns.is_some() {
+            (UNTAGGED, Signs::default())
+        } else {
+            self.parts.route(&row.text[start..])
+        };
         let is_failure = row.features.is_failure();
         // The first match was made before masking, which may have hidden what the pattern is about.
         let is_match = |ready: &Pattern| row.reason == Some(Reason::Ready) || ready.is_match(&row.text);
@@ -165,7 +226,11 @@ impl Triage {
     }
 
     fn awaits_ready(&self) -> bool {
-        self.ready.is_some() && !self.has_matched_ready
+        (self.ready.is_some() && !self.has_matched_ready) || self.awaits_port()
+    }
+
+    pub(crate) fn awaits_port(&self) -> bool {
+        self.parts.ports.awaited_since.is_some()
     }
 
     /// What the caller has said that the monitor is for narrows what is worth a wake.
@@ -174,7 +239,12 @@ impl Triage {
         if self.is_poll {
             return matches!(reason, FirstOutput | Changed | Ready | Resumed);
         }
-        self.ready.is_none() || !matches!(reason, FirstOutput | NewMessage | NewNumbers | AfterSilence | StatusChanged)
+        if self.reruns.is_some() {
+            use Reason::{Fatal, NewFailure, Picked, Reply, Waiting};
+            return matches!(reason, NewFailure | Fatal | Picked | Reply | Waiting | Resumed);
+        }
+        let is_server = self.ready.is_some() || self.parts.ports.is_named;
+        !is_server || !matches!(reason, FirstOutput | NewMessage | NewNumbers | AfterSilence | StatusChanged)
     }
 
     fn judge_pending(&mut self, at: usize, now: Instant) {
@@ -197,7 +267,7 @@ impl Triage {
             if part.record.role == Role::Server {
                 self.history.start_afresh();
             }
-            if at == UNTAGGED && part.record.role == Role::Checker {
+            if at == UNTAGGED && part.record.role == Role::Checker && !self.parts.ports.is_named {
                 self.parts.ports = Default::default();
             }
             // A runner's untagged lines are about its parts. Under an untagged tool, tags are its logger's.
@@ -220,7 +290,7 @@ impl Triage {
             Reason::StateUnknown => self.state().is_none(),
             _ => !reason.is_good_news() || self.state().is_some_and(State::is_good),
         };
-        self.good_news = (reason.is_good_news() && is_true).then_some(reason);
+        self.verdict_news = (reason.is_good_news() && is_true).then_some(reason);
         self.hold(if is_true { reason } else { Reason::PartChanged }, first_line, now);
     }
 
@@ -234,7 +304,8 @@ impl Triage {
             |part: &Part| part.awaits_verdict || (part.run.good.is_some() && part.unjudged_since.is_some());
         // A test run's ports come and go.
         let is_checker = self.parts.all[UNTAGGED].record.role == Role::Checker;
-        self.parts.ports.update(found, is_checker || self.awaits_ready() || self.parts.all.iter().any(is_pending), now);
+        let is_pending = !self.parts.ports.is_named && (is_checker || self.parts.all.iter().any(is_pending));
+        self.parts.ports.update(found, is_pending || (self.ready.is_some() && !self.has_matched_ready), now);
         if self.parts.ports.health == Health::Good && was != Health::Good && !self.parts.all[UNTAGGED].run.is_over() {
             self.parts.absolve(UNTAGGED, false);
         }
@@ -302,6 +373,9 @@ impl Triage {
     fn release_time(&self) -> Option<Instant> {
         let (since, pace) = (self.held_since?, &self.history.pace);
         use Reason::{Fatal, FirstOutput, NewFailure, PartChanged, Reply};
+        if self.reruns.is_some() && self.held.keys().all(|reason| matches!(reason, NewFailure | Fatal)) {
+            return Some(since + EXIT_HOLD);
+        }
         let can_wait =
             self.held.keys().all(|reason| matches!(reason, FirstOutput | Reply | PartChanged | NewFailure | Fatal));
         // A run that was judged has settled already.

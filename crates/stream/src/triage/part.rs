@@ -3,9 +3,9 @@
 use super::health::{Health, Record, Role, STEP_PAUSE};
 use super::rounds::{Difference, Rounds};
 use super::run::{Line, Outcome, Run, Trouble};
-use crate::Reason;
 use crate::features::Sign;
 use crate::history::{LONG_HOLD, PAUSE, Pace};
+use crate::{Reason, Verdict};
 use std::time::{Duration, Instant};
 
 /// After this pause, which is shorter than [`PAUSE`], a line that looks like a beginning starts a new run.
@@ -37,6 +37,9 @@ pub(super) struct Part {
     pub(super) unjudged_since: Option<Instant>,
     /// A watcher announced the run, or was waiting for it.
     pub(super) is_rerun: bool,
+    /// The last run that was judged, less the part's name and state.
+    pub(super) verdict: Option<Verdict>,
+    began: Option<Instant>,
     /// The pause before the run.
     pause: Duration,
     follows_failure: bool,
@@ -105,6 +108,7 @@ impl Part {
         let is_checked_again = self.record.role == Role::Checker && (last.is_over() || self.rounds.opens_alike);
         self.run.has_begun = is_announced || is_checked_again;
         self.lines.0 = line.number;
+        self.began = Some(now);
         self.follows_failure = self.record.failure.is_some();
         self.was_judged = false;
         // A pass was about its own run. A server stays up until it is restarted, which a loop does at once.
@@ -204,12 +208,40 @@ impl Part {
             (told, Health::Good) if told != Health::Good => Some(self.good_news(had_failed)),
             _ => self.difference(pace),
         };
+        self.note_verdict(outcome, now);
         self.unjudged_since = None;
         self.was_judged = true;
         if news.is_some() || self.record.health != Health::Doubtful {
             self.woken();
         }
         news
+    }
+
+    /// Whether the run may be the answer to an edit, and is not a server's traffic.
+    fn may_be_reaction(&self) -> bool {
+        self.record.role != Role::Server || self.run.has_begun || self.run.has_edit || self.run.is_over()
+    }
+
+    pub(super) fn is_under_way(&self) -> bool {
+        let is_unconfirmed = !self.was_judged || (self.run.good.is_some() && self.record.health != Health::Good);
+        self.awaits_verdict || (self.unjudged_since.is_some() && is_unconfirmed && self.may_be_reaction())
+    }
+
+    fn note_verdict(&mut self, outcome: Outcome, now: Instant) {
+        let Some(began) = self.began.filter(|_| self.may_be_reaction()) else { return };
+        let mut lines = self.lines.0..=self.lines.1;
+        let (mut at, mut follows) = (self.last_at.unwrap_or(now), None);
+        if let Some(last) = self.verdict.take() {
+            follows = if last.began == began { last.follows } else { Some(last.at) };
+            // What a server prints after it is up is no new verdict.
+            if last.began == began && self.told == self.record.health {
+                at = last.at;
+            }
+            if self.record.health == Health::Failing && outcome != Outcome::Failed && self.follows_failure {
+                lines = last.lines;
+            }
+        }
+        self.verdict = Some(Verdict { part: String::new(), state: None, began, at, follows, lines });
     }
 
     pub(super) fn good_news(&self, had_failed: bool) -> Reason {

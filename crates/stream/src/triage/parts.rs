@@ -4,8 +4,8 @@ use super::health::{Health, Role};
 use super::part::Part;
 use super::ports::Ports;
 use super::run::Trouble;
-use crate::State;
 use crate::features::{Signs, Tag, message};
+use crate::{Standing, State, Verdict};
 use std::collections::BTreeMap;
 
 /// Lines with further tags count as untagged.
@@ -19,8 +19,8 @@ pub(super) struct Parts {
 }
 
 impl Parts {
-    pub(super) fn new(is_watcher: bool) -> Self {
-        Parts { all: vec![Part::new(String::new(), is_watcher)], ports: Ports::default() }
+    pub(super) fn new(is_watcher: bool, ports: Ports) -> Self {
+        Parts { all: vec![Part::new(String::new(), is_watcher)], ports }
     }
 
     /// The place of the part that printed `line`, and what the line says about its run.
@@ -61,18 +61,18 @@ impl Parts {
 
     /// The state of each tagged part for which there has been any evidence.
     pub(super) fn states(&self) -> BTreeMap<String, Option<State>> {
-        let mut states = BTreeMap::new();
-        for Part { name, record, .. } in self.all.iter().skip(1) {
-            let state = match record.health {
-                Health::Unknown => continue,
-                Health::Doubtful => None,
-                Health::Good if record.role == Role::Server => Some(State::Ready),
-                Health::Good => Some(State::Passing),
-                Health::Failing => Some(State::Failing),
-            };
-            states.insert(name.clone(), state);
+        let known = self.all.iter().skip(1).filter(|part| part.record.health != Health::Unknown);
+        known.map(|part| (part.name.clone(), part.record.state())).collect()
+    }
+
+    pub(super) fn standing(&self) -> Standing {
+        let mut verdicts = Vec::new();
+        for part in self.all.iter().filter(|part| part.record.health != Health::Unknown) {
+            if let Some(verdict) = part.verdict.clone() {
+                verdicts.push(Verdict { part: part.name.clone(), state: part.record.state(), ..verdict });
+            }
         }
-        states
+        Standing { is_under_way: self.ports.is_unsettled() || self.all.iter().any(Part::is_under_way), verdicts }
     }
 
     pub(super) fn has(&self, role: Role) -> bool {

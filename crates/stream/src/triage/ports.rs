@@ -10,6 +10,9 @@ const LOOKS: [Duration; 3] = [Duration::from_millis(100), Duration::from_secs(1)
 const LOOK_SPACING: Duration = Duration::from_millis(500);
 /// The system hands out ports from here up, to test servers and build daemons that come and go.
 const FIRST_EPHEMERAL: u16 = 32768;
+/// Until the caller's port first opens, the wait between looks is a tenth of the time so far, within these bounds.
+const SHORTEST_WAIT: Duration = Duration::from_millis(40);
+const LONGEST_WAIT: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub(super) struct Ports {
@@ -19,18 +22,35 @@ pub(super) struct Ports {
     pub(super) missing: Vec<u16>,
     /// A watcher has restarted something since the ports were last whole, so a new port may replace a missing one.
     pub(super) may_move: bool,
+    /// The caller has named a port, which is then the only one that is looked at.
+    pub(super) is_named: bool,
+    /// Since when that port is waited for, until it has been open.
+    pub(super) awaited_since: Option<Instant>,
     stirred_at: Option<Instant>,
     looked_at: Option<Instant>,
 }
 
 impl Ports {
+    pub(super) fn new(is_named: bool, now: Instant) -> Self {
+        Ports { is_named, awaited_since: is_named.then_some(now), ..Ports::default() }
+    }
+
+    /// Whether a port has yet to open, or has closed and may come back.
+    pub(super) fn is_unsettled(&self) -> bool {
+        self.health == Health::Doubtful || self.awaited_since.is_some()
+    }
+
     /// Output has come that is more than routine. If it `is_urgent`, the look is not put off for a recent one.
     pub(super) fn stir(&mut self, is_urgent: bool, now: Instant) {
         self.stirred_at = Some(now);
-        self.looked_at.take_if(|_| is_urgent);
+        self.looked_at.take_if(|_| is_urgent && self.awaited_since.is_none());
     }
 
     pub(super) fn next_look(&self) -> Option<Instant> {
+        if let Some(since) = self.awaited_since {
+            let last = self.looked_at.unwrap_or(since);
+            return Some(last + ((last - since) / 10).clamp(SHORTEST_WAIT, LONGEST_WAIT));
+        }
         let stirred_at = self.stirred_at?;
         let next = LOOKS.iter().map(|&delay| stirred_at + delay).find(|&at| Some(at) > self.looked_at)?;
         Some(self.looked_at.map_or(next, |last| next.max(last + LOOK_SPACING)))
@@ -43,7 +63,8 @@ impl Ports {
 
     /// Takes what a look found. While a run `is_pending` its verdict is the better evidence, so nothing is concluded.
     pub(super) fn update(&mut self, found: &[u16], is_pending: bool, now: Instant) {
-        let open: Vec<u16> = found.iter().copied().filter(|&port| port < FIRST_EPHEMERAL).collect();
+        let open: Vec<u16> = found.iter().copied().filter(|&port| port < FIRST_EPHEMERAL || self.is_named).collect();
+        self.awaited_since.take_if(|_| !open.is_empty());
         let has_moved = self.may_move && open.iter().any(|port| !self.open.contains(port));
         if self.health != Health::Unknown && self.open.iter().any(|port| !open.contains(port)) {
             self.missing.append(&mut self.open);

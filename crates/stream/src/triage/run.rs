@@ -66,6 +66,8 @@ pub(super) struct Run {
     pub(super) tool: Option<&'static str>,
     pub(super) watcher: Option<&'static str>,
     pub(super) has_verdict: bool,
+    /// A server has said that it has seen a change.
+    pub(super) has_edit: bool,
     pub(super) is_idle: bool,
     /// The latest good news, unless something has taken it back.
     pub(super) good: Option<Good>,
@@ -100,6 +102,7 @@ impl Run {
                 }
             }
             Some(Sign::Failed) => self.has_verdict = true,
+            Some(Sign::Edit) => self.has_edit = true,
             Some(Sign::Served) => *self = Run { has_request: true, has_served: true, ..*self },
             Some(_) => {}
             None => {

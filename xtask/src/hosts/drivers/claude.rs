@@ -102,6 +102,14 @@ impl Driver for Claude {
         Move::call("Bash", json!({"command": format!("echo {step}"), "description": "a chore"}))
     }
 
+    fn create(&self, name: &str) -> Move {
+        Move::call("Write", json!({"file_path": format!("{PROJECT}/{name}"), "content": "x"}))
+    }
+
+    fn may_edit(&self) -> &'static [&'static str] {
+        &["--permission-mode", "acceptEdits"]
+    }
+
     fn own_scenarios(&self) -> &'static [Scenario] {
         &[
             ("subagent", subagent),

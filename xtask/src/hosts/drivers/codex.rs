@@ -123,6 +123,14 @@ trust_level = "trusted"
         code("exec_command", &json!({"cmd": format!("echo chore {step}")}))
     }
 
+    fn create(&self, name: &str) -> Move {
+        code("apply_patch", &json!(format!("*** Begin Patch\n*** Add File: {name}\n+x\n*** End Patch")))
+    }
+
+    fn may_edit(&self) -> &'static [&'static str] {
+        &["--sandbox", "workspace-write"]
+    }
+
     fn own_scenarios(&self) -> &'static [Scenario] {
         &[
             ("idle", idle),

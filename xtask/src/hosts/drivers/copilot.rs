@@ -86,6 +86,14 @@ impl Driver for Copilot {
         Move::call("glob", json!({"pattern": format!("step-{step}*")}))
     }
 
+    fn create(&self, name: &str) -> Move {
+        Move::call("create", json!({"path": format!("{PROJECT}/{name}"), "file_text": "x"}))
+    }
+
+    fn may_edit(&self) -> &'static [&'static str] {
+        &["--allow-tool", "write"]
+    }
+
     fn own_scenarios(&self) -> &'static [Scenario] {
         &[("idle", idle), ("permissive", permissive), ("subagent", subagent), ("mode", mode), ("outside", outside)]
     }

@@ -85,6 +85,14 @@ impl Driver for Gemini {
         Move::call("glob", json!({"pattern": format!("*.{step}")}))
     }
 
+    fn create(&self, name: &str) -> Move {
+        Move::call("write_file", json!({"file_path": format!("{PROJECT}/{name}"), "content": "x"}))
+    }
+
+    fn may_edit(&self) -> &'static [&'static str] {
+        &["--approval-mode", "auto_edit"]
+    }
+
     fn own_scenarios(&self) -> &'static [Scenario] {
         &[
             ("idle", idle),

@@ -75,6 +75,12 @@ pub trait Driver: Sync {
     fn call(&self, tool: &str, arguments: Value) -> Move;
     /// A call to a tool of the host's own that needs no approval. Each `step` gives another.
     fn chore(&self, step: u32) -> Move;
+    /// A call to the host's own tool that creates this file in the project.
+    fn create(&self, name: &str) -> Move;
+    /// The flags under which that needs no approval.
+    fn may_edit(&self) -> &'static [&'static str] {
+        &[]
+    }
     /// Scenarios beyond the common ones.
     fn own_scenarios(&self) -> &'static [Scenario] {
         &[]

@@ -1,5 +1,5 @@
 use super::{Driver, Scenario, Ui};
-use crate::hosts::rig::{HOME, Rig, Terminal};
+use crate::hosts::rig::{HOME, PROJECT, Rig, Terminal};
 use crate::hosts::scenarios;
 use crate::model::Move;
 use crate::project::wait_for;
@@ -87,6 +87,10 @@ impl Driver for Opencode {
             "todowrite",
             json!({"todos": [{"content": format!("step {step}"), "status": "pending", "priority": "low"}]}),
         )
+    }
+
+    fn create(&self, name: &str) -> Move {
+        Move::call("write", json!({"filePath": format!("{PROJECT}/{name}"), "content": "x"}))
     }
 
     fn own_scenarios(&self) -> &'static [Scenario] {

@@ -79,6 +79,10 @@ impl Driver for Pi {
         Move::call("bash", json!({"command": format!("echo step {step}")}))
     }
 
+    fn create(&self, name: &str) -> Move {
+        Move::call("write", json!({"path": name, "content": "x"}))
+    }
+
     fn own_scenarios(&self) -> &'static [Scenario] {
         &[("interrupted", interrupted), ("reload", reload), ("unprompted", unprompted)]
     }

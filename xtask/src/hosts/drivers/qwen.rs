@@ -83,6 +83,14 @@ impl Driver for Qwen {
         Move::call("glob", json!({"pattern": format!("*.{step}"), "path": PROJECT}))
     }
 
+    fn create(&self, name: &str) -> Move {
+        Move::call("write_file", json!({"file_path": format!("{PROJECT}/{name}"), "content": "x"}))
+    }
+
+    fn may_edit(&self) -> &'static [&'static str] {
+        &["--approval-mode", "auto-edit"]
+    }
+
     fn own_scenarios(&self) -> &'static [Scenario] {
         &[("subagent", subagent), ("bare", bare), ("mode", mode), ("always", always), ("hookless", hookless)]
     }

@@ -12,7 +12,7 @@ use rustix::process::{Signal, getpid, set_child_subreaper, set_parent_process_de
 use rustix::pty::{OpenptFlags, openpt};
 
 pub(super) use confine::confine;
-pub(super) use procfs::{environment, own_children, processes, sigterm_action};
+pub(super) use procfs::{environment, hold_input, own_children, processes, reads_from, sigterm_action};
 
 /// Whether [`become_subreaper`] can do anything on this system.
 pub(super) const HAS_SUBREAPER: bool = true;

@@ -2,7 +2,9 @@
 
 use std::fs::{self, File};
 use std::io::Read;
+use std::os::fd::OwnedFd;
 
+use rustix::fs::{Mode, OFlags};
 use rustix::process::Pid;
 
 use crate::os::unix::{Action, Process};
@@ -33,6 +35,19 @@ pub(in crate::os) fn sigterm_action(pid: Pid) -> Action {
         Some(Action::from_masks(masks.next()?.ok()?, masks.next()?.ok()?))
     };
     read().unwrap_or(Action::Ignore)
+}
+
+/// Whether `reader`'s stdin is a pipe that is `writer`'s stdout or stderr.
+pub(in crate::os) fn reads_from(reader: &Process, writer: &Process) -> bool {
+    let file = |process: &Process, fd| fs::read_link(format!("/proc/{}/fd/{fd}", process.pid.as_raw_nonzero())).ok();
+    let pipe = file(reader, 0).filter(|file| file.to_string_lossy().starts_with("pipe:"));
+    pipe.is_some() && (pipe == file(writer, 1) || pipe == file(writer, 2))
+}
+
+/// Opens the pipe that a process reads for writing, so that it sees no end of input until this is dropped.
+pub(in crate::os) fn hold_input(pid: Pid) -> Option<OwnedFd> {
+    let flags = OFlags::WRONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    rustix::fs::open(format!("/proc/{}/fd/0", pid.as_raw_nonzero()), flags, Mode::empty()).ok()
 }
 
 fn read_process(pid: Pid) -> Option<Process> {

@@ -1,6 +1,7 @@
 //! The course of a sweep, for the guardian and the owner alike: SIGTERM, a grace, then SIGKILL.
 
 use std::collections::HashSet;
+use std::os::fd::OwnedFd;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process, test_kill_process};
@@ -39,6 +40,12 @@ pub(super) struct Sweeper {
     listeners: HashSet<Pid>,
     /// Whether any had a handler, which may leave its work to a new process and exit.
     caught: bool,
+    /// Those that read a handler's output, such as `tee`. They get SIGTERM only once the handlers are gone.
+    readers: HashSet<Pid>,
+    /// Keeps the end of input from the readers, which would take half of a dump for the whole.
+    held_inputs: Vec<OwnedFd>,
+    /// When a handler was last seen at work.
+    last_busy: Instant,
     first_kill: Option<Instant>,
     /// Whether a process was alive to be killed. One that has just exited is still a member until it is reaped.
     killed: bool,
@@ -48,22 +55,23 @@ impl Sweeper {
     /// Sends SIGTERM, once each, to `group` and to the `members` outside it.
     pub fn start(members: &[Process], group: Option<Pid>, grace: Duration) -> Self {
         let reachable = members.iter().filter(|member| test_kill_process(member.pid).is_ok());
-        let actions: Vec<_> = reachable.map(|member| (member.pid, sys::sigterm_action(member.pid))).collect();
-        // A suspended process acts on SIGTERM only once it is continued.
-        for signal in [Signal::TERM, Signal::CONT] {
-            if let Some(group) = group {
-                tree::signal_group(group, signal);
-            }
-            for stray in members.iter().filter(|member| group.is_none() || member.group != group) {
-                let _ = kill_process(stray.pid, signal);
-            }
-        }
+        let actions: Vec<_> = reachable.map(|member| (member, sys::sigterm_action(member.pid))).collect();
+        let handlers = actions.iter().filter(|(_, action)| *action == Action::Catch).map(|(member, _)| *member);
+        let readers = readers_of(handlers.collect(), members);
+        let held_inputs = readers.iter().filter_map(|reader| sys::hold_input(*reader)).collect();
+        let group = group.filter(|_| readers.is_empty());
+        let strays = members.iter().filter(|member| group.is_none() || member.group != group);
+        terminate(group, strays.map(|stray| stray.pid).filter(|pid| !readers.contains(pid)));
+        let listeners = actions.iter().filter(|(_, action)| *action != Action::Ignore).map(|(member, _)| member.pid);
         Self {
             started: Instant::now(),
             grace,
             signalled: members.iter().map(|member| member.pid).collect(),
-            listeners: actions.iter().filter(|(_, action)| *action != Action::Ignore).map(|(pid, _)| *pid).collect(),
+            listeners: listeners.collect(),
             caught: actions.iter().any(|(_, action)| *action == Action::Catch),
+            readers,
+            held_inputs,
+            last_busy: Instant::now(),
             first_kill: None,
             killed: false,
         }
@@ -73,6 +81,10 @@ impl Sweeper {
     /// checkpointer ignores SIGTERM, and saves when its parent tells it to.
     pub fn step(&mut self, members: &[Process]) -> Step {
         let elapsed = self.started.elapsed();
+        if !self.readers.is_empty() && elapsed < self.grace {
+            self.release_readers(members);
+            return Step::Wait(if elapsed < MIN_GRACE { ROUND } else { SLOW_ROUND });
+        }
         match self.first_kill {
             Some(first) if first.elapsed() >= KILL_TIMEOUT => Step::GiveUp,
             Some(_) => Step::Kill,
@@ -93,6 +105,17 @@ impl Sweeper {
         self.killed
     }
 
+    /// Signals the readers once the handlers are gone, and they have had a moment to pass on the last lines.
+    fn release_readers(&mut self, members: &[Process]) {
+        if members.iter().any(|member| !self.readers.contains(&member.pid) && self.is_handling(member, members)) {
+            self.last_busy = Instant::now();
+        } else if self.last_busy.elapsed() >= SLOW_ROUND {
+            let readers = std::mem::take(&mut self.readers);
+            terminate(None, members.iter().map(|member| member.pid).filter(|pid| readers.contains(pid)));
+            self.held_inputs.clear();
+        }
+    }
+
     fn is_handling(&self, process: &Process, members: &[Process]) -> bool {
         let was_left_by_a_handler = || {
             self.caught
@@ -102,6 +125,34 @@ impl Sweeper {
         };
         process.alive && (self.listeners.contains(&process.pid) || was_left_by_a_handler())
     }
+}
+
+fn terminate(group: Option<Pid>, others: impl Iterator<Item = Pid> + Clone) {
+    // A suspended process acts on SIGTERM only once it is continued.
+    for signal in [Signal::TERM, Signal::CONT] {
+        if let Some(group) = group {
+            tree::signal_group(group, signal);
+        }
+        for pid in others.clone() {
+            let _ = kill_process(pid, signal);
+        }
+    }
+}
+
+/// The later stages of the pipelines that these `writers` are in. Without them, a handler that prints would die of SIGPIPE.
+fn readers_of<'a>(mut writers: Vec<&'a Process>, members: &'a [Process]) -> HashSet<Pid> {
+    let mut readers = HashSet::new();
+    while let Some(writer) = writers.pop() {
+        // A program's own children are its to stop, and a parent that reads from one has no pipeline with it.
+        let is_stage =
+            |member: &&Process| member.pid != writer.pid && member.parent != writer.pid && member.pid != writer.parent;
+        for reader in members.iter().filter(is_stage).filter(|member| sys::reads_from(member, writer)) {
+            if readers.insert(reader.pid) {
+                writers.push(reader);
+            }
+        }
+    }
+    readers
 }
 
 /// Counts and names `swept` in `outcome`.

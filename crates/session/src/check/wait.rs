@@ -1,0 +1,127 @@
+//! Gives the monitors time to react to an edit, and waits for their runs.
+
+use super::edits::Edits;
+use crate::runner::Remote;
+use crate::shared::{Shared, lock};
+use crate::{Task, TaskId};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant, SystemTime};
+use tailcue_stream::{Standing, State, Stream, Verdict};
+
+/// How long a watcher has to begin a run.
+const REACTION_TIME: Duration = Duration::from_secs(2);
+/// How long it has after any run that ends later: it may have queued the next, or watch what that one built.
+const FOLLOW_UP_TIME: Duration = Duration::from_millis(200);
+/// A command that has given no verdict is taken to be starting up for this long at most, and while it keeps printing.
+const START_UP_TIME: Duration = Duration::from_secs(30);
+const INTERVAL: Duration = Duration::from_millis(15);
+
+/// One running monitor, as of the last look.
+pub(super) struct Seen {
+    pub(super) task: Task,
+    pub(super) standing: Standing,
+    pub(super) started: Instant,
+    pub(super) is_read_only: bool,
+    pub(super) is_poll: bool,
+    /// Every part has run since the edit.
+    pub(super) has_reacted: bool,
+}
+
+pub(super) struct Waited {
+    pub(super) running: Vec<Seen>,
+    pub(super) edits: Edits,
+    /// Time was up before all had had their time to react.
+    pub(super) was_cut_short: bool,
+}
+
+struct Watched {
+    id: TaskId,
+    stream: Arc<Mutex<Stream>>,
+    remote: Remote,
+    is_read_only: bool,
+    is_poll: bool,
+}
+
+pub(super) fn wait(shared: &Shared, timeout: Duration) -> Waited {
+    let (start, clock) = (Instant::now(), SystemTime::now());
+    let last_check = shared.table().last_check;
+    let (watched, projects) = watched(shared);
+    watched.iter().for_each(|monitor| monitor.remote.look_at_files());
+    let edits = Edits::find(&projects, shared.store.root());
+    shared.look_at_ports();
+    // The run usually begins while the model is still writing its call. That is known to be the edit's only if
+    // the project's last change came after the run before and after the last check, and this run soon followed it.
+    let is_reaction = |verdict: &Verdict| {
+        let is_cause = |edit: Instant| {
+            let is_new = verdict.follows.is_some_and(|before| before < edit) && last_check < Some(edit);
+            is_new && (edit..=edit + REACTION_TIME).contains(&verdict.began)
+        };
+        verdict.began >= start || edits.latest.is_some_and(is_cause)
+    };
+    let mut react_by = start + REACTION_TIME;
+    loop {
+        watched.iter().for_each(|monitor| monitor.remote.hurry(clock));
+        let running: Vec<Seen> = watched.iter().filter_map(|monitor| look(shared, monitor, is_reaction)).collect();
+        let now = Instant::now();
+        let is_busy = running.iter().any(|seen| seen.standing.is_under_way);
+        if is_busy {
+            react_by = react_by.max(now + FOLLOW_UP_TIME);
+        }
+        let may_react = now < react_by && running.iter().any(|seen| seen.can_react() && !seen.has_reacted);
+        if !(is_busy || may_react) || now - start >= timeout {
+            shared.table().last_check = Some(now);
+            return Waited { running, edits, was_cut_short: may_react };
+        }
+        std::thread::sleep(INTERVAL);
+    }
+}
+
+impl Seen {
+    /// A log's tail or a health poll says nothing of an edit, unless it has shown verdicts.
+    pub(super) fn is_counted(&self) -> bool {
+        !self.is_read_only || self.standing.is_under_way || !self.standing.verdicts.is_empty()
+    }
+
+    fn can_react(&self) -> bool {
+        self.is_counted() && !self.is_poll
+    }
+}
+
+/// The running monitors, and their projects.
+fn watched(shared: &Shared) -> (Vec<Watched>, Vec<std::path::PathBuf>) {
+    let table = shared.table();
+    let mut projects: Vec<_> = table.running.iter().map(|running| running.task.project.clone()).collect();
+    projects.sort();
+    projects.dedup();
+    let watched = table.running.iter().map(|running| Watched {
+        id: running.task.task_id,
+        stream: Arc::clone(&running.stream),
+        remote: running.remote.clone(),
+        is_read_only: running.defaults.is_read_only,
+        is_poll: running.args.every_ms.is_some(),
+    });
+    (watched.collect(), projects)
+}
+
+/// `None` once the monitor has ended.
+fn look(shared: &Shared, monitor: &Watched, is_reaction: impl Fn(&Verdict) -> bool) -> Option<Seen> {
+    let is_due = monitor.remote.has_run_due();
+    let stream = lock(&monitor.stream);
+    let mut task = shared.table().running_mut(monitor.id)?.task.clone();
+    task.follow(&stream);
+    let mut standing = stream.standing();
+    let age = Duration::from_millis(task.age_ms());
+    let is_printing = stream.last_line().is_none_or(|(_, at)| at.elapsed() < REACTION_TIME);
+    let is_unknown = task.state.is_none() && standing.verdicts.is_empty() && !monitor.is_read_only && !monitor.is_poll;
+    standing.is_under_way |= is_due || (is_unknown && is_printing && age < START_UP_TIME);
+    // No verdict will come until someone acts.
+    standing.is_under_way &= !matches!(task.state, Some(State::Waiting | State::Stalled));
+    Some(Seen {
+        has_reacted: !standing.verdicts.is_empty() && standing.verdicts.iter().all(is_reaction),
+        started: Instant::now().checked_sub(age).unwrap_or_else(Instant::now),
+        is_read_only: monitor.is_read_only,
+        is_poll: monitor.is_poll,
+        task,
+        standing,
+    })
+}

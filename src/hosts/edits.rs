@@ -1,0 +1,36 @@
+//! Tells from a hook's input that the agent has just edited a file, so that older events can say that they are older.
+
+use serde_json::Value;
+use std::time::Duration;
+
+/// In what a hook sends its server: how many milliseconds ago the agent edited a file.
+pub const EDIT_AGE: &str = "tailcue_edit_age_ms";
+/// The hosts' own tools for that, in lower case.
+const EDIT_TOOLS: [&str; 11] = [
+    "edit",
+    "multiedit",
+    "notebookedit",
+    "write",
+    "write_file",
+    "replace",
+    "apply_patch",
+    "patch",
+    "create",
+    "edit_file",
+    "notebook_edit",
+];
+
+/// How long ago the last edit was among the tool calls that a hook fires after.
+pub fn age(input: &Value) -> Option<Duration> {
+    if matches!(input["hook_event_name"].as_str(), Some("PreToolUse" | "BeforeTool" | "PermissionRequest")) {
+        return None;
+    }
+    let batch = input["tool_calls"].as_array().into_iter().flatten();
+    let is_edit =
+        |call: &&Value| call["tool_name"].as_str().is_some_and(|name| EDIT_TOOLS.contains(&&*name.to_lowercase()));
+    // A slow tool may have followed the edit in its batch, so the file's own time is better.
+    let age = |call: &Value| {
+        std::fs::metadata(call["tool_input"]["file_path"].as_str()?).ok()?.modified().ok()?.elapsed().ok()
+    };
+    batch.chain([input]).filter(is_edit).map(|call| age(call).unwrap_or_default()).min()
+}
