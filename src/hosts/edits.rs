@@ -1,10 +1,14 @@
 //! Tells from a hook's input that the agent has just edited a file, so that older events can say that they are older.
 
+use super::delivery::Driver;
 use serde_json::Value;
 use std::time::Duration;
+use tailcue::Agent;
 
 /// In what a hook sends its server: how many milliseconds ago the agent edited a file.
 pub const EDIT_AGE: &str = "tailcue_edit_age_ms";
+/// Goes with an edit's result, since a push that the host has queued cannot be changed.
+const QUEUED_ARE_OLDER: &str = "tailcue: the monitor events that follow this result came before your last edit.";
 /// The hosts' own tools for that, in lower case.
 const EDIT_TOOLS: [&str; 11] = [
     "edit",
@@ -33,4 +37,9 @@ pub fn age(input: &Value) -> Option<Duration> {
         std::fs::metadata(call["tool_input"]["file_path"].as_str()?).ok()?.modified().ok()?.elapsed().ok()
     };
     batch.chain([input]).filter(is_edit).map(|call| age(call).unwrap_or_default()).min()
+}
+
+/// What to tell the model if this hook follows an edit, and events are queued in the host.
+pub fn remark(input: &Value, driver: &Driver, agent: &Agent) -> Option<String> {
+    (input.get(EDIT_AGE).is_some() && driver.has_queued_events(agent)).then(|| QUEUED_ARE_OLDER.into())
 }

@@ -58,12 +58,12 @@ fn it_passes_only_if_all_are_known_to() {
     let world = World::new();
     expect(&mut world.server(), "Unknown", &["no monitor gives verdicts"]);
     let mut client = watching(&world, &["a.ts", "b.ts"]);
-    world.append("app.log", "hello\n");
+    world.append("app.log", "ERROR hello\n");
     client.watch(json!({"command": "tail -f app.log", "description": "log"}), "hello");
     edit(&world, "b.ts", "0 bad");
     expect(&mut client, "Failing", &["Failing (\"b.ts\")", "\"a.ts\" is passing", "from before b.ts changed"]);
     edit(&world, "b.ts", "0 good");
-    expect(&mut client, "Passing", &["(2 of 2)", "\"log\" is not counted"]);
+    expect(&mut client, "Passing", &["(2 monitors)", "\"log\" is not counted"]);
     client.watch(json!({"command": "touch x; echo wachtend; sleep 600", "description": "odd"}), "wachtend");
     expect(&mut client, "Unknown", &["\"odd\" has given no verdict"]);
 }

@@ -80,7 +80,7 @@ fn ignored_and_unmatched_files_start_no_run() {
     for path in ["target/a.rs", "target/new/b.rs", "src/c.gen.rs", ".git/d.rs", "README.md"] {
         save(&world, path, "edited\n");
     }
-    assert_has(&check(&mut client), &["Passing (1 of 1, but nothing has run since ", "that is from before "]);
+    assert_has(&check(&mut client), &["Passing (1 monitor, but nothing has run since ", "that is from before "]);
     assert_eq!(runs(&world), 1);
     save(&world, ".gitignore", "target/\n");
     eventually("the file that is no longer ignored starts a run", || runs(&world) == 2);

@@ -143,7 +143,8 @@ fn a_wait_returns_at_once_while_claude_code_holds_a_push_back() {
     // The model thinks for so long that the turn may have been interrupted, and the push goes out.
     read_until(&mut relay, "ERROR pushed");
     assert_has(&client.call("task_wait", json!({"timeout_ms": 9000})), &["by another route"]);
-    hook_into(&world, "claude", after_tools(), Stdio::null());
+    let after_edit = json!({"hook_event_name": "PostToolBatch", "tool_calls": [{"tool_name": "Edit"}]});
+    assert_has(&crate::hooks::hook(&world, "claude", after_edit), &["before your last edit"]);
     assert_has(&client.call("task_wait", json!({"timeout_ms": 50})), &["No events"]);
     relay.kill().unwrap();
     relay.wait().unwrap();

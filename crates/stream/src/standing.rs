@@ -8,6 +8,8 @@ use std::time::Instant;
 /// Where a monitor's runs stand.
 #[derive(Clone, Debug, Default)]
 pub struct Standing {
+    /// It has shown itself to be a watcher or a server, or is failing.
+    pub gives_verdicts: bool,
     /// A run has begun, and its verdict is to come.
     pub is_under_way: bool,
     /// The latest of each part that has had one.

@@ -6,7 +6,7 @@ use crate::hosts::callers::Callers;
 use crate::hosts::delivery::{Driver, Profile, Route, Signal};
 use crate::hosts::hold::Hold;
 use crate::hosts::reminders::Reminders;
-use crate::hosts::{Adapter, Call, Caller, hook, lineage};
+use crate::hosts::{Adapter, Call, Caller, edits, hook, lineage};
 use serde::Deserialize;
 use serde_json::Value;
 use std::sync::Arc;
@@ -99,6 +99,7 @@ impl Adapter for ClaudeAdapter {
         if let Some(answer) = self.reminders.follow_hook(&agent, input) {
             return Some(answer);
         }
+        let remark = edits::remark(input, &self.driver, &agent);
         let is_over = matches!(event, "Stop" | "SubagentStop");
         self.driver.signal(&agent, if is_over { Signal::Idle } else { hook::turn_signal(input) });
         if event == "PostToolBatch" {
@@ -107,7 +108,7 @@ impl Adapter for ClaudeAdapter {
         let receiver = self.driver.routing().receiver(&agent);
         match event {
             "PostToolBatch" | "UserPromptSubmit" => {
-                return Some(self.reminders.add_context(&agent, Layout::XML, event, Vec::new()));
+                return Some(self.reminders.add_context(&agent, Layout::XML, event, Vec::from_iter(remark)));
             }
             "Stop" if agent.is_main() && self.headless => {
                 return Some(self.hold.stop_hook(receiver, input, Layout::XML, hangup));

@@ -65,6 +65,10 @@ enum Input {
     Remind {
         session: String,
     },
+    /// A tool has changed a file, and the plugin can add text to its result.
+    Edited {
+        session: String,
+    },
     Deleted {
         session: String,
     },
@@ -236,6 +240,10 @@ impl Adapter for OpencodeAdapter {
             Input::Remind { session } => {
                 let reminder = self.reminders.take(&session.into(), Frame::Xml);
                 return Some(reminder.map(|it| it.answer(|text| json!({"text": text}))).unwrap_or_default());
+            }
+            Input::Edited { session } => {
+                let text = crate::hosts::edits::remark(input, &self.driver, &session.into());
+                return Some(json!({"text": text}).into());
             }
             Input::Deleted { session } => self.delete(&session),
             Input::Failed { session: Some(session), serial: Some(serial) } => {

@@ -102,10 +102,10 @@ export const Tailcue = async ({ client, directory }) => {
     },
     "tool.execute.before": async ({ sessionID }) => steps.get(sessionID)?.abort(),
     "tool.execute.after": async ({ sessionID, tool }, result) => {
-      // A push that follows says which events are older than an edit.
-      if (["edit", "write", "multiedit", "patch", "apply_patch"].includes(tool)) await tell({ is: "hello", tool_name: tool });
-      const text = typeof result?.output === "string" && (await reminder(sessionID));
-      if (text) result.output += `\n\n${text}`;
+      if (typeof result?.output !== "string") return;
+      const isEdit = ["edit", "write", "multiedit", "patch", "apply_patch"].includes(tool);
+      const remark = isEdit && (await tell({ is: "edited", session: sessionID, tool_name: tool }))?.text;
+      for (const text of [remark, await reminder(sessionID)]) if (text) result.output += `\n\n${text}`;
     },
     // `opencode run` stays for as long as this is held. A tool call shows that the text was not the model's last word.
     "experimental.text.complete": async ({ sessionID: session }) => {

@@ -185,7 +185,7 @@ fn add_up(answers: &[(Task, Answer, String)], waited: &Waited) -> (Option<State>
     } else if good == 0 {
         (None, NOTHING_WATCHES.into())
     } else {
-        (Some(State::Passing), format!("{good} of {good}{remark}"))
+        (Some(State::Passing), format!("{good} monitor{}{remark}", if good == 1 { "" } else { "s" }))
     }
 }
 

@@ -63,7 +63,7 @@ pub(super) fn wait(shared: &Shared, timeout: Duration) -> Waited {
         watched.iter().for_each(|monitor| monitor.remote.hurry(clock));
         let running: Vec<Seen> = watched.iter().filter_map(|monitor| look(shared, monitor, is_reaction)).collect();
         let now = Instant::now();
-        let is_busy = running.iter().any(|seen| seen.standing.is_under_way);
+        let is_busy = running.iter().any(|seen| seen.is_counted() && seen.standing.is_under_way);
         if is_busy {
             react_by = react_by.max(now + FOLLOW_UP_TIME);
         }
@@ -79,7 +79,7 @@ pub(super) fn wait(shared: &Shared, timeout: Duration) -> Waited {
 impl Seen {
     /// A log's tail or a health poll says nothing of an edit, unless it has shown verdicts.
     pub(super) fn is_counted(&self) -> bool {
-        !self.is_read_only || self.standing.is_under_way || !self.standing.verdicts.is_empty()
+        !self.is_read_only || self.standing.gives_verdicts
     }
 
     fn can_react(&self) -> bool {

@@ -80,6 +80,7 @@ impl Triage {
     pub(crate) fn standing(&self) -> Standing {
         match &self.reruns {
             Some(reruns) => Standing {
+                gives_verdicts: true,
                 is_under_way: reruns.is_running(),
                 verdicts: reruns.verdict().cloned().into_iter().collect(),
             },

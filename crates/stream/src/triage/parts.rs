@@ -72,7 +72,12 @@ impl Parts {
                 verdicts.push(Verdict { part: part.name.clone(), state: part.record.state(), ..verdict });
             }
         }
-        Standing { is_under_way: self.ports.is_unsettled() || self.all.iter().any(Part::is_under_way), verdicts }
+        let gives_verdicts = self.has(Role::Checker) || self.has(Role::Server) || self.state().is_some();
+        Standing {
+            gives_verdicts,
+            is_under_way: self.ports.is_unsettled() || self.all.iter().any(Part::is_under_way),
+            verdicts,
+        }
     }
 
     pub(super) fn has(&self, role: Role) -> bool {
