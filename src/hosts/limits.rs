@@ -152,6 +152,16 @@ pub fn rule_path<'a>(rule: &'a str, tools: &[&str]) -> Option<&'a str> {
     tools.contains(&tool.trim()).then_some(if path.is_empty() { "//**" } else { path })
 }
 
+/// Each of these rules that is for one of the shell `tools`, with its command. A bare name covers every command.
+pub fn shell_rules<'a>(rules: &'a [String], tools: &[&str]) -> Vec<(&'a str, &'a str)> {
+    let command = |rule: &'a String| {
+        let (tool, command) = rule.trim().split_once('(').unwrap_or((rule.trim(), ""));
+        let command = command.strip_suffix(')').unwrap_or(command).trim();
+        tools.contains(&tool.trim()).then_some((rule.trim(), if matches!(command, "" | ":*") { "*" } else { command }))
+    };
+    rules.iter().filter_map(command).collect()
+}
+
 /// The rules in a flag's value, which commas or spaces separate outside parentheses.
 pub fn split_rules(value: &str) -> impl Iterator<Item = &str> {
     let mut depth = 0;

@@ -2,6 +2,7 @@
 //! that carries deliveries from the session's one inbox to the model.
 
 mod callers;
+pub mod checkout;
 mod claude;
 mod codex;
 mod copilot;
@@ -60,6 +61,9 @@ pub trait Integration: Sync {
     #[cfg(test)]
     fn profile(&self) -> &'static delivery::Profile;
 
+    /// The oldest version of it on which tailcue has been tried.
+    fn oldest_version(&self) -> &'static str;
+
     /// What connects tailcue to the host. Each step must be safe to repeat.
     fn install(&self, target: &Target) -> Vec<Step>;
 
@@ -84,7 +88,7 @@ pub trait Integration: Sync {
         None
     }
 
-    /// The setting under which it declines the server's question at once, without showing it.
+    /// Why it may decline the server's question at once, without showing it.
     fn declines_unasked(&self) -> Option<&'static str> {
         None
     }
@@ -138,14 +142,19 @@ pub trait Adapter: Send + Sync {
 }
 
 /// Puts an adapter on its session's socket.
-pub struct Hooks(pub Host, pub Arc<dyn Adapter>);
+pub struct Hooks {
+    pub host: Host,
+    pub adapter: Arc<dyn Adapter>,
+    pub folders: checkout::Folders,
+}
 
 impl HookHandler for Hooks {
     fn answer(&self, input: &Value, hangup: &Hangup) -> Option<Answer> {
         if let Some(ms) = input[edits::EDIT_AGE].as_u64() {
-            self.1.driver().routing().note_edit(Duration::from_millis(ms));
+            self.adapter.driver().routing().note_edit(Duration::from_millis(ms));
         }
-        let answer = self.1.answer(input, hangup)?;
+        let answer = self.adapter.answer(input, hangup)?;
+        self.folders.note(input);
         let event = Some(hook::event(input)).filter(|event| !event.is_empty());
         event.inspect(|event| {
             tracing::debug!(event = tailcue_stream::cut(event, 40), replied = !answer.reply.is_null(), "hook")
@@ -154,8 +163,8 @@ impl HookHandler for Hooks {
     }
 
     fn diagnose(&self) -> Vec<String> {
-        let heading = format!("{} (process {})", self.0.name(), std::process::id());
-        std::iter::once(heading).chain(self.1.driver().diagnose()).collect()
+        let heading = format!("{} (process {})", self.host.name(), std::process::id());
+        std::iter::once(heading).chain(self.adapter.driver().diagnose()).collect()
     }
 }
 
@@ -176,4 +185,6 @@ pub struct Caller {
     pub sandbox: Vec<OsString>,
     /// The host let this call through without its prompt, so the call carries no approval. Says what to do.
     pub unasked: Option<&'static str>,
+    /// The host has put our question to the user, who said yes.
+    pub was_asked: bool,
 }

@@ -88,9 +88,9 @@ pub async fn obtain(
         let requests = json!({KEY: {"method": "elicitation/create", "params": form}});
         return Ok(Answer::Later(needs_input(requests, &state)));
     };
-    let setting = host.and_then(|host| host.integration().declines_unasked());
-    if let Some(setting) = setting.filter(|_| answer["action"] == "decline" && asked_at.elapsed() < READING_TIME) {
-        return Err(unasked(prompt, &format!("nobody was asked, because {setting} forbids questions")));
+    let cause = host.and_then(|host| host.integration().declines_unasked());
+    if let Some(cause) = cause.filter(|_| answer["action"] == "decline" && asked_at.elapsed() < READING_TIME) {
+        return Err(unasked(prompt, &format!("nobody was asked, because {cause}")));
     }
     let choice = &answer["content"]["approve"];
     let understood = choice.is_null() || [ONCE, SESSION, ALWAYS].iter().any(|known| choice == known);
@@ -155,7 +155,7 @@ fn form(prompt: &Prompt, dialog: Option<Dialog>) -> Result<Value, String> {
             (&[ONCE, SESSION, ALWAYS], "\"session\" and \"always\" cover only this exact command in this folder.")
         }
     };
-    let (mut fields, mut help) = (Map::new(), help.to_owned());
+    let (mut fields, mut help, mut title) = (Map::new(), help.to_owned(), "Approve");
     let message = match dialog {
         None => prompt.text(None)?,
         Some(Dialog::Text(room)) => prompt.text(Some(room))?,
@@ -169,11 +169,17 @@ fn form(prompt: &Prompt, dialog: Option<Dialog>) -> Result<Value, String> {
                 let field = json!({"type": "string", "title": "…", "default": pair[0], "description": second});
                 fields.insert(format!("_{at:03}"), field);
             }
+            // The reason takes the help's one line.
             help = visible(&prompt.reason);
+            title = match choices {
+                [_] => title,
+                [_, _] => "Approve (session: this exact command here)",
+                _ => "Approve (session, always: this exact command here)",
+            };
             message.join("\n")
         }
     };
-    let choice = json!({"type": "string", "title": "Approve", "description": help, "enum": choices, "default": ONCE});
+    let choice = json!({"type": "string", "title": title, "description": help, "enum": choices, "default": ONCE});
     fields.insert("approve".into(), choice);
     Ok(json!({"mode": "form", "message": message, "requestedSchema": {"type": "object", "properties": fields}}))
 }

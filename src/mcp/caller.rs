@@ -8,6 +8,7 @@ use crate::hosts::grant::Grant;
 use crate::hosts::limits::{Limits, sandbox_prompt};
 use crate::hosts::{self, Adapter, Host};
 use rmcp::model::CallToolRequestParams;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 use tailcue::tools::{Approved, BY_WAITING, BoxFuture, Caller, Failure};
@@ -18,6 +19,8 @@ pub struct McpCaller<'a> {
     pub adapter: Option<&'a dyn Adapter>,
     /// What the adapter made of the call.
     pub origin: hosts::Caller,
+    /// The checkout that the agent works in, if its host says.
+    pub project: Option<PathBuf>,
     pub roots: &'a Roots,
     pub questions: &'a Questions,
     pub call: &'a CallToolRequestParams,
@@ -27,6 +30,10 @@ pub struct McpCaller<'a> {
 impl Caller for McpCaller<'_> {
     fn agent(&self) -> Agent {
         self.origin.agent.clone()
+    }
+
+    fn project(&self) -> Option<&Path> {
+        self.project.as_deref()
     }
 
     fn arrival(&self) -> &str {
@@ -52,8 +59,12 @@ async fn approve(client: &McpCaller<'_>, session: Arc<Session>, args: MonitorArg
     let meta = serde_json::Map::clone(&context.meta);
     // A host's own prompt does not say what a grant gives.
     let granting = host.filter(|_| client.questions.approval == approval::Approval::Ask);
+    let project = client.project.clone();
     let prepare = move || {
-        let workspace = session.workspace(&roots);
+        let mut workspace = session.workspace(&roots);
+        if let Some(project) = project {
+            workspace.move_to(&project).map_err(|refusal| refusal.to_string())?;
+        }
         let Limits { reads, sandbox, shell } = Limits::read(host, &workspace, &meta)?;
         let workspace = shell.into_iter().fold(workspace, Workspace::with_shell);
         let prepared = session.prepare_with_limits(args, &workspace, reads).map_err(|refusal| refusal.to_string())?;
@@ -68,6 +79,7 @@ async fn approve(client: &McpCaller<'_>, session: Arc<Session>, args: MonitorArg
         tokio::task::spawn_blocking(prepare).await.map_err(|error| format!("tailcue failed: {error}"))??;
     let note = match (prompt, caller.unasked) {
         (None, _) => None,
+        _ if caller.was_asked => None,
         (Some(Prompt { reason, .. }), Some(advice)) => {
             return Err(Failure::Refused(format!(
                 "This command needs the user's approval, and the user was not asked. {reason}\n\

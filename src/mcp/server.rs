@@ -5,7 +5,7 @@ use super::caller::McpCaller;
 use super::protocol::{Context, from_json};
 use super::roots::Roots;
 use super::sent::Sent;
-use crate::hosts::{Adapter, Call, Hooks, Host};
+use crate::hosts::{Adapter, Call, Hooks, Host, checkout};
 use rmcp::model::*;
 use rmcp::service::NotificationContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -21,7 +21,7 @@ pub struct Server {
     installed: Option<Host>,
     adapter: OnceLock<Option<Arc<dyn Adapter>>>,
     /// The session's socket holds it only weakly.
-    _hooks: Option<Arc<Hooks>>,
+    hooks: Option<Arc<Hooks>>,
     sent: Sent,
 }
 
@@ -31,7 +31,7 @@ impl Server {
         let hooks = installed.map(|host| {
             let started = host.integration().adapter(Arc::clone(&session), true);
             session.set_host(&host.name());
-            let hooks = Arc::new(Hooks(host, Arc::clone(&started)));
+            let hooks = Arc::new(Hooks { host, adapter: Arc::clone(&started), folders: Default::default() });
             session.listen_for_hooks(Arc::<Hooks>::downgrade(&hooks));
             let _ = adapter.set(Some(started));
             hooks
@@ -42,7 +42,7 @@ impl Server {
             roots: Roots::default(),
             installed,
             adapter,
-            _hooks: hooks,
+            hooks,
             sent: Sent::default(),
         }
     }
@@ -110,7 +110,10 @@ impl ServerHandler for Server {
             Err(refusal) => return Ok(CallToolResult::error(vec![ContentBlock::text(refusal)]).into()),
         };
         let (roots, questions) = (&self.roots, &self.questions);
-        let caller = McpCaller { host, adapter, origin, roots, questions, call: &request, context: &context };
+        let named = context.meta.get(checkout::CWD).and_then(Value::as_str).map(Into::into);
+        let cwd = named.or_else(|| self.hooks.as_ref()?.folders.of(&origin.agent));
+        let project = cwd.map(|cwd| checkout::project_now(self.tools.session().workspace(&[]).root(), &cwd));
+        let caller = McpCaller { host, adapter, origin, project, roots, questions, call: &request, context: &context };
         let called = tokio::select! {
             biased;
             // The reply to a cancelled request is thrown away, so the call is dropped before it takes any events.

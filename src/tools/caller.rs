@@ -46,6 +46,11 @@ pub trait Caller: Sync {
         Agent::MAIN
     }
 
+    /// The checkout that the agent works in, where it can move to another. `task_check` leaves out the others' monitors.
+    fn project(&self) -> Option<&std::path::Path> {
+        None
+    }
+
     /// How events will reach the model, for the reply to `monitor`. Override it if you push them.
     fn arrival(&self) -> &str {
         BY_WAITING

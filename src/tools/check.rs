@@ -7,6 +7,7 @@ use super::dispatch::LEAST_RIDE_CHARS;
 use super::tasks::{DEFAULT_WAIT_MS, timeout_ms};
 use super::unblock::unblock;
 use crate::{Layout, Scope, Session};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 use tailcue_session::DELIVERY_CHARS;
@@ -20,7 +21,8 @@ pub async fn check(session: &Arc<Session>, caller: &dyn Caller, timeout_ms: Opti
     // The verdicts come in this reply, and must not be pushed as well.
     let _reservation = session.routing().reserve(&caller.agent());
     let (receiver, session) = (session.receiver(Scope::Agent(caller.agent())), Arc::clone(session));
-    let check = unblock(move || session.check(timeout)).await?;
+    let project = caller.project().map(Path::to_owned);
+    let check = unblock(move || session.check(project.as_deref(), timeout)).await?;
     let max_chars = DELIVERY_CHARS.saturating_sub(check.text(None).chars().count() + 2);
     let mut events = None;
     if max_chars >= LEAST_RIDE_CHARS {

@@ -132,6 +132,7 @@ fn describe(Started { task, twin, hints, .. }: &Started, arrival: &str) -> Strin
         "Monitor started.".to_owned(),
         format!("id: {}", task.task_id),
         format!("command: {}", tailcue_stream::cut(&task.command, ECHOED_COMMAND_CHARS)),
+        format!("directory: {}", task.directory.display()),
         format!("max_events: {}", task.max_events.map_or("none".into(), |events| events.to_string())),
         format!("idle_timeout: {}", task.idle_timeout_ms.map_or("none".into(), |ms| format!("{ms}ms"))),
         format!("Events: {arrival}"),

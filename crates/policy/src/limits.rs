@@ -1,19 +1,21 @@
-//! The limits on reading that a user has set in an agent host, as data.
+//! The limits on reading and on commands that a user has set in an agent host, as data.
 
 use crate::links::spellings;
 use crate::pattern::Token;
-use crate::rules::{PathPattern, path_tokens};
+use crate::rules::{PathPattern, Rule, path_tokens};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-/// Paths that a host may not read, or must ask about. They act as `Read` deny and ask rules do.
+/// Paths that a host may not read and commands that it may not run, or must ask about. They act as deny and ask rules do.
 ///
 /// In each method `source` names the host's file or setting, for messages.
 #[derive(Debug, Clone, Default)]
 pub struct ReadLimits {
     pub(crate) deny: Vec<Limit>,
     pub(crate) ask: Vec<Limit>,
+    pub(crate) denied_commands: Vec<Rule>,
+    pub(crate) asked_commands: Vec<Rule>,
 }
 
 #[derive(Debug, Clone)]
@@ -21,6 +23,8 @@ pub(crate) struct Limit {
     /// The limit and its source, as a message shows them.
     text: String,
     scope: Scope,
+    /// Paths within the scope that it leaves alone.
+    exceptions: Vec<PathPattern>,
 }
 
 #[derive(Debug, Clone)]
@@ -52,6 +56,48 @@ impl ReadLimits {
         Ok(())
     }
 
+    /// Like [`ReadLimits::deny`], less the `exceptions`, each a pattern and its anchor. One that holds all of
+    /// `pattern` and more is the less specific, and does not count.
+    ///
+    /// # Errors
+    /// When a pattern is malformed.
+    pub fn deny_except(
+        &mut self,
+        pattern: &str,
+        anchor: &Path,
+        exceptions: &[(String, PathBuf)],
+        source: &str,
+    ) -> Result<(), String> {
+        let mut limit = Limit::pattern(pattern, anchor, source)?;
+        for (exception, anchor) in exceptions {
+            let exception = Limit::pattern(exception, anchor, source)?;
+            if let (Scope::Pattern { paths: denied, .. }, Scope::Pattern { paths, .. }) =
+                (&limit.scope, exception.scope)
+                && !paths.holds_parent_of(denied)
+            {
+                limit.exceptions.push(paths);
+            }
+        }
+        self.deny.push(limit);
+        Ok(())
+    }
+
+    /// Denies the commands of `pattern`, which is written as inside `Monitor(…)`.
+    pub fn deny_command(&mut self, pattern: &str, source: &str) {
+        self.denied_commands.push(Rule::for_command(pattern, source));
+    }
+
+    /// Denies this command. With more words or in another form, it asks.
+    pub fn deny_exact_command(&mut self, command: &str, source: &str) {
+        self.denied_commands.push(Rule::for_exact_command(command, source));
+        self.ask_command(command, source);
+    }
+
+    /// Like [`ReadLimits::deny_command`], but such a command asks each time.
+    pub fn ask_command(&mut self, pattern: &str, source: &str) {
+        self.asked_commands.push(Rule::for_command(pattern, source));
+    }
+
     /// Like [`ReadLimits::deny`], but a read asks each time.
     ///
     /// # Errors
@@ -64,10 +110,10 @@ impl ReadLimits {
     /// Denies what the file at `path`, in gitignore syntax, ignores below its folder. A missing file ignores nothing.
     ///
     /// # Errors
-    /// When the file cannot be read, or a line of it is malformed.
+    /// When the file cannot be read.
     pub fn ignore_file(&mut self, path: &Path, source: &str) -> Result<(), String> {
         let failed = |cause: &dyn std::fmt::Display| format!("{}: {cause}", path.display());
-        let bytes = match std::fs::read(path) {
+        let bytes = match crate::regular_file::host_bytes(path) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(()),
             other => other.map_err(|error| failed(&error))?,
         };
@@ -76,19 +122,22 @@ impl ReadLimits {
         let (mut builder, mut at_most) = (GitignoreBuilder::new("."), Vec::new());
         // The hosts match these files without regard to case.
         builder.case_insensitive(true).map_err(|error| failed(&error))?;
-        for (index, line) in text.lines().enumerate() {
-            let failed = |cause: &dyn std::fmt::Display| failed(&format!("line {}: {cause}", index + 1));
-            builder.add_line(None, line).map_err(|error| failed(&error))?;
+        for line in text.split(['\n', '\r']) {
+            // The hosts trim each line. To git a brace is a letter, and a line that makes no sense matches nothing.
+            let line =
+                line.trim_start().replace("\\{", "{").replace("\\}", "}").replace('{', "[{]").replace('}', "[}]");
             let glob = line.trim_end().trim_end_matches('/');
-            if !glob.is_empty() && !glob.starts_with(['#', '!']) {
+            if builder.add_line(None, &line).is_ok() && !glob.is_empty() && !glob.starts_with(['#', '!']) {
                 let start = if glob.contains('/') { "./" } else { "**/" };
-                at_most.push(PathPattern::new(&[start, glob].concat(), folder, None).map_err(|cause| failed(&cause))?);
+                let paths =
+                    PathPattern::new(&[start, &glob.replace("[{]", "?").replace("[}]", "?")].concat(), folder, None);
+                at_most.push(paths.map_err(|cause| failed(&cause))?);
             }
         }
         if !at_most.is_empty() {
             let matcher = builder.build().map_err(|error| failed(&error))?;
             let scope = Scope::Ignored { folders: spellings(folder), matcher, at_most };
-            self.deny.push(Limit { text: format!("ignored by {source}"), scope });
+            self.deny.push(Limit { text: format!("ignored by {source}"), scope, exceptions: Vec::new() });
         }
         Ok(())
     }
@@ -123,12 +172,16 @@ impl Limit {
         let text = format!("Read({pattern}) in {source}");
         let paths = PathPattern::new(pattern, anchor, etcetera::home_dir().ok().as_deref())
             .map_err(|cause| format!("the rule {text} {cause}"))?;
-        Ok(Self { text, scope: Scope::Pattern { text: pattern.into(), anchor: anchor.into(), paths } })
+        Ok(Self {
+            text,
+            scope: Scope::Pattern { text: pattern.into(), anchor: anchor.into(), paths },
+            exceptions: Vec::new(),
+        })
     }
 
     fn outside(folders: &[PathBuf], source: &str) -> Self {
         let scope = Scope::Outside(folders.iter().flat_map(|folder| spellings(folder)).collect());
-        Self { text: format!("outside the folders of {source}"), scope }
+        Self { text: format!("outside the folders of {source}"), scope, exceptions: Vec::new() }
     }
 
     pub(crate) fn text(&self) -> &str {
@@ -137,7 +190,11 @@ impl Limit {
 
     /// Whether it covers a path of `subject`, whose tokens are `tokens`.
     pub(crate) fn covers(&self, subject: Subject<'_>, tokens: &[Token]) -> bool {
+        // All of a glob's paths lie in the folder that it starts with.
+        let fixed = tokens.iter().take_while(|token| matches!(token, Token::Char(_) | Token::Gap)).count();
+        let folder = &tokens[..tokens[..fixed].iter().rposition(|token| *token == Token::Gap).map_or(0, |at| at + 1)];
         match (&self.scope, subject) {
+            _ if self.exceptions.iter().any(|exception| exception.overlaps(folder)) => false,
             (Scope::Pattern { paths, .. }, _) => paths.overlaps(tokens),
             (Scope::Ignored { at_most, .. }, Subject::Pattern(_)) => at_most.iter().any(|paths| paths.overlaps(tokens)),
             (Scope::Ignored { folders, matcher, .. }, Subject::Path(path)) => {

@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 /// The kernel's own limit.
 const MAX_LINKS: usize = 40;
+const MACOS_DATA_VOLUME: &str = "/System/Volumes/Data";
 
 /// Each name that the absolute `path` goes by on the way through its symlinks. The real one is last.
 ///
@@ -26,6 +27,10 @@ pub(crate) fn spellings(path: &Path) -> Vec<PathBuf> {
     // Where names ignore case, or have short forms, only the system knows the real one.
     let real = if cfg!(target_os = "linux") { None } else { path.canonicalize().ok() };
     found.extend([path].into_iter().chain(real));
+    // macOS shows the users' files in two places, and neither is a link to the other.
+    let usual =
+        found.last().and_then(|real| real.strip_prefix(MACOS_DATA_VOLUME).ok()).map(|rest| Path::new("/").join(rest));
+    found.extend(usual);
     found.dedup();
     found
 }

@@ -52,7 +52,9 @@ impl Policy {
 
     /// Also holds commands to the limits that the user set in the agent host.
     #[must_use]
-    pub fn with_limits(mut self, limits: ReadLimits) -> Self {
+    pub fn with_limits(mut self, mut limits: ReadLimits) -> Self {
+        self.permissions.deny.append(&mut limits.denied_commands);
+        self.permissions.ask.append(&mut limits.asked_commands);
         self.permissions.limits.extend(limits, self.workspace.home());
         self
     }

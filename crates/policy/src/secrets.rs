@@ -16,6 +16,9 @@ const DEVICES: &[&str] = &["null", "zero", "random", "urandom", "shm"];
 const TOOL_FILES: &[(&str, &str)] =
     &[(".git", "config"), (".hg", "hgrc"), (".docker", "config.json"), (".bundle", "config"), (".m2", "settings.xml")];
 
+/// The only places in a home's dot-folders that are read unasked. Other tools' logs there hold tokens.
+const HIDDEN_LOGS: &[&str] = &[".pm2/logs", ".pm2/pm2.log"];
+
 /// Where macOS and Windows keep what other systems keep in dot-folders.
 const APPLICATION_FOLDERS: &[&str] = &["Library", "AppData"];
 
@@ -30,7 +33,9 @@ pub(crate) fn looks_secret(path: &Path, names_only: bool, workspace: &Workspace)
     let folder = workspace.folders().iter().filter(|folder| path.starts_with(folder)).max();
     let in_dot_folder = homes(path, workspace).any(|(home, below)| {
         // A project that itself lives in a dot-folder is still the project.
-        below.as_os_str().as_encoded_bytes().starts_with(b".") && folder.is_none_or(|folder| home.starts_with(folder))
+        below.as_os_str().as_encoded_bytes().starts_with(b".")
+            && !HIDDEN_LOGS.iter().any(|logs| below.starts_with(logs) && !below.iter().any(|name| name == ".."))
+            && folder.is_none_or(|folder| home.starts_with(folder))
     });
     let own_part = folder.and_then(|folder| path.strip_prefix(folder).ok()).unwrap_or(path);
     in_dot_folder || is_system_secret(path, names_only) || !names_only && has_secret_name(own_part)

@@ -97,6 +97,17 @@ impl Workspace {
         }
     }
 
+    /// Makes `folder` the project root, as when the agent has moved to a worktree. The others stay in the workspace.
+    ///
+    /// # Errors
+    /// When it is missing or is a file.
+    pub fn move_to(&mut self, folder: &Path) -> Result<(), Refusal> {
+        self.root = existing(folder)?;
+        self.folders.retain(|known| *known != self.root);
+        self.folders.insert(0, self.root.clone());
+        Ok(())
+    }
+
     pub(crate) fn add_skills_folder(&mut self, folder: PathBuf) {
         self.more_skills.push(folder);
     }

@@ -31,7 +31,8 @@ pub struct Launch {
 #[derive(Clone, Debug)]
 pub(crate) struct Permit {
     policy: Box<Policy>,
-    args: MonitorArgs,
+    command: String,
+    directory: PathBuf,
 }
 
 /// A monitor that waits for the user's yes.
@@ -73,7 +74,7 @@ pub(crate) fn confinement(approved: &Approved) -> Option<Confinement> {
 impl Permit {
     /// Brings `spec` up to date for another run, or says why there may be none.
     pub(crate) fn renew(&self, spec: &mut Spec) -> Result<(), String> {
-        match self.policy.check(&self.args.command, self.args.directory.as_deref()) {
+        match self.policy.check(&self.command, Some(&self.directory)) {
             Verdict::Allow(approved) => {
                 spec.script = approved.script().into();
                 spec.confinement = confinement(&approved);
@@ -114,8 +115,11 @@ impl Prepared {
             Verdict::Deny(refusal) => Err(refusal.into()),
             Verdict::Allow(approved) => {
                 let setup = setup(approved.command(), approved.directory())?;
-                let permit =
-                    setup.args.repeats().map(|_| Permit { policy: policy.clone().into(), args: setup.args.clone() });
+                let permit = approved.repeats().then(|| Permit {
+                    policy: policy.clone().into(),
+                    command: approved.command().into(),
+                    directory: approved.directory().into(),
+                });
                 Ok(Prepared::Ready(Launch { setup, approved, permit }))
             }
             Verdict::Ask(question) => {

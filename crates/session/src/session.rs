@@ -12,7 +12,7 @@ use crate::{
     Task, TaskId, Woken,
 };
 use crate::{Check, Monitor, SessionBuilder, SessionOptions, UnknownTask, Update};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, SyncSender};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
@@ -175,9 +175,9 @@ impl Session {
     }
 
     /// For after an edit. Gives each watcher and server up to 2 s to react, and waits up to `timeout` for their runs.
-    /// It takes no events.
-    pub fn check(&self, timeout: Duration) -> Check {
-        Check::run(&self.shared, timeout)
+    /// With a `project` root, only the monitors that were started for that checkout count. It takes no events.
+    pub fn check(&self, project: Option<&Path>, timeout: Duration) -> Check {
+        Check::run(&self.shared, project, timeout)
     }
 
     /// For a program that pushes events to several agents.

@@ -214,10 +214,10 @@ impl Table {
 
     pub(crate) fn retire(&mut self, task: Task) {
         self.running.retain(|running| running.task.task_id != task.task_id);
-        if self.finished.len() == FINISHED_KEPT {
-            if let Some(oldest) = self.finished.pop_front() {
-                self.forget_loss(oldest.task_id);
-            }
+        if self.finished.len() == FINISHED_KEPT
+            && let Some(oldest) = self.finished.pop_front()
+        {
+            self.forget_loss(oldest.task_id);
         }
         self.finished.push_back(task);
     }

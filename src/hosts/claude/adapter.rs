@@ -1,6 +1,7 @@
 //! Answers Claude Code's hooks and relays.
 
 use super::batches;
+use super::front_end::Prompted;
 use super::relay::Relay;
 use crate::hosts::callers::Callers;
 use crate::hosts::delivery::{Driver, Profile, Route, Signal};
@@ -28,6 +29,7 @@ pub struct ClaudeAdapter {
     driver: Driver,
     headless: bool,
     callers: Callers,
+    prompted: Prompted,
     hold: Hold,
     reminders: Reminders,
 }
@@ -38,6 +40,7 @@ impl ClaudeAdapter {
             driver: Driver::new(&PROFILE, session.routing()),
             headless: is_headless(lineage::host_arguments()),
             callers: Callers::default(),
+            prompted: Prompted::default(),
             hold: Hold::default(),
             reminders: Reminders::new(session),
         }
@@ -87,7 +90,7 @@ impl Adapter for ClaudeAdapter {
         let id = call.meta.get("claudecode/toolUseId").and_then(Value::as_str);
         let agent =
             id.and_then(|id| self.callers.by_id(id)).unwrap_or_else(|| self.callers.claim(call).unwrap_or_default());
-        Ok(Caller { agent, ..Default::default() })
+        Ok(Caller { agent, was_asked: id.is_some_and(|id| self.prompted.covers(id, call)), ..Default::default() })
     }
 
     fn answer(&self, input: &Value, hangup: &Hangup) -> Option<Answer> {
@@ -114,7 +117,10 @@ impl Adapter for ClaudeAdapter {
                 return Some(self.hold.stop_hook(receiver, input, Layout::XML, hangup));
             }
             "Stop" if agent.is_main() => return Some(self.reminders.show_status(&agent)),
-            "PreToolUse" => self.callers.expect(input),
+            "PreToolUse" => {
+                self.callers.expect(input);
+                return Some(self.prompted.ask(input).unwrap_or_default());
+            }
             "SubagentStop" => self.driver.routing().hand_over(&agent, &Agent::MAIN),
             _ => {}
         }

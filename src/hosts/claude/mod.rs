@@ -3,6 +3,7 @@
 
 mod adapter;
 mod batches;
+mod front_end;
 mod limits;
 mod managed;
 pub mod relay;
@@ -10,7 +11,7 @@ pub mod relay;
 use super::dialog::{Dialog, Size};
 use super::limits::{Limits, Ruling, Sources};
 use super::setup::{Check, Step, Target, command_hook};
-use super::{Adapter, HookReply, Host, INPUT_TOOL, Integration, NO_INPUT, TASK_TOOLS, hook};
+use super::{Adapter, HookReply, Host, INPUT_TOOL, Integration, NO_INPUT, TASK_TOOLS, checkout, hook};
 use serde_json::{Value, json};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -82,16 +83,23 @@ fn files(target: &Target) -> Vec<Step> {
     files.iter().map(|(path, content)| Step::json_file(target.folder.join(path), content)).collect()
 }
 
+fn our_tool(input: &Value) -> Option<&str> {
+    input["tool_name"].as_str()?.strip_prefix(TOOL_PREFIX)
+}
+
+/// The project that the server will take a hook's call to be for.
+fn project(input: &Value) -> Option<PathBuf> {
+    let started = std::env::var_os("CLAUDE_PROJECT_DIR").map_or_else(|| ".".into(), PathBuf::from);
+    Some(input["cwd"].as_str().map_or(started.clone(), |cwd| checkout::project_now(&started, cwd.as_ref())))
+}
+
 /// Why a call is refused in plan mode: it types, or starts something that is not known to only read.
 /// In that mode Claude Code prompts for every monitor, whatever a rule or a hook allows, so the server's
 /// question would be the second.
 fn plan_mode_refusal(input: &Value) -> Option<&'static str> {
-    let only_reads = || {
-        let project = std::env::var_os("CLAUDE_PROJECT_DIR").map_or_else(|| ".".into(), PathBuf::from);
-        matches!(hook::ruling(Host::Claude, input, Some(project)), Some(Ruling::Allow(command)) if command.read_only())
-    };
+    let only_reads = || matches!(hook::ruling(Host::Claude, input, project(input)), Some(Ruling::Allow(command)) if command.read_only());
     let is_planning = hook::event(input) == "PreToolUse" && input["permission_mode"] == "plan";
-    match input["tool_name"].as_str().filter(|_| is_planning)?.strip_prefix(TOOL_PREFIX)? {
+    match our_tool(input).filter(|_| is_planning)? {
         "monitor" if !only_reads() => {
             Some("In plan mode, monitor runs only commands that tailcue knows to be read-only.")
         }
@@ -108,6 +116,10 @@ impl Integration for Claude {
     #[cfg(test)]
     fn profile(&self) -> &'static super::delivery::Profile {
         &adapter::PROFILE
+    }
+
+    fn oldest_version(&self) -> &'static str {
+        "2.1.358"
     }
 
     fn install(&self, target: &Target) -> Vec<Step> {
@@ -168,7 +180,12 @@ impl Integration for Claude {
         Arc::new(adapter::ClaudeAdapter::new(&session))
     }
 
-    fn hook(&self, input: Value) -> HookReply {
+    fn declines_unasked(&self) -> Option<&'static str> {
+        front_end::is_driven().then_some("the program that runs Claude Code shows no questions")
+    }
+
+    fn hook(&self, mut input: Value) -> HookReply {
+        front_end::add_question(&mut input);
         plan_mode_refusal(&input).map_or_else(|| hook::reply(&input), |reason| Some(hook::denial(reason)).into())
     }
 }

@@ -18,7 +18,7 @@ impl Config {
     /// A file that does not parse reads as empty. Codex's own commands then say what is wrong with it.
     pub fn read(home: &Path) -> Self {
         let path = home.join("config.toml");
-        let document = std::fs::read_to_string(&path).ok().and_then(|text| text.parse().ok()).unwrap_or_default();
+        let document = tailcue_policy::read_settings(&path).ok().and_then(|text| text.parse().ok()).unwrap_or_default();
         Config { path, document }
     }
 

@@ -21,6 +21,7 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
             limits.reads.deny(&format!("{slash}{path}"), sources.workspace.root(), SOURCE)?;
         }
     }
+    super::rules::read(sources, &mut limits.reads)?;
     Ok(limits)
 }
 
@@ -43,7 +44,7 @@ fn of_config(sources: &Sources<'_>) -> Result<Vec<(String, String)>, String> {
         let path = folder.join("config.toml");
         let failed = |error: &dyn std::fmt::Display| format!("{}: {error}", path.display());
         if path.exists() {
-            let text = std::fs::read_to_string(&path).map_err(|error| failed(&error))?;
+            let text = tailcue_policy::read_settings(&path).map_err(|error| failed(&error))?;
             layers.push(toml_edit::de::from_str(&text).map_err(|error| failed(&error))?);
         }
     }

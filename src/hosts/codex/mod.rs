@@ -8,6 +8,7 @@ mod frontend;
 mod limits;
 mod presence;
 mod requirements;
+mod rules;
 mod sandbox;
 mod wake;
 
@@ -72,6 +73,8 @@ fn plugin_files(target: &Target) -> Vec<Step> {
         "args": ["mcp", "--host", "codex", "--approval", "ask"],
         "default_tools_approval_mode": "approve",
         "env_vars": FORWARDED,
+        // Otherwise the model gets these tools only if it thinks of searching for them.
+        "omit_tools_from": ["deferred"],
         "tool_timeout_sec": CALL_SECONDS,
     }}});
     let hook = |(event, seconds): (&str, u32)| {
@@ -105,6 +108,10 @@ impl Integration for Codex {
     #[cfg(test)]
     fn profile(&self) -> &'static super::delivery::Profile {
         &adapter::PROFILE
+    }
+
+    fn oldest_version(&self) -> &'static str {
+        "0.177.4"
     }
 
     fn install(&self, target: &Target) -> Vec<Step> {
@@ -146,7 +153,7 @@ impl Integration for Codex {
     }
 
     fn declines_unasked(&self) -> Option<&'static str> {
-        Some("Codex's approval_policy")
+        Some("Codex's approval_policy forbids questions")
     }
 
     fn dialog(&self, terminal: Size) -> Option<Dialog> {

@@ -7,7 +7,7 @@ const ANSWER_TIMEOUT = 600_000;
 // Whether Copilot CLI can ask is known only after joining, which needs the server's tools.
 let session, unattended;
 const canAsk = () => !unattended && Boolean(session?.capabilities.ui?.elicitation);
-const server = startServer(process.cwd(), canAsk);
+let server = startServer(process.cwd(), canAsk);
 const tools = await server.tools();
 
 const context = async (typed, agent, called) => {
@@ -20,13 +20,14 @@ const call = async (name, args, { signal, agentId }) => {
   }
   const select = (question, labels) =>
     Promise.race([session.ui.select(question, labels), delay(ANSWER_TIMEOUT, null, { signal, ref: false })]);
-  const meta = { "tailcue/subagent": agentId };
+  const [sandbox, snapshot] = await Promise.all([session.rpc.sandbox.getEnforcementStatus(), session.rpc.metadata.snapshot()]);
+  const meta = { "tailcue/subagent": agentId, "tailcue/sandbox": sandbox.required, "tailcue/cwd": snapshot.workingDirectory };
   const { content, isError } = await server.call(name, args, { signal, meta, ask: askBy(select) });
   return { textResultForLlm: content.map((block) => block.text).join("\n"), resultType: isError ? "failure" : "success" };
 };
 
 let push;
-session = await joinSession({
+const config = {
   // tailcue asks about each command that needs it, so Copilot CLI's prompt for the tool would be a second one.
   tools: tools.map(({ name, description, inputSchema }) => ({
     name: `tailcue_${name}`,
@@ -44,7 +45,14 @@ session = await joinSession({
       if (unattended) return (await server.hook({ is: "finishing", stop_hook_active: Boolean(stopHookActive) })) ?? undefined;
     },
   },
-});
+};
+// Copilot CLI keeps these from extensions and gives them to its shell. It asks the user only if one is set.
+const TOKENS = ["GH_TOKEN", "GITHUB_TOKEN"];
+session = await joinSession({ ...config, requestedEnvironmentVariables: TOKENS }).catch(() => joinSession(config));
+if (TOKENS.some((name) => process.env[name])) {
+  server.stop();
+  server = startServer(process.cwd(), canAsk);
+}
 
 session.on("user.message", ({ data }) => {
   if (push && data.content.includes(push.text)) server.tell({ is: "read", serial: push.serial });

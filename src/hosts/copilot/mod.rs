@@ -1,7 +1,7 @@
 //! Copilot CLI: one extension starts the server, offers its tools, shows its questions, and passes on events.
 
 use super::dialog::{Dialog, Size};
-use super::limits::{Limits, Settings, Sources};
+use super::limits::{Limits, Settings, Sources, shell_rules, split_rules};
 use super::setup::{Check, Step, Target};
 use super::{Adapter, Integration, extension, lineage};
 use std::path::PathBuf;
@@ -28,6 +28,10 @@ impl Integration for Copilot {
         &extension::PROFILE
     }
 
+    fn oldest_version(&self) -> &'static str {
+        "1.0.102"
+    }
+
     fn install(&self, target: &Target) -> Vec<Step> {
         let text = extension::source("copilot", target, include_str!("extension.js"));
         vec![
@@ -49,9 +53,24 @@ impl Integration for Copilot {
         let folders = [sources.workspace.folders(), &[std::env::temp_dir()]].concat();
         limits.reads.only_within(&folders, "Copilot CLI's path permissions");
         let settings = Settings::read(&settings_file(sources.target))?;
-        limits.sandbox = (settings.value["sandbox"]["enabled"] == true).then_some(settings.name);
-        if lineage::outer_arguments().iter().any(|word| word == "--sandbox") {
-            limits.sandbox = Some("--sandbox".into());
+        let arguments = lineage::outer_arguments();
+        limits.sandbox = if sources.meta.get("tailcue/sandbox").is_some_and(|required| *required == true) {
+            Some("your organization's policy".into())
+        } else if arguments.iter().any(|word| word == "--sandbox") {
+            Some("--sandbox".into())
+        } else {
+            (settings.value["sandbox"]["enabled"] == true).then(|| settings.name.clone())
+        };
+        if limits.sandbox.is_some() {
+            for path in settings.list("/sandbox/userPolicy/filesystem/deniedPaths")? {
+                let slash = if path.starts_with('/') { "/" } else { "" };
+                limits.reads.deny(&format!("{slash}{path}"), sources.workspace.root(), &settings.name)?;
+            }
+        }
+        let denied = lineage::flag_values(&arguments, &["--deny-tool"]);
+        let denied: Vec<String> = denied.into_iter().flat_map(split_rules).map(Into::into).collect();
+        for (rule, command) in shell_rules(&denied, &["shell"]) {
+            limits.reads.deny_command(command, &format!("{rule} in --deny-tool"));
         }
         Ok(limits)
     }

@@ -50,6 +50,7 @@ struct Notes {
     /// A result that the waiter's own has replaced, to be given back.
     displaced: Option<String>,
     asked_to_arm: bool,
+    compressions: super::compression::Compressions,
 }
 
 impl GeminiAdapter {
@@ -181,6 +182,13 @@ impl Adapter for GeminiAdapter {
             }
             return Some(Answer::default());
         }
+        if event == "BeforeModel" {
+            if self.agent().is_main() && self.notes().compressions.is_new(input) {
+                self.reminders.compacted(&Agent::MAIN);
+            }
+            return Some(Answer::default());
+        }
+        self.notes().compressions.is_announced |= event == "PreCompress";
         // A prompt ends any delegation, so it is always the main agent's.
         let agent = if event == "BeforeAgent" { Agent::MAIN } else { self.agent() };
         if let Some(answer) = self.reminders.follow_hook(&agent, input) {

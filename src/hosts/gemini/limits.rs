@@ -1,10 +1,12 @@
-//! Gemini CLI's ignore files, its policy rules for `read_file`, and its sandbox for tools.
+//! Gemini CLI's ignore files, its policy rules for `read_file` and its shell, and its sandbox for tools.
 
-use super::policies;
-use crate::hosts::limits::{Limits, Settings, Sources, from_wildcard, variable};
+use super::policies::{self, Rule};
+use crate::hosts::limits::{Limits, Settings, Sources, from_wildcard, shell_rules, variable};
 use regex_syntax::hir::{Hir, HirKind};
+use tailcue_policy::ReadLimits;
 
 const READ_TOOL: &str = "read_file";
+const SHELL_TOOLS: [&str; 2] = ["run_shell_command", "ShellTool"];
 const MAX_WILDCARDS: usize = 64;
 
 /// The settings from the weakest to the strongest.
@@ -42,18 +44,72 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
         limits.reads.ignore_file(&root.join(&name), &name)?;
     }
 
-    for rule in policies::rules_for(READ_TOOL, sources, &layers)?.iter().filter(|rule| rule.decision != "allow") {
-        // A regex that cannot be followed may match any path, so every read asks.
-        let known = rule.args_pattern.as_deref().map_or(Some(vec!["*".into()]), path_wildcards);
-        let denies = rule.decision == "deny" && known.is_some();
-        for wildcard in known.unwrap_or_else(|| vec!["*".into()]) {
-            match denies {
-                true => limits.reads.deny(&from_wildcard(&wildcard), root, &rule.source)?,
-                false => limits.reads.ask(&from_wildcard(&wildcard), root, &rule.source)?,
+    let reading = policies::rules_for(READ_TOOL, sources, &layers)?;
+    // A regex that cannot be followed may match any path.
+    let paths = |rule: &Rule| rule.args_pattern.as_deref().map_or(Some(vec!["*".into()]), path_wildcards);
+    let mut exceptions = Vec::new();
+    for rule in &reading {
+        for pattern in paths(rule).unwrap_or_else(|| vec!["*".into()]).iter().map(|path| from_wildcard(path)) {
+            let denies = rule.decision == "deny" && paths(rule).is_some();
+            if denies {
+                limits.reads.deny_except(&pattern, root, &exceptions, &rule.source)?;
+            }
+            // A stronger rule makes an exception to those after it. Our patterns cover more than its own, so that asks.
+            if rule.decision != "allow" && !(denies && exceptions.is_empty()) {
+                limits.reads.ask(&pattern, root, &rule.source)?;
+            }
+            if rule.decision != "deny" {
+                exceptions.push((pattern, root.to_owned()));
             }
         }
     }
+    limit_commands(sources, &layers, &mut limits.reads)?;
     Ok(limits)
+}
+
+fn limit_commands(sources: &Sources<'_>, layers: &[Settings], limits: &mut ReadLimits) -> Result<(), String> {
+    for layer in layers {
+        for (rule, command) in shell_rules(&layer.list("/tools/exclude")?, &SHELL_TOOLS) {
+            limits.deny_command(command, &format!("{rule} in {}", layer.name));
+        }
+    }
+    let mut lifted: Vec<String> = Vec::new();
+    for rule in policies::rules_for(SHELL_TOOLS[0], sources, layers)? {
+        let is_exact = rule.command_regex.is_none() && rule.args_pattern.is_none();
+        // Our own rule for the waiter is no choice of the user's.
+        let is_ours = std::path::Path::new(&rule.source)
+            .file_name()
+            .is_some_and(|name| name.to_string_lossy().starts_with("tailcue"));
+        for command in commands(&rule).into_iter().filter(|_| !is_ours) {
+            let start = command.split('*').next().unwrap_or_default().to_owned();
+            let may_be_lifted = lifted.iter().any(|other| other.starts_with(&start) || start.starts_with(other));
+            let source = format!("{command} in {}", rule.source);
+            match &*rule.decision {
+                "allow" => {}
+                "deny" if is_exact && !may_be_lifted => limits.deny_command(&command, &source),
+                _ => limits.ask_command(&command, &source),
+            }
+            if rule.decision != "deny" {
+                lifted.push(start);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Patterns for at least the commands that a rule for the shell is about.
+fn commands(rule: &Rule) -> Vec<String> {
+    let of_regex = |regex: &String| wildcards(&regex_syntax::parse(regex).ok()?);
+    let in_json = |text: &String| Some(text.split_once("command\":\"")?.1.split('"').next()?.to_owned());
+    let starts = match (&rule.command_regex, &rule.args_pattern) {
+        (Some(regex), _) => of_regex(regex),
+        (None, Some(regex)) => of_regex(regex).and_then(|texts| texts.iter().map(in_json).collect()),
+        (None, None) if rule.prefixes().is_empty() => None,
+        (None, None) => return rule.prefixes(),
+    };
+    // What follows a start is not followed, since a wildcard may stand for a space.
+    let pattern = |start: &String| format!("{}*", start.split('*').next().unwrap_or_default());
+    starts.map_or_else(|| vec!["*".into()], |starts| starts.iter().map(pattern).collect())
 }
 
 /// Wildcards for at least the paths that make `{"file_path":"…"}` match `regex`.

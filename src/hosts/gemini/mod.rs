@@ -3,6 +3,7 @@
 
 mod adapter;
 mod approval;
+mod compression;
 mod limits;
 mod policies;
 mod prompts;
@@ -72,6 +73,10 @@ impl Integration for Gemini {
         &adapter::PROFILE
     }
 
+    fn oldest_version(&self) -> &'static str {
+        "0.72.0"
+    }
+
     fn install(&self, target: &Target) -> Vec<Step> {
         let run = target.hook_command();
         let manifest = json!({
@@ -89,6 +94,7 @@ impl Integration for Gemini {
             "BeforeAgent": command_hook(&run, None, 10_000),
             // With the trigger `auto` it fires before every request, whether or not anything is compressed.
             "PreCompress": command_hook(&run, Some("manual"), 10_000),
+            "BeforeModel": command_hook(&run, None, 10_000),
             "AfterAgent": command_hook(&run, None, 58_000),
         }});
         // Its message to the user is labelled with this, or else with the whole command line.
@@ -161,6 +167,10 @@ impl Integration for Gemini {
             ("BeforeTool", Some("monitor")) => return approval::before_monitor(input).into(),
             ("AfterTool", Some("monitor" | "task_list")) if input["tool_response"]["error"].is_null() => {
                 input[adapter::RESULT] = input["tool_response"]["returnDisplay"].clone();
+            }
+            ("BeforeModel", _) => {
+                compression::shrink(&mut input);
+                return hook::ask(&input).into();
             }
             _ => {}
         }

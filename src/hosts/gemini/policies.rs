@@ -20,6 +20,10 @@ pub struct Rule {
     mcp_name: Option<String>,
     /// A regex for the call's arguments as JSON.
     pub args_pattern: Option<String>,
+    /// For the shell: one start of a command or a list, and a regex for its start.
+    #[serde(default)]
+    command_prefix: Value,
+    pub command_regex: Option<String>,
     pub decision: String,
     #[serde(default)]
     priority: u32,
@@ -29,6 +33,15 @@ pub struct Rule {
 }
 
 impl Rule {
+    pub fn prefixes(&self) -> Vec<String> {
+        let prefixes = self.command_prefix.as_array().map_or(std::slice::from_ref(&self.command_prefix), Vec::as_slice);
+        prefixes.iter().filter_map(Value::as_str).map(Into::into).collect()
+    }
+
+    fn is_for_every_call(&self) -> bool {
+        self.args_pattern.is_none() && self.command_regex.is_none() && self.command_prefix.is_null()
+    }
+
     fn names(&self, tool: &str) -> bool {
         let names = self.tool_name.as_array().map_or(std::slice::from_ref(&self.tool_name), Vec::as_slice);
         names.iter().map(|name| name.as_str().unwrap_or("*")).any(|name| {
@@ -58,7 +71,7 @@ pub fn rules_for(tool: &str, sources: &Sources<'_>, layers: &[Settings]) -> Resu
         for path in named.chain([folder.join("policies")]) {
             for file in if path.is_file() { vec![path] } else { files_in(&path, "toml")? } {
                 let source = file.display().to_string();
-                let text = std::fs::read_to_string(&file).map_err(|error| format!("{source}: {error}"))?;
+                let text = tailcue_policy::read_settings(&file).map_err(|error| format!("{source}: {error}"))?;
                 let File { rule } = toml_edit::de::from_str(&text).map_err(|error| format!("{source}: {error}"))?;
                 tier.extend(rule.into_iter().map(|rule| Rule { source: source.clone(), ..rule }));
             }
@@ -69,6 +82,6 @@ pub fn rules_for(tool: &str, sources: &Sources<'_>, layers: &[Settings]) -> Resu
     let in_default_mode = |modes: &Vec<String>| modes.is_empty() || modes.iter().any(|mode| mode == "default");
     rules.retain(|rule| rule.names(tool) && rule.modes.as_ref().is_none_or(in_default_mode));
     // A rule for every call hides those below it.
-    rules.truncate(rules.iter().position(|rule| rule.args_pattern.is_none()).map_or(usize::MAX, |at| at + 1));
+    rules.truncate(rules.iter().position(Rule::is_for_every_call).map_or(usize::MAX, |at| at + 1));
     Ok(rules)
 }

@@ -69,6 +69,11 @@ enum Input {
     Edited {
         session: String,
     },
+    /// The user has typed `/undo`, or has since made that final or taken it back.
+    Undone {
+        session: String,
+        undone: bool,
+    },
     Deleted {
         session: String,
     },
@@ -244,6 +249,11 @@ impl Adapter for OpencodeAdapter {
             Input::Edited { session } => {
                 let text = crate::hosts::edits::remark(input, &self.driver, &session.into());
                 return Some(json!({"text": text}).into());
+            }
+            Input::Undone { session, undone } => {
+                self.chats().get(&session).is_undone = undone;
+                let is_reachable = self.chats().get(&session).is_reachable();
+                self.driver.signal(&session.into(), Signal::Reachable(is_reachable));
             }
             Input::Deleted { session } => self.delete(&session),
             Input::Failed { session: Some(session), serial: Some(serial) } => {

@@ -20,6 +20,8 @@ pub struct Chat {
     /// It was created under this server, and has not been prompted yet.
     pub is_new: bool,
     pub is_busy: bool,
+    /// Any message would make an `/undo` final.
+    pub is_undone: bool,
     /// The latest push that became a message: its number, and OpenCode's time for the message.
     pub stored: Option<(u64, u64)>,
     hold: Arc<Hold>,
@@ -51,7 +53,7 @@ impl Chats {
 impl Chat {
     /// A push to a subagent that has finished would start it again, with nobody to hear its answer.
     pub fn is_reachable(&self) -> bool {
-        self.prompted && (self.is_busy || self.parent.is_none()) && self.finishes < MAX_FINISHES
+        self.prompted && !self.is_undone && (self.is_busy || self.parent.is_none()) && self.finishes < MAX_FINISHES
     }
 
     /// The model is sent the messages up to `at`. Returns the push that is among them, if one is.

@@ -1,4 +1,4 @@
-//! OpenCode's `read` and `external_directory` permissions.
+//! OpenCode's `read`, `bash` and `external_directory` permissions.
 
 use crate::hosts::limits::{Limits, Settings, Sources, from_wildcard, system_folder, variable};
 use serde_json::{Value, json};
@@ -20,14 +20,36 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
     let configured = Settings::last(&layers, "/default_agent").and_then(|(_, name)| name.as_str());
     let agent = sources.meta.get("tailcue/agent").and_then(Value::as_str).or(configured).unwrap_or("build");
     let mut limits = Limits::default();
-    for Rule { pattern, action, source } in rules(&layers, agent, "read")? {
+    let reading = rules(&layers, agent, "read")?;
+    for (at, Rule { pattern, action, source }) in reading.iter().enumerate().filter(|(_, rule)| rule.action != "allow")
+    {
         // A path is matched from the top of the repository, which outside one is the root of the file system.
         for anchor in [worktree.unwrap_or(Path::new("/")), root] {
-            match action {
-                "deny" => limits.reads.deny(&from_wildcard(&pattern), anchor, source)?,
-                "ask" => limits.reads.ask(&from_wildcard(&pattern), anchor, source)?,
-                _ => {}
+            // The last rule that matches wins. Our patterns cover a little more than its own, so an exception asks.
+            let exceptions: Vec<_> =
+                exceptions(&reading, at).map(|rule| (from_wildcard(&rule.pattern), anchor.to_owned())).collect();
+            if *action == "deny" {
+                limits.reads.deny_except(&from_wildcard(pattern), anchor, &exceptions, source)?;
             }
+            if *action == "ask" || !exceptions.is_empty() {
+                limits.reads.ask(&from_wildcard(pattern), anchor, source)?;
+            }
+        }
+    }
+    let running = rules(&layers, agent, "bash")?;
+    for (at, Rule { pattern, action, source }) in running.iter().enumerate().filter(|(_, rule)| rule.action != "allow")
+    {
+        let start = |pattern: &str| pattern.split(['*', '?']).next().unwrap_or_default().trim_end().to_owned();
+        let may_overlap = |other: &Rule<'_>| {
+            start(&other.pattern).starts_with(&start(pattern)) || start(pattern).starts_with(&start(&other.pattern))
+        };
+        let source = format!("bash \"{pattern}\" in {source}");
+        if *action == "ask" || pattern.contains('?') || exceptions(&running, at).any(may_overlap) {
+            limits.reads.ask_command(&pattern.replace('?', "*"), &source);
+        } else if pattern.contains('*') {
+            limits.reads.deny_command(pattern, &source);
+        } else {
+            limits.reads.deny_exact_command(pattern, &source);
         }
     }
     let outside = rules(&layers, agent, "external_directory")?;
@@ -45,6 +67,11 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
         limit(&mut limits.reads, &folders, &format!("external_directory in {}", rule.source));
     }
     Ok(limits)
+}
+
+/// The later rules that may lift the one at this place. A `*` may come from another layer, and is not taken to.
+fn exceptions<'a>(rules: &'a [Rule<'a>], at: usize) -> impl Iterator<Item = &'a Rule<'a>> {
+    rules.iter().skip(at + 1).filter(|rule| rule.action != "deny" && rule.pattern != "*")
 }
 
 /// The settings from the weakest to the strongest.

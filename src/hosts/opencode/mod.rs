@@ -29,6 +29,10 @@ impl Integration for Opencode {
         &adapter::PROFILE
     }
 
+    fn oldest_version(&self) -> &'static str {
+        "1.19.5"
+    }
+
     fn install(&self, target: &Target) -> Vec<Step> {
         let text = extension::source("opencode", target, include_str!("plugin.js"));
         vec![

@@ -56,6 +56,7 @@ export const Tailcue = async ({ client, directory }) => {
     const own = { permission: merged?.agent?.[context.agent]?.permission };
     const settings = { permission: merged?.permission, agent: { [context.agent]: own } };
     const meta = { "tailcue/session": context.sessionID, "tailcue/agent": context.agent, "tailcue/settings": settings };
+    meta["tailcue/cwd"] = context.directory;
     const result = await server.call(name, args, { signal: context.abort, meta, ask: (...question) => ask(context, ...question) });
     const text = result.content.map((block) => block.text).join("\n");
     if (result.isError) throw new Error(text);
@@ -70,6 +71,8 @@ export const Tailcue = async ({ client, directory }) => {
 
   // For each session's current step, a signal that fires when the model calls a tool.
   const steps = new Map();
+  // The sessions in which the user has typed `/undo`, and may yet type `/redo`.
+  const undone = new Set();
 
   return {
     tool: Object.fromEntries([...offered].map(([id, tool]) => [id, asTool(tool)])),
@@ -125,13 +128,17 @@ export const Tailcue = async ({ client, directory }) => {
         replies.delete(properties.requestID);
       }
       if (type === "session.created") tell({ is: "created", session: properties.info.id });
+      if (type === "session.updated" && undone.has(properties.info.id) !== Boolean(properties.info.revert)) {
+        undone[properties.info.revert ? "add" : "delete"](properties.info.id);
+        tell({ is: "undone", session: properties.info.id, undone: undone.has(properties.info.id) });
+      }
       if (type === "session.idle") tell({ is: "idle", session: properties.sessionID }).then(toast).catch(() => {});
       if (type === "session.compacted") {
         tell({ is: "compacted", session: properties.sessionID });
         reminded.delete(properties.sessionID);
       }
       if (type === "session.deleted") {
-        [latest, steps, reminded].forEach((known) => known.delete(properties.info.id));
+        [latest, steps, reminded, undone].forEach((known) => known.delete(properties.info.id));
         tell({ is: "deleted", session: properties.info.id });
       }
     },

@@ -19,9 +19,9 @@ export default function (pi) {
   pi.on("session_start", async ({ reason }, ctx) => {
     server = takeServer(reason, ctx);
     for (const { name, description, inputSchema } of await server.tools()) {
-      const execute = async (_id, args, signal, _onUpdate, { ui }) => {
+      const execute = async (_id, args, signal, _onUpdate, { ui, cwd }) => {
         const ask = askBy((question, labels) => ui.select(question, labels, { signal }));
-        const { content, isError } = await server.call(name, args, { signal, ask });
+        const { content, isError } = await server.call(name, args, { signal, ask, meta: { "tailcue/cwd": cwd } });
         return { content, isError, details: {} };
       };
       pi.registerTool({ name: `tailcue_${name}`, label: name, description, parameters: inputSchema, execute });

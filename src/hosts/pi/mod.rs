@@ -24,6 +24,10 @@ impl Integration for Pi {
         &extension::PROFILE
     }
 
+    fn oldest_version(&self) -> &'static str {
+        "1.11.0"
+    }
+
     fn install(&self, target: &Target) -> Vec<Step> {
         let text = extension::source("pi", target, include_str!("extension.js"));
         vec![

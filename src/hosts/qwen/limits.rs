@@ -1,10 +1,11 @@
-//! Qwen Code's read rules and ignore files. Its sandboxes either hold the server too or turn MCP off.
+//! Qwen Code's read and shell rules and ignore files. Its sandboxes either hold the server too or turn MCP off.
 
-use crate::hosts::limits::{Limits, Settings, Sources, rule_path, split_rules, system_folder, variable};
+use crate::hosts::limits::{Limits, Settings, Sources, rule_path, shell_rules, split_rules, system_folder, variable};
 use crate::hosts::setup::Target;
 use std::path::Path;
 
 const READ_TOOLS: [&str; 4] = ["Read", "ReadFile", "ReadFileTool", "read_file"];
+const SHELL_TOOLS: [&str; 4] = ["Bash", "Shell", "ShellTool", "run_shell_command"];
 const CUSTOM_IGNORE_FILES: &str = "/context/fileFiltering/customIgnoreFiles";
 
 /// The settings from the weakest to the strongest.
@@ -26,6 +27,13 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
         }
         for path in layer.list("/permissions/ask")?.iter().filter_map(|rule| rule_path(rule, &READ_TOOLS)) {
             limits.reads.ask(path, root, &layer.name)?;
+        }
+        // `tools.exclude` has no effect on its own monitors.
+        for (rule, command) in shell_rules(&layer.list("/permissions/deny")?, &SHELL_TOOLS) {
+            limits.reads.deny_command(command, &format!("{rule} in {}", layer.name));
+        }
+        for (rule, command) in shell_rules(&layer.list("/permissions/ask")?, &SHELL_TOOLS) {
+            limits.reads.ask_command(command, &format!("{rule} in {}", layer.name));
         }
     }
     let flagged = sources.flag(&["--exclude-tools"]).into_iter().flat_map(split_rules);

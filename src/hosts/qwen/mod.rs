@@ -37,6 +37,10 @@ impl Integration for Qwen {
         &adapter::PROFILE
     }
 
+    fn oldest_version(&self) -> &'static str {
+        "0.24.4"
+    }
+
     fn install(&self, target: &Target) -> Vec<Step> {
         let run = target.hook_command();
         let ours = format!("^{TOOL_PREFIX}");

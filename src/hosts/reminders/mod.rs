@@ -19,8 +19,8 @@ pub struct Reminders {
 #[derive(Default)]
 struct Known {
     due: Option<Due>,
-    /// The running monitors that the user was last shown.
-    shown: Vec<TaskId>,
+    /// The running monitors that the user was last shown, with their states.
+    shown: Vec<(TaskId, Option<tailcue::State>)>,
 }
 
 /// What the model has to be told.
@@ -124,7 +124,7 @@ impl Reminders {
     /// A line for the user that names what runs, if that has changed since the last.
     pub fn status(&self, agent: &Agent) -> Option<String> {
         let running = self.running(agent);
-        let ids: Vec<TaskId> = running.iter().map(|task| task.task_id).collect();
+        let ids: Vec<_> = running.iter().map(|task| (task.task_id, task.state)).collect();
         let shown = std::mem::replace(&mut self.agents().entry(agent.clone()).or_default().shown, ids.clone());
         (shown != ids).then(|| text::status(&running, self.session.masker()))
     }

@@ -14,7 +14,7 @@ impl Document {
     /// A missing file reads as an empty one.
     pub fn read(path: &Path) -> Result<Self, String> {
         let fail = |error: &dyn std::fmt::Display| format!("{}: {error}. Correct that file first.", path.display());
-        let text = match std::fs::read_to_string(path) {
+        let text = match tailcue_policy::read_settings(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
             text => text.map_err(|error| fail(&error))?,
         };

@@ -8,6 +8,7 @@ pub mod json_edit;
 mod receipt;
 mod step;
 mod target;
+mod version;
 mod version1;
 
 pub use step::Step;
@@ -67,6 +68,7 @@ pub fn install(host: Host, target: &Target, dry_run: bool, out: &mut impl Write)
             Owner::User => return Err(format!("{} is not tailcue's file. Move it away first.", path.display()).into()),
         }
     }
+    receipt.created.extend(host.integration().settings_file(target).filter(|path| path.symlink_metadata().is_err()));
     perform(&steps, dry_run, out, |step| {
         // Saved first, so that an install that is cut short can be undone.
         receipt.record(step)?;
@@ -121,7 +123,22 @@ pub fn uninstall(host: Host, target: &Target, dry_run: bool, out: &mut impl Writ
         true => Step::Remove { path: Receipt::path(target) },
         false => left.to_step(target)?,
     });
-    perform(&steps, dry_run, out, |step| apply(target, step))
+    perform(&steps, dry_run, out, |step| apply(target, step))?;
+    for path in receipt.created.iter().filter(|path| !dry_run && holds_nothing(path)) {
+        writeln!(out, "remove {}", path.display())?;
+        std::fs::remove_file(path)?;
+    }
+    Ok(())
+}
+
+/// Whether a settings file is blank, or has only the empty tables that undoing an install leaves.
+fn holds_nothing(path: &Path) -> bool {
+    fn is_empty(value: &Value) -> bool {
+        value.as_object().is_some_and(|table| table.values().all(is_empty))
+            || value.as_array().is_some_and(Vec::is_empty)
+    }
+    let Ok(text) = tailcue_policy::read_settings(path) else { return false };
+    !path.is_symlink() && (text.trim().is_empty() || serde_json::from_str(&text).is_ok_and(|value| is_empty(&value)))
 }
 
 /// Whether another host is connected, and so may run the copy of the binary.
@@ -168,10 +185,15 @@ pub fn diagnose(host: Host, target: &Target) -> Option<Vec<Check>> {
             format!("install it, or run: tailcue uninstall {name}"),
         )]),
         (Some(_), false) => Some(vec![Check { optional: true, ..Check::new(false, "tailcue is connected", install) }]),
-        (Some(_), true) => {
+        (Some(program), true) => {
             let is_current = files.iter().chain(&target.copy_binary()).all(Step::is_done);
             let current = Check::new(is_current, "its files are current and name this binary", install);
-            Some(std::iter::once(current).chain(host.integration().diagnose(target)).collect())
+            Some(
+                std::iter::once(current)
+                    .chain(version::check(&name, &program, host.integration().oldest_version()))
+                    .chain(host.integration().diagnose(target))
+                    .collect(),
+            )
         }
     }
 }

@@ -5,7 +5,7 @@ use super::{Step, Target, version1};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::error::Error;
 use std::fs;
 use std::io::ErrorKind;
@@ -19,6 +19,9 @@ pub struct Receipt {
     pub files: BTreeMap<PathBuf, Vec<String>>,
     pub settings: Vec<Setting>,
     pub items: Vec<Item>,
+    /// The user's settings files that were not there before install.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub created: BTreeSet<PathBuf>,
 }
 
 /// A value that install set.
@@ -114,6 +117,11 @@ impl Receipt {
 
     /// Notes a step that is about to be taken. The entry also holds if the step then fails.
     pub fn record(&mut self, step: &Step) -> Result<(), String> {
+        if let Step::Set { path, .. } | Step::Add { path, .. } = step
+            && path.symlink_metadata().is_err()
+        {
+            self.created.insert(path.clone());
+        }
         match step.clone() {
             Step::Write { path, text } => {
                 let old = fs::read_to_string(&path).ok().filter(|old| *old != text);

@@ -2,12 +2,13 @@
 
 use super::schema::{Contents, QwenSettings};
 use crate::Workspace;
+use crate::regular_file::bytes_of;
 use crate::rules::{Rule, check_effect};
 use std::fmt;
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-const MAX_FILE_BYTES: u64 = 1 << 20;
+const MAX_FILE_MIB: u64 = 1;
 
 /// A config file that cannot be used.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -43,7 +44,7 @@ impl File {
     }
 
     pub fn read(path: PathBuf) -> Result<Option<File>, ConfigError> {
-        let bytes = match bytes_of(&path) {
+        let bytes = match bytes_of(&path, MAX_FILE_MIB) {
             Ok(bytes) => bytes,
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
             Err(error) => return Err(ConfigError::new(&path, None, error)),
@@ -101,16 +102,5 @@ impl File {
     fn error_at(&self, offset: Option<usize>, cause: impl ToString) -> ConfigError {
         let line = offset.map(|offset| 1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count());
         ConfigError::new(&self.path, line, cause)
-    }
-}
-
-/// A cloned repository can make its config a link to a pipe or a device, which would never end.
-fn bytes_of(path: &Path) -> io::Result<Vec<u8>> {
-    match path.metadata()? {
-        found if !found.is_file() => Err(io::Error::other("it is not a regular file")),
-        found if found.len() > MAX_FILE_BYTES => Err(io::Error::other("it is over the limit of 1 MiB")),
-        // Files in /proc claim to be empty, and some of them block.
-        found if found.len() == 0 => Ok(Vec::new()),
-        _ => std::fs::read(path),
     }
 }

@@ -22,13 +22,15 @@ pub(super) const MAX_PATH: usize = 4096;
 #[derive(Clone, Copy)]
 pub(super) struct Access<'f> {
     pub names_only: bool,
+    /// The program is not known, so it may open any file that it comes upon.
+    pub is_opaque: bool,
     /// For a recursive read, which of the files below are opened.
     pub below: Option<&'f Filter>,
 }
 
 impl Access<'_> {
-    pub const NAME: Self = Self { names_only: true, below: None };
-    pub const CONTENT: Self = Self { names_only: false, below: None };
+    pub const NAME: Self = Self { names_only: true, is_opaque: false, below: None };
+    pub const CONTENT: Self = Self { names_only: false, is_opaque: false, below: None };
 }
 
 impl Judge<'_> {
@@ -61,7 +63,8 @@ impl Judge<'_> {
         self.directories = outer.iter().map(|directory| directory.join(&moved)).collect();
         let mut doubt = if usage.changes_to.is_empty() { None } else { self.read_literal(".", Access::NAME)? };
         for read in &usage.reads {
-            let access = Access { names_only: read.names_only, below: read.recursive.then_some(filter) };
+            let access =
+                Access { names_only: read.names_only, is_opaque: false, below: read.recursive.then_some(filter) };
             let found = match &read.path {
                 Arg::Literal(path) if path == "-" && !read.recursive => None,
                 Arg::Literal(path) => self.read_literal(path, access)?,
@@ -99,7 +102,7 @@ impl Judge<'_> {
             return Ok(());
         }
         let everything = Filter::default();
-        let access = Access { names_only: true, below: Some(&everything) };
+        let access = Access { names_only: true, is_opaque: true, below: Some(&everything) };
         if SEARCHERS.contains(&name) {
             self.read_literal(".", access)?;
         }
@@ -191,7 +194,7 @@ impl Judge<'_> {
         });
         match (access.below, spellings.last()) {
             (Some(filter), Some(real)) if !real.is_file() => {
-                Ok(doubt.or(self.read_below(&spellings, shown, access.names_only, filter)?))
+                Ok(doubt.or(self.read_below(&spellings, shown, access, filter)?))
             }
             _ => Ok(doubt),
         }

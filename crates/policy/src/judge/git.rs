@@ -72,7 +72,11 @@ impl<'a> Judge<'a> {
             for read in &usage.reads {
                 let Arg::Literal(path) = &read.path else { continue };
                 if path == "." || words.iter().any(|word| word.ends_with(&format!(":{path}"))) {
-                    let access = Access { names_only: read.names_only, below: read.recursive.then_some(&filter) };
+                    let access = Access {
+                        names_only: read.names_only,
+                        is_opaque: false,
+                        below: read.recursive.then_some(&filter),
+                    };
                     let (path, shown) = (root.join(path), excerpt(&root.join(path).to_string_lossy()));
                     doubt = doubt.or(self.read_path(&path, &shown, access, true)?.filter(|_| !read.names_only));
                 }

@@ -118,16 +118,17 @@ impl Judge<'_> {
         &mut self,
         folder: &[PathBuf],
         shown: &str,
-        names_only: bool,
+        access: Access<'_>,
         filter: &Filter,
     ) -> Outcome<Doubt> {
-        for spelling in folder {
+        // `git status` or `du` shows no file's contents.
+        for spelling in folder.iter().filter(|_| access.is_opaque || !access.names_only) {
             self.read_rules(Subject::Pattern(&[path_tokens(spelling), vec![Token::Anything]].concat()), shown, false)?;
         }
         let Some(real) = folder.last().filter(|real| self.workspace.contains(real)) else {
             return Ok(Some(format!("`{shown}` is outside the workspace and is read recursively.")));
         };
-        if names_only {
+        if access.names_only {
             return Ok(None);
         }
         Ok(match filter.secret_below(real, self.workspace, &self.walk_entries) {

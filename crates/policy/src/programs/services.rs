@@ -7,7 +7,8 @@ use super::table::{NO_VERB, Outcome, Program, listed, program, require, unlisted
 #[rustfmt::skip]
 const SYSTEMCTL: &[Flags] = &[
     Switch("-a -l -q --all --failed --full --no-legend --no-pager --plain --quiet --system --user --value"),
-    Value("-n -o -t --lines --output --state --type"),
+    Value("-n -t --lines --state --type"),
+    Checked("-o --output", message_format),
 ];
 
 #[rustfmt::skip]

@@ -95,6 +95,12 @@ impl CommandPattern {
         Self { text: text.to_owned(), simple: Simple::new(text), loose }
     }
 
+    /// Unlike a prefix of words, this matches only the command itself.
+    pub(super) fn with_no_more_words(text: &str) -> Self {
+        let simple = Simple::new(text).map(|simple| Simple { open: false, ..simple });
+        Self { text: text.to_owned(), simple, loose: Vec::new() }
+    }
+
     /// The rule as deny and ask rules read it, if it is one simple command.
     pub(crate) fn loose(&self) -> Option<&LoosePattern> {
         self.simple.as_ref().and(self.loose.first())

@@ -50,6 +50,15 @@ impl Rule {
         Ok(Some(Self { text: text.to_owned(), target }))
     }
 
+    /// A host's rule for its shell. `text` is for messages.
+    pub(crate) fn for_command(pattern: &str, text: &str) -> Self {
+        Self { text: text.into(), target: Target::Command(CommandPattern::new(pattern)) }
+    }
+
+    pub(crate) fn for_exact_command(command: &str, text: &str) -> Self {
+        Self { text: text.into(), target: Target::Command(CommandPattern::with_no_more_words(command)) }
+    }
+
     /// The rule as written.
     pub(crate) fn text(&self) -> &str {
         &self.text

@@ -45,6 +45,17 @@ impl PathPattern {
         Ok(Self(patterns))
     }
 
+    /// Whether it covers the folder above the one that `other` starts in.
+    pub(crate) fn holds_parent_of(&self, other: &PathPattern) -> bool {
+        other.0.iter().any(|pattern| {
+            let fixed = pattern.iter().take_while(|token| matches!(token, Token::Char(_) | Token::Gap));
+            let mut gaps =
+                fixed.enumerate().filter(|(_, token)| **token == Token::Gap).map(|(at, _)| at).collect::<Vec<_>>();
+            gaps.pop();
+            gaps.pop().is_some_and(|end| self.overlaps(&pattern[..=end]))
+        })
+    }
+
     /// Whether a path that `path` stands for is covered.
     pub(crate) fn overlaps(&self, path: &[Token]) -> bool {
         self.0.iter().any(|pattern| overlap(pattern, path))

@@ -3,11 +3,12 @@
 mod edits;
 mod wait;
 
-use crate::shared::Shared;
+use crate::shared::{Running, Shared};
 use crate::task::label;
 use crate::{Frame, Lease, LogLine, LogQuery, Monitor, PREAMBLE, Status, Task};
 use edits::Edit;
 use std::ops::RangeInclusive;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use tailcue_stream::{Postmortem, Report, State};
@@ -43,15 +44,24 @@ enum Answer {
 }
 
 impl Check {
-    pub(crate) fn run(shared: &Arc<Shared>, timeout: Duration) -> Self {
-        let waited = wait::wait(shared, timeout);
+    pub(crate) fn run(shared: &Arc<Shared>, project: Option<&Path>, timeout: Duration) -> Self {
+        let is_here = |task: &Task| {
+            project.is_none_or(|project| {
+                task.project == project || task.directory.starts_with(project) && !task.project.starts_with(project)
+            })
+        };
+        let waited = wait::wait(shared, &is_here, timeout);
         let mut answers: Vec<(Task, Answer, String)> = Vec::new();
         for seen in &waited.running {
             let answer = answer(seen, &waited);
             let line = describe(seen, &answer, &waited);
             answers.push((seen.task.clone(), answer, line));
         }
-        for task in shared.table().losses() {
+        for Running { task, .. } in shared.table().running.iter().filter(|running| !is_here(&running.task)) {
+            let line = format!("is not counted: it watches another checkout, {}.", task.project.display());
+            answers.push((task.clone(), Answer::NotCounted, line));
+        }
+        for task in shared.table().losses().filter(|task| is_here(task)) {
             let cause = task.ending.map(|ending| ending.cause.to_string()).unwrap_or_default();
             let line = format!("has ended ({cause}). Start it again, or pass it to task_stop to leave it out.");
             let answer = match task.status() {

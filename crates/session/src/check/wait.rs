@@ -42,10 +42,10 @@ struct Watched {
     is_poll: bool,
 }
 
-pub(super) fn wait(shared: &Shared, timeout: Duration) -> Waited {
+pub(super) fn wait(shared: &Shared, counts: &dyn Fn(&Task) -> bool, timeout: Duration) -> Waited {
     let (start, clock) = (Instant::now(), SystemTime::now());
     let last_check = shared.table().last_check;
-    let (watched, projects) = watched(shared);
+    let (watched, projects) = watched(shared, counts);
     watched.iter().for_each(|monitor| monitor.remote.look_at_files());
     let edits = Edits::find(&projects, shared.store.root());
     shared.look_at_ports();
@@ -87,13 +87,14 @@ impl Seen {
     }
 }
 
-/// The running monitors, and their projects.
-fn watched(shared: &Shared) -> (Vec<Watched>, Vec<std::path::PathBuf>) {
+/// The running monitors that count, and their projects.
+fn watched(shared: &Shared, counts: &dyn Fn(&Task) -> bool) -> (Vec<Watched>, Vec<std::path::PathBuf>) {
     let table = shared.table();
-    let mut projects: Vec<_> = table.running.iter().map(|running| running.task.project.clone()).collect();
+    let running = || table.running.iter().filter(|running| counts(&running.task));
+    let mut projects: Vec<_> = running().map(|running| running.task.project.clone()).collect();
     projects.sort();
     projects.dedup();
-    let watched = table.running.iter().map(|running| Watched {
+    let watched = running().map(|running| Watched {
         id: running.task.task_id,
         stream: Arc::clone(&running.stream),
         remote: running.remote.clone(),

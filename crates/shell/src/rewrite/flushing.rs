@@ -22,6 +22,8 @@ enum Remedy {
     InteractiveMawk,
     /// It buffers, and no edit is sure to be harmless.
     Unavailable,
+    /// Some filters of uutils buffer even on a terminal, and `stdbuf` does not reach them.
+    Hint,
     /// Nothing is known about it.
     Unknown,
 }
@@ -52,7 +54,7 @@ impl Rewriter<'_> {
             )),
             remedy if !context.frozen && self.apply(&remedy, call, edits).is_some() => {}
             // A terminal changes how mawk writes, but not how it reads.
-            _ if !is_piped && !self.is_mawk(call) => self.needs_tty = true,
+            remedy if !is_piped && !self.is_mawk(call) && !matches!(remedy, Remedy::Hint) => self.needs_tty = true,
             _ => self.hint(format!(
                 "`{name}` may hold its output back in a pipe, so make it flush each line, or run it alone and filter with `match`."
             )),
@@ -154,6 +156,8 @@ fn known(system: System, call: &Call<'_>, file: &Path, is_piped: bool) -> Option
     let has_stdbuf = call.wrappers.iter().any(|wrapper| wrapper.name.ends_with("stdbuf"));
     Some(match (name.as_str(), flags) {
         _ if (flags.is_some() || uses_stdio) && matches!(real_name, "busybox" | "toybox") => Remedy::Unavailable,
+        ("cut", _) if is_uutils(file) => Remedy::Unavailable,
+        _ if uses_stdio && is_uutils(file) => Remedy::Hint,
         _ if uses_stdio && real_name == "mawk" => mawk(call),
         (_, Some(flags)) => Remedy::Flags(flags),
         _ if uses_stdio && has_stdbuf => Remedy::Unneeded,
@@ -166,6 +170,12 @@ fn known(system: System, call: &Call<'_>, file: &Path, is_piped: bool) -> Option
         ("ruby", _) => Remedy::Unavailable,
         _ => return None,
     })
+}
+
+/// Whether the program is one of the coreutils in Rust. Like GNU's, they may be one file named `coreutils`.
+fn is_uutils(file: &Path) -> bool {
+    let is_coreutils = file.iter().any(|name| name == "coreutils");
+    is_coreutils && std::fs::read(file).is_ok_and(|bytes| memchr::memmem::find(&bytes, b"uucore").is_some())
 }
 
 /// In interactive mode mawk reads lines whatever `RS` says, so all that could set it must be in sight.

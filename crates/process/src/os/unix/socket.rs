@@ -54,8 +54,11 @@ pub(crate) fn connect(path: &Path) -> io::Result<Connection> {
 }
 
 pub(crate) fn set_timeout(connection: &Connection, limit: Option<Duration>) -> io::Result<()> {
-    connection.set_read_timeout(limit)?;
-    connection.set_write_timeout(limit)
+    match connection.set_read_timeout(limit).and_then(|()| connection.set_write_timeout(limit)) {
+        // macOS says this once the peer has closed. What it sent can still be read, and nothing can block any more.
+        Err(error) if error.raw_os_error() == Some(libc::EINVAL) => Ok(()),
+        result => result,
+    }
 }
 
 /// Reaches a folder whose path is too long through a link that lasts only for the call.
