@@ -1,6 +1,6 @@
 //! `task_check` and `port`.
 
-use crate::support::{Client, World, assert_has, free_port, has};
+use crate::support::{Client, World, assert_has, eventually, free_port, has};
 use serde_json::json;
 use std::fs;
 use std::net::TcpListener;
@@ -63,7 +63,7 @@ fn it_passes_only_if_all_are_known_to() {
     edit(&world, "b.ts", "0 bad");
     expect(&mut client, "Failing", &["Failing (\"b.ts\")", "\"a.ts\" is passing", "from before b.ts changed"]);
     edit(&world, "b.ts", "0 good");
-    expect(&mut client, "Passing", &["(2 monitors)", "\"log\" is not counted"]);
+    expect(&mut client, "Passing", &["(2 monitors, but \"a.ts\" did not react to the edit)", "\"log\" is not counted"]);
     client.watch(json!({"command": "touch x; echo wachtend; sleep 600", "description": "odd"}), "wachtend");
     expect(&mut client, "Unknown", &["\"odd\" has given no verdict"]);
 }
@@ -79,6 +79,51 @@ fn a_verdict_from_before_an_edit_is_not_that_edits() {
     edit(&world, "a.ts", "600 bad");
     let answer = client.call("task_check", json!({"timeout_ms": 2500}));
     assert_has(&answer, &["Unknown (\"a.ts\" is still running"]);
+}
+
+#[test]
+fn a_pass_is_in_doubt_if_its_watcher_missed_an_edit_or_may_be_running_unseen() {
+    let world = World::new();
+    let mut client = watching(&world, &["a.ts"]);
+    edit(&world, "a.ts", "3 good");
+    eventually("it is running", || world.tasks()[0]["state"].is_null());
+    edit(&world, "imported.ts", "broken");
+    expect(&mut client, "Unknown", &["was in mid-run when imported.ts changed"]);
+
+    // Under a runner, Jest prints nothing until a run is over.
+    client.watch(
+        json!({"command": "touch x; echo '3 passed in 0.10s'; sleep 600", "description": "quiet"}),
+        "now passing",
+    );
+    edit(&world, "a.ts", "0 good");
+    expect(&mut client, "Unknown", &["\"quiet\" may be running unseen"]);
+}
+
+#[test]
+fn a_settings_file_or_a_removal_that_nothing_watches_is_not_passed_over() {
+    let world = World::new();
+    edit(&world, "data.csv", "1");
+    let mut client = world.server();
+    client.watch(json!({"command": "true", "on_change": "*.py"}), "now passing");
+    client.call("task_list", json!({}));
+    world.run(&["sleep 0.1"]);
+    fs::remove_file(world.project.join("data.csv")).unwrap();
+    expect(&mut client, "Passing", &["but nothing has run since the project's folder changed"]);
+    edit(&world, "Makefile", "all: ; false");
+    expect(&mut client, "Unknown", &["nothing has run since Makefile changed"]);
+}
+
+#[test]
+fn a_server_that_crashed_before_it_opened_its_port_is_not_waited_for() {
+    let world = World::new();
+    let mut client = world.server();
+    let command =
+        "echo 'INFO:     Uvicorn running on http://127.0.0.1:1 (Press CTRL+C to quit)'; echo 'Traceback (most recent call last):'
+                   echo \"ModuleNotFoundError: No module named 'nope'\"; touch x; sleep 600";
+    client.watch(json!({"command": command, "port": free_port(23_700)}), "nope");
+    let start = std::time::Instant::now();
+    expect(&mut client, "Failing", &["nope"]);
+    assert!(start.elapsed().as_secs() < 20);
 }
 
 #[test]

@@ -87,6 +87,39 @@ fn ignored_and_unmatched_files_start_no_run() {
 }
 
 #[test]
+fn a_file_that_git_tracks_counts_whatever_the_ignore_rules_say() {
+    if !has("git") {
+        return;
+    }
+    let world = World::new();
+    save(&world, ".gitignore", "gen/\n");
+    save(&world, "src/gen/kept.rs", "good\n");
+    for arguments in [&["init", "-q"][..], &["add", "-f", "src/gen/kept.rs"]] {
+        assert!(world.command("git").args(arguments).status().unwrap().success());
+    }
+    let mut client = watching(&world, json!("*.rs"));
+    save(&world, "src/gen/kept.rs", "bad\n");
+    client.hear(String::new(), "now failing");
+}
+
+#[test]
+fn two_commands_that_write_what_the_other_watches_come_to_rest() {
+    let world = World::new();
+    let mut client = world.server();
+    for (own, other) in [("a.out", "b.out"), ("b.out", "a.out")] {
+        let command = format!("echo run >>../runs; sleep 0.1; echo more >>{own}");
+        client.call("monitor", json!({"command": command, "on_change": other}));
+    }
+    eventually("the loop is broken", || {
+        client.call("task_wait", json!({"timeout_ms": 100})).contains("keeps changing")
+    });
+    client.call("task_wait", json!({"timeout_ms": 500}));
+    let before = runs(&world);
+    world.run(&["sleep 1"]);
+    assert!(runs(&world) <= before + 1);
+}
+
+#[test]
 fn a_checkout_of_many_files_is_seen_to_its_end_in_few_runs() {
     let world = World::new();
     let mut client = watching(&world, json!("src"));
@@ -120,7 +153,7 @@ fn a_command_that_writes_what_it_watches_comes_to_rest_and_still_sees_edits() {
     let command = format!("echo more >>report.txt; {COMMAND}");
     client.call("monitor", json!({"command": command, "on_change": "**"}));
     eventually("the loop is broken", || {
-        client.call("task_wait", json!({"timeout_ms": 100})).contains("report.txt changes")
+        client.call("task_wait", json!({"timeout_ms": 100})).contains("report.txt keeps changing")
     });
     let before = runs(&world);
     save(&world, "src/a.rs", "bad\n");

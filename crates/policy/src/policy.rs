@@ -22,7 +22,7 @@ const BLANKS: [char; 4] = [' ', '\t', '\n', '\r'];
 pub struct Policy {
     pub(crate) workspace: Workspace,
     pub(crate) permissions: Permissions,
-    path: SearchPath,
+    pub(crate) path: SearchPath,
     /// When the commands are run again, if they are.
     repeats: Option<String>,
 }

@@ -48,12 +48,12 @@ fn files_in_a_home_folder_ask_unless_they_are_logs() {
         &policy,
         "ask",
         "~/Documents/letter.txt ../Documents/* ~/D*/new.txt letter.log ~/Library/Keychains/login.keychain-db
-        ~/AppData/Roaming/a/leveldb/000003.log ~/.pm2/logs/a.log /home/other/notes /Users/other/.zsh_history /root/a",
+        ~/AppData/Roaming/a/leveldb/000003.log ~/.pm2/dump.pm2 /home/other/notes /Users/other/.zsh_history /root/a",
     );
     assert_cat(
         &policy,
         "allow",
-        "~/app/web.log ~/app/*.log ~/app/web.log.1 ~/nohup.out ~/Library/Logs/a ~/shortcut/a.txt",
+        "~/app/web.log ~/app/*.log ~/app/web.log.1 ~/nohup.out ~/Library/Logs/a ~/.pm2/logs/a.log ~/shortcut/a.txt",
     );
     assert_rows(&policy, "allow ls ~/Documents");
 

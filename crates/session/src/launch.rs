@@ -100,7 +100,9 @@ impl Prepared {
         let verdict = verdict(policy, &args);
         let setup = |command: &str, directory: &Path| -> Result<Setup, StartError> {
             Ok(Setup {
-                globs: (!args.on_change.is_empty()).then(|| Globs::new(&args.on_change, directory)).transpose()?,
+                globs: (!args.on_change.is_empty())
+                    .then(|| Globs::new(&args.on_change, directory, policy.tracked_despite_ignore_rules(directory)))
+                    .transpose()?,
                 args: MonitorArgs { command: command.into(), directory: Some(directory.into()), ..args },
                 options,
                 replaced,

@@ -107,7 +107,7 @@ fn watch_hint(command: &str) -> Option<String> {
 pub(crate) fn own_write(path: &Path) -> String {
     let name = crate::task::label(&path.file_name().unwrap_or_default().to_string_lossy());
     format!(
-        "{name} changes during every run, so that starts no more. If the command writes it, leave it out of on_change"
+        "{name} keeps changing during runs, so this change starts none until task_check. If a command writes it, leave it out of on_change"
     )
 }
 

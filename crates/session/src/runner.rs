@@ -3,7 +3,7 @@
 use crate::files::{FileWatch, Globs, Report};
 use crate::launch::Permit;
 use crate::notes;
-use crate::schedule::Schedule;
+use crate::schedule::{Runs, Schedule};
 use crate::shared::lock;
 use std::io;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
@@ -140,7 +140,9 @@ impl Runner {
 
 impl Drop for Runner {
     fn drop(&mut self) {
-        self.remote.current().files = None;
+        let mut current = self.remote.current();
+        current.files = None;
+        current.schedule = None;
     }
 }
 
@@ -148,14 +150,14 @@ impl Remote {
     /// For a command that is run again this long after each run.
     pub(crate) fn every(interval: Duration) -> Self {
         let remote = Remote::default();
-        remote.current().schedule = Some(Schedule::new(Some(interval), SystemTime::now()));
+        remote.current().schedule = Some(Schedule::new(Some(interval), Runs::default(), SystemTime::now()));
         remote
     }
 
     /// For a command that is run again when these files change.
-    pub(crate) fn on_change(globs: Globs, hints: &mut Vec<String>) -> io::Result<Self> {
+    pub(crate) fn on_change(globs: Globs, runs: Runs, hints: &mut Vec<String>) -> io::Result<Self> {
         let remote = Remote::default();
-        remote.current().schedule = Some(Schedule::new(None, SystemTime::now()));
+        remote.current().schedule = Some(Schedule::new(None, runs, SystemTime::now()));
         let weak = Arc::downgrade(&remote.0);
         let files = FileWatch::start(globs, hints, move |report| {
             if let Some(remote) = weak.upgrade() {

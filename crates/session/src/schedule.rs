@@ -5,14 +5,16 @@
 //! next save would fall, and only then is taken for the command's own.
 
 use crate::files::Changed;
-use std::collections::{HashMap, HashSet};
+use crate::shared::lock;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 /// After a file has changed in this many runs in a row, the next comes after a pause. After that many, none does.
 const RUNS_BEFORE_PAUSE: u32 = 2;
 const RUNS_BEFORE_HOLD: u32 = 4;
-/// The same for a command whose files have new names each time.
+/// The same for a command whose files have new names each time, and for two that write what the other watches.
 const LONGEST_CHAIN: u32 = 12;
 /// The pause is as long as the run, within these bounds.
 const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
@@ -28,15 +30,22 @@ enum Next {
     NotYet,
 }
 
+/// The runs of all of a session's commands under `on_change`: how many are under way, and when one last ended.
+#[derive(Clone, Default)]
+pub(crate) struct Runs(Arc<Mutex<(usize, Option<SystemTime>)>>);
+
 pub(crate) struct Schedule {
     every: Option<Duration>,
+    runs: Runs,
     next: Next,
     began: SystemTime,
     ended: Option<SystemTime>,
-    /// The files that changed during this run, and for those of the run before, in how many in a row they have.
-    written: HashSet<String>,
+    /// The files that changed during this run and when, and for those of the run before, in how many in a row they have.
+    written: HashMap<String, SystemTime>,
     streaks: HashMap<String, u32>,
-    /// How many runs in a row a change during the one before has caused.
+    /// When the agent last began to wait for this run. What changed before that may be its own edit.
+    checked_at: Option<SystemTime>,
+    /// How many runs in a row a change during some run has caused.
     chain: u32,
     /// When the first change came that starts no run, since it was taken for the command's own.
     held_since: Option<SystemTime>,
@@ -44,27 +53,38 @@ pub(crate) struct Schedule {
 
 impl Schedule {
     /// The first run begins. Without `every`, changes start the others.
-    pub(crate) fn new(every: Option<Duration>, now: SystemTime) -> Self {
+    pub(crate) fn new(every: Option<Duration>, runs: Runs, now: SystemTime) -> Self {
+        lock(&runs.0).0 += 1;
         Schedule {
             every,
+            runs,
             next: Next::NotYet,
             began: now,
             ended: None,
-            written: HashSet::new(),
+            written: HashMap::new(),
             streaks: HashMap::new(),
+            checked_at: None,
             chain: 0,
             held_since: None,
         }
     }
 
     pub(crate) fn begin_run(&mut self, now: SystemTime) {
-        let streak = |name: &String| self.streaks.get(name).unwrap_or(&0) + 1;
-        let streaks = self.written.iter().map(|name| (name.clone(), streak(name))).collect();
-        *self = Schedule { streaks, chain: self.chain + 1, ..Schedule::new(self.every, now) };
+        let mut next = Schedule::new(self.every, self.runs.clone(), now);
+        for (name, at) in self.written.drain() {
+            let streak = self.streaks.get(&name).unwrap_or(&0) + u32::from(Some(at) > self.checked_at);
+            next.streaks.insert(name, streak);
+        }
+        next.chain = self.chain + u32::from(self.checked_at.is_none_or(|checked| checked < self.began));
+        *self = next;
     }
 
     pub(crate) fn end_run(&mut self, now: SystemTime) {
-        self.ended = Some(now);
+        if self.ended.is_none() {
+            self.ended = Some(now);
+            let mut runs = lock(&self.runs.0);
+            *runs = (runs.0 - 1, Some(now));
+        }
     }
 
     /// How long after the end of the run the next one is due, if it is.
@@ -82,15 +102,17 @@ impl Schedule {
         let mut first_held = None;
         for Changed { path, at } in changes {
             let name = name(&path);
+            let (others, last_end) = *lock(&self.runs.0);
             if at + SLACK < self.began || self.ended.is_some_and(|ended| at > ended + SLACK) {
                 self.streaks.remove(&name);
                 self.written.remove(&name);
-                self.chain = 0;
-                self.next = Next::AtOnce;
-                continue;
+                if others == 0 && last_end.is_none_or(|ended| at > ended + SLACK) {
+                    self.chain = 0;
+                }
+            } else {
+                self.written.insert(name.clone(), at);
             }
             let runs = self.streaks.get(&name).unwrap_or(&0) + 1;
-            self.written.insert(name);
             if runs < RUNS_BEFORE_HOLD && self.chain < LONGEST_CHAIN {
                 self.next = self.next.min(if runs < RUNS_BEFORE_PAUSE { Next::AtOnce } else { Next::AfterPause });
             } else if self.held_since.is_none() {
@@ -103,9 +125,16 @@ impl Schedule {
 
     /// The agent has been waiting for a verdict `since` then. Any change from before that may have been its own.
     pub(crate) fn hurry(&mut self, since: SystemTime) {
+        self.checked_at = Some(since);
         if self.next == Next::AfterPause || self.held_since.is_some_and(|held| held <= since) {
             self.next = Next::AtOnce;
         }
+    }
+}
+
+impl Drop for Schedule {
+    fn drop(&mut self) {
+        self.end_run(SystemTime::now());
     }
 }
 
@@ -138,7 +167,7 @@ mod tests {
 
     #[test]
     fn a_file_that_changes_in_every_run_stops_starting_them_until_a_check_asks() {
-        let mut schedule = Schedule::new(None, second(0));
+        let mut schedule = Schedule::new(None, Runs::default(), second(0));
         let rests: Vec<_> = (0..4).map(|n| run_writing(&mut schedule, n, &format!("report{n}.txt"))).collect();
         assert_eq!(rests, [Some(0), Some(2), Some(2), None]);
         schedule.hurry(second(30));
@@ -149,7 +178,7 @@ mod tests {
 
     #[test]
     fn a_file_that_also_changes_between_runs_is_not_the_commands_own() {
-        let mut schedule = Schedule::new(None, second(0));
+        let mut schedule = Schedule::new(None, Runs::default(), second(0));
         for n in 0..30 {
             assert_eq!(run_writing(&mut schedule, n, "lib.rs").map(|_| n), Some(n));
             if n % 3 == 2 {
@@ -159,8 +188,17 @@ mod tests {
     }
 
     #[test]
+    fn edits_that_are_each_followed_by_a_check_are_never_the_commands_own() {
+        let mut schedule = Schedule::new(None, Runs::default(), second(0));
+        for n in 0..30 {
+            assert_eq!(run_writing(&mut schedule, n, "lib.rs"), Some(0));
+            schedule.hurry(second(10 * n + 2));
+        }
+    }
+
+    #[test]
     fn files_with_ever_new_names_do_not_loop_for_ever() {
-        let mut schedule = Schedule::new(None, second(0));
+        let mut schedule = Schedule::new(None, Runs::default(), second(0));
         assert!((0..20).any(|n| run_writing(&mut schedule, n, &"x".repeat(n as usize + 1)).is_none()));
     }
 }

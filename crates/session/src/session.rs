@@ -46,6 +46,7 @@ pub struct Session {
     host: Mutex<String>,
     /// Held by a start that replaces a monitor or claims a port, so that two at once cannot both succeed.
     exclusive_start: Mutex<()>,
+    runs: crate::schedule::Runs,
     guardian: Option<PathBuf>,
 }
 
@@ -66,6 +67,7 @@ impl SessionBuilder {
             overflow: options.overflow,
             host: Mutex::new(label(&options.host)),
             exclusive_start: Mutex::default(),
+            runs: Default::default(),
             guardian: options.guardian,
         })
     }
@@ -311,7 +313,7 @@ impl Session {
         task.set_limits(&options);
         let repeats = setup.args.repeats().is_some();
         let remote = match (&setup.globs, options.every) {
-            (Some(globs), _) => Remote::on_change(globs.clone(), hints)?,
+            (Some(globs), _) => Remote::on_change(globs.clone(), self.runs.clone(), hints)?,
             (None, Some(interval)) => Remote::every(interval),
             (None, None) => Remote::default(),
         };

@@ -72,6 +72,7 @@ impl Reruns {
             part: String::new(),
             state: Some(if code == 0 { State::Passing } else { State::Failing }),
             began,
+            announces_runs: true,
             at: now,
             follows: self.last.as_ref().map(|(last, _)| last.at),
             lines: first_line..=last_line,

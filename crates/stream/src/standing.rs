@@ -25,6 +25,8 @@ pub struct Verdict {
     pub state: Option<State>,
     /// When the run began. It cannot have seen an edit that came later.
     pub began: Instant,
+    /// The part says when it starts a run. Otherwise it may be in the midst of one that nothing shows.
+    pub announces_runs: bool,
     /// When it came out.
     pub at: Instant,
     /// When the run before it came out.

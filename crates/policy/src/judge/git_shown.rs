@@ -11,7 +11,7 @@ use crate::refusal::excerpt;
 use crate::secrets::may_hold_secrets;
 use std::collections::BTreeSet;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -58,6 +58,21 @@ impl Git<'_> {
 
     fn has_no_commit(&self) -> bool {
         self.run(&["rev-parse", "-q", "--verify", "HEAD"]).is_some_and(|(code, _)| code != 0)
+    }
+}
+
+impl crate::Policy {
+    /// The files below `directory` that git tracks though an ignore rule matches them, and so does not ignore.
+    pub fn tracked_despite_ignore_rules(&self, directory: &Path) -> Vec<PathBuf> {
+        let program = self.path.find("git", directory).filter(|program| !self.workspace.contains(program));
+        let Some(program) = program.filter(|_| repository_root(directory).is_some()) else { return Vec::new() };
+        let git = Git { program: &program, directory, environment: self.workspace.environment() };
+        let (_, names) =
+            git.run(&["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]).unwrap_or_default();
+        String::from_utf8_lossy(&names)
+            .split_terminator('\0')
+            .map(|name| dunce::simplified(directory).join(name))
+            .collect()
     }
 }
 

@@ -6,9 +6,10 @@ use std::time::{Duration, Instant, SystemTime};
 
 /// In a tree that takes longer than this to list, the last edit is not known.
 const LONGEST_SEARCH: Duration = Duration::from_secs(1);
-/// An edit to such a file should make some watcher run. One to a README or a picture need not.
-const SOURCE_EXTENSIONS: &str = "c cc cjs clj cpp cs cts dart elm erl ex exs fs go h hpp hs java jl js jsx kt lua mjs \
-    ml mts php pl py rb rs scala svelte swift ts tsx vue zig";
+/// An edit to a file with such an extension or name should make something run. One to a README or a picture need not.
+const SOURCES: &str = "c cc cjs clj cpp cs cts dart elm erl ex exs fs go h hpp hs java jl js jsx kt lua mjs ml mts php pl py \
+    rb rs scala sh svelte swift ts tsx vue zig cfg gradle ini json mk mod proto sql toml yaml yml";
+const SOURCE_NAMES: [&str; 2] = ["Makefile", "Gemfile"];
 
 #[derive(Clone, Debug)]
 pub(super) struct Edit {
@@ -23,6 +24,8 @@ pub(super) struct Edits {
     pub(super) latest: Option<Instant>,
     pub(super) file: Option<Edit>,
     pub(super) source: Option<Edit>,
+    /// The last folder in which a file came or went.
+    pub(super) folder: Option<Edit>,
 }
 
 impl Edits {
@@ -49,13 +52,18 @@ impl Edits {
                 let Some(at) = at else { continue };
                 edits.latest = edits.latest.max(Some(at));
                 let keep_if_later = |known: &mut Option<Edit>| {
-                    if metadata.is_file() && known.as_ref().is_none_or(|known| known.at < at) {
+                    if known.as_ref().is_none_or(|known| known.at < at) {
                         *known =
                             Some(Edit { path: entry.path().strip_prefix(project).unwrap_or(entry.path()).into(), at });
                     }
                 };
+                if metadata.is_dir() {
+                    keep_if_later(&mut edits.folder);
+                    continue;
+                }
                 keep_if_later(&mut edits.file);
-                if SOURCE_EXTENSIONS.split(' ').any(|source| source == extension) {
+                let has_source_name = SOURCE_NAMES.iter().any(|name| entry.file_name() == *name);
+                if has_source_name || SOURCES.split(' ').any(|source| source == extension) {
                     keep_if_later(&mut edits.source);
                 }
             }

@@ -20,6 +20,8 @@ const LEAST_FAILURE_CHARS: usize = 500;
 /// Of a failed run, this many lines are read back. Where no run has failed, the last few lines may say what did.
 const MAX_RUN_LINES: u64 = 50_000;
 const LAST_LINES: u64 = 30;
+/// What changes this shortly before a verdict is taken for the run's own output.
+const OUTPUT_TIME: Duration = Duration::from_secs(1);
 
 const NOTHING_WATCHES: &str = "no monitor gives verdicts. Start a watcher, or a command with on_change";
 
@@ -131,10 +133,25 @@ fn answer(seen: &Seen, waited: &Waited) -> Answer {
         }
         Some(State::Failing) if failed().next().is_none() => Answer::Failing(vec![last_lines(&seen.task)]),
         Some(State::Failing) => Answer::Failing(failed().map(|verdict| verdict.lines.clone()).collect()),
-        Some(State::Ready | State::Passing) => Answer::Good,
+        Some(State::Ready | State::Passing) => doubt(seen, waited).map_or(Answer::Good, Answer::Unknown),
         None if seen.is_poll => Answer::Unknown("is a poll, which gives no verdict. on_change does".into()),
         None => Answer::Unknown("has given no verdict that tailcue knows. Read its output, or use on_change".into()),
     }
+}
+
+/// Why a watcher's pass may not hold for the last edit, though it has not begun another run.
+fn doubt(seen: &Seen, waited: &Waited) -> Option<String> {
+    let edit = waited.edits.source.as_ref().filter(|edit| edit.at > seen.started && !seen.is_rerun_on_change)?;
+    let passes = seen.standing.verdicts.iter().filter(|verdict| verdict.state == Some(State::Passing));
+    passes.filter(|verdict| verdict.began < edit.at).find_map(|verdict| {
+        if edit.at + OUTPUT_TIME < verdict.at {
+            Some(format!("was in mid-run when {}, and has not run again", changed(edit)))
+        } else if verdict.at < edit.at && !verdict.announces_runs {
+            Some(format!("may be running unseen since {}. Call task_check again", changed(edit)))
+        } else {
+            None
+        }
+    })
 }
 
 /// A monitor's line, after its name.
@@ -142,6 +159,7 @@ fn describe(seen: &Seen, answer: &Answer, waited: &Waited) -> String {
     let mut line = match (answer, seen.task.state) {
         (Answer::NotCounted, _) => return "is not counted: it gives no verdicts.".into(),
         (Answer::Good | Answer::Failing(_), Some(state)) => format!("is {state}"),
+        (_, Some(state)) if state.is_good() && !seen.standing.is_under_way => format!("was {state}"),
         _ if seen.standing.is_under_way => return "is still running.".into(),
         (_, Some(state)) => return format!("is {state}."),
         (_, None) => "has no known state".into(),
@@ -187,7 +205,19 @@ fn add_up(answers: &[(Task, Answer, String)], waited: &Waited) -> (Option<State>
     };
     let good = answers.iter().filter(|(_, answer, _)| matches!(answer, Answer::Good)).count();
     let doubt = unseen(if waited.was_cut_short { &waited.edits.file } else { &waited.edits.source });
-    let remark = unseen(&waited.edits.file).map(|remark| format!(", but {remark}")).unwrap_or_default();
+    let stale = waited.edits.source.as_ref().and_then(|edit| {
+        let is_older = |seen: &&Seen| {
+            let began = seen.standing.verdicts.iter().map(|verdict| verdict.began).max().unwrap_or(seen.started);
+            seen.is_counted()
+                && !seen.has_reacted
+                && seen.standing.verdicts.iter().all(|it| it.at < edit.at)
+                && began < edit.at
+        };
+        let names: Vec<String> = waited.running.iter().filter(is_older).map(|seen| name(&seen.task)).collect();
+        (!names.is_empty() && failing.is_empty()).then(|| format!("{} did not react to the edit", names.join(", ")))
+    });
+    let remark = unseen(&waited.edits.file).or_else(|| unseen(&waited.edits.folder)).or(stale);
+    let remark = remark.map(|remark| format!(", but {remark}")).unwrap_or_default();
     if !failing.is_empty() {
         (Some(State::Failing), failing.join(", ") + &remark)
     } else if let Some(why) = unknown.or(doubt) {
@@ -228,7 +258,8 @@ fn name(task: &Task) -> String {
 }
 
 fn changed(edit: &Edit) -> String {
-    format!("{} changed {}", Frame::Xml.escape(&label(&edit.path.to_string_lossy())), ago(edit.at))
+    let path = Some(label(&edit.path.to_string_lossy())).filter(|path| !path.is_empty());
+    format!("{} changed {}", Frame::Xml.escape(path.as_deref().unwrap_or("the project's folder")), ago(edit.at))
 }
 
 fn ago(at: Instant) -> String {

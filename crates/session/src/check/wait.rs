@@ -23,6 +23,7 @@ pub(super) struct Seen {
     pub(super) started: Instant,
     pub(super) is_read_only: bool,
     pub(super) is_poll: bool,
+    pub(super) is_rerun_on_change: bool,
     /// Every part has run since the edit.
     pub(super) has_reacted: bool,
 }
@@ -108,7 +109,10 @@ fn watched(shared: &Shared, counts: &dyn Fn(&Task) -> bool) -> (Vec<Watched>, Ve
 fn look(shared: &Shared, monitor: &Watched, is_reaction: impl Fn(&Verdict) -> bool) -> Option<Seen> {
     let is_due = monitor.remote.has_run_due();
     let stream = lock(&monitor.stream);
-    let mut task = shared.table().running_mut(monitor.id)?.task.clone();
+    let (mut task, is_rerun_on_change) = shared
+        .table()
+        .running_mut(monitor.id)
+        .map(|running| (running.task.clone(), !running.args.on_change.is_empty()))?;
     task.follow(&stream);
     let mut standing = stream.standing();
     let age = Duration::from_millis(task.age_ms());
@@ -122,6 +126,7 @@ fn look(shared: &Shared, monitor: &Watched, is_reaction: impl Fn(&Verdict) -> bo
         started: Instant::now().checked_sub(age).unwrap_or_else(Instant::now),
         is_read_only: monitor.is_read_only,
         is_poll: monitor.is_poll,
+        is_rerun_on_change,
         task,
         standing,
     })

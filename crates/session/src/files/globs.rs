@@ -20,10 +20,12 @@ pub(crate) struct Globs {
     matcher: Gitignore,
     /// The folders that all matches lie in.
     bases: Vec<PathBuf>,
+    /// The matching files that git tracks though an ignore rule covers them, so that no walk finds them.
+    pub(super) tracked: Vec<PathBuf>,
 }
 
 impl Globs {
-    pub(crate) fn new(globs: &[String], root: &Path) -> Result<Self, GlobError> {
+    pub(crate) fn new(globs: &[String], root: &Path, mut tracked: Vec<PathBuf>) -> Result<Self, GlobError> {
         let mut builder = GitignoreBuilder::new(root);
         builder.allow_unclosed_class(false);
         let mut bases = Vec::new();
@@ -41,7 +43,9 @@ impl Globs {
                 }
             };
         }
-        Ok(Globs { root: root.to_owned(), matcher: builder.build()?, bases })
+        let globs = Globs { root: root.to_owned(), matcher: builder.build()?, bases, tracked: Vec::new() };
+        tracked.retain(|file| globs.matches(file));
+        Ok(Globs { tracked, ..globs })
     }
 
     pub(super) fn root(&self) -> &Path {
@@ -88,7 +92,7 @@ mod tests {
     fn matches(globs: &[&str], file: &str) -> bool {
         let root = std::env::temp_dir();
         let globs: Vec<String> = globs.iter().map(|glob| glob.replace("ROOT", &root.to_string_lossy())).collect();
-        let (globs, file) = (Globs::new(&globs, &root).unwrap(), root.join(file));
+        let (globs, file) = (Globs::new(&globs, &root, Vec::new()).unwrap(), root.join(file));
         globs.matches(&file) && globs.may_match_below(file.parent().unwrap())
     }
 
@@ -108,7 +112,7 @@ mod tests {
     #[test]
     fn a_glob_that_cannot_match_is_refused() {
         for glob in ["../lib/**", "/etc/*", "src/[a", "{a,b"] {
-            assert!(Globs::new(&[glob.into()], &std::env::temp_dir()).is_err(), "{glob}");
+            assert!(Globs::new(&[glob.into()], &std::env::temp_dir(), Vec::new()).is_err(), "{glob}");
         }
     }
 }

@@ -148,6 +148,7 @@ impl Watch {
             matches!(event.kind, EventKind::Modify(ModifyKind::Data(_) | ModifyKind::Metadata(_) | ModifyKind::Any));
         let mut matters = false;
         for path in &event.paths {
+            matters |= self.tree.has_tracked(path);
             let parent = path.parent().filter(|parent| self.tree.has_folder(parent));
             if !is_write && self.tree.has_folder(path) {
                 // Another folder may have taken its place.
@@ -186,6 +187,7 @@ impl Watch {
                 self.tree.list(&folder, depth, &mut |folder| self.watches.add(folder), &mut changed);
             }
         }
+        self.tree.list_tracked(&mut |folder| self.watches.add(folder), &mut changed);
         self.listing_time = started.elapsed();
         changes
     }

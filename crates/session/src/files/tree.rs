@@ -41,12 +41,34 @@ type Files = HashMap<u64, u64>;
 pub(super) struct Tree {
     pub(super) globs: Arc<Globs>,
     folders: BTreeMap<PathBuf, Files>,
+    /// The stamps of the files in [`Globs::tracked`].
+    tracked: HashMap<PathBuf, Option<u64>>,
 }
 
 impl Tree {
     /// One that has listed nothing yet.
     pub(super) fn new(globs: Globs) -> Self {
-        Tree { globs: Arc::new(globs), folders: BTreeMap::new() }
+        let tracked = globs.tracked.iter().map(|file| (file.clone(), None)).collect();
+        Tree { globs: Arc::new(globs), folders: BTreeMap::new(), tracked }
+    }
+
+    pub(super) fn has_tracked(&self, path: &Path) -> bool {
+        self.tracked.contains_key(path)
+    }
+
+    /// Like [`Tree::list`], for the files that no walk finds.
+    pub(super) fn list_tracked(
+        &mut self,
+        enter: &mut dyn FnMut(&Path),
+        changed: &mut dyn FnMut(&Path, Option<SystemTime>),
+    ) {
+        for (file, known) in &mut self.tracked {
+            enter(file.parent().unwrap_or(file));
+            let metadata = file.metadata().ok();
+            if std::mem::replace(known, metadata.as_ref().map(stamp)) != *known {
+                changed(file, metadata.and_then(|metadata| metadata.modified().ok()));
+            }
+        }
     }
 
     pub(super) fn has_folder(&self, path: &Path) -> bool {
@@ -59,7 +81,7 @@ impl Tree {
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.folders.values().all(Files::is_empty)
+        self.folders.values().all(Files::is_empty) && self.tracked.is_empty()
     }
 
     /// Lists `top` again. `enter` is told of each folder before that is read, and `changed` of each difference,

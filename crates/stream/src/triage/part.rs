@@ -40,6 +40,7 @@ pub(super) struct Part {
     /// The last run that was judged, less the part's name and state.
     pub(super) verdict: Option<Verdict>,
     began: Option<Instant>,
+    announces_runs: bool,
     /// The pause before the run.
     pause: Duration,
     follows_failure: bool,
@@ -131,6 +132,7 @@ impl Part {
         let gives_verdicts = run.tool.is_some() || (run.has_begun && role != Role::Unknown);
         self.awaits_verdict = gives_verdicts && !run.has_verdict && !run.is_idle && run.outcome() != Outcome::Served;
         self.is_watcher |= line.signs.is_idle;
+        self.announces_runs |= line.announces_rerun || line.signs.sign == Some(Sign::Start);
         self.lines.1 = line.number;
         self.last_at = Some(now);
         self.unjudged_since.get_or_insert(now);
@@ -222,6 +224,11 @@ impl Part {
         self.record.role != Role::Server || self.run.has_begun || self.run.has_edit || self.run.is_over()
     }
 
+    /// Whether this run has been judged a failure, though no verdict may have ended it.
+    pub(super) fn has_crashed(&self) -> bool {
+        self.record.health == Health::Failing && self.run.trouble != Trouble::None && self.unjudged_since.is_none()
+    }
+
     pub(super) fn is_under_way(&self) -> bool {
         let is_unconfirmed = !self.was_judged || (self.run.good.is_some() && self.record.health != Health::Good);
         self.awaits_verdict || (self.unjudged_since.is_some() && is_unconfirmed && self.may_be_reaction())
@@ -241,7 +248,15 @@ impl Part {
                 lines = last.lines;
             }
         }
-        self.verdict = Some(Verdict { part: String::new(), state: None, began, at, follows, lines });
+        self.verdict = Some(Verdict {
+            part: String::new(),
+            state: None,
+            began,
+            announces_runs: self.announces_runs,
+            at,
+            follows,
+            lines,
+        });
     }
 
     pub(super) fn good_news(&self, had_failed: bool) -> Reason {

@@ -73,11 +73,11 @@ impl Parts {
             }
         }
         let gives_verdicts = self.has(Role::Checker) || self.has(Role::Server) || self.state().is_some();
-        Standing {
-            gives_verdicts,
-            is_under_way: self.ports.is_unsettled() || self.all.iter().any(Part::is_under_way),
-            verdicts,
-        }
+        // A server that has crashed will neither open its port nor say that it is up.
+        let is_down = |part: &Part| part.has_crashed() && (part.record.role == Role::Server || self.ports.is_named);
+        let awaits_port = self.ports.is_unsettled() && !self.all.iter().any(is_down);
+        let is_under_way = awaits_port || self.all.iter().any(|part| part.is_under_way() && !is_down(part));
+        Standing { gives_verdicts, is_under_way, verdicts }
     }
 
     pub(super) fn has(&self, role: Role) -> bool {
