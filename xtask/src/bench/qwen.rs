@@ -2,7 +2,7 @@
 
 use super::floods::{Cost, Flood, Started};
 use super::shapes::SHAPES;
-use crate::hosts::drivers::{Driver, Qwen};
+use crate::hosts::drivers::Qwen;
 use crate::hosts::rig::{PROJECT, Rig};
 use crate::model::Move;
 use crate::{project, sandbox};
@@ -11,8 +11,11 @@ use serde_json::json;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
+/// The version that the goals for speed are set against.
+const BASELINE: &str = "@qwen-code/qwen-code@0.24.4";
+
 pub fn measure(log: &Path) -> Result<Cost> {
-    let path = project::npm_package(Qwen.package())?;
+    let path = format!("{}:{}", project::npm_install("baseline", BASELINE)?.display(), project::node_path()?);
     let mut command = sandbox::isolated(
         &std::env::current_exe()?,
         &log.with_file_name("qwen"),

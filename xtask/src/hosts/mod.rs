@@ -3,6 +3,7 @@
 mod boundary;
 pub mod drivers;
 mod examples;
+mod offer;
 mod reminders;
 pub mod rig;
 mod runner;

@@ -1,6 +1,6 @@
 //! Runs scenarios side by side, each in its own sandbox, and reports on them.
 
-use super::drivers::{Driver, Scenario};
+use super::drivers::{AGENT_SDK, Driver, Scenario};
 use super::examples;
 use crate::{project, sandbox};
 use anyhow::{Context, Result, ensure};
@@ -57,8 +57,13 @@ impl Run {
     /// Installs what it runs, and returns its PATH.
     fn install(&self) -> Result<String> {
         let mut path = project::npm_package(self.driver.package())?;
-        for package in examples::PACKAGES.iter().filter(|_| self.scenario.0 == "examples") {
-            path = format!("{}:{path}", project::npm_install("examples", package)?.display());
+        let packages: &[&str] = match self.scenario.0 {
+            "examples" => &examples::PACKAGES,
+            "sdk" => &[AGENT_SDK],
+            _ => &[],
+        };
+        for package in packages {
+            path = format!("{}:{path}", project::npm_install(self.scenario.0, package)?.display());
         }
         Ok(path)
     }

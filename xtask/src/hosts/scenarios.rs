@@ -2,7 +2,7 @@
 
 use super::drivers::{Driver, Scenario};
 use super::rig::{HOME, Rig};
-use super::{boundary, examples, reminders};
+use super::{boundary, examples, offer, reminders};
 use crate::model::Move;
 use crate::project::{run, wait_for};
 use crate::sandbox::processes;
@@ -17,6 +17,7 @@ use std::thread::sleep;
 const COMMON: &[Scenario] = &[
     ("examples", examples::examples),
     ("setup", setup),
+    ("shown", offer::shown),
     ("linked", linked),
     ("missing", missing),
     ("working", working),

@@ -39,9 +39,9 @@ pub fn reply(url: &str, request: &Value, next: &Move) -> Option<(&'static str, S
     } else if path.ends_with("/responses") {
         (EVENTS, stream(&responses(&id, call, text)))
     } else if path.ends_with(":streamGenerateContent") {
-        (EVENTS, stream(&[gemini(call, text)]))
+        (EVENTS, stream(&[gemini(request, call, text)]))
     } else if path.ends_with(":generateContent") {
-        (JSON, gemini(call, text).to_string())
+        (JSON, gemini(request, call, text).to_string())
     } else if path.ends_with(":countTokens") {
         (JSON, json!({"totalTokens": 1}).to_string())
     } else {
@@ -115,11 +115,13 @@ fn responses(id: &str, call: Call<'_>, text: &str) -> Vec<Value> {
     ]
 }
 
-fn gemini(call: Call<'_>, text: &str) -> Value {
+fn gemini(request: &Value, call: Call<'_>, text: &str) -> Value {
     let part = call
         .map_or(json!({"text": text}), |(name, arguments)| json!({"functionCall": {"name": name, "args": arguments}}));
+    // Gemini CLI compresses by this count.
+    let tokens = request["contents"].to_string().len() / 4;
     json!({
         "candidates": [{"index": 0, "content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
-        "usageMetadata": {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2},
+        "usageMetadata": {"promptTokenCount": tokens, "candidatesTokenCount": 1, "totalTokenCount": tokens + 1},
     })
 }

@@ -79,6 +79,12 @@ trust_level = "trusted"
         rig.write(self.settings_file(), settings)
     }
 
+    fn use_default_model(&self, rig: &Rig) -> Result<()> {
+        let settings = std::fs::read_to_string(self.settings_file())?;
+        let kept: Vec<&str> = settings.lines().filter(|line| !line.starts_with("model = ")).collect();
+        rig.write(self.settings_file(), kept.join("\n"))
+    }
+
     fn settings_file(&self) -> String {
         format!("{CODEX_HOME}/config.toml")
     }

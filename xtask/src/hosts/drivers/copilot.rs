@@ -95,7 +95,14 @@ impl Driver for Copilot {
     }
 
     fn own_scenarios(&self) -> &'static [Scenario] {
-        &[("idle", idle), ("permissive", permissive), ("subagent", subagent), ("mode", mode), ("outside", outside)]
+        &[
+            ("idle", idle),
+            ("permissive", permissive),
+            ("subagent", subagent),
+            ("mode", mode),
+            ("outside", outside),
+            ("token", token),
+        ]
     }
 }
 
@@ -154,4 +161,14 @@ fn outside(rig: &Rig) -> Result<()> {
     terminal.turn("read it", [Copilot.call("monitor", json!({"command": "tail -f /var/log/none.log"}))])?;
     terminal.shows(Copilot.ui().asks)?;
     terminal.shows("path permissions").map(drop)
+}
+
+/// Copilot CLI keeps its token from extensions. A monitor gets it all the same, as a shell command does.
+fn token(rig: &Rig) -> Result<()> {
+    Copilot.connect(rig)?;
+    rig.write(format!("{HOME}/.config/tailcue/config.toml"), "permissions.allow = ['Monitor(sh length.sh)']")?;
+    rig.write("length.sh", "echo token-of-${#GITHUB_TOKEN}")?;
+    rig.model.plan("", [Copilot.call("monitor", json!({"command": "sh length.sh"}))]);
+    rig.run(120, &[&["env", "GITHUB_TOKEN=dummy"], &Copilot.headless("watch it")[..]].concat())?;
+    rig.hear("token-of-5", 0).map(drop)
 }

@@ -50,6 +50,10 @@ impl Driver for Gemini {
         rig.write(self.settings_file(), format!("{settings:#}"))
     }
 
+    fn use_default_model(&self, rig: &Rig) -> Result<()> {
+        set(rig, "model", json!({}))
+    }
+
     fn settings_file(&self) -> String {
         format!("{HOME}/.gemini/settings.json")
     }
@@ -105,6 +109,7 @@ impl Driver for Gemini {
             ("grants", grants),
             ("shell-denied", shell_denied),
             ("cancelled", cancelled),
+            ("compression", compression),
         ]
     }
 }
@@ -257,6 +262,22 @@ fn cancelled(rig: &Rig) -> Result<()> {
     terminal.shows("cancelled")?;
     let written = rig.append("a.log", "ERROR after-cancelling")?;
     println!("       woken after {} ms", (rig.hear("after-cancelling", 35)?.at - written).as_millis());
+    Ok(())
+}
+
+/// No hook says that the conversation was compressed automatically, and the model is still reminded, once.
+fn compression(rig: &Rig) -> Result<()> {
+    Gemini.connect(rig)?;
+    set(rig, "model", json!({"name": "gemini-2.5-pro", "compressionThreshold": 0.005}))?;
+    let terminal = rig.open("a", &[])?;
+    let filler = (0..4000).map(|word| format!("word{word} ")).collect();
+    terminal.turn("watch the log", [rig.tail("a.log")?, Move::Say(filler)])?;
+    rig.settle()?;
+    terminal.turn("go on", [Gemini.chore(1), Gemini.chore(2)])?;
+    rig.settle()?;
+    scenarios::was_cleared(rig, "watch the log")?;
+    let reminders = rig.model.last()?.text.matches("monitors of yours are still running").count();
+    ensure!(reminders == 1, "it was reminded {reminders} times");
     Ok(())
 }
 

@@ -8,6 +8,7 @@ mod opencode;
 mod pi;
 mod qwen;
 
+pub use claude::sdk::PACKAGE as AGENT_SDK;
 pub use qwen::Qwen;
 
 use super::rig::{Rig, Terminal};
@@ -52,6 +53,10 @@ pub trait Driver: Sync {
     fn environment(&self, rig: &Rig) -> Vec<(&'static str, String)>;
     /// Writes the settings of a user who has run it before, with telemetry and updates off.
     fn configure(&self, rig: &Rig) -> Result<()>;
+    /// Leaves the choice of model to the host, where it has a default for a provider of the user's own.
+    fn use_default_model(&self, _: &Rig) -> Result<()> {
+        Ok(())
+    }
     /// The user's own settings file, which an install must keep and an uninstall restore.
     fn settings_file(&self) -> String;
     /// Forbids the host, in its own settings, to read this folder of the project.

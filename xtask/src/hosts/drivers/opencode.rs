@@ -99,6 +99,7 @@ impl Driver for Opencode {
             ("orphan", orphan),
             ("idle", idle),
             ("interrupted", interrupted),
+            ("undo", undo),
             ("bare", bare),
             ("mode", mode),
             ("permissive", permissive),
@@ -182,6 +183,26 @@ fn interrupted(rig: &Rig) -> Result<()> {
     rig.append("a.log", "ERROR before the interruption")?;
     terminal.press(&["Escape", "Escape"]);
     ensure!(rig.hear("before the interruption", 20)?.text.contains("Possible repeat"));
+    Ok(())
+}
+
+/// A push would make an `/undo` final, so it waits until the user has gone on.
+fn undo(rig: &Rig) -> Result<()> {
+    Opencode.connect(rig)?;
+    let terminal = rig.open("a", &[])?;
+    terminal.turn("watch the log", [rig.tail("a.log")?])?;
+    rig.settle()?;
+    terminal.turn("a second thought", [])?;
+    rig.settle()?;
+    terminal.enter("/undo")?;
+    terminal.shows("reverted")?;
+    rig.append("a.log", "ERROR while-undone")?;
+    std::thread::sleep(Duration::from_secs(5));
+    ensure!(rig.model.first_with("while-undone").is_none(), "the push made the undo final");
+    // The undone prompt is back in the input.
+    terminal.press(&["C-u"]);
+    terminal.enter("/redo")?;
+    ensure!(rig.hear("while-undone", 20)?.text.contains("a second thought"), "the redo was lost");
     Ok(())
 }
 

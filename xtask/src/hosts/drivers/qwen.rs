@@ -14,7 +14,7 @@ impl Driver for Qwen {
     }
 
     fn package(&self) -> &'static str {
-        "@qwen-code/qwen-code@0.24.4"
+        "@qwen-code/qwen-code@0.35.1"
     }
 
     fn ui(&self) -> Ui {

@@ -1,3 +1,5 @@
+pub mod sdk;
+
 use super::{Driver, Scenario, Ui};
 use crate::hosts::rig::{HOME, PROJECT, Rig, Terminal};
 use crate::hosts::scenarios::{self, wakes};
@@ -66,6 +68,11 @@ impl Driver for Claude {
         rig.write(self.settings_file(), format!("{settings:#}"))
     }
 
+    /// With Anthropic's own API it defers tools to a search, which another base URL turns off.
+    fn use_default_model(&self, rig: &Rig) -> Result<()> {
+        edit(rig, &self.settings_file(), |settings| settings["env"] = json!({"ENABLE_TOOL_SEARCH": "true"}))
+    }
+
     fn settings_file(&self) -> String {
         format!("{HOME}/.claude/settings.json")
     }
@@ -121,6 +128,8 @@ impl Driver for Claude {
             ("pace", pace),
             ("piped", piped),
             ("driven", driven),
+            ("sdk", sdk::sdk),
+            ("worktree", worktree),
             ("orphan", orphan),
             ("inert", inert),
             ("unattended", unattended),
@@ -360,6 +369,23 @@ fn driven(rig: &Rig) -> Result<()> {
     wait_for("the host to exit", 60, || host.try_wait().ok().flatten())?;
     println!("       exited after {} ms", closed.elapsed().as_millis());
     scenarios::nothing_is_left(rig)
+}
+
+/// After the agent enters a worktree, a monitor runs there, and the main checkout's own limits still hold.
+fn worktree(rig: &Rig) -> Result<()> {
+    rig.write("customers/list.csv", "ERROR private-row\n")?;
+    rig.run(30, &["bash", "-c", "git init -q && git add . && git -c user.name=a -c user.email=a@a commit -qm a"])?;
+    Claude.deny_reading(rig, "customers")?;
+    Claude.connect(rig)?;
+    let enter = Move::call("EnterWorktree", json!({"name": "other"}));
+    let moves = [enter, monitor("cat customers/list.csv"), monitor("pwd | sed s/^/ran-in:/"), Move::done()];
+    rig.open("a", &[])?.turn("work in a worktree", moves)?;
+    let folder = format!("{PROJECT}/.claude/worktrees/other");
+    rig.hear(&format!("ran-in:{folder}"), 60)?;
+    rig.hear(&format!("directory: {folder}"), 0)?;
+    rig.settle()?;
+    ensure!(rig.model.first_with("private-row").is_none(), "the denied file reached the model");
+    Ok(())
 }
 
 /// With hooks off there is still one prompt, and the model is not promised a push.
