@@ -77,11 +77,11 @@ pub async fn obtain(
         return Err(unasked(prompt, "this client cannot ask"));
     }
     let form = form(prompt, host.and_then(|host| host.integration().dialog(Size::of_terminal())))?;
-    let asked_at = Instant::now();
+    let mut asked_at = Instant::now();
     let answer = if !asks_by_result(context) {
         ask_by_request(&form, context).await
     } else if let Some(answer) = call.input_responses.as_ref().and_then(|responses| responses.get(KEY)) {
-        questions.redeem(call.request_state.as_deref(), prompt).await?;
+        asked_at = questions.redeem(call.request_state.as_deref(), prompt).await?;
         answer.clone()
     } else {
         let state = questions.open(prompt).await?;
@@ -203,11 +203,12 @@ impl Questions {
         Ok(token)
     }
 
-    async fn redeem(&self, token: Option<&str>, prompt: &Prompt) -> Result<(), String> {
+    /// Closes the question, and returns when it was asked.
+    async fn redeem(&self, token: Option<&str>, prompt: &Prompt) -> Result<Instant, String> {
         let mut open = self.open.lock().await;
         let asked = open.iter().position(|asked| Some(asked.token.as_str()) == token).and_then(|at| open.remove(at));
         match asked.filter(|asked| asked.at.elapsed() < ANSWER_TIMEOUT) {
-            Some(asked) if asked.about == about(prompt) => Ok(()),
+            Some(asked) if asked.about == about(prompt) => Ok(asked.at),
             Some(_) => Err("The user was asked about another command or folder, so nothing was started.".into()),
             None => Err("This answers no open question, so nothing was started. Call monitor anew.".into()),
         }

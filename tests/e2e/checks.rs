@@ -6,7 +6,7 @@ use std::fs;
 use std::net::TcpListener;
 
 /// Prints as `tsc --watch` does whenever its file changes. The file holds the seconds that a run takes, and any error.
-fn watcher(file: &str) -> String {
+pub fn watcher(file: &str) -> String {
     format!(
         "last=none; while :; do read -r now <{file}; if [ -n \"$now\" ] && [ \"$now\" != \"$last\" ]; then last=$now; set -- $now
            echo 'File change detected. Starting incremental compilation...'; sleep $1

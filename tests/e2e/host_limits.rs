@@ -1,17 +1,35 @@
 //! The limits that a user has set in a host hold in tailcue too.
 
-use crate::support::{Client, World, assert_has};
+use crate::support::{Client, TIMEOUT, World, assert_has};
 use serde_json::{Value, json};
+use std::path::Path;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
 
-fn check(world: &World, host: &str, command: &str) -> Value {
-    serde_json::from_str(&world.stdout(&["check", "--json", "--host", host, command])).unwrap()
+pub fn check(world: &World, host: &str, command: &str) -> Value {
+    check_in(world, &world.project, host, command)
 }
 
-fn assert_verdicts(world: &World, host: &str, rows: &[(&str, &str)]) {
-    for (command, verdict) in rows {
-        let given = check(world, host, command);
-        assert_eq!(given["verdict"], *verdict, "{host}: {command}: {given}");
-    }
+fn check_in(world: &World, folder: &Path, host: &str, command: &str) -> Value {
+    let output = world.tailcue(&["check", "--json", "--host", host, command]).current_dir(folder).output().unwrap();
+    assert!(output.status.success(), "{command}: {}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+#[track_caller]
+pub fn assert_verdicts(world: &World, host: &str, rows: &[(&str, &str)]) {
+    assert_verdicts_in(world, &world.project, host, rows);
+}
+
+/// For a host that was started in `folder`.
+#[track_caller]
+pub fn assert_verdicts_in(world: &World, folder: &Path, host: &str, rows: &[(&str, &str)]) {
+    let wrong = |(command, verdict): &(&str, &str)| {
+        let given = check_in(world, folder, host, command);
+        (given["verdict"] != *verdict).then(|| format!("{host}: {command}: not {verdict}: {given}"))
+    };
+    let wrong: Vec<String> = rows.iter().filter_map(wrong).collect();
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
 #[test]
@@ -109,4 +127,124 @@ fn a_host_known_only_by_name_has_its_limits_read_at_each_start() {
     assert!(!is_refused());
     world.append(".claude/settings.json", r#"{"permissions": {"deny": ["Read(notes)"]}}"#);
     assert!(is_refused());
+}
+
+#[test]
+fn a_denied_file_stops_the_commands_that_would_show_it_and_no_others() {
+    let world = World::new();
+    // No rule of tailcue's own knows the second name.
+    for file in [".env", "prices.txt"] {
+        world.append(file, "A=1\n");
+    }
+    world.append("dist/app.js", "");
+    world.commit_all();
+    for file in [".env", "prices.txt"] {
+        let settings = json!({"permissions": {"deny": [format!("Read(./{file})")]}});
+        std::fs::create_dir_all(world.project.join(".claude")).unwrap();
+        std::fs::write(world.project.join(".claude/settings.json"), settings.to_string()).unwrap();
+        let by_name = ["git status --short", "git log --oneline", "du dist", "du -sh ."];
+        assert_verdicts(&world, "claude", &by_name.map(|command| (command, "allow")));
+        let showing = ["git diff", "git log -p", "git log --oneline --patch", "git show", "grep -r A ."];
+        let showing = [&showing[..], &["git status -v", "git status -sv", "git status --verbose"]].concat();
+        assert_verdicts(&world, "claude", &showing.iter().map(|command| (*command, "ask")).collect::<Vec<_>>());
+        assert_verdicts(&world, "claude", &[(&format!("cat {file}"), "deny")]);
+    }
+}
+
+#[test]
+fn copilot_clis_denied_paths_hold_while_its_sandbox_is_on() {
+    for (is_on, verdict) in [(true, "deny"), (false, "allow")] {
+        let world = World::new();
+        let paths = json!({"filesystem": {"deniedPaths": [world.project.join("customers")]}});
+        let settings = json!({"sandbox": {"enabled": is_on, "userPolicy": paths}});
+        world.append(world.home.join(".copilot/settings.json"), &settings.to_string());
+        assert_verdicts(&world, "copilot", &[("cat customers/list.csv", verdict), ("cat app.log", "allow")]);
+    }
+}
+
+#[test]
+fn an_organizations_sandbox_in_copilot_cli_counts_as_the_users_own() {
+    let world = World::new();
+    world.configure("permissions.allow = ['Monitor(touch *)']");
+    let mut client = Client::start(world.tailcue(&["mcp", "--host", "copilot"]), "2025-11-25", json!({}));
+    let mut start = |is_required: bool| {
+        client.try_call_with(&json!({"tailcue/sandbox": is_required}), "monitor", json!({"command": "touch a"}))
+    };
+    assert_has(&start(true).unwrap_err(), &["outside the host's sandbox", "organization"]);
+    assert_has(&start(false).unwrap(), &["Monitor started"]);
+}
+
+#[test]
+fn an_indented_line_in_an_ignore_file_counts() {
+    let world = World::new();
+    world.append(".geminiignore", "  customers/\r\n\t*.csv  \n  # app.log\n");
+    let rows = [("cat customers/a", "deny"), ("cat list.csv", "deny"), ("cat app.log", "allow")];
+    assert_verdicts(&world, "gemini", &rows);
+}
+
+#[test]
+fn a_line_that_git_accepts_in_an_ignore_file_stops_nothing_else() {
+    for line in [r"build\", "build[", "{build", "[z-a]", "a/**b", "../up", "~/a", "/"] {
+        let world = World::new();
+        world.append(".geminiignore", &format!("{line}\ncustomers/\n"));
+        assert_verdicts(&world, "gemini", &[("cat customers/a", "deny"), ("cat build/a.log", "allow")]);
+    }
+}
+
+#[test]
+fn a_settings_file_that_would_never_end_is_refused_at_once() {
+    let files = [
+        ("claude", "project/.claude/settings.json"),
+        ("qwen", "project/.qwenignore"),
+        ("gemini", "project/.geminiignore"),
+        ("gemini", "home/.gemini/policies/a.toml"),
+        ("opencode", "project/opencode.json"),
+        ("codex", "project/.codex/config.toml"),
+        ("codex", "project/.codex/rules/a.rules"),
+        ("copilot", "home/.copilot/settings.json"),
+    ];
+    for (host, file) in files {
+        // The pipe comes first, since a read of it would only block, and not fill the memory.
+        for make in [&["mkfifo"][..], &["ln", "-s", "/dev/zero"]] {
+            let world = World::new();
+            let path = world.home.with_file_name(file);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            assert!(world.command(make[0]).args(&make[1..]).arg(&path).status().unwrap().success());
+            let mut check = world.tailcue(&["check", "--json", "--host", host, "tail -f app.log"]);
+            let (mut check, start) = (check.stdout(Stdio::piped()).spawn().unwrap(), Instant::now());
+            while check.try_wait().unwrap().is_none() && start.elapsed() < TIMEOUT {
+                std::thread::sleep(Duration::from_millis(10));
+            }
+            check.kill().unwrap();
+            let said = String::from_utf8(check.wait_with_output().unwrap().stdout).unwrap();
+            assert_has(&said, &[path.to_str().unwrap(), "\"deny\"", "not a regular file"]);
+        }
+    }
+}
+
+#[test]
+fn an_exception_to_a_denied_path_asks() {
+    let rule = |decision, priority, pattern| {
+        format!(
+            "[[rule]]\ntoolName = 'read_file'\ndecision = '{decision}'\npriority = {priority}\nargsPattern = '{pattern}'\n"
+        )
+    };
+    let policy = rule("deny", 1, r#"\.csv""#) + &rule("allow", 2, r#"sample\.csv""#);
+    let permission = r#"{"permission": {"read": {"*": "allow", "*.csv": "deny", "*sample.csv": "allow"}}}"#;
+    for (host, file, text) in
+        [("gemini", "home/.gemini/policies/a.toml", &*policy), ("opencode", "project/opencode.json", permission)]
+    {
+        let world = World::new();
+        world.append(world.home.with_file_name(file), text);
+        let rows = [("cat sample.csv", "ask"), ("cat list.csv", "deny"), ("cat app.log", "allow")];
+        assert_verdicts(&world, host, &rows);
+        assert_verdicts(&world, host, &[("cat sample.csv list.csv", "deny")]);
+    }
+}
+
+#[test]
+fn an_exception_that_the_deny_rule_outranks_lifts_nothing() {
+    let world = World::new();
+    world.append("opencode.json", r#"{"permission": {"read": {"*sample.csv": "allow", "*.csv": "deny"}}}"#);
+    assert_verdicts(&world, "opencode", &[("cat sample.csv", "deny")]);
 }

@@ -27,6 +27,15 @@ fn write_script(path: &Path, body: &str, mode: u32) {
     assert!(std::process::Command::new("sh").args(["-c", &script]).arg(path).arg(body).status().unwrap().success());
 }
 
+fn blank(paths: &[&str]) -> BTreeMap<String, String> {
+    paths.iter().map(|path| (path.to_string(), "{}\n".into())).collect()
+}
+
+/// Release 0.1.0 kept no record of which settings files it made, so they may be the user's.
+fn left_by_old_install() -> BTreeMap<String, String> {
+    blank(&SETTINGS.map(|(_, path)| path))
+}
+
 impl Machine {
     fn new() -> Self {
         let world = World::new();
@@ -85,12 +94,11 @@ impl Machine {
         String::from_utf8_lossy(&fs::read(self.world.home.join(path)).unwrap()).into()
     }
 
-    /// Every file in the home folder, except for settings files that hold nothing.
+    /// Every file in the home folder.
     fn files(&self) -> BTreeMap<String, String> {
         let found = self.world.command("find").current_dir(&self.world.home).args([".", "-type", "f"]).output();
         let paths = String::from_utf8(found.unwrap().stdout).unwrap();
-        let files = paths.lines().map(|path| (path[2..].to_owned(), self.read(path)));
-        files.filter(|(_, text)| serde_json::from_str::<Value>(text).ok() != Some(json!({}))).collect()
+        paths.lines().map(|path| (path[2..].to_owned(), self.read(path))).collect()
     }
 }
 
@@ -142,7 +150,8 @@ fn a_linked_settings_file_stays_a_link_with_its_mode() {
             machine.install(host);
             assert!(link.is_symlink() && machine.files().contains_key("dotfiles/real"));
             machine.uninstall(host);
-            assert!(link.is_symlink() && machine.files().is_empty());
+            assert!(link.is_symlink());
+            assert_eq!(machine.files(), blank(&["dotfiles/real"]));
             assert!(dangling || real.metadata().unwrap().permissions().mode() & 0o777 == 0o640);
         }
     }
@@ -237,7 +246,7 @@ fn a_repeat_install_replaces_our_older_files() {
         }
     }
     HOSTS.iter().for_each(|host| drop(machine.uninstall(host)));
-    assert_eq!(machine.files(), BTreeMap::new());
+    assert_eq!(machine.files(), left_by_old_install());
 }
 
 #[test]
@@ -278,7 +287,7 @@ fn the_copy_outlives_the_cache_is_renewed_and_goes_with_the_last_host() {
     assert_has(&machine.install("opencode"), &["Nothing to change"]);
     // Each of these runs the copy, so it must stay until the last.
     HOSTS.iter().for_each(|host| drop(machine.uninstall(host)));
-    assert_eq!(machine.files(), BTreeMap::new());
+    assert_eq!(machine.files(), left_by_old_install());
 }
 
 #[test]
@@ -307,7 +316,7 @@ fn with_no_host_named_those_on_path_are_offered() {
 fn an_old_install_is_removed_whole() {
     let machine = Machine::with_old_install();
     HOSTS.iter().for_each(|host| drop(machine.uninstall(host)));
-    assert_eq!(machine.files(), BTreeMap::new());
+    assert_eq!(machine.files(), left_by_old_install());
     assert!(
         [".gemini/extensions/tailcue", ".local/share/tailcue"].iter().all(|path| !machine
             .world
@@ -373,4 +382,55 @@ fn always_matches_afterwards_however_the_config_was_saved() {
         fs::write(&real, text.replace("\r\n", "\n").replace('\n', "\r\n")).unwrap();
         assert_eq!(world.verdict(commands[0]), "allow");
     }
+}
+
+#[test]
+fn uninstall_removes_a_settings_file_only_if_install_made_it_and_it_holds_nothing() {
+    for (host, path) in SETTINGS {
+        let machine = Machine::new();
+        machine.install(host);
+        assert!(machine.files().contains_key(path), "{host}");
+        machine.uninstall(host);
+        assert_eq!(machine.files(), BTreeMap::new(), "{host}");
+
+        machine.install(host);
+        let mut settings: Value = serde_json::from_str(&machine.read(path)).unwrap();
+        settings["theme"] = "dark".into();
+        machine.write(path, &settings.to_string());
+        machine.uninstall(host);
+        assert_has(&machine.read(path), &["dark"]);
+
+        machine.write(path, "{}\n");
+        machine.install(host);
+        machine.uninstall(host);
+        assert!(machine.files().contains_key(path), "{host}");
+    }
+}
+
+#[test]
+fn doctor_says_when_a_host_is_too_old() {
+    let machine = Machine::new();
+    machine.install("opencode");
+    let report = |version: &str| {
+        write_script(&machine.world.project.join("opencode"), &format!("echo '{version}'"), 0o755);
+        String::from_utf8(machine.output(&["doctor", "opencode"]).stdout).unwrap()
+    };
+    // As text, 1.2 would come after 1.19.
+    let old = report("opencode 1.2.30 (stable)");
+    assert_has(&old, &["NO   opencode is 1.", "it is 1.2.30", "update opencode"]);
+    for version in ["1.100.0", "v20.0.0-beta.1"] {
+        let new = report(version);
+        assert!(new.contains(" or later") && !new.contains("NO   opencode is"), "{new}");
+    }
+    let unknown = report("a build from source");
+    assert!(unknown.contains("its files are current") && !unknown.contains(" or later"), "{unknown}");
+}
+
+#[test]
+fn codex_is_told_to_show_the_tools_from_the_first_request() {
+    let machine = Machine::new();
+    machine.install("codex");
+    let manifests = machine.files().into_values().filter_map(|text| serde_json::from_str::<Value>(&text).ok());
+    let servers: Vec<Value> = manifests.filter_map(|file| file.pointer("/mcpServers/tailcue").cloned()).collect();
+    assert_eq!(servers.iter().map(|server| &server["omit_tools_from"]).collect::<Vec<_>>(), [&json!(["deferred"])]);
 }

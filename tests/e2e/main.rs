@@ -7,6 +7,8 @@ mod approval;
 #[cfg(unix)]
 mod checks;
 #[cfg(unix)]
+mod claude_settings;
+#[cfg(unix)]
 mod config;
 #[cfg(target_os = "linux")]
 mod confinement;
@@ -17,9 +19,13 @@ mod delivery;
 #[cfg(unix)]
 mod faults;
 #[cfg(unix)]
+mod front_ends;
+#[cfg(unix)]
 mod hooks;
 #[cfg(unix)]
 mod host_limits;
+#[cfg(unix)]
+mod host_shell_rules;
 #[cfg(unix)]
 mod install;
 #[cfg(unix)]
@@ -48,7 +54,11 @@ mod states;
 mod stopping;
 mod support;
 mod sweeping;
+#[cfg(target_os = "linux")]
+mod systems;
 #[cfg(unix)]
 mod top;
 #[cfg(windows)]
 mod windows;
+#[cfg(unix)]
+mod worktrees;

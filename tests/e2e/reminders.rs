@@ -93,3 +93,40 @@ fn typing_is_refused_in_plan_mode_alone() {
         json!({"name": "task_input", "arguments": {"task_id": "x", "text": "y"}, "_meta": {"tailcue/agent": "plan"}});
     assert_has(&client.request("tools/call", call).to_string(), &["Nothing was typed"]);
 }
+
+#[test]
+fn the_user_is_shown_a_change_of_state() {
+    let world = World::new();
+    let mut client = server(&world, "claude");
+    world.append("a.ts", "0 good\n");
+    client.watch(json!({"command": crate::checks::watcher("a.ts"), "description": "types"}), "now passing");
+    assert_has(&fire(&world, "Stop", "one"), &["types (passing)"]);
+    assert_eq!(fire(&world, "Stop", "one"), "");
+    std::fs::write(world.project.join("a.ts"), "0 bad\n").unwrap();
+    client.hear(String::new(), "now failing");
+    assert_has(&fire(&world, "Stop", "one"), &["types (failing)"]);
+    assert_eq!(fire(&world, "Stop", "one"), "");
+}
+
+#[test]
+fn each_compression_in_gemini_cli_is_followed_by_one_reminder() {
+    let world = World::new();
+    let mut client = server(&world, "gemini");
+    let id = start(&world, &mut client, json!({"command": "sleep 600"}));
+    let is_reminded = || hook(&world, "gemini", json!({"hook_event_name": "AfterTool"})).contains(&id);
+    let is_reminded_after = |texts: &[&str]| {
+        let messages: Vec<Value> = texts.iter().map(|text| json!({"content": text})).collect();
+        let request = json!({"hook_event_name": "BeforeModel", "llm_request": {"messages": messages}});
+        assert_eq!(hook(&world, "gemini", request), "");
+        is_reminded()
+    };
+    let thanks = "Got it. Thanks for the additional context!";
+    assert!(!is_reminded_after(&["fix it"]));
+    assert!(is_reminded_after(&["a summary", thanks, "go on"]));
+    assert!(!is_reminded_after(&["a summary", thanks, "go on", "done", "more"]));
+    assert!(is_reminded_after(&["a summary", thanks, "more"]));
+    // `/compress` has a hook of its own.
+    hook(&world, "gemini", json!({"hook_event_name": "PreCompress", "trigger": "manual"}));
+    assert!(is_reminded());
+    assert!(!is_reminded_after(&["another summary", thanks, "more"]));
+}

@@ -172,3 +172,30 @@ fn an_event_that_rides_on_an_edit_says_if_it_came_before_that() {
         assert_eq!(said.contains("before your last edit"), is_older, "{said}");
     }
 }
+
+#[test]
+fn a_push_waits_while_an_undo_in_opencode_can_be_taken_back() {
+    let world = World::new();
+    let mut client = installed(&world, "opencode");
+    let server = client.server.id();
+    let tell = |mut input: Value| {
+        (input["server"], input["session"]) = (server.into(), "chat".into());
+        crate::hooks::hook(&world, "opencode", input)
+    };
+    tell(json!({"is": "prompt"}));
+    let arguments = json!({"command": "until [ -e go ]; do sleep 0.02; done; echo ERROR late; sleep 600"});
+    client.try_call_with(&json!({"tailcue/session": "chat"}), "monitor", arguments).unwrap();
+    tell(json!({"is": "idle"}));
+    tell(json!({"is": "undone", "undone": true}));
+    let mut plugin = world.tailcue(&["hook", "opencode"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    write!(plugin.stdin.take().unwrap(), "{}", json!({"is": "wait", "server": server})).unwrap();
+    world.append("go", "");
+    let report = || String::from_utf8(world.output(&["doctor", "opencode"]).stdout).unwrap();
+    eventually("the push is held back", || {
+        assert!(plugin.try_wait().unwrap().is_none(), "it was pushed");
+        report().contains("is not being woken: nobody is there")
+    });
+    tell(json!({"is": "undone", "undone": false}));
+    eventually("it is pushed", || plugin.try_wait().unwrap().is_some());
+    assert_has(&std::io::read_to_string(plugin.stdout.take().unwrap()).unwrap(), &["ERROR late"]);
+}

@@ -108,3 +108,15 @@ fn a_pattern_that_may_be_a_flag_may_search_the_folder() {
          allow echo -r | while read x; do grep -e \"$x\" a.log; done",
     );
 }
+
+#[test]
+fn systemctl_asks_before_it_shows_every_field_of_the_journal() {
+    judge(
+        &[],
+        "allow systemctl status web
+        allow systemctl status -o cat web
+        ask systemctl status -o verbose web
+        ask systemctl status -overbose web
+        ask systemctl status --output=json web",
+    );
+}

@@ -156,3 +156,23 @@ fn an_approval_lists_what_is_read() {
         assert_eq!(allowed(&policy, command).reads(), None, "{command}");
     }
 }
+
+#[test]
+fn a_home_folder_is_known_by_its_other_path_on_macos() {
+    let scratch = Scratch::new(&[]);
+    assert_rows(
+        &scratch.policy(Permissions::default()),
+        "ask cat /System/Volumes/Data/Users/me/.zsh_history
+        ask cat /System/Volumes/Data/Users/me/Documents/letter.txt
+        ask cat /System/Volumes/Data/Users/*/.zsh_history
+        allow cat /System/Volumes/Data/Users/me/app/web.log",
+    );
+}
+
+#[test]
+fn pm2s_logs_are_read_and_the_rest_of_its_folder_asks() {
+    let scratch = Scratch::new(&["../.pm2/logs/app-out.log", "../.pm2/dump.pm2"]);
+    let policy = scratch.policy(Permissions::default());
+    assert_cat(&policy, "allow", "~/.pm2/logs/app-out.log ~/.pm2/logs/*.log ~/.pm2/pm2.log");
+    assert_cat(&policy, "ask", "~/.pm2/logs/../dump.pm2 ~/.pm2/* ~/.npm/_logs/a.log");
+}

@@ -62,7 +62,7 @@ impl Client {
     pub fn begin(&mut self, method: &str, mut params: Value) -> u64 {
         self.next_id += 1;
         if let Some(meta) = &self.meta {
-            params["_meta"] = meta.clone();
+            meta.as_object().unwrap().iter().for_each(|(name, value)| params["_meta"][name] = value.clone());
         }
         self.send(json!({"jsonrpc": "2.0", "id": self.next_id, "method": method, "params": params}));
         self.next_id
@@ -98,7 +98,15 @@ impl Client {
 
     /// Calls a tool, answering what it asks on the way. A refusal is the `Err`.
     pub fn try_call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
-        let mut params = json!({"name": tool, "arguments": arguments});
+        self.try_request(json!({"name": tool, "arguments": arguments}))
+    }
+
+    /// Like [`Client::try_call`], with what a host sends beside the arguments.
+    pub fn try_call_with(&mut self, meta: &Value, tool: &str, arguments: Value) -> Result<String, String> {
+        self.try_request(json!({"name": tool, "arguments": arguments, "_meta": meta}))
+    }
+
+    fn try_request(&mut self, mut params: Value) -> Result<String, String> {
         loop {
             let result = self.request("tools/call", params.clone());
             let Some(requests) = result["inputRequests"].as_object() else {

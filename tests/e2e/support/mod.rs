@@ -1,9 +1,13 @@
 //! A scratch home and project, and ways to look at processes.
 
 mod client;
+#[cfg(unix)]
+mod host;
 mod tmux;
 
 pub use client::{Client, delivered, task_id};
+#[cfg(unix)]
+pub use host::StandIn;
 pub use tmux::Tmux;
 
 use serde_json::Value;
@@ -80,6 +84,20 @@ impl World {
         let path = self.project.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::OpenOptions::new().append(true).create(true).open(path).unwrap().write_all(text.as_bytes()).unwrap();
+    }
+
+    /// Runs git in the project. It must succeed.
+    pub fn git(&self, args: &[&str]) {
+        let mut git = self.command("git");
+        let output = git.args(["-c", "user.name=a", "-c", "user.email=a@example.com"]).args(args).output().unwrap();
+        assert!(output.status.success(), "{args:?}: {}", String::from_utf8_lossy(&output.stderr));
+    }
+
+    /// Makes the project a repository, with all that it holds in one commit.
+    pub fn commit_all(&self) {
+        self.git(&["init"]);
+        self.git(&["add", "."]);
+        self.git(&["commit", "--allow-empty", "-m", "first"]);
     }
 
     pub fn config_path(&self) -> PathBuf {
