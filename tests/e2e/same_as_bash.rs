@@ -45,7 +45,7 @@ const SOURCES: &[&str] = &[
     "(cat a.txt; sleep 0.01; cat a.txt)",
     "for i in 1 2 3; do echo ERROR $i; sleep 0.01; done",
     "bash -c 'cat a.txt; sleep 0; exit 3'",
-    "timeout 20 head -n 30 app.log",
+    if cfg!(target_os = "linux") { "timeout 20 head -n 30 app.log" } else { "nice head -n 30 app.log" },
     "./job.sh",
 ];
 

@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 const UUTILS: &str = "/usr/lib/cargo/bin/coreutils";
 
 #[test]
-#[cfg(not(target_feature = "crt-static"))]
 fn a_sessions_answer_is_read_though_no_timeout_can_be_set_once_it_has_closed() {
     if !has("cc") {
         return;

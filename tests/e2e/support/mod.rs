@@ -184,7 +184,12 @@ pub fn signal(name: &str, pid: impl ToString) -> bool {
 
 /// A zombie that nobody has reaped yet is not alive.
 pub fn is_alive(pid: u32) -> bool {
-    let zombie = fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| stat.contains(") Z "));
+    let zombie = if cfg!(target_os = "linux") {
+        fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| stat.contains(") Z "))
+    } else {
+        let state = Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output();
+        state.is_ok_and(|state| state.stdout.trim_ascii_start().starts_with(b"Z"))
+    };
     !zombie && signal("0", pid)
 }
 
