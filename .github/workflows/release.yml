@@ -1,4 +1,4 @@
-# Pushing a tag such as v0.1.0 drafts a release with a wheel, an npm package and an archive for each system.
+# Pushing a tag such as v0.3.0 drafts a release with a wheel, an npm package and an archive for each system.
 # Nothing goes to npm or PyPI. A run by hand on a branch does all but the draft.
 name: Release
 

@@ -3,13 +3,14 @@
 use super::monitor_flags::MonitorFlags;
 use super::run_output::{Format, Printer};
 use super::{Outcome, SessionFlags, stop, warn};
+use crate::table::Cells;
 use std::io::BufRead;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
-use tailcue::{Cause, ChangeError, Monitor, MonitorArgs, Session, Update};
+use tailcue::{Cause, ChangeError, Monitor, MonitorArgs, Session, Task, UnknownTask, Update};
 
 const LIMIT: u8 = 124;
 const STOPPED: u8 = 130;
@@ -51,7 +52,7 @@ impl Run {
         tailcue::adopt_orphans();
         let session = Session::new(self.session.options("run"))?;
         // What it replaces belongs to another process.
-        let replaced = args.replace.take().map(|name| stop::find(session.store(), &name)).transpose()?;
+        let replaced = args.replace.take().map(|name| to_replace(&session, &name)).transpose()?;
         let is_interactive = args.interactive;
         // Typing the command is the approval.
         let repeats = args.every_ms.is_some() || !args.on_change.is_empty();
@@ -59,7 +60,10 @@ impl Run {
         if repeats {
             launch = launch.confirmed_by_user();
         }
-        replaced.map(|task| stop::stop(session.store(), &task)).transpose()?;
+        if let Some(task) = replaced.filter(|task| task.ending.is_none()) {
+            stop::stop(session.store(), &task)?;
+            warn(&format!("stopped {} ({}), which this replaces.", task.task_id, Cells::of(&task).description));
+        }
 
         let (stop, stop_requests) = mpsc::channel();
         let (on_signal, on_hang_up) = (stop.clone(), stop.clone());
@@ -159,5 +163,19 @@ fn exit_status(cause: Cause, awaits_until: bool, counts_events: bool) -> ExitCod
         Cause::InternalError | Cause::NoLongerAllowed => super::RUN_REFUSED,
         Cause::Idle | Cause::Timeout => LIMIT,
         Cause::Stopped | Cause::StoppedByUser | Cause::OwnerExited => STOPPED,
+    })
+}
+
+/// A description names only this project's monitors, since every project may have a `web`.
+fn to_replace(session: &Session, name: &str) -> Result<Task, String> {
+    if name.starts_with("mon_") {
+        return stop::find(session.store(), name);
+    }
+    let workspace = session.workspace(&[]);
+    let mut tasks = session.store().all_tasks();
+    tasks.retain(|task| task.project == workspace.root());
+    Task::named(tasks, name).map_err(|error| match error {
+        UnknownTask::Missing(name) => format!("no monitor of this project is called {name:?}. Nothing was started."),
+        error => error.to_string(),
     })
 }

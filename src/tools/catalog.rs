@@ -41,7 +41,7 @@ static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
             "Stop a monitor and every process it started. Returns its undelivered events.",
             json!({"destructiveHint": false, "idempotentHint": true, "openWorldHint": false}),
             tasks::stop_arguments(),
-            |session, _, id| Box::pin(tasks::stop(session, id)),
+            |session, caller, id| Box::pin(tasks::stop(session, caller, id)),
         ),
         tool("task_list", "List the monitors, with their state and last line.", reads(), vec![], |session, _, ()| {
             Box::pin(async { Ok(Output::Text(tasks::listing(session))) })

@@ -5,7 +5,7 @@ use super::arguments::Kind::{Folder, Globs, Number, Regex, Switch, Text, Toggle,
 use super::call::{Failure, Output, Unannounced};
 use super::caller::{Approved, Caller, allowed_wait};
 use super::unblock::unblock;
-use crate::{MonitorArgs, Session, Started, Woken};
+use crate::{MonitorArgs, Session, StartError, Started, Woken};
 use std::sync::Arc;
 use std::time::Duration;
 use tailcue_session::{
@@ -90,7 +90,16 @@ pub fn arguments() -> Vec<Argument<MonitorArgs>> {
     ]
 }
 
-pub(super) async fn start(session: &Arc<Session>, caller: &dyn Caller, args: MonitorArgs) -> Result<Output, Failure> {
+pub(super) async fn start(
+    session: &Arc<Session>,
+    caller: &dyn Caller,
+    mut args: MonitorArgs,
+) -> Result<Output, Failure> {
+    if let Some(name) = &args.replace {
+        let replaced =
+            session.monitor_of(&caller.agent(), name).map_err(|error| StartError::from(error).to_string())?;
+        args.replace = Some(replaced.id().to_string());
+    }
     let (port, awaits_ready) = (args.port, args.ready.is_some() || args.port.is_some());
     let Approved { launch, hints } = caller.approve(session, args).await?;
     let reservation = awaits_ready.then(|| session.routing().reserve(&caller.agent()));

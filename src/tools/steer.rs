@@ -7,7 +7,7 @@ use super::caller::Caller;
 use super::monitor::WAKES;
 use super::tasks::{task_id, unknown};
 use super::unblock::unblock;
-use crate::{Changes, Monitor, Session};
+use crate::{Changes, Session};
 
 #[derive(Default)]
 pub struct UpdateArgs {
@@ -19,16 +19,16 @@ pub fn update_arguments() -> Vec<Argument<UpdateArgs>> {
     let row = Argument::<UpdateArgs>::new;
     vec![
         task_id(|args: &mut UpdateArgs, id| args.task_id = id),
-        row("match", Regex(|args, regex| args.changes.matching = Some(regex))).description(". lifts it."),
-        row("ignore", Regex(|args, regex| args.changes.ignore = Some(regex))).description("^$ lifts it."),
-        row("until", Regex(|args, regex| args.changes.until = Some(regex))).description("^$ lifts it."),
+        row("match", Regex(|args, regex| args.changes.matching = Some(regex))).description("Pass . to remove it."),
+        row("ignore", Regex(|args, regex| args.changes.ignore = Some(regex))).description("Pass ^$ to remove it."),
+        row("until", Regex(|args, regex| args.changes.until = Some(regex))).description("Pass ^$ to remove it."),
         row("wake", Word(WAKES, |args, word| args.changes.wake = word.parse().ok())),
         row("persistent", Toggle("", |args, on| args.changes.persistent = Some(on))),
     ]
 }
 
 pub async fn update(session: &Session, caller: &dyn Caller, args: UpdateArgs) -> Result<Output, Failure> {
-    let monitor = own(session, caller, &args.task_id)?;
+    let monitor = session.monitor_of(&caller.agent(), &args.task_id).map_err(unknown)?;
     if args.changes == Changes::default() {
         return Err("Nothing to change. Give match, ignore, until, wake or persistent.".to_owned().into());
     }
@@ -50,18 +50,8 @@ pub fn input_arguments() -> Vec<Argument<InputArgs>> {
 }
 
 pub async fn input(session: &Session, caller: &dyn Caller, args: InputArgs) -> Result<Output, Failure> {
-    let monitor = own(session, caller, &args.task_id)?;
+    let monitor = session.monitor_of(&caller.agent(), &args.task_id).map_err(unknown)?;
     let enter = if args.text.ends_with(['\n', '\r']) { "and Enter" } else { "with no Enter" };
     unblock(move || monitor.type_text(&args.text)).await?.map_err(|error| error.to_string())?;
     Ok(Output::Text(format!("Typed, {enter}. The answer will be an event.")))
-}
-
-/// The user's approval was for the agent that started the monitor.
-fn own(session: &Session, caller: &dyn Caller, name: &str) -> Result<Monitor, String> {
-    let monitor = session.monitor(name).map_err(unknown)?;
-    let has_ended = monitor.task().map_err(unknown)?.ending.is_some();
-    if has_ended || session.routing().agent_of(monitor.id()) == Some(caller.agent()) {
-        return Ok(monitor);
-    }
-    Err(format!("{} belongs to another agent, so nothing was done.", monitor.id()))
 }

@@ -35,8 +35,8 @@ pub fn stop_arguments() -> Vec<Argument<String>> {
     vec![task_id(|id, text| *id = text)]
 }
 
-pub async fn stop(session: &Session, id: String) -> Result<Output, Failure> {
-    let monitor = session.monitor(&id).map_err(unknown)?;
+pub async fn stop(session: &Session, caller: &dyn Caller, id: String) -> Result<Output, Failure> {
+    let monitor = session.monitor_of(&caller.agent(), &id).map_err(unknown)?;
     let had_ended = monitor.task().map_err(unknown)?.ending.is_some();
     // The stop goes ahead even if this call is dropped.
     monitor.request_stop();

@@ -131,8 +131,11 @@ fn a_cancelled_call_does_not_run_on_a_late_yes() {
     let world = World::new();
     let mut client = asking(&world, "2025-11-25");
     let id = client.begin("tools/call", json!({"name": "monitor", "arguments": {"command": "touch new"}}));
+    let question = client.next_message();
+    assert_eq!(question["method"], "elicitation/create");
     client.send(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}));
-    client.answers["elicitation/create"] = json!({"action": "accept"});
+    client.request("ping", json!({}));
+    client.send(json!({"jsonrpc": "2.0", "id": question["id"], "result": {"action": "accept"}}));
     client.watch(json!({"command": "sleep 0.2"}), "Exited");
     assert!(!world.project.join("new").exists());
 }

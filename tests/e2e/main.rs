@@ -39,6 +39,8 @@ mod mcp_contract;
 #[cfg(unix)]
 mod on_change;
 #[cfg(unix)]
+mod owners;
+#[cfg(unix)]
 mod people;
 #[cfg(unix)]
 mod reminders;

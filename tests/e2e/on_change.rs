@@ -210,7 +210,7 @@ fn with_no_watches_left_it_says_so_and_still_sees_changes() {
     let mut server = world.command("unshare");
     server.args(["-Ur", "sh", "-c", "echo 3 >/proc/sys/user/max_inotify_watches && exec \"$0\" mcp --approval host"]);
     if !has("unshare") || !world.command("unshare").args(["-Ur", "true"]).status().unwrap().success() {
-        return eprintln!("skipped: no user namespaces");
+        return tailcue_testing::skip("there are no user namespaces");
     }
     server.arg(env!("CARGO_BIN_EXE_tailcue"));
     let mut client = Client::start(server, "2025-11-25", json!({}));

@@ -93,7 +93,7 @@ pub enum ChangeError {
     Typing(#[from] std::io::Error),
 }
 
-/// An id or description that names no monitor, or names several.
+/// An id or description that names no monitor, several, or another agent's.
 #[derive(Debug, thiserror::Error)]
 pub enum UnknownTask {
     /// No monitor has it.
@@ -105,4 +105,7 @@ pub enum UnknownTask {
     /// Several running monitors have it as their description.
     #[error("{1} running monitors are called {0:?}. Give an id.")]
     SharedName(String, usize),
+    /// It names a monitor that the calling agent may not control.
+    #[error("{0} belongs to another agent, so nothing was done.")]
+    NotOwn(TaskId),
 }

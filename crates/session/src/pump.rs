@@ -90,7 +90,8 @@ impl Pump {
             self.writer.append(bytes, line);
             let is_time_to_look = bytes.is_empty() && next_look.is_some_and(|at| at <= Instant::now());
             let ports = is_time_to_look.then(|| remote.ports(self.port, &Listeners::now()));
-            (deadline, next_look, line) = self.step(|stream, now| {
+            let tally;
+            (deadline, next_look, line, tally) = self.step(|stream, now| {
                 match (&step, &ports) {
                     (&Step::Ran { code, is_outdated }, _) if self.is_rerun_on_change => {
                         stream.end_run(bytes, code, is_outdated, now);
@@ -108,8 +109,14 @@ impl Pump {
                     remote.stop();
                     self.outbox.iter().for_each(Outbox::release);
                 }
-                (stream.deadline(), stream.next_look().filter(|_| self.may_listen), stream.line_number())
+                (
+                    stream.deadline(),
+                    stream.next_look().filter(|_| self.may_listen),
+                    stream.line_number(),
+                    stream.tally(),
+                )
             });
+            self.writer.set_tally(tally);
             pacer.pace(bytes.len());
         }
     }

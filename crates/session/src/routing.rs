@@ -87,10 +87,16 @@ impl Routing {
         self.0.table().adopted_masker = Some(Arc::new(masker));
     }
 
+    /// Says that `parent` started `subagent`, and so may control its monitors, until they are handed over.
+    pub fn set_parent(&self, subagent: Agent, parent: Agent) {
+        self.0.table().family.set_parent(subagent, parent);
+    }
+
     /// Gives one agent's monitors and pending events to another, as when a subagent has finished.
     pub fn hand_over(&self, from: &Agent, to: &Agent) {
         let mut table = self.0.table();
         table.inbox.hand_over(from, to);
+        table.family.remove(from);
         table.save_conversations();
         drop(table);
         self.0.notify();

@@ -7,11 +7,11 @@ use crate::runner::{Remote, Runner};
 use crate::settings::PolicySource;
 use crate::shared::{Running, Shared, Table, lock};
 use crate::task::{label, now_ms};
+use crate::{Agent, Check, Monitor, SessionBuilder, SessionOptions, UnknownTask, Update, access};
 use crate::{
     Cause, Delivery, HookHandler, Launch, Layout, MonitorArgs, Prepared, Receiver, Routing, Scope, StartError, Store,
     Task, TaskId, Woken,
 };
-use crate::{Check, Monitor, SessionBuilder, SessionOptions, UnknownTask, Update};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, SyncSender};
 use std::sync::{Arc, Mutex, Weak};
@@ -202,6 +202,20 @@ impl Session {
         let id = TaskId::parse(name).map_or_else(|| Task::named(self.tasks(), name).map(|task| task.task_id), Ok)?;
         let monitor = Monitor { shared: Arc::clone(&self.shared), id };
         monitor.task().map(|_| monitor)
+    }
+
+    /// Like [`Session::monitor`], for an agent that means to stop, replace, update or type into it. That must be one
+    /// of its own monitors or its subagents'. Where several have the description, the agent's own is meant.
+    pub fn monitor_of(&self, agent: &Agent, name: &str) -> Result<Monitor, UnknownTask> {
+        let may_control = |id| access::may_control(&self.shared.table(), agent, id);
+        let mut own = self.tasks();
+        own.retain(|task| task.ending.is_none() && may_control(task.task_id));
+        let monitor = match Task::named(own, name) {
+            Ok(task) => Monitor { shared: Arc::clone(&self.shared), id: task.task_id },
+            Err(UnknownTask::Missing(_)) => self.monitor(name)?,
+            Err(error) => return Err(error),
+        };
+        if may_control(monitor.id) { Ok(monitor) } else { Err(UnknownTask::NotOwn(monitor.id)) }
     }
 
     /// Short for [`Monitor::task`].

@@ -2,6 +2,7 @@
 //!
 //! Lock order: a monitor's stream, then the table.
 
+use crate::access::Family;
 use crate::args::Defaults;
 use crate::control::Control;
 use crate::conversations::Conversations;
@@ -48,6 +49,7 @@ pub(crate) struct Table {
     pub(crate) last_check: Option<Instant>,
     pub(crate) inbox: Inbox,
     pub(crate) conversations: Conversations,
+    pub(crate) family: Family,
     /// For the logs of earlier sessions, if their commands had other variables than this session has.
     pub(crate) adopted_masker: Option<Arc<Masker>>,
     /// Those of the monitors with an environment of their own. A log can be read long after its ending, so they stay.

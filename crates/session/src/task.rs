@@ -201,7 +201,7 @@ impl Task {
     }
 
     /// The one that `description` names: the one that runs, or else the last to have started.
-    pub(crate) fn named(tasks: impl IntoIterator<Item = Task>, description: &str) -> Result<Task, UnknownTask> {
+    pub fn named(tasks: impl IntoIterator<Item = Task>, description: &str) -> Result<Task, UnknownTask> {
         let name = label(description);
         let mut named: Vec<Task> = tasks.into_iter().filter(|task| task.description == name).collect();
         named.sort_by_key(|task| (task.ending.is_none(), task.started_ms));

@@ -7,6 +7,7 @@ const TIMEOUT = 10_000;
 const CHOICES = { once: "Yes, once", session: "Yes, for this session", always: "Yes, always" };
 
 // The extension is the MCP client, so that the server's question can go to the host's dialog. Nothing else holds this pipe.
+// oxlint-disable-next-line no-unused-vars -- Install puts this file in front of a host's own.
 function startServer(cwd, canAsk) {
   const child = spawn(PROGRAM, ["mcp", "--host", "@HOST@"], { cwd, stdio: ["pipe", "pipe", "ignore"] });
   const meta = () => ({
@@ -36,7 +37,8 @@ function startServer(cwd, canAsk) {
       const settle = ({ result, error }) => {
         waiting.delete(id);
         signal?.removeEventListener("abort", cancel);
-        error ? reject(new Error(error.message)) : resolve(result);
+        if (error) reject(new Error(error.message));
+        else resolve(result);
       };
       const cancel = () => {
         send({ method: "notifications/cancelled", params: { requestId: id } });
@@ -100,6 +102,7 @@ function startServer(cwd, canAsk) {
 
 // An `ask` for a host whose dialog is a menu. Calls can run side by side, and a second menu would replace the first.
 let menu = Promise.resolve();
+// oxlint-disable-next-line no-unused-vars
 const askBy = (select) => async (question, choices) => {
   const labels = [...choices.map((choice) => CHOICES[choice]), "No"];
   const label = await (menu = menu.catch(() => {}).then(() => select(question, labels)));

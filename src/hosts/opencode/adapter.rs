@@ -144,6 +144,9 @@ impl OpencodeAdapter {
     }
 
     fn prompt(&self, id: &str, parent: Option<String>) {
+        if let Some(parent) = &parent {
+            self.driver.routing().set_parent(id.into(), parent.as_str().into());
+        }
         let left = self.chats().prompt(id, parent);
         self.signal(id, Signal::Prompted);
         // A terminal shows one chat, so there a new one is `/new`. A server's chats may be different people's.

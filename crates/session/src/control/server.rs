@@ -5,12 +5,12 @@ use crate::shared::Shared;
 use crate::{Cause, Store};
 use std::io::{self, BufReader, Read, Write};
 use std::path::PathBuf;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Weak, mpsc};
 use std::thread;
 use std::time::Duration;
 use tailcue_process::{Connection, Listener, create_private_dir};
 
-/// A client that says nothing holds its thread for this long.
+/// How long a client has to send its request, and a hook to confirm that it has printed the reply.
 const CLIENT_TIMEOUT: Duration = Duration::from_secs(5);
 /// Goes ahead of an answer that may be long in coming. To JSON it is white space.
 const SIGN_OF_LIFE: &[u8] = b" ";
@@ -91,20 +91,23 @@ fn answer_hook(mut connection: &Connection, shared: &Shared, input: &serde_json:
     connection.write_all(SIGN_OF_LIFE)?;
     connection.set_timeout(None)?;
     let (hangup, writer) = (Hangup::default(), connection);
+    let (confirm, confirmation) = mpsc::channel();
     thread::scope(|scope| {
         // The same read sees the hook being killed while it waits, and its confirmation afterwards.
-        let confirmed = thread::Builder::new().spawn_scoped(scope, || {
-            let confirmed = connection.read_exact(&mut [0]).is_ok();
+        thread::Builder::new().spawn_scoped(scope, || {
+            let _ = confirm.send(connection.read_exact(&mut [0]).is_ok());
             hangup.signal();
             shared.notify();
-            confirmed
         })?;
         let (response, on_passed) = match handler.answer(input, &hangup) {
             Some(Answer { reply, on_passed }) => (Response::Collected { reply }, on_passed),
             None => (Response::NotMine, None),
         };
         let sent = write_message(writer, &response);
-        if let Some(on_passed) = on_passed.filter(|_| confirmed.join().unwrap_or(false)) {
+        // Dropping `on_passed` puts the events back, for another route.
+        if let Some(on_passed) = on_passed
+            && confirmation.recv_timeout(CLIENT_TIMEOUT) == Ok(true)
+        {
             on_passed();
         }
         sent

@@ -19,7 +19,7 @@ use tailcue_stream::{Reason, Stream};
 /// The most characters in a delivery, unless the route has a limit of its own.
 pub const DELIVERY_CHARS: usize = 8000;
 
-/// Past this many ended monitors that nobody has heard of, the oldest are left to their records and logs.
+/// Past this many endings that an agent has not heard of, the oldest are only counted.
 const MAX_UNHEARD: usize = 100;
 
 /// The shape of a delivery.
@@ -91,14 +91,17 @@ impl Inbox {
 
     /// Adds a monitor's ending, after its last event.
     pub fn end(&mut self, task: &Task, now: Instant) {
-        if let Some(queue) = self.queue_mut(task.task_id) {
-            queue.end(task, now);
+        let Some(queue) = self.queue_mut(task.task_id) else { return };
+        queue.end(task, now);
+        let agent = queue.agent.clone();
+        let is_unheard = |queue: &Queue| queue.agent == agent && queue.is_unheard_ending();
+        if self.queues.iter().filter(|queue| is_unheard(queue)).count() <= MAX_UNHEARD {
+            return;
         }
-        let ended = |queue: &&Queue| queue.task.ending.is_some();
-        if self.queues.iter().filter(ended).count() > MAX_UNHEARD
-            && let Some(oldest) = self.queues.iter().position(|queue| ended(&queue))
-        {
-            self.queues.remove(oldest);
+        let Some(oldest) = self.queues.iter().position(is_unheard) else { return };
+        let oldest = self.queues.remove(oldest);
+        if let Some(next) = self.queues.iter_mut().find(|queue| is_unheard(queue)) {
+            next.count_in(&oldest);
         }
     }
 

@@ -15,11 +15,26 @@ pub(super) struct Pending {
     /// The length of a silence that the agent has not been told of.
     pub(super) stalled_for: Option<Duration>,
     pub(super) has_ending: bool,
+    pub(super) untold: Untold,
     /// When its latest news came, and its latest event.
     pub(super) news_at: Option<Instant>,
     pub(super) event_at: Option<Instant>,
     /// Some of it went out in a delivery that was not confirmed.
     pub(super) is_repeat: bool,
+}
+
+/// Other monitors' endings, for which the inbox had no room.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Untold {
+    pub(super) endings: usize,
+    pub(super) failed: usize,
+}
+
+impl Untold {
+    pub(super) fn add(&mut self, other: Untold) {
+        self.endings += other.endings;
+        self.failed += other.failed;
+    }
 }
 
 impl Pending {
@@ -52,6 +67,7 @@ impl Pending {
         taken.notices.into_iter().for_each(|notice| self.add_notice(notice));
         self.stalled_for = self.stalled_for.or(taken.stalled_for);
         self.has_ending |= taken.has_ending;
+        self.untold.add(taken.untold);
         self.news_at = self.news_at.max(taken.news_at);
         self.event_at = self.event_at.max(taken.event_at);
         self.is_repeat = true;

@@ -2,7 +2,7 @@
 
 use super::LeaseId;
 use super::frame::{Frame, Notification};
-use super::pending::Pending;
+use super::pending::{Pending, Untold};
 use super::wake::WakeClock;
 use crate::{Agent, Status, Task, Wake, notes};
 use std::time::{Duration, Instant};
@@ -169,6 +169,18 @@ impl Queue {
         self.task.ending.is_some() && self.pending.is_empty() && self.lent.is_empty()
     }
 
+    /// Whether it has ended, and nothing of it is on its way to the agent.
+    pub(super) fn is_unheard_ending(&self) -> bool {
+        self.pending.has_ending && self.lent.is_empty()
+    }
+
+    /// Takes over the duty to say that `other` has ended, as a count.
+    pub(super) fn count_in(&mut self, other: &Queue) {
+        let failed = usize::from(other.task.status() == Status::Failed);
+        self.pending.untold.add(other.pending.untold);
+        self.pending.untold.add(Untold { endings: 1, failed });
+    }
+
     pub(super) fn is_repeat(&self) -> bool {
         self.pending.is_repeat
     }
@@ -237,6 +249,8 @@ impl Queue {
     pub(super) fn take_back(&mut self, lease: LeaseId, now: Instant) -> bool {
         let Some(lent) = self.lent.extract_if(.., |lent| lent.lease == lease).next() else { return false };
         self.pending.restore(lent.pending);
+        // If the ending has gone out since, it comes again, so that the repeat does not say that the monitor runs.
+        self.pending.has_ending |= self.task.ending.is_some();
         self.pending.stalled_for.take_if(|_| self.task.state != Some(State::Stalled));
         // A state with no lines of its own is pending for as long as it differs from the one last told.
         (self.shown, self.told) = (self.shown - lent.shown, None);
@@ -281,6 +295,11 @@ impl Queue {
         if !text.is_empty() {
             output.insert(0, text);
         }
+        if let Untold { endings: endings @ 1.., failed } = self.pending.untold {
+            output.push(format!(
+                "[tailcue: too many to report: {endings} more ended earlier, and {failed} of those failed]"
+            ));
+        }
         if self.task.ending.is_none() {
             let needs_last_line = output.is_empty() && self.pending.backlog.is_empty();
             output.extend(self.pending.stalled_for.map(|silence| format!("[tailcue: {}]", notes::stall(silence))));
@@ -302,7 +321,9 @@ impl Queue {
         };
         let mut elements = match task.ending.filter(|_| self.pending.has_ending) {
             None => vec![running(output)],
-            Some(ending) if single || output.is_empty() => vec![Notification::ending(&task, ending.cause, &output)],
+            Some(ending) if single || output.is_empty() || self.is_repeat() => {
+                vec![Notification::ending(&task, ending.cause, &output)]
+            }
             Some(ending) => vec![running(output), Notification::ending(&task, ending.cause, "")],
         };
         if let (Some(first), Some(age)) = (elements.first_mut(), &self.age) {

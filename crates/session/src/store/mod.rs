@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! tasks/<id>/record.json           the monitor, as of its start or its end
-//! tasks/<id>/running               locked by the owner for as long as the monitor runs
+//! tasks/<id>/running               locked by the owner for as long as the monitor runs, with its counts so far
 //! tasks/<id>/<offset>-<line>.log   a segment of the raw output
 //! tasks/<id>/given                 the numbers of the lines that the agent was given
 //! tasks/<id>/conversation-<hash>   one for each conversation that it belongs to

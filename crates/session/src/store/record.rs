@@ -3,10 +3,11 @@
 use crate::{Cause, Ending, Task};
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
+use std::io::{self, Seek, Write};
 use std::path::Path;
 use std::time::UNIX_EPOCH;
 use tailcue_process::private_file;
+use tailcue_stream::Tally;
 
 const VERSION: u32 = 1;
 const RECORD: &str = "record.json";
@@ -33,11 +34,12 @@ pub(super) fn read(dir: &Path) -> Option<Task> {
     }
     // The owner may have written the ending and let go of the lock since the first read.
     let mut task = parse(dir)?;
-    task.ending.get_or_insert_with(|| {
+    if task.ending.is_none() {
+        task.tally = saved_tally(dir).unwrap_or(task.tally);
         let written = fs::metadata(dir).and_then(|dir| dir.modified()).ok();
         let at_ms = written.and_then(|at| at.duration_since(UNIX_EPOCH).ok()).map_or(0, |at| at.as_millis() as u64);
-        Ending { cause: Cause::OwnerExited, swept: 0, at_ms }
-    });
+        task.ending = Some(Ending { cause: Cause::OwnerExited, swept: 0, at_ms });
+    }
     Some(task)
 }
 
@@ -51,6 +53,17 @@ pub(super) fn hold_lock(dir: &Path) -> io::Result<File> {
     let file = private_file().open(dir.join(LOCK))?;
     file.lock()?;
     Ok(file)
+}
+
+/// Overwrites the lock's file, which costs far less than replacing the record.
+pub(super) fn save_tally(mut lock: &File, tally: Tally) -> io::Result<()> {
+    lock.rewind()?;
+    lock.write_all(format!("{}\n", serde_json::to_string(&tally)?).as_bytes())
+}
+
+fn saved_tally(dir: &Path) -> Option<Tally> {
+    // What follows the first line is left from a longer one.
+    serde_json::from_str(fs::read_to_string(dir.join(LOCK)).ok()?.lines().next()?).ok()
 }
 
 pub(super) fn release_lock(dir: &Path, lock: Option<File>) {

@@ -11,6 +11,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use tailcue_policy::LogSettings;
 use tailcue_process::{create_private_dir, private_file};
+use tailcue_stream::Tally;
 
 /// A full log has this many segments, of which the first few are never dropped.
 const SEGMENTS: u64 = 16;
@@ -22,6 +23,9 @@ const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 const RECYCLED: &str = "recycled";
 /// A recycled segment is hidden from readers for no longer than this.
 const HIDDEN_FOR: Duration = Duration::from_millis(50);
+
+/// The counts are saved this often at most.
+const TALLY_INTERVAL: Duration = Duration::from_millis(50);
 
 /// How much output is kept, and for how long.
 #[derive(Clone, Copy, Debug)]
@@ -58,6 +62,8 @@ pub(crate) struct TaskWriter {
     /// When `file` was opened, and whether it still goes by the name [`RECYCLED`].
     opened: (Instant, bool),
     checked: Instant,
+    tally_saved: Instant,
+    unsaved_tally: Option<Tally>,
     notice: Option<String>,
     noticed: bool,
 }
@@ -75,6 +81,8 @@ impl TaskWriter {
             offset: 0,
             opened: (Instant::now(), false),
             checked: Instant::now(),
+            tally_saved: Instant::now(),
+            unsaved_tally: None,
             notice: None,
             noticed: false,
         };
@@ -84,7 +92,7 @@ impl TaskWriter {
 
     /// Adds output whose first byte belongs to `line`.
     pub(crate) fn append(&mut self, bytes: &[u8], line: u64) {
-        if self.deadline().is_some_and(|due| due <= Instant::now()) {
+        if self.hidden_until().is_some_and(|due| due <= Instant::now()) {
             self.attempt(TaskWriter::publish);
         }
         if bytes.is_empty() {
@@ -104,8 +112,29 @@ impl TaskWriter {
         self.offset = end;
     }
 
-    /// When [`TaskWriter::append`] must next be called, with or without output.
+    /// Keeps the counts on disk, for when this process is killed before it can record the ending.
+    pub(crate) fn set_tally(&mut self, tally: Tally) {
+        if tally != self.task.tally {
+            self.unsaved_tally = Some(tally);
+        }
+        if self.tally_saved.elapsed() >= TALLY_INTERVAL
+            && let Some(tally) = self.unsaved_tally.take()
+        {
+            self.task.tally = tally;
+            self.tally_saved = Instant::now();
+            if let Some(lock) = &self.lock {
+                let _ = record::save_tally(lock, tally);
+            }
+        }
+    }
+
+    /// When [`TaskWriter::append`] and [`TaskWriter::set_tally`] must next be called, with or without output.
     pub(crate) fn deadline(&self) -> Option<Instant> {
+        let tally_due = self.unsaved_tally.map(|_| self.tally_saved + TALLY_INTERVAL);
+        self.hidden_until().into_iter().chain(tally_due).min()
+    }
+
+    fn hidden_until(&self) -> Option<Instant> {
         self.opened.1.then(|| self.opened.0 + HIDDEN_FOR)
     }
 

@@ -71,3 +71,27 @@ fn endings_that_nobody_takes_do_not_pile_up() {
     assert_eq!(all.matches("Exited with code 0</result>").count(), 100);
     assert!(all.contains("\"job 299\""));
 }
+
+#[test]
+fn events_that_come_again_after_the_ending_do_not_say_that_it_runs() {
+    let mut agent = agent();
+    agent.away = true;
+    let (cancelled, _) = agent.say("ERROR first").wait(1000).lend(Layout::XML).unwrap();
+    agent.end(0, Cause::Exit(3)).take().settle(cancelled, false);
+    let repeat = agent.take().last();
+    assert!(repeat.contains("ERROR first") && repeat.contains("Possible repeat"), "{repeat}");
+    assert!(repeat.contains("<status>failed<") && !repeat.contains("<status>running<"), "{repeat}");
+}
+
+#[test]
+fn endings_past_the_inboxs_room_are_counted() {
+    let mut agent = Simulation::new(130, &Options::default(), Wake::Auto);
+    agent.away = true;
+    for monitor in 0..130 {
+        agent.end(monitor, Cause::Exit(i32::from(monitor < 7)));
+    }
+    agent.away = false;
+    let told = agent.wait(60_000).all();
+    assert_eq!(told.matches("<status>completed<").count(), 100);
+    assert_eq!(told.matches("30 more ended earlier, and 7 of those failed").count(), 1, "{told}");
+}
