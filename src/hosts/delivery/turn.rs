@@ -163,8 +163,8 @@ impl Turn {
 
     /// Whether the host has events that it will show the model only after the tool call that is being made.
     pub fn has_queued_events(&self) -> bool {
-        let is_unread = |flight: &Flight| flight.is_sent && flight.route.load != Load::Doorbell;
-        self.is_queued || self.flight.as_ref().is_some_and(is_unread)
+        // A push counts from when it takes its events: the host can have it before the transport says so.
+        self.is_queued || self.flight.as_ref().is_some_and(|flight| flight.route.load != Load::Doorbell)
     }
 
     pub fn has_push_in_flight(&self) -> bool {
