@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use tailcue::Agent;
+pub use tailcue_session::checkout::{main_checkout, top};
 
 /// In a call from one of our extensions: the folder that the agent works in.
 pub const CWD: &str = "tailcue/cwd";
@@ -30,8 +31,7 @@ impl Folders {
     }
 }
 
-/// The project of an agent that began in `project` and now works in `cwd`. A `cd` within the checkout is no move,
-/// not even into a submodule.
+/// The project of an agent that began in `project` and now works in `cwd`. A `cd` within the checkout is no move.
 pub fn project_now(project: &Path, cwd: &Path) -> PathBuf {
     let (Ok(project), Ok(cwd)) = (project.canonicalize(), cwd.canonicalize()) else { return project.into() };
     let home = top(&project).unwrap_or(&project);
@@ -44,16 +44,9 @@ pub fn project_now(project: &Path, cwd: &Path) -> PathBuf {
     if cwd.starts_with(&package) { package.components().collect() } else { moved.into() }
 }
 
-/// The top of the checkout that `folder` is in.
-pub fn top(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|folder| folder.join(".git").exists())
-}
-
-/// If `top` is a linked worktree, the checkout that it belongs to.
-pub fn main_checkout(top: &Path) -> Option<PathBuf> {
-    let read = |path: &Path| tailcue_policy::read_settings(path).ok();
-    let own = top.join(read(&top.join(".git"))?.strip_prefix("gitdir:")?.trim());
-    // A submodule has a `.git` file too, but no common folder.
-    let common = own.join(read(&own.join("commondir"))?.trim()).canonicalize().ok()?;
-    common.parent().map(Path::to_owned)
+/// Where a command runs that names no directory: in a submodule or other repository below `project` if the agent works
+/// in one, and otherwise in `project`. The project's rules hold in both.
+pub fn default_directory(project: &Path, cwd: &Path) -> PathBuf {
+    let cwd = cwd.canonicalize().unwrap_or_default();
+    top(&cwd).filter(|top| top.starts_with(project)).unwrap_or(project).into()
 }

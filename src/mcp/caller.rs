@@ -6,7 +6,7 @@ use super::roots::Roots;
 use crate::hosts::dialog::Prompt;
 use crate::hosts::grant::Grant;
 use crate::hosts::limits::{Limits, sandbox_prompt};
-use crate::hosts::{self, Adapter, Host};
+use crate::hosts::{self, Adapter, Host, checkout};
 use rmcp::model::CallToolRequestParams;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -19,7 +19,9 @@ pub struct McpCaller<'a> {
     pub adapter: Option<&'a dyn Adapter>,
     /// What the adapter made of the call.
     pub origin: hosts::Caller,
-    /// The checkout that the agent works in, if its host says.
+    /// The folder of the agent's shell, if its host says.
+    pub cwd: Option<PathBuf>,
+    /// The checkout that this folder is in.
     pub project: Option<PathBuf>,
     pub roots: &'a Roots,
     pub questions: &'a Questions,
@@ -53,9 +55,19 @@ impl Caller for McpCaller<'_> {
     }
 }
 
-async fn approve(client: &McpCaller<'_>, session: Arc<Session>, args: MonitorArgs) -> Result<Approved, Failure> {
+async fn approve(client: &McpCaller<'_>, session: Arc<Session>, mut args: MonitorArgs) -> Result<Approved, Failure> {
     let &McpCaller { host, adapter, origin: ref caller, call, context, .. } = client;
     let roots = client.roots.get(args.directory.is_some(), call, context).await?;
+    let mut hints = Vec::new();
+    if let (None, Some(project), Some(cwd)) = (&args.directory, &client.project, &client.cwd) {
+        let directory = checkout::default_directory(project, cwd);
+        if cwd.canonicalize().is_ok_and(|cwd| cwd != directory) {
+            hints.push(format!("Your shell is in {}. To run a command there, pass that as directory.", cwd.display()));
+        }
+        if directory != *project {
+            args.directory = Some(directory);
+        }
+    }
     let meta = serde_json::Map::clone(&context.meta);
     // A host's own prompt does not say what a grant gives.
     let granting = host.filter(|_| client.questions.approval == approval::Approval::Ask);
@@ -97,7 +109,8 @@ async fn approve(client: &McpCaller<'_>, session: Arc<Session>, args: MonitorArg
     // A cancellation that has already arrived is read now, before anything starts.
     tokio::task::yield_now().await;
     let launch = prepared.approved_by_user().inside(caller.sandbox.clone());
-    let hints = note.into_iter().chain(grant.as_ref().and_then(Grant::hint)).collect();
+    hints.extend(note);
+    hints.extend(grant.as_ref().and_then(Grant::hint));
     Ok(Approved { launch: grant.into_iter().fold(launch, |launch, grant| grant.apply(launch)), hints })
 }
 

@@ -112,8 +112,9 @@ impl ServerHandler for Server {
         let (roots, questions) = (&self.roots, &self.questions);
         let named = context.meta.get(checkout::CWD).and_then(Value::as_str).map(Into::into);
         let cwd = named.or_else(|| self.hooks.as_ref()?.folders.of(&origin.agent));
-        let project = cwd.map(|cwd| checkout::project_now(self.tools.session().workspace(&[]).root(), &cwd));
-        let caller = McpCaller { host, adapter, origin, project, roots, questions, call: &request, context: &context };
+        let project = cwd.as_ref().map(|cwd| checkout::project_now(self.tools.session().workspace(&[]).root(), cwd));
+        let caller =
+            McpCaller { host, adapter, origin, cwd, project, roots, questions, call: &request, context: &context };
         let called = tokio::select! {
             biased;
             // The reply to a cancelled request is thrown away, so the call is dropped before it takes any events.

@@ -124,6 +124,9 @@ fn described<'a>(session: &Session, tasks: impl Iterator<Item = &'a Task>) -> St
     let (mut lines, mut quotes_output) = (Vec::new(), false);
     for task in tasks {
         lines.push(summary(task));
+        if task.directory != session.workspace(&[]).root() {
+            lines.push(format!("  directory: {}", Frame::Xml.escape(&task.directory.to_string_lossy())));
+        }
         let Ok(monitor) = session.monitor(&task.task_id.to_string()) else { continue };
         lines.extend(task.parts_in_words().map(|parts| format!("  parts: {parts}")));
         if let Some((text, age)) = monitor.last_line() {

@@ -126,3 +126,54 @@ fn a_check_leaves_out_the_other_checkouts_monitors() {
         }
     }
 }
+
+#[test]
+fn a_monitor_starts_in_the_nested_repository_that_the_agent_is_in_and_keeps_the_outer_rules() {
+    let (world, _) = with_worktree("beside");
+    let nested = world.project.join("vendor/lib");
+    world.append(nested.join("src/a.ts"), "");
+    world.git(&["init", "-q", nested.to_str().unwrap()]);
+    world.append(".claude/settings.json", r#"{"permissions": {"deny": ["Bash(date)"]}}"#);
+    let mut agent = Agent::start(&world, "claude", &world.project);
+    agent.move_to(&nested.join("src"));
+    agent.assert_runs_in(&nested);
+    assert_has(&agent.call("monitor", json!({"command": "date"})).unwrap_err(), &["date"]);
+    assert_has(&agent.call("task_list", json!({})).unwrap(), &[&format!("directory: {}", nested.display())]);
+}
+
+#[test]
+fn an_agent_in_a_subfolder_is_told_that_its_monitor_runs_at_the_top() {
+    let (world, _) = with_worktree("beside");
+    let mut agent = Agent::start(&world, "claude", &world.project);
+    let web = world.project.join("web");
+    agent.move_to(&web);
+    assert_has(&agent.call("monitor", json!({"command": "true"})).unwrap(), &["Your shell is in", "web"]);
+    assert!(!agent.call("monitor", json!({"command": "true", "directory": web})).unwrap().contains("Your shell"));
+}
+
+#[test]
+fn an_edit_in_a_nested_worktree_is_none_of_the_main_checkouts() {
+    let (world, worktree) = with_worktree("project/.claude/worktrees/fix");
+    world.append("a.ts", "0 good\n");
+    let mut agent = Agent::start(&world, "claude", &world.project);
+    let reply = agent.call("monitor", json!({"command": watcher("a.ts")})).unwrap();
+    agent.client.hear(reply, "now passing");
+    world.append(worktree.join("b.ts"), "0 bad\n");
+    let answer = agent.call("task_check", json!({})).unwrap();
+    assert!(answer.starts_with("Passing") && !answer.contains("b.ts"), "{answer}");
+}
+
+#[test]
+fn an_edit_in_an_ignored_nested_repository_is_seen() {
+    let (world, _) = with_worktree("beside");
+    let nested = world.project.join("lib");
+    world.append(".gitignore", "lib/\n");
+    world.append(nested.join("a.ts"), "0 good\n");
+    world.git(&["init", "-q", nested.to_str().unwrap()]);
+    let mut agent = Agent::start(&world, "claude", &world.project);
+    let reply = agent.call("monitor", json!({"command": watcher("a.ts"), "directory": nested})).unwrap();
+    agent.client.hear(reply, "now passing");
+    world.append(nested.join("unwatched.ts"), "0 bad\n");
+    let answer = agent.call("task_check", json!({})).unwrap();
+    assert!(answer.starts_with("Unknown") && answer.contains("unwatched.ts"), "{answer}");
+}

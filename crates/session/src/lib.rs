@@ -14,6 +14,7 @@ mod agent;
 mod args;
 mod builder;
 mod check;
+pub mod checkout;
 mod control;
 mod conversations;
 mod error;

@@ -3,7 +3,7 @@
 use super::edits::Edits;
 use crate::runner::Remote;
 use crate::shared::{Shared, lock};
-use crate::{Task, TaskId};
+use crate::{Task, TaskId, checkout};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 use tailcue_stream::{Standing, State, Stream, Verdict};
@@ -93,6 +93,10 @@ fn watched(shared: &Shared, counts: &dyn Fn(&Task) -> bool) -> (Vec<Watched>, Ve
     let table = shared.table();
     let running = || table.running.iter().filter(|running| counts(&running.task));
     let mut projects: Vec<_> = running().map(|running| running.task.project.clone()).collect();
+    // A project may ignore a repository inside it.
+    for Task { project, directory, .. } in running().map(|running| &running.task) {
+        projects.extend(checkout::top(directory).filter(|top| top.starts_with(project)).map(Into::into));
+    }
     projects.sort();
     projects.dedup();
     let watched = running().map(|running| Watched {

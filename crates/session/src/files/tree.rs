@@ -1,6 +1,7 @@
 //! What the watched files were like when they were last listed. Listing them again shows what has changed.
 
 use super::Globs;
+use crate::checkout::main_checkout;
 use ignore::{DirEntry, WalkBuilder};
 use std::collections::{BTreeMap, HashMap};
 use std::fs::Metadata;
@@ -16,8 +17,11 @@ pub(crate) fn unignored(folder: &Path) -> WalkBuilder {
     walk
 }
 
+/// A worktree inside the project, where Claude Code puts them, holds another agent's work.
 fn is_work(entry: &DirEntry) -> bool {
-    !matches!(entry.file_name().to_str(), Some(".git" | ".hg" | ".jj" | ".svn"))
+    let is_repository_data = matches!(entry.file_name().to_str(), Some(".git" | ".hg" | ".jj" | ".svn"));
+    let is_worktree = is_folder(entry) && main_checkout(entry.path()).is_some();
+    !is_repository_data && !is_worktree
 }
 
 /// A file that was added, changed or removed.
