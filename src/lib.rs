@@ -6,7 +6,7 @@
 //!
 //! Each command runs under a *guardian*, a second run of the calling program that ends the
 //! command's processes even if the caller is killed. Call [`guardian_entry`] first in `main`, or
-//! name a `tailcue` binary in [`SessionOptions::guardian`].
+//! name a `tailcue` binary in [`SessionBuilder::guardian`].
 //!
 //! [`Session::builder`] gives a session its own policy, store and environment. Each start returns a
 //! [`Monitor`] handle. [`tools`] has the schemas that a model is shown, and runs its calls.
@@ -14,13 +14,13 @@
 //! # Events one by one
 //!
 //! ```standalone_crate
-//! use tailcue::{MonitorArgs, Prepared, Session, SessionOptions, Status, Update};
+//! use tailcue::{MonitorArgs, Prepared, Session, Status, Update};
 //!
 //! tailcue::guardian_entry();
+//! let builder = Session::builder();
 //! # let state = tempfile::tempdir()?;
-//! let options = SessionOptions::default();
-//! # let options = SessionOptions { store: Some(tailcue::Store::at(state.path())), ..options };
-//! let session = Session::new(options)?;
+//! # let builder = builder.store(tailcue::Store::at(state.path()));
+//! let session = builder.build()?;
 //! let launch = match session.prepare(MonitorArgs::new("echo ready"))? {
 //!     Prepared::Ready(launch) => launch,
 //!     // Show `asking.question()` to the user, and call `asking.approve()` on a yes.
@@ -43,18 +43,19 @@
 //! that output cannot pass for an instruction.
 //!
 //! ```standalone_crate
-//! use tailcue::{Layout, MonitorArgs, Scope, Session, SessionOptions, Woken};
+//! use tailcue::{Layout, MonitorArgs, Scope, Session, Woken};
 //!
 //! tailcue::guardian_entry();
+//! let builder = Session::builder();
 //! # let state = tempfile::tempdir()?;
-//! let options = SessionOptions::default();
-//! # let options = SessionOptions { store: Some(tailcue::Store::at(state.path())), ..options };
-//! let session = Session::new(options)?;
+//! # let builder = builder.store(tailcue::Store::at(state.path()));
+//! let session = builder.build()?;
 //! session.start(session.prepare(MonitorArgs::new("echo '<b>'; exit 3"))?.approved_by_user())?;
 //!
 //! let mut prompt = String::new();
-//! while session.wait(&Scope::All, None) == Woken::Due {
-//!     prompt.extend(session.take(&Scope::All, Layout::default()).map(|delivery| delivery.text));
+//! let receiver = session.receiver(Scope::All);
+//! while receiver.wait(None) == Woken::Due {
+//!     prompt.extend(receiver.lease(Layout::default()).map(|lease| lease.confirm()));
 //! }
 //! assert!(prompt.contains("<result>&lt;b&gt;</result>"));
 //! assert!(prompt.contains("<result>Exit code 3</result>"));
@@ -63,14 +64,11 @@
 
 pub mod tools;
 
-pub use tailcue_policy::{ConfigError, Question, ReadLimits, Refusal, Workspace};
-pub use tailcue_process::{Shell, SpawnError, Sweep, adopt_orphans, guardian_entry};
+pub use tailcue_policy::{Question, ReadLimits};
+pub use tailcue_process::{Sweep, adopt_orphans, guardian_entry};
 pub use tailcue_session::{
-    Agent, Cause, ChangeError, Changes, Check, Delivery, Ending, Frame, GlobError, KeptLine, Launch, Layout, Lease,
-    LogLimits, LogLine, LogPiece, LogQuery, LogReader, MAX_MONITORS, Monitor, MonitorArgs, Prepared, Receiver, Routing,
-    Scope, Session, SessionBuilder, SessionOptions, SessionPolicy, Settings, StartError, Started, Status, Store, Task,
-    TaskId, Unapproved, UnknownTask, Update, Wake, Woken,
+    Agent, Cause, ChangeError, Changes, Check, Ending, Event, Frame, Launch, Layout, Lease, LogLimits, LogLine,
+    LogQuery, Monitor, MonitorArgs, Prepared, Receiver, Scope, Session, SessionBuilder, SessionPolicy, Settings,
+    StartError, Started, Status, Store, Task, TaskId, Unapproved, UnknownTask, Update, Wake, Woken,
 };
-pub use tailcue_stream::{
-    Block, Body, Digest, Event, Overflow, Pattern, PatternError, Reason, Row, State, Tally, Urgency,
-};
+pub use tailcue_stream::{Overflow, State, Tally};

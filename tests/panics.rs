@@ -25,7 +25,7 @@ fn a_panic_ends_the_monitor_and_its_command() {
 
     let monitor = session.start(launch("echo $$ > pid; echo up; sleep 600")).unwrap().monitor;
     assert_eq!(monitor.receiver().wait(Some(Duration::from_secs(30))), Woken::Due);
-    assert!(monitor.receiver().take(Layout::XML).unwrap().text.contains("Internal error"));
+    assert!(monitor.receiver().lease(Layout::XML).unwrap().confirm().contains("Internal error"));
     assert_eq!(session.store().task(monitor.id()).unwrap().status(), Status::Failed);
     let probe = std::process::Command::new("bash").args(["-c", "kill -0 $(<pid)"]).current_dir(root.path()).output();
     assert!(!probe.unwrap().status.success());

@@ -6,7 +6,7 @@ use crate::hosts::setup::{self, Check, Target};
 use crate::visible::visible;
 use clap::ValueEnum;
 use std::io::Write;
-use tailcue::{MonitorArgs, Session, SessionOptions, Store, Update};
+use tailcue::{MonitorArgs, Session, Store, Update};
 use tailcue_session::Owner;
 
 /// Say what works, here and in each host, and how to fix what does not
@@ -61,7 +61,7 @@ fn report_servers(out: &mut impl Write, host: Option<Host>) -> std::io::Result<(
 
 /// Meets a bad config file, a missing bash and an unwritable state folder as an agent would.
 fn try_a_monitor() -> Result<(), Box<dyn std::error::Error>> {
-    let session = Session::new(SessionOptions { host: "doctor".into(), ..Default::default() })?;
+    let session = Session::builder().host("doctor").build()?;
     let (_, updates) = session.watch(session.prepare(MonitorArgs::new("true"))?.approved_by_user())?;
     updates.into_iter().try_for_each(|update| match update {
         Update::Notice(problem) => Err(problem.into()),

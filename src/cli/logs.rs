@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use std::process::ExitCode;
 use std::time::Duration;
 use tailcue::{Status, Store};
-use tailcue_session::LogQuery;
+use tailcue_session::Log;
 use tailcue_stream::Pattern;
 
 /// How often a followed log is looked at while it is silent.
@@ -42,33 +42,34 @@ impl Logs {
     pub fn main(self) -> Outcome {
         let store = Store::from_env();
         let id = store.resolve(&self.id)?;
-        let mut query = LogQuery { lines: self.lines.unwrap_or(1..=u64::MAX), grep: self.grep };
+        let log = Log::of(&store, id).matching(self.grep);
+        let mut lines = self.lines.unwrap_or(1..=u64::MAX);
         if self.tail == Some(0) && !self.follow {
             return Ok(ExitCode::SUCCESS);
         }
         if let Some(count) = self.tail {
             // These lines are cut short, so they only tell where to read.
-            let found = store.last_lines(id, &query, count.max(1))?;
+            let found = log.last_lines(lines.clone(), count.max(1))?;
             match (found.first(), found.last()) {
                 (Some(first), Some(last)) => {
-                    let start = if count == 0 { last.number + 1 } else { first.number.max(*query.lines.start()) };
-                    query.lines = start..=if self.follow { *query.lines.end() } else { last.number.max(start) };
+                    let start = if count == 0 { last.number + 1 } else { first.number.max(*lines.start()) };
+                    lines = start..=if self.follow { *lines.end() } else { last.number.max(start) };
                 }
                 _ if self.follow => {}
                 _ => return Ok(ExitCode::SUCCESS),
             }
         }
-        let mut log = store.log(id, *query.lines.start())?.with_whole_lines();
+        let mut reader = log.reader(lines)?.with_whole_lines();
         let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
         loop {
             // Asked before reading, so that nothing written before the ending is missed.
             let running = self.follow && store.task(id).is_some_and(|task| task.status() == Status::Running);
-            if !running || log.next_line() > *query.lines.end() {
-                query.read_all(&mut log, |line| writeln!(out, "{line}"))?;
+            if !running || reader.is_done() {
+                reader.read_all(|line| writeln!(out, "{line}"))?;
                 out.flush()?;
                 return Ok(ExitCode::SUCCESS);
             }
-            query.read_finished(&mut log, |line| writeln!(out, "{line}"))?;
+            reader.read_finished(|line| writeln!(out, "{line}"))?;
             out.flush()?;
             std::thread::sleep(FOLLOW_INTERVAL);
         }

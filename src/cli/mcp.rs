@@ -4,7 +4,7 @@ use super::{Outcome, SessionFlags};
 use crate::hosts::{Host, lineage};
 use crate::mcp::{Approval, serve};
 use std::process::ExitCode;
-use tailcue::{Session, SessionOptions};
+use tailcue_session::hosting;
 
 /// Serve the monitor tools over MCP on stdio, for one agent session
 #[derive(clap::Args)]
@@ -23,7 +23,7 @@ impl Mcp {
     pub fn main(self) -> Outcome {
         tailcue::adopt_orphans();
         let group = self.host.and_then(|_| lineage::host_pid());
-        let session = Session::new(SessionOptions { group, ..self.session.options("mcp") })?;
+        let session = hosting::in_group(self.session.builder("mcp"), group).build()?;
         crate::trace::start(session.store());
         serve(session, self.approval, self.host)?;
         Ok(ExitCode::SUCCESS)

@@ -22,7 +22,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use tailcue::{Overflow, SessionOptions};
+use tailcue::{Overflow, Session, SessionBuilder};
 
 /// `run` passes its command's status on, so its own failures need one that commands do not use.
 const RUN_REFUSED: u8 = 125;
@@ -84,12 +84,13 @@ enum OverflowFlag {
 }
 
 impl SessionFlags {
-    fn options(self, host: &str) -> SessionOptions {
-        let overflow = self.overflow.map(|flag| match flag {
-            OverflowFlag::Digest => Overflow::Digest,
-            OverflowFlag::Drop => Overflow::Drop,
-        });
-        SessionOptions { workspace: self.workspace, overflow, host: host.into(), ..Default::default() }
+    fn builder(self, host: &str) -> SessionBuilder {
+        let builder = self.workspace.into_iter().fold(Session::builder().host(host), SessionBuilder::workspace);
+        match self.overflow {
+            Some(OverflowFlag::Digest) => builder.overflow(Overflow::Digest),
+            Some(OverflowFlag::Drop) => builder.overflow(Overflow::Drop),
+            None => builder,
+        }
     }
 }
 

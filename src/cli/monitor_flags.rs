@@ -3,7 +3,7 @@
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, value_parser};
 use std::path::PathBuf;
 use tailcue::MonitorArgs;
-use tailcue::tools::{Argument, Kind, monitor_arguments, one_of};
+use tailcue_tools::{Argument, Kind, monitor_arguments, one_of};
 
 /// All but the command. The session checks the ranges, so that its advice is given.
 pub struct MonitorFlags(pub MonitorArgs);

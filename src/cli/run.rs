@@ -11,6 +11,7 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 use tailcue::{Cause, ChangeError, Monitor, MonitorArgs, Session, Task, UnknownTask, Update};
+use tailcue_session::hosting;
 
 const LIMIT: u8 = 124;
 const STOPPED: u8 = 130;
@@ -50,7 +51,7 @@ impl Run {
         let awaits_until = args.until.as_ref().is_some_and(|until| !until.is_empty());
         let counts_events = args.max_events.is_some();
         tailcue::adopt_orphans();
-        let session = Session::new(self.session.options("run"))?;
+        let session = self.session.builder("run").build()?;
         // What it replaces belongs to another process.
         let replaced = args.replace.take().map(|name| to_replace(&session, &name)).transpose()?;
         let is_interactive = args.interactive;
@@ -91,7 +92,9 @@ impl Run {
             std::process::exit(STOPPED.into());
         })?;
 
-        started.hints.iter().for_each(|hint| warn(hint));
+        for hint in &started.hints {
+            warn(hint);
+        }
         let mut printer = Printer::new(self.format, started.task);
         printing.store(true, Ordering::Relaxed);
         let mut printed = printer.started();
@@ -171,7 +174,7 @@ fn to_replace(session: &Session, name: &str) -> Result<Task, String> {
     if name.starts_with("mon_") {
         return stop::find(session.store(), name);
     }
-    let workspace = session.workspace(&[]);
+    let workspace = hosting::workspace(session);
     let mut tasks = session.store().all_tasks();
     tasks.retain(|task| task.project == workspace.root());
     Task::named(tasks, name).map_err(|error| match error {

@@ -4,8 +4,9 @@ use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use serde_json::{Value, json};
 use std::io::{self, StdoutLock, Write};
-use tailcue::{Body, Digest, Event, Frame, Row, Status, Task, Update};
-use tailcue_session::{Notification, PREAMBLE};
+use tailcue::{Frame, Status, Task, Update};
+use tailcue_session::{Notification, PREAMBLE, hosting};
+use tailcue_stream::{Body, Digest, Event, Row};
 
 const FAILURE: Style = AnsiColor::Red.on_default();
 const ASIDE: Style = Style::new().dimmed();
@@ -68,17 +69,19 @@ impl Printer {
 
     fn as_json(&self, update: &Update) -> String {
         match update {
-            Update::Event(Event { seq, reason, state, body: Body::Line(row), .. }) => self.json(
-                "line",
-                json!({"seq": seq, "line": row.line(), "text": row.text(), "reason": reason, "state": state}),
-            ),
-            Update::Event(Event { seq, reason, state, body: Body::Digest(digest), .. }) => self.json(
-                "digest",
-                json!({
-                    "seq": seq, "first_line": digest.first_line(), "last_line": digest.last_line(),
-                    "omitted": digest.omitted(), "text": digest.text(), "reason": reason, "state": state,
-                }),
-            ),
+            Update::Event(event) => match hosting::source(event) {
+                Event { seq, reason, state, body: Body::Line(row), .. } => self.json(
+                    "line",
+                    json!({"seq": seq, "line": row.line(), "text": row.text(), "reason": reason, "state": state}),
+                ),
+                Event { seq, reason, state, body: Body::Digest(digest), .. } => self.json(
+                    "digest",
+                    json!({
+                        "seq": seq, "first_line": digest.first_line(), "last_line": digest.last_line(),
+                        "omitted": digest.omitted(), "text": digest.text(), "reason": reason, "state": state,
+                    }),
+                ),
+            },
             Update::Notice(text) => self.json("notice", json!({"text": text})),
             Update::Ended(task) => self.json(
                 "ended",
@@ -106,7 +109,8 @@ impl Printer {
         let task = Task { state, ..self.task.clone() };
         let notification = match update {
             Update::Event(event) => {
-                Some(Notification::events(&task, event.seq, event.seq, event.text().into()).because(event.reason))
+                let reason = hosting::source(event).reason;
+                Some(Notification::events(&task, event.seq, event.seq, event.text().into()).because(reason))
             }
             Update::Notice(text) => Some(Notification::notice(&self.task, text.clone())),
             Update::Ended(task) => task.ending.map(|ending| Notification::ending(task, ending.cause, "")),
@@ -117,8 +121,10 @@ impl Printer {
 
 fn as_text(update: &Update) -> String {
     match update {
-        Update::Event(Event { body: Body::Line(row), .. }) => painted(row.text(), style_of(row)),
-        Update::Event(Event { body: Body::Digest(digest), .. }) => digest_text(digest),
+        Update::Event(event) => match &hosting::source(event).body {
+            Body::Line(row) => painted(row.text(), style_of(row)),
+            Body::Digest(digest) => digest_text(digest),
+        },
         Update::Notice(text) => painted(&format!("[tailcue: {text}]"), AnsiColor::Yellow.on_default()),
         Update::Ended(task) => {
             let result = task.ending.map(|ending| ending.cause.to_string()).unwrap_or_default();

@@ -4,7 +4,8 @@ use super::Host;
 use super::dialog::Prompt;
 use serde_json::{Map, Value};
 use std::ffi::OsString;
-use tailcue::{Launch, Prepared};
+use tailcue::{Launch, Prepared, StartError};
+use tailcue_session::hosting;
 
 pub struct Grant {
     /// The program and arguments that take the place of the caller's sandbox.
@@ -36,7 +37,7 @@ impl Grant {
         prompt: &mut Option<Prompt>,
     ) -> Result<Option<Grant>, String> {
         let unapproved = match prepared {
-            Prepared::Ready(launch) => Some(launch.approved()).filter(|command| command.read_only()),
+            Prepared::Ready(launch) => Some(hosting::approval(launch)).filter(|command| command.read_only()),
             Prepared::NeedsApproval(_) => None,
         };
         if unapproved.is_some_and(|command| !command.connects()) {
@@ -65,12 +66,12 @@ impl Grant {
         Some(format!("It runs with no more network than the sandbox gives. {why}"))
     }
 
-    pub fn apply(self, launch: Launch) -> Launch {
+    pub fn apply(self, launch: Launch) -> Result<Launch, StartError> {
         // A read-only command is offered a grant only together with a question.
         let launch = launch.confirmed_by_user().inside(self.sandbox);
         match self.environment {
             Some(variables) => launch.with_environment(variables),
-            None => launch,
+            None => Ok(launch),
         }
     }
 }

@@ -39,7 +39,7 @@ impl Hold {
     pub fn next_turn(&self, receiver: Receiver, layout: Layout, hangup: &Hangup) -> Option<(String, Option<Lease>)> {
         let turn = Some(self.0.fetch_add(1, Relaxed) + 1).filter(|turn| *turn <= MAX_TURNS)?;
         let endings = receiver.clone().only_endings();
-        let woken = if turn <= EAGER_TURNS { &receiver } else { &endings }.wait_for_hook(Some(LONGEST_WAIT), hangup);
+        let woken = hangup.wait(if turn <= EAGER_TURNS { &receiver } else { &endings }, Some(LONGEST_WAIT));
         if woken == Woken::NothingRuns || hangup.has_happened() {
             return None;
         }

@@ -9,8 +9,9 @@ use super::{Host, edits, lineage};
 use serde_json::{Value, json};
 use std::io::{self, Write};
 use std::path::PathBuf;
-use tailcue::{Agent, Store, tools};
+use tailcue::{Agent, Store};
 use tailcue_session::{Owner, Reply};
+use tailcue_tools as tools;
 
 /// What a hook prints.
 #[derive(Default)]

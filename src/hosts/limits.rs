@@ -7,8 +7,9 @@ use super::setup::{Target, json_edit::Document};
 use super::{Host, lineage};
 use serde_json::{Map, Value};
 use std::path::{Path, PathBuf};
-use tailcue::{MonitorArgs, Shell};
+use tailcue::MonitorArgs;
 use tailcue_policy::{Approved, Policy, ReadLimits, Verdict, Workspace};
+use tailcue_process::Shell;
 
 /// Read-only programs that ask a daemon or the network, which a sandbox would not let them.
 const CONNECTING: [&str; 10] =

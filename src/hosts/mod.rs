@@ -36,9 +36,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
-use tailcue::tools::BY_WAITING;
 use tailcue::{Agent, Session};
 use tailcue_session::{Answer, Hangup, HookHandler};
+use tailcue_tools::BY_WAITING;
 
 /// The tools that start nothing, and so need no approval. The yes to an interactive monitor covers typing into it.
 const TASK_TOOLS: [&str; 7] =

@@ -11,7 +11,7 @@ use std::collections::{HashMap, VecDeque};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use tailcue::TaskId;
-use tailcue::tools::{Failure, NOT_APPROVED};
+use tailcue_tools::{Failure, NOT_APPROVED};
 use tokio::sync::Mutex;
 
 /// Silence for this long is a no.
@@ -44,20 +44,28 @@ pub struct Questions {
 
 struct Asked {
     token: String,
-    /// The command, its folder why it asks, which differs if it is interactive, and whether it repeats.
-    about: (String, PathBuf, String, bool),
+    about: Subject,
     at: Instant,
 }
 
-pub enum Answer {
-    Yes,
-    /// Yes, and the command is to be saved.
-    Always,
-    /// The result that asks.
-    Later(Failure),
+/// What a question was about. An answer holds only for the same.
+#[derive(PartialEq, Eq)]
+struct Subject {
+    command: String,
+    directory: PathBuf,
+    /// It differs if the command is interactive.
+    reason: String,
+    repeats: bool,
 }
 
-/// A no, in any form, is the `Err`.
+pub enum Yes {
+    /// For this start. A yes for the session is remembered here.
+    Once,
+    /// The command is to be saved.
+    Always,
+}
+
+/// A no in any form is the `Err`, and so is a result that asks.
 pub async fn obtain(
     questions: &Questions,
     prompt: &Prompt,
@@ -65,18 +73,19 @@ pub async fn obtain(
     adapter: Option<&dyn Adapter>,
     call: &CallToolRequestParams,
     context: &Context,
-) -> Result<Answer, String> {
+) -> Result<Yes, Failure> {
     let key = (prompt.command.clone(), prompt.directory.clone());
     let is_covered = questions.approved.lock().await.get(&key).is_some_and(|may_repeat| *may_repeat || !prompt.repeats);
     if questions.approval == Approval::Host || (is_covered && !prompt.each_time) {
-        return Ok(Answer::Yes);
+        return Ok(Yes::Once);
     }
     let has_forms =
         context.client_capabilities().and_then(|all| all.elicitation).is_some_and(|asks| asks.supports_form());
     if !has_forms || adapter.is_some_and(|adapter| adapter.is_unattended()) {
         return Err(unasked(prompt, "this client cannot ask"));
     }
-    let form = form(prompt, host.and_then(|host| host.integration().dialog(Size::of_terminal())))?;
+    let form =
+        form(prompt, host.and_then(|host| host.integration().dialog(Size::of_terminal()))).map_err(Failure::Refused)?;
     let mut asked_at = Instant::now();
     let answer = if !asks_by_result(context) {
         ask_by_request(&form, context).await
@@ -86,7 +95,7 @@ pub async fn obtain(
     } else {
         let state = questions.open(prompt).await?;
         let requests = json!({KEY: {"method": "elicitation/create", "params": form}});
-        return Ok(Answer::Later(needs_input(requests, &state)));
+        return Err(needs_input(requests, &state));
     };
     let cause = host.and_then(|host| host.integration().declines_unasked());
     if let Some(cause) = cause.filter(|_| answer["action"] == "decline" && asked_at.elapsed() < READING_TIME) {
@@ -95,21 +104,24 @@ pub async fn obtain(
     let choice = &answer["content"]["approve"];
     let understood = choice.is_null() || [ONCE, SESSION, ALWAYS].iter().any(|known| choice == known);
     if answer["action"] != "accept" || !understood || was_edited(&form, &answer) || context.ct.is_cancelled() {
-        return Err(NOT_APPROVED.into());
+        return Err(Failure::Refused(NOT_APPROVED.into()));
     }
     if choice == SESSION {
         questions.approved.lock().await.insert(key, prompt.repeats);
     }
-    Ok(if choice == ALWAYS && prompt.can_be_saved { Answer::Always } else { Answer::Yes })
+    Ok(if choice == ALWAYS && prompt.can_be_saved { Yes::Always } else { Yes::Once })
 }
 
 /// The refusal of a command that nobody could be asked about.
-fn unasked(prompt: &Prompt, cause: &str) -> String {
+fn unasked(prompt: &Prompt, cause: &str) -> Failure {
     let way_out = match &*prompt.rules {
         [] => "No rule can allow it as written: simplify it, or ask the user to run it.".into(),
         rules => format!("To allow it, the user can run this in a terminal: {}", allow_command(rules)),
     };
-    format!("This command needs the user's approval, and {cause}. {}\nNothing was started. {way_out}", prompt.reason)
+    let reason = &prompt.reason;
+    Failure::Refused(format!(
+        "This command needs the user's approval, and {cause}. {reason}\nNothing was started. {way_out}"
+    ))
 }
 
 /// Whether the user changed a field that only shows the command, and so said yes to some other command.
@@ -184,8 +196,8 @@ fn form(prompt: &Prompt, dialog: Option<Dialog>) -> Result<Value, String> {
     Ok(json!({"mode": "form", "message": message, "requestedSchema": {"type": "object", "properties": fields}}))
 }
 
-fn about(prompt: &Prompt) -> (String, PathBuf, String, bool) {
-    (prompt.command.clone(), prompt.directory.clone(), prompt.reason.clone(), prompt.repeats)
+fn about(Prompt { command, directory, reason, repeats, .. }: &Prompt) -> Subject {
+    Subject { command: command.clone(), directory: directory.clone(), reason: reason.clone(), repeats: *repeats }
 }
 
 impl Questions {
@@ -193,8 +205,8 @@ impl Questions {
         Questions { approval, open: Mutex::default(), approved: Mutex::default() }
     }
 
-    async fn open(&self, prompt: &Prompt) -> Result<String, String> {
-        let token = TaskId::random().map_err(|error| error.to_string())?.to_string().replace("mon_", "ask_");
+    async fn open(&self, prompt: &Prompt) -> Result<String, Failure> {
+        let token = TaskId::random()?.to_string().replace("mon_", "ask_");
         let mut open = self.open.lock().await;
         if open.len() == MAX_OPEN_QUESTIONS {
             open.pop_front();
@@ -204,13 +216,17 @@ impl Questions {
     }
 
     /// Closes the question, and returns when it was asked.
-    async fn redeem(&self, token: Option<&str>, prompt: &Prompt) -> Result<Instant, String> {
+    async fn redeem(&self, token: Option<&str>, prompt: &Prompt) -> Result<Instant, Failure> {
         let mut open = self.open.lock().await;
         let asked = open.iter().position(|asked| Some(asked.token.as_str()) == token).and_then(|at| open.remove(at));
         match asked.filter(|asked| asked.at.elapsed() < ANSWER_TIMEOUT) {
             Some(asked) if asked.about == about(prompt) => Ok(asked.at),
-            Some(_) => Err("The user was asked about another command or folder, so nothing was started.".into()),
-            None => Err("This answers no open question, so nothing was started. Call monitor anew.".into()),
+            Some(_) => Err(Failure::Refused(
+                "The user was asked about another command or folder, so nothing was started.".into(),
+            )),
+            None => Err(Failure::Refused(
+                "This answers no open question, so nothing was started. Call monitor anew.".into(),
+            )),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The client's part in a tool call: its roots, its host's limits, and its user's approval.
 
-use super::approval::{self, Answer, Questions};
+use super::approval::{self, Questions, Yes};
 use super::protocol::Context;
 use super::roots::Roots;
 use crate::hosts::dialog::Prompt;
@@ -11,8 +11,10 @@ use rmcp::model::CallToolRequestParams;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
-use tailcue::tools::{Approved, BY_WAITING, BoxFuture, Caller, Failure};
-use tailcue::{Agent, MonitorArgs, Prepared, Session, Workspace};
+use tailcue::{Agent, MonitorArgs, Prepared, Session};
+use tailcue_policy::Workspace;
+use tailcue_session::hosting;
+use tailcue_tools::{Approved, Approver, BY_WAITING, BoxFuture, Caller, Failure, not_asked, unblock};
 
 pub struct McpCaller<'a> {
     pub host: Option<Host>,
@@ -49,7 +51,9 @@ impl Caller for McpCaller<'_> {
     fn call_timeout(&self) -> Option<Duration> {
         self.host?.integration().call_timeout()
     }
+}
 
+impl Approver for McpCaller<'_> {
     fn approve<'a>(&'a self, session: &'a Arc<Session>, args: MonitorArgs) -> BoxFuture<'a, Result<Approved, Failure>> {
         Box::pin(approve(self, Arc::clone(session), args))
     }
@@ -73,45 +77,46 @@ async fn approve(client: &McpCaller<'_>, session: Arc<Session>, mut args: Monito
     let granting = host.filter(|_| client.questions.approval == approval::Approval::Ask);
     let project = client.project.clone();
     let prepare = move || {
-        let mut workspace = session.workspace(&roots);
-        if let Some(project) = project {
-            workspace.move_to(&project).map_err(|refusal| refusal.to_string())?;
+        let mut workspace = hosting::workspace(&session).clone();
+        for root in &roots {
+            workspace.add(root);
         }
-        let Limits { reads, sandbox, shell } = Limits::read(host, &workspace, &meta)?;
+        if let Some(project) = project {
+            workspace.move_to(&project)?;
+        }
+        let Limits { reads, sandbox, shell } = Limits::read(host, &workspace, &meta).map_err(Failure::Refused)?;
         let workspace = shell.into_iter().fold(workspace, Workspace::with_shell);
-        let prepared = session.prepare_with_limits(args, &workspace, reads).map_err(|refusal| refusal.to_string())?;
+        let prepared = hosting::prepare(&session, args, &workspace, reads)?;
         let mut prompt = match &prepared {
-            Prepared::Ready(launch) => sandbox_prompt(launch.approved(), sandbox.as_deref()),
+            Prepared::Ready(launch) => sandbox_prompt(hosting::approval(launch), sandbox.as_deref()),
             Prepared::NeedsApproval(unapproved) => Some(Prompt::of(unapproved.question()).outside(sandbox.as_deref())),
         };
-        let grant = Grant::offer(granting, &meta, &prepared, &mut prompt)?;
-        Ok::<_, String>((prepared, prompt, grant))
+        let grant = Grant::offer(granting, &meta, &prepared, &mut prompt).map_err(Failure::Refused)?;
+        Ok::<_, Failure>((prepared, prompt, grant))
     };
-    let (prepared, prompt, grant) =
-        tokio::task::spawn_blocking(prepare).await.map_err(|error| format!("tailcue failed: {error}"))??;
+    let (prepared, prompt, grant) = unblock(prepare).await??;
     let note = match (prompt, caller.unasked) {
         (None, _) => None,
         _ if caller.was_asked => None,
         (Some(Prompt { reason, .. }), Some(advice)) => {
-            return Err(Failure::Refused(format!(
-                "This command needs the user's approval, and the user was not asked. {reason}\n\
-                 Nothing was started. {advice}"
-            )));
+            return Err(Failure::Refused(format!("{} {advice}", not_asked(&reason))));
         }
         (Some(prompt), None) => {
             match approval::obtain(client.questions, &prompt, host, adapter, call, context).await? {
-                Answer::Yes => None,
-                Answer::Always => save(&prepared),
-                Answer::Later(request) => return Err(request),
+                Yes::Once => None,
+                Yes::Always => save(&prepared),
             }
         }
     };
     // A cancellation that has already arrived is read now, before anything starts.
     tokio::task::yield_now().await;
-    let launch = prepared.approved_by_user().inside(caller.sandbox.clone());
+    let mut launch = prepared.approved_by_user().inside(caller.sandbox.clone());
     hints.extend(note);
-    hints.extend(grant.as_ref().and_then(Grant::hint));
-    Ok(Approved { launch: grant.into_iter().fold(launch, |launch, grant| grant.apply(launch)), hints })
+    if let Some(grant) = grant {
+        hints.extend(grant.hint());
+        launch = grant.apply(launch)?;
+    }
+    Ok(Approved { launch, hints })
 }
 
 /// Saves an "always", and gives a note for the model if that fails.

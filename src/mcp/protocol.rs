@@ -5,7 +5,7 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use tailcue::tools::Failure;
+use tailcue_tools::Failure;
 
 pub type Context = RequestContext<RoleServer>;
 

@@ -5,7 +5,7 @@ use rmcp::model::CallToolRequestParams;
 use serde_json::{Value, json};
 use std::path::PathBuf;
 use std::time::Duration;
-use tailcue::tools::Failure;
+use tailcue_tools::Failure;
 use tokio::sync::Mutex;
 
 /// A client that declares roots and does not list them delays one start by this much.

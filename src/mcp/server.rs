@@ -12,7 +12,8 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
 use std::sync::{Arc, OnceLock};
 use tailcue::Session;
-use tailcue::tools::{self, CallError, Definition, Reply, Tools};
+use tailcue_session::hosting;
+use tailcue_tools::{self as tools, CallError, Definition, Reply, Tools};
 
 pub struct Server {
     tools: Tools,
@@ -30,9 +31,9 @@ impl Server {
         let adapter = OnceLock::new();
         let hooks = installed.map(|host| {
             let started = host.integration().adapter(Arc::clone(&session), true);
-            session.set_host(&host.name());
+            hosting::set_host(&session, &host.name());
             let hooks = Arc::new(Hooks { host, adapter: Arc::clone(&started), folders: Default::default() });
-            session.listen_for_hooks(Arc::<Hooks>::downgrade(&hooks));
+            hosting::listen_for_hooks(&session, Arc::<Hooks>::downgrade(&hooks));
             let _ = adapter.set(Some(started));
             hooks
         });
@@ -56,7 +57,7 @@ impl Server {
         let by_name = || {
             let name = context.client_info()?.name;
             let host = Host::of_client(&name);
-            self.tools.session().set_host(&host.map_or(name, Host::name));
+            hosting::set_host(self.tools.session(), &host.map_or(name, Host::name));
             Some(host?.integration().adapter(Arc::clone(self.tools.session()), false))
         };
         self.adapter.get_or_init(by_name).as_deref()
@@ -112,14 +113,16 @@ impl ServerHandler for Server {
         let (roots, questions) = (&self.roots, &self.questions);
         let named = context.meta.get(checkout::CWD).and_then(Value::as_str).map(Into::into);
         let cwd = named.or_else(|| self.hooks.as_ref()?.folders.of(&origin.agent));
-        let project = cwd.as_ref().map(|cwd| checkout::project_now(self.tools.session().workspace(&[]).root(), cwd));
+        let project =
+            cwd.as_ref().map(|cwd| checkout::project_now(hosting::workspace(self.tools.session()).root(), cwd));
         let caller =
             McpCaller { host, adapter, origin, cwd, project, roots, questions, call: &request, context: &context };
+        let call = tools::Call { session: self.tools.session(), caller: &caller, approver: &caller };
         let called = tokio::select! {
             biased;
             // The reply to a cancelled request is thrown away, so the call is dropped before it takes any events.
             () = context.ct.cancelled() => Ok(Reply { text: "Cancelled.".into(), is_error: true, lease: None }),
-            called = self.tools.call_async(&request.name, arguments.into(), &caller) => called,
+            called = tools::dispatch(&call, &request.name, arguments.into()) => called,
         };
         let Reply { text, is_error, lease } = match called {
             Ok(reply) => reply,

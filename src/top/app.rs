@@ -140,7 +140,7 @@ impl App {
 
     fn select(&mut self, at: usize) {
         if let Some(task) = self.tasks.get(at) {
-            self.pane = Some(Pane::new(self.store.clone(), task.task_id));
+            self.pane = Some(Pane::new(&self.store, task.task_id));
         }
     }
 

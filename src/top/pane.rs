@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 use std::io;
 use tailcue::{Store, TaskId};
-use tailcue_session::{KeptLine, LogLine, LogQuery};
+use tailcue_session::{Log, LogLine};
 use tailcue_stream::Pattern;
 
 pub struct Pane {
-    store: Store,
+    log: Log,
     pub id: TaskId,
-    pub lines: Vec<KeptLine>,
+    pub lines: Vec<LogLine<'static>>,
     /// The lines that the agent was given.
     pub given: HashSet<u64>,
     /// The last line on screen. `None` follows the end.
@@ -24,9 +24,19 @@ pub struct Pane {
 }
 
 impl Pane {
-    pub fn new(store: Store, id: TaskId) -> Self {
-        let (lines, given) = Default::default();
-        Pane { store, id, lines, given, bottom: None, found: None, shift: 0, problem: None, height: 0, revision: None }
+    pub fn new(store: &Store, id: TaskId) -> Self {
+        Pane {
+            log: Log::of(store, id),
+            id,
+            lines: Vec::new(),
+            given: HashSet::new(),
+            bottom: None,
+            found: None,
+            shift: 0,
+            problem: None,
+            height: 0,
+            revision: None,
+        }
     }
 
     pub fn height(&self) -> usize {
@@ -42,10 +52,10 @@ impl Pane {
 
     /// Reads the log again if it has changed, and says whether it had.
     pub fn refresh(&mut self) -> bool {
-        let now = Some(self.store.revision(self.id));
+        let now = Some(self.log.revision());
         let changed = std::mem::replace(&mut self.revision, now) != now;
         if changed {
-            self.given = self.store.given_lines(self.id);
+            self.given = self.log.given_lines();
             self.show(self.bottom);
         }
         changed
@@ -93,20 +103,22 @@ impl Pane {
         self.lines = self.last(bottom, None, self.height);
     }
 
-    fn last(&mut self, up_to: Option<u64>, grep: Option<Pattern>, count: usize) -> Vec<KeptLine> {
-        let read = self.store.last_lines(self.id, &LogQuery { lines: 1..=up_to.unwrap_or(u64::MAX), grep }, count);
+    fn last(&mut self, up_to: Option<u64>, grep: Option<Pattern>, count: usize) -> Vec<LogLine<'static>> {
+        let read = self.log.matching(grep).last_lines(1..=up_to.unwrap_or(u64::MAX), count);
         self.problem = read.as_ref().err().map(|error| format!("The log cannot be read: {error}"));
         read.unwrap_or_default()
     }
 
     /// The number of the `count`th line from `first` on, if there are that many.
     fn nth_from(&self, first: u64, grep: Option<Pattern>, mut count: usize) -> Option<u64> {
-        let mut log = self.store.log(self.id, first).ok()?;
+        let reader = self.log.matching(grep).reader(first..=u64::MAX).ok()?;
         let mut nth = None;
-        let _ = LogQuery { lines: first..=u64::MAX, grep }.read_all(&mut log, |line| {
-            let LogLine::Text { number, .. } = line else { return Ok(()) };
+        let _ = reader.read_all(|line| {
+            if line.is_gap {
+                return Ok(());
+            }
             count = count.saturating_sub(1);
-            nth = (count == 0).then_some(number);
+            nth = (count == 0).then_some(line.number);
             // An error is how a reader says that it has seen enough.
             nth.map_or(Ok(()), |_| Err(io::Error::from(io::ErrorKind::Interrupted)))
         });

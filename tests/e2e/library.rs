@@ -5,8 +5,8 @@ use serde_json::json;
 use std::time::Duration;
 use tailcue::tools::{CallError, Caller, Tools, definitions};
 use tailcue::{
-    Launch, Layout, LogQuery, MonitorArgs, Pattern, Prepared, Question, Session, SessionBuilder, SessionPolicy, Status,
-    Store, Update, Woken,
+    Launch, Layout, LogQuery, MonitorArgs, Prepared, Question, Session, SessionBuilder, SessionPolicy, Store, Update,
+    Woken,
 };
 
 fn builder(world: &World) -> SessionBuilder {
@@ -50,15 +50,16 @@ fn a_given_environment_reaches_the_command_and_the_masker() {
     let own = vec![("B_TOKEN".into(), "Launch-7h1x8".into()), ("CDPATH".into(), "/".into())];
     for (launch, logged, secret) in [
         (launch(session, command), "<Session-9f3k2||||cat>", "9f3k2"),
-        (launch(session, command).with_environment(own), "<|Launch-7h1x8|||cat>", "7h1x8"),
+        (launch(session, command).with_environment(own).unwrap(), "<|Launch-7h1x8|||cat>", "7h1x8"),
     ] {
         let monitor = session.start(launch).unwrap().monitor;
         assert_eq!(monitor.receiver().only_endings().wait(None), Woken::Due);
-        let query = LogQuery { lines: 1..=9, grep: Some(Pattern::new("cat").unwrap()) };
+        let query = LogQuery { grep: Some("cat".into()), shows_secrets: true, ..Default::default() };
         assert_eq!(monitor.last_lines(&query, 1).unwrap()[0].text, logged);
-        let events = monitor.receiver().take(Layout::XML).unwrap().text;
+        let events = monitor.receiver().lease(Layout::XML).unwrap().confirm();
         let page = tools.call("task_output", json!({"task_id": monitor.id()}), &Unattended).unwrap().confirm();
-        assert!([events, page].iter().all(|text| text.contains("[masked]") && !text.contains(secret)));
+        let line = monitor.last_lines(&LogQuery::default(), 1).unwrap()[0].to_string();
+        assert!([events, page, line].iter().all(|text| text.contains("[masked]") && !text.contains(secret)));
     }
 }
 
@@ -77,12 +78,12 @@ fn a_read_only_command_keeps_its_environment_until_the_user_confirms() {
     let world = World::new();
     let session = builder(&world).environment([("PATH", "/usr/bin:/bin"), ("USER", "judged")]).build().unwrap();
     let read_only = || launch(&session, "echo $USER");
-    assert!(read_only().approved().read_only());
-    for (launch, logged) in [(read_only(), "judged"), (read_only().confirmed_by_user(), "replaced")] {
-        let launch = launch.with_environment(vec![("USER".into(), "replaced".into())]);
+    let replace = |launch: Launch| launch.with_environment(vec![("USER".into(), "replaced".into())]);
+    assert_has(&replace(read_only()).unwrap_err().to_string(), &["the user must confirm"]);
+    for (launch, logged) in [(read_only(), "judged"), (replace(read_only().confirmed_by_user()).unwrap(), "replaced")] {
         let monitor = session.start(launch).unwrap().monitor;
         assert_eq!(monitor.receiver().only_endings().wait(None), Woken::Due);
-        assert_eq!(monitor.last_lines(&LogQuery { lines: 1..=9, grep: None }, 1).unwrap()[0].text, logged);
+        assert_eq!(monitor.last_lines(&LogQuery::default(), 1).unwrap()[0].text, logged);
     }
 }
 
@@ -113,13 +114,40 @@ fn tools_are_called_by_name_and_ask_the_user() {
 }
 
 #[test]
-fn an_unread_watch_does_not_block_a_stop() {
+fn a_caller_can_put_each_command_in_a_sandbox() {
+    struct Sandboxing;
+    impl Caller for Sandboxing {
+        fn before_start(&self, launch: Launch) -> Launch {
+            launch.inside(vec!["env".into(), "PLACE=inside".into()])
+        }
+    }
+    let world = World::new();
+    let policy = SessionPolicy { allow: vec!["Monitor".into()], ..Default::default() };
+    let tools = Tools::new(builder(&world).policy(policy).build().unwrap());
+    let reply = tools.call("monitor", json!({"command": "echo ran $PLACE", "ready": "ran"}), &Sandboxing).unwrap();
+    assert_has(&reply.confirm(), &["ran inside"]);
+}
+
+#[test]
+fn a_watcher_that_falls_behind_loses_nothing_and_holds_up_no_stop() {
     let world = World::new();
     let session = builder(&world).build().unwrap();
-    let (started, updates) = session.watch(launch(&session, "seq 9; sleep 600")).unwrap();
-    eventually("there are unread events", || started.monitor.task().unwrap().tally.events > 0);
-    assert_eq!(started.monitor.stop().unwrap().status(), Status::Cancelled);
-    assert!(matches!(updates.iter().last(), Some(Update::Ended(_))));
+    // A run's verdict is an event whatever the throttle says.
+    let args = MonitorArgs { on_change: vec!["*.txt".into()], ..MonitorArgs::new("cat n.txt; exit 1") };
+    world.append("n.txt", "0\n");
+    let (started, updates) = session.watch(session.prepare(args).unwrap().approved_by_user()).unwrap();
+    let events = || started.monitor.task().unwrap().tally.events;
+    let mut edits = 0;
+    eventually("the watcher is behind", || {
+        edits += 1;
+        std::fs::write(world.project.join("n.txt"), format!("edit {edits}\n")).unwrap();
+        std::thread::sleep(Duration::from_millis(100));
+        events() > 64
+    });
+    let task = started.monitor.stop().unwrap();
+    let numbers =
+        updates.iter().filter_map(|update| if let Update::Event(event) = update { Some(event.seq) } else { None });
+    assert!(numbers.eq(1..=task.tally.events));
 }
 
 #[test]

@@ -3,8 +3,7 @@
 //! Any agent of the session may list a monitor and read its log. To stop, replace, update or type into one, the agent
 //! must own it, or be above its owner. The owner is the agent that gets its events.
 
-use crate::shared::Table;
-use crate::{Agent, TaskId};
+use crate::Agent;
 use std::collections::HashMap;
 
 /// Who started whom. The main agent is above all others.
@@ -15,8 +14,8 @@ pub(crate) struct Family {
 
 impl Family {
     pub(crate) fn set_parent(&mut self, subagent: Agent, parent: Agent) {
-        // A circle would make `is_within` loop for ever.
-        if !self.is_within(&parent, &subagent) {
+        // A circle would make `may_control` loop for ever.
+        if !self.may_control(&subagent, &parent) {
             self.parents.insert(subagent, parent);
         }
     }
@@ -25,21 +24,11 @@ impl Family {
         self.parents.remove(subagent);
     }
 
-    /// Whether `agent` is `head`, or one of its subagents at any depth.
-    fn is_within(&self, agent: &Agent, head: &Agent) -> bool {
-        let mut ancestors = std::iter::successors(Some(agent), |agent| self.parents.get(agent));
-        head.is_main() || ancestors.any(|ancestor| ancestor == head)
+    /// Whether `agent` is `owner`, or above it at any depth.
+    pub(crate) fn may_control(&self, agent: &Agent, owner: &Agent) -> bool {
+        let mut ancestors = std::iter::successors(Some(owner), |owner| self.parents.get(owner));
+        agent.is_main() || ancestors.any(|ancestor| ancestor == agent)
     }
-}
-
-/// An ended monitor stands for the one that has replaced it, if any, since replacing it again would stop that one.
-pub(crate) fn may_control(table: &Table, agent: &Agent, id: TaskId) -> bool {
-    let mut affected =
-        table.running.iter().filter(|running| running.task.task_id == id || running.replaces.contains(&id));
-    affected.all(|running| {
-        let owner = table.inbox.agent_of(running.task.task_id).unwrap_or(const { &Agent::MAIN });
-        table.family.is_within(owner, agent)
-    })
 }
 
 #[cfg(test)]
@@ -53,11 +42,11 @@ mod tests {
         family.set_parent(helper.clone(), chat.clone());
         family.set_parent(helpers_helper.clone(), helper.clone());
         family.set_parent(chat.clone(), helpers_helper.clone());
-        assert!(family.is_within(&helpers_helper, &chat) && family.is_within(&chat, &chat));
-        assert!(family.is_within(&other, &Agent::MAIN));
-        assert!(!family.is_within(&chat, &helper) && !family.is_within(&helper, &other));
-        assert!(!family.is_within(&Agent::MAIN, &chat));
+        assert!(family.may_control(&chat, &helpers_helper) && family.may_control(&chat, &chat));
+        assert!(family.may_control(&Agent::MAIN, &other));
+        assert!(!family.may_control(&helper, &chat) && !family.may_control(&other, &helper));
+        assert!(!family.may_control(&chat, &Agent::MAIN));
         family.remove(&helper);
-        assert!(!family.is_within(&helper, &chat));
+        assert!(!family.may_control(&chat, &helper));
     }
 }

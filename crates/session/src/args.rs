@@ -138,7 +138,7 @@ impl MonitorArgs {
         let time = |name, given, min, max| limit(name, given, min, max).map(|ms| ms.map(Duration::from_millis));
         let pattern = |name, source: Option<&str>| {
             let source = source.filter(|source| !source.is_empty());
-            source.map(Pattern::new).transpose().map_err(|source| StartError::BadPattern { name, source })
+            source.map(Pattern::new).transpose().map_err(|error| StartError::BadPattern { name, source: error.into() })
         };
         self.check_combination()?;
         // A filter that passes everything has picked nothing.

@@ -6,28 +6,16 @@ use std::path::PathBuf;
 use tailcue_process::Environment;
 use tailcue_stream::Overflow;
 
-/// The set-up of a session that follows the user's config files. [`SessionBuilder`] offers more.
-#[derive(Clone, Debug, Default)]
-pub struct SessionOptions {
-    /// The workspace folders; the first is the project root. If empty, the working directory.
-    pub workspace: Vec<PathBuf>,
-    /// Overrides the `overflow` setting.
-    pub overflow: Option<Overflow>,
-    /// The name that `tailcue tasks` shows as the monitors' host.
-    pub host: String,
-    /// Where logs and records go. Defaults to [`Store::from_env`].
-    pub store: Option<Store>,
-    /// A `tailcue` binary to run as the guardian, for a program that does not call `guardian_entry`.
-    pub guardian: Option<PathBuf>,
-    /// A number by which hooks find this session's socket, such as their host's process id.
-    pub group: Option<u32>,
-}
-
 /// Sets up a [`Session`](crate::Session). What is not given is the user's, as for the `tailcue` command.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct SessionBuilder {
-    pub(crate) options: SessionOptions,
+    pub(crate) folders: Vec<PathBuf>,
+    pub(crate) host: String,
+    pub(crate) store: Option<Store>,
+    pub(crate) guardian: Option<PathBuf>,
+    pub(crate) overflow: Option<Overflow>,
+    pub(crate) group: Option<u32>,
     pub(crate) policy: Option<SessionPolicy>,
     pub(crate) environment: Environment,
 }
@@ -35,25 +23,31 @@ pub struct SessionBuilder {
 impl SessionBuilder {
     /// Adds a folder that commands may run in. The first is the project root; with none, the working directory is.
     pub fn workspace(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.options.workspace.push(folder.into());
+        self.folders.push(folder.into());
         self
     }
 
     /// The name that `tailcue tasks` shows as the monitors' host.
     pub fn host(mut self, name: impl Into<String>) -> Self {
-        self.options.host = name.into();
+        self.host = name.into();
         self
     }
 
     /// Where logs and records go.
     pub fn store(mut self, store: Store) -> Self {
-        self.options.store = Some(store);
+        self.store = Some(store);
         self
     }
 
     /// A `tailcue` binary to run as the guardian, for a program that does not call `guardian_entry`.
     pub fn guardian(mut self, program: impl Into<PathBuf>) -> Self {
-        self.options.guardian = Some(program.into());
+        self.guardian = Some(program.into());
+        self
+    }
+
+    /// Overrides the `overflow` setting.
+    pub fn overflow(mut self, overflow: Overflow) -> Self {
+        self.overflow = Some(overflow);
         self
     }
 
@@ -71,11 +65,5 @@ impl SessionBuilder {
     ) -> Self {
         self.environment = Environment::new(variables);
         self
-    }
-}
-
-impl From<SessionOptions> for SessionBuilder {
-    fn from(options: SessionOptions) -> Self {
-        SessionBuilder { options, ..Default::default() }
     }
 }

@@ -1,6 +1,7 @@
 //! The conversation that each of a session's agents is in.
 
-use crate::{Agent, Conversation, Inbox, Task, TaskId};
+use crate::inbox::Inbox;
+use crate::{Agent, Conversation, Task, TaskId};
 use std::collections::{HashMap, HashSet};
 
 #[derive(Default)]

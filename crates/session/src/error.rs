@@ -1,7 +1,12 @@
 //! Why an operation on a session was refused.
 
-use crate::{MAX_MONITORS, TaskId};
-use tailcue_stream::PatternError;
+use crate::TaskId;
+
+/// The most monitors that run in one session.
+pub const MAX_MONITORS: usize = 16;
+
+/// An error from one of the crates below, whose types are no part of the library.
+type Source = Box<dyn std::error::Error + Send + Sync>;
 
 /// Why a monitor was not started. Each message names the cause and the way out.
 #[derive(Debug, thiserror::Error)]
@@ -27,11 +32,11 @@ pub enum StartError {
         /// The argument.
         name: &'static str,
         /// What is wrong with it.
-        source: PatternError,
+        source: Source,
     },
     /// A glob of `on_change` is unusable.
     #[error("on_change: {0}")]
-    BadGlob(#[from] crate::GlobError),
+    BadGlob(Source),
     /// Two arguments exclude each other.
     #[error("{first} and {second} do not go together. {advice}")]
     Conflict {
@@ -54,10 +59,13 @@ pub enum StartError {
     },
     /// The policy refuses the command, its directory or a config file.
     #[error(transparent)]
-    Refused(#[from] tailcue_policy::Refusal),
+    Refused(Source),
     /// A rule of a [`SessionPolicy`](crate::SessionPolicy) is unusable.
     #[error("The session's policy has an unusable rule. {0}")]
     BadRule(String),
+    /// Other variables were given to a command that nobody has approved.
+    #[error("The command is allowed only under the session's variables. For others, the user must confirm it.")]
+    NeedsConfirmation,
     /// `replace` names no monitor.
     #[error("replace: {0} Nothing was started.")]
     NothingToReplace(#[from] UnknownTask),
@@ -69,10 +77,16 @@ pub enum StartError {
     Closed,
     /// The command could not be started.
     #[error(transparent)]
-    Spawn(#[from] tailcue_process::SpawnError),
+    Spawn(Source),
     /// The system has no thread or no randomness to spare.
     #[error("The system is out of resources: {0}. Stop other work and try again.")]
     Resources(#[from] std::io::Error),
+}
+
+impl StartError {
+    pub(crate) fn refused(refusal: tailcue_policy::Refusal) -> Self {
+        StartError::Refused(refusal.into())
+    }
 }
 
 /// Why a running monitor was not changed or typed into.

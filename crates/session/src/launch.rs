@@ -1,12 +1,14 @@
-//! The one road from arguments to a command that may run.
+//! From arguments to a command that may run. There is no other way to one.
 
 use crate::args::Defaults;
 use crate::files::Globs;
-use crate::{Agent, Cause, Monitor, MonitorArgs, Settings, StartError};
+use crate::permit::Permit;
+use crate::{Agent, Cause, Monitor, MonitorArgs, Settings, StartError, TaskId};
 use std::ffi::OsString;
+use std::io;
 use std::path::{Path, PathBuf};
-use tailcue_policy::{Approved, ConfigError, Policy, Question, UserConfig, Verdict};
-use tailcue_process::{Confinement, Environment, Spec};
+use tailcue_policy::{Approved, Policy, Question, UserConfig, Verdict};
+use tailcue_process::Environment;
 use tailcue_stream::Options;
 
 /// Arguments that were checked and not refused.
@@ -25,14 +27,6 @@ pub struct Launch {
     pub(crate) approved: Approved,
     /// For a command that repeats, and that no person has said yes to.
     pub(crate) permit: Option<Permit>,
-}
-
-/// What allows a command unasked. That depends on the files that it would read, so it is judged before each run.
-#[derive(Clone, Debug)]
-pub(crate) struct Permit {
-    policy: Box<Policy>,
-    command: String,
-    directory: PathBuf,
 }
 
 /// A monitor that waits for the user's yes.
@@ -67,27 +61,6 @@ pub fn verdict(policy: &Policy, args: &MonitorArgs) -> Verdict {
     check(for_repeats.as_ref().unwrap_or(policy), &args.command, args.directory.as_deref())
 }
 
-pub(crate) fn confinement(approved: &Approved) -> Option<Confinement> {
-    approved.confinement().map(|it| Confinement { denies_tcp: it.denies_tcp, hidden: it.hidden, readable: it.readable })
-}
-
-impl Permit {
-    /// Brings `spec` up to date for another run, or says why there may be none.
-    pub(crate) fn renew(&self, spec: &mut Spec) -> Result<(), String> {
-        match self.policy.check(&self.command, Some(&self.directory)) {
-            Verdict::Allow(approved) => {
-                spec.script = approved.script().into();
-                spec.confinement = confinement(&approved);
-                Ok(())
-            }
-            Verdict::Ask(question) => {
-                Err(format!("It would now need the user's approval. {} Start it again to ask.", question.reason()))
-            }
-            Verdict::Deny(refusal) => Err(refusal.to_string()),
-        }
-    }
-}
-
 impl Prepared {
     pub(crate) fn new(
         args: MonitorArgs,
@@ -99,10 +72,14 @@ impl Prepared {
         let options = args.given_options()?;
         let verdict = verdict(policy, &args);
         let setup = |command: &str, directory: &Path| -> Result<Setup, StartError> {
+            let mut globs = None;
+            if !args.on_change.is_empty() {
+                let tracked = policy.tracked_despite_ignore_rules(directory);
+                let parsed = Globs::new(&args.on_change, directory, tracked);
+                globs = Some(parsed.map_err(|error| StartError::BadGlob(error.into()))?);
+            }
             Ok(Setup {
-                globs: (!args.on_change.is_empty())
-                    .then(|| Globs::new(&args.on_change, directory, policy.tracked_despite_ignore_rules(directory)))
-                    .transpose()?,
+                globs,
                 args: MonitorArgs { command: command.into(), directory: Some(directory.into()), ..args },
                 options,
                 replaced,
@@ -114,14 +91,10 @@ impl Prepared {
             })
         };
         match verdict {
-            Verdict::Deny(refusal) => Err(refusal.into()),
+            Verdict::Deny(refusal) => Err(StartError::refused(refusal)),
             Verdict::Allow(approved) => {
                 let setup = setup(approved.command(), approved.directory())?;
-                let permit = approved.repeats().then(|| Permit {
-                    policy: policy.clone().into(),
-                    command: approved.command().into(),
-                    directory: approved.directory().into(),
-                });
+                let permit = approved.repeats().then(|| Permit::new(policy, &approved));
                 Ok(Prepared::Ready(Launch { setup, approved, permit }))
             }
             Verdict::Ask(question) => {
@@ -141,11 +114,6 @@ impl Prepared {
 }
 
 impl Launch {
-    /// The command, and why it may run.
-    pub fn approved(&self) -> &Approved {
-        &self.approved
-    }
-
     pub(crate) fn options(&self) -> Options {
         self.setup.args.with_defaults(self.setup.options.clone(), self.defaults())
     }
@@ -169,14 +137,14 @@ impl Launch {
     /// Gives the command these variables in place of the session's, and masks the secrets among them.
     /// The usual removals and settings still apply.
     ///
-    /// A command that is allowed only for being read-only keeps the session's, since it was judged under those.
-    /// See [`Launch::confirmed_by_user`].
-    #[must_use]
-    pub fn with_environment(mut self, variables: Vec<(OsString, OsString)>) -> Self {
-        if !self.approved.read_only() {
-            self.setup.environment = Some(Environment::new(variables));
+    /// This fails for a command that is allowed only for being read-only, since it was judged under the session's
+    /// variables. Ask the user, and call [`Launch::confirmed_by_user`] first.
+    pub fn with_environment(mut self, variables: Vec<(OsString, OsString)>) -> Result<Self, StartError> {
+        if self.approved.read_only() {
+            return Err(StartError::NeedsConfirmation);
         }
-        self
+        self.setup.environment = Some(Environment::new(variables));
+        Ok(self)
     }
 
     /// Records that the user was asked about a read-only command and said yes. It then runs as any approved one does.
@@ -189,9 +157,17 @@ impl Launch {
     /// A start does this too. Call it first where the start may yet be called off.
     pub fn stop_replaced(&self) {
         let Some(Monitor { shared, id }) = &self.setup.replaced else { return };
-        let successor = shared.table().running.iter().find(|it| it.replaces.contains(id)).map(|it| it.task.task_id);
-        shared.stop_where(Cause::Stopped, |task| task.task_id == *id || Some(task.task_id) == successor);
+        let replaced = self.replaced_ids();
+        shared.stop_where(Cause::Stopped, |task| replaced.contains(&task.task_id));
         shared.table().forget_loss(*id);
+    }
+
+    /// The monitor that it replaces, and any running one that has taken that one's place.
+    pub(crate) fn replaced_ids(&self) -> Vec<TaskId> {
+        let Some(Monitor { shared, id }) = &self.setup.replaced else { return Vec::new() };
+        let table = shared.table();
+        let successors = table.running.iter().filter(|running| running.replaces.contains(id));
+        successors.map(|running| running.task.task_id).chain([*id]).collect()
     }
 
     /// Runs bash through this program and arguments, such as a host's sandbox.
@@ -210,8 +186,9 @@ impl Unapproved {
 
     /// Saves the user's "always": exactly this command, in this folder of this project.
     /// It goes in the user's config file, which a session with a policy of its own does not read.
-    pub fn remember(&self) -> Result<(), ConfigError> {
-        UserConfig::locate()?.allow_always(&self.setup.project, &self.question)
+    pub fn remember(&self) -> io::Result<()> {
+        let saved = UserConfig::locate().and_then(|config| config.allow_always(&self.setup.project, &self.question));
+        saved.map_err(io::Error::other)
     }
 
     /// Records the user's yes.

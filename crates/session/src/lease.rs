@@ -1,7 +1,7 @@
 //! A delivery that is owned until its route confirms it.
 
-use crate::Delivery;
-use crate::inbox::LeaseId;
+use crate::Log;
+use crate::inbox::Delivery;
 use crate::shared::Shared;
 use std::fmt;
 use std::sync::Arc;
@@ -12,14 +12,13 @@ use std::time::Instant;
 #[must_use = "dropping a lease puts its events back"]
 pub struct Lease {
     shared: Arc<Shared>,
-    id: LeaseId,
     delivery: Delivery,
 }
 
 impl Lease {
-    pub(crate) fn new(shared: Arc<Shared>, id: LeaseId, delivery: Delivery) -> Self {
-        tracing::debug!(lease = id.0, monitors = delivery.lines.len(), chars = delivery.text.len(), "lent");
-        Lease { shared, id, delivery }
+    pub(crate) fn new(shared: Arc<Shared>, delivery: Delivery) -> Self {
+        tracing::debug!(lease = delivery.id.0, monitors = delivery.lines.len(), chars = delivery.text.len(), "lent");
+        Lease { shared, delivery }
     }
 
     /// What to give the model, in the layout that was asked for.
@@ -31,23 +30,24 @@ impl Lease {
         self.delivery.lines.iter().any(|(task, lines)| *task == id && lines.contains(&line))
     }
 
-    /// Says that the text has reached the model.
-    pub fn confirm(mut self) -> Delivery {
+    /// Says that the text has reached the model, and returns it.
+    pub fn confirm(mut self) -> String {
         let mut table = self.shared.table();
-        table.inbox.confirm(self.id);
+        table.inbox.confirm(self.delivery.id);
         table.save_conversations();
         drop(table);
-        tracing::debug!(lease = self.id.0, "confirmed");
-        let delivery = std::mem::take(&mut self.delivery);
-        delivery.lines.iter().for_each(|(id, lines)| self.shared.store.mark_given(*id, lines));
-        delivery
+        tracing::debug!(lease = self.delivery.id.0, "confirmed");
+        for (id, lines) in &self.delivery.lines {
+            Log::of(&self.shared.store, *id).mark_given(lines);
+        }
+        std::mem::take(&mut self.delivery.text)
     }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        if self.shared.table().inbox.take_back(self.id, Instant::now()) {
-            tracing::info!(lease = self.id.0, "put back");
+        if self.shared.table().inbox.take_back(self.delivery.id, Instant::now()) {
+            tracing::info!(lease = self.delivery.id.0, "put back");
             self.shared.notify();
         }
     }
@@ -55,6 +55,6 @@ impl Drop for Lease {
 
 impl fmt::Debug for Lease {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Lease").field(&self.id.0).finish()
+        f.debug_tuple("Lease").field(&self.delivery.id.0).finish()
     }
 }

@@ -1,10 +1,31 @@
 //! A handle on one monitor.
 
-use crate::shared::{Running, Shared, lock};
-use crate::{Cause, ChangeError, Changes, KeptLine, LogLine, LogQuery, Receiver, Scope, Task, TaskId, UnknownTask};
+use crate::command::Command;
+use crate::shared::Shared;
+use crate::table::Running;
+use crate::{Cause, ChangeError, Changes, Log, LogLine, Receiver, Scope, Task, TaskId, UnknownTask};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{fmt, io};
+use tailcue_stream::Pattern;
+
+/// Which lines of a log are wanted. The default is all of them, masked.
+#[derive(Clone, Debug)]
+pub struct LogQuery {
+    /// Their numbers.
+    pub lines: RangeInclusive<u64>,
+    /// A regex that they must match.
+    pub grep: Option<String>,
+    /// Leave secrets unmasked. That is for a person to read, and never for a model.
+    pub shows_secrets: bool,
+}
+
+impl Default for LogQuery {
+    fn default() -> Self {
+        LogQuery { lines: 1..=u64::MAX, grep: None, shows_secrets: false }
+    }
+}
 
 /// One monitor, running or finished. Dropping the handle stops nothing.
 #[derive(Clone)]
@@ -14,6 +35,17 @@ pub struct Monitor {
 }
 
 impl Monitor {
+    /// One of the session's monitors, by its id or its description.
+    pub(crate) fn find(shared: &Arc<Shared>, name: &str) -> Result<Self, UnknownTask> {
+        let id = match TaskId::parse(name) {
+            Some(id) => id,
+            None => Task::named(shared.table().tasks().cloned(), name)?.task_id,
+        };
+        let monitor = Monitor { shared: Arc::clone(shared), id };
+        monitor.task()?;
+        Ok(monitor)
+    }
+
     /// Its id.
     pub fn id(&self) -> TaskId {
         self.id
@@ -43,43 +75,45 @@ impl Monitor {
 
     /// Changes its arguments, for the output still to come.
     pub fn update(&self, changes: Changes) -> Result<Task, ChangeError> {
-        let stream = self.running(|running| Arc::clone(&running.stream))?;
-        // Holding the stream keeps two updates apart.
-        let mut stream = lock(&stream);
-        let (args, defaults) = self.running(|running| (running.args.clone().changed(changes), running.defaults))?;
-        let (options, now) = (args.with_defaults(args.given_options()?, defaults), Instant::now());
-        self.shared.table().inbox.set_wake(self.id, args.wake);
-        stream.update(&options, now);
-        self.running(|running| {
-            running.args = args;
-            running.task.set_limits(&options);
-            running.remote.interrupt();
-            running.task.clone()
-        })
+        // Regexes are compiled with no lock held, so another update may come between. Then this one starts over.
+        loop {
+            let (old, defaults) = self.running(|running| (running.args.clone(), running.defaults))?;
+            let args = old.clone().changed(changes.clone());
+            let options = args.with_defaults(args.given_options()?, defaults);
+            let table = &mut *self.shared.table();
+            let running = table.running_mut(self.id).ok_or(ChangeError::Ended(self.id))?;
+            if running.args == old {
+                running.task.set_limits(&options);
+                running.pump.send(Command::Update(Box::new(options)));
+                running.args = args;
+                let (task, wake) = (running.task.clone(), running.args.wake);
+                table.inbox.set_wake(self.id, wake);
+                return Ok(task);
+            }
+        }
     }
 
     /// Types into an `interactive` monitor. A newline is Enter. What the command says next is worth a wake.
     pub fn type_text(&self, text: &str) -> Result<(), ChangeError> {
-        let (stream, input) = self.running(|running| (Arc::clone(&running.stream), running.remote.input()))?;
-        let input = input.ok_or(ChangeError::NotInteractive(self.id))?;
-        lock(&stream).expect_reply(text);
+        let pump = self.running(|running| running.pump.clone())?;
+        let input = pump.remote.input().ok_or(ChangeError::NotInteractive(self.id))?;
+        pump.send(Command::ExpectReply(text.into()));
         Ok(input.write(text.as_bytes())?)
     }
 
     /// While it runs: its latest line with secrets masked, and how long ago that came.
     pub fn last_line(&self) -> Option<(String, Duration)> {
-        let stream = self.running(|running| Arc::clone(&running.stream)).ok()?;
-        let (text, at) = lock(&stream).last_line()?;
+        let (text, at) = self.running(|running| running.snapshot.last_line.clone()).ok()??;
         Some((text, at.elapsed()))
     }
 
     /// Whether it runs, and its `port` has been open.
     pub fn has_opened_port(&self) -> bool {
-        self.running(|running| Arc::clone(&running.stream)).is_ok_and(|stream| lock(&stream).has_opened_port())
+        self.running(|running| running.snapshot.has_opened_port).unwrap_or(false)
     }
 
-    fn running<T>(&self, read: impl FnOnce(&mut Running) -> T) -> Result<T, ChangeError> {
-        self.shared.table().running_mut(self.id).map(read).ok_or(ChangeError::Ended(self.id))
+    fn running<T>(&self, read: impl FnOnce(&Running) -> T) -> Result<T, ChangeError> {
+        self.shared.table().running(self.id).map(read).ok_or(ChangeError::Ended(self.id))
     }
 
     /// Waits for and takes its events alone.
@@ -87,24 +121,26 @@ impl Monitor {
         Receiver::new(Arc::clone(&self.shared), Scope::Task(self.id))
     }
 
-    /// Gives `sink` the wanted lines of its log, up to the first error. Secrets are not masked:
-    /// text for a model comes from [`Monitor::masked_store`].
+    /// Gives `sink` the wanted lines of its log, up to the first error.
     pub fn read_log<E: From<io::Error>>(
         &self,
         query: &LogQuery,
         sink: impl FnMut(LogLine<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
-        query.read_all(&mut self.shared.store.log(self.id, *query.lines.start())?, sink)
+        self.log(query)?.reader(query.lines.clone())?.read_all(sink)
     }
 
-    /// The last `count` of the lines that [`Monitor::read_log`] would give.
-    pub fn last_lines(&self, query: &LogQuery, count: usize) -> io::Result<Vec<KeptLine>> {
-        self.shared.store.last_lines(self.id, query, count)
+    /// The last `count` of the lines that [`Monitor::read_log`] would give, cut as in an event.
+    pub fn last_lines(&self, query: &LogQuery, count: usize) -> io::Result<Vec<LogLine<'static>>> {
+        self.log(query)?.last_lines(query.lines.clone(), count)
     }
 
-    /// The store, with logs that are read with the secrets hidden that are hidden in this monitor's events.
-    pub fn masked_store(&self) -> crate::Store {
-        self.shared.store.masking(self.shared.masker_of(self.id))
+    fn log(&self, query: &LogQuery) -> io::Result<Log> {
+        let grep = query.grep.as_deref().map(Pattern::new).transpose();
+        let grep = grep.map_err(|error| io::Error::new(io::ErrorKind::InvalidInput, error))?;
+        let mut log = Log::of(&self.shared.store, self.id).matching(grep);
+        log.masker = (!query.shows_secrets).then(|| self.shared.masker_of(self.id));
+        Ok(log)
     }
 
     /// `text` with the secrets hidden that are hidden in this monitor's events.

@@ -1,6 +1,7 @@
 //! Refuses a start whose `port` is taken, and says by what.
 
 use crate::StartError;
+use crate::runner::Ports;
 use crate::shared::Shared;
 use crate::task::label;
 use tailcue_process::Listeners;
@@ -12,11 +13,11 @@ pub(crate) fn check_free(shared: &Shared, port: Option<u16>) -> Result<(), Start
     let Some(port) = port else { return Ok(()) };
     let listeners = Listeners::now();
     let monitors: Vec<_> =
-        shared.table().running.iter().map(|it| (it.task.clone(), it.args.port, it.remote.clone())).collect();
+        shared.table().running.iter().map(|it| (it.task.clone(), it.args.port, it.pump.remote.clone())).collect();
     // One that has named the port may not have opened it yet.
     let monitor = monitors
         .iter()
-        .find(|(_, named, remote)| *named == Some(port) || remote.ports(None, &listeners).contains(&port));
+        .find(|(_, named, remote)| *named == Some(port) || remote.ports(Ports::Any, &listeners).contains(&port));
     let (holder, advice) = match (monitor, listeners.holder(port)) {
         (Some((task, ..)), _) => (format!("the monitor {} (\"{}\")", task.task_id, task.description), IF_MONITOR),
         (None, Some(holder)) => (format!("pid {} ({})", holder.pid, label(&holder.name)), IF_STRANGER),

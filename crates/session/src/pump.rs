@@ -1,239 +1,263 @@
-//! A monitor's thread: from the command's output to the log, the stream and the reader.
+//! A monitor's thread, and the only owner of its stream.
+//!
+//! It reads the command's output into the log and the stream, takes [`Command`]s, and sends [`Batch`]es.
 
+use crate::batch::Batch;
+use crate::command::{Command, Envelope};
+use crate::control::Control;
+use crate::ending_notes::EndingNotes;
 use crate::followed::FollowedFiles;
-use crate::notes::{self, EndingNotes};
-use crate::outbox::{Outbox, Update};
+use crate::permit::Revoked;
 use crate::read_pacer::ReadPacer;
-use crate::runner::{Runner, Step};
-use crate::shared::{Shared, lock};
+use crate::runner::{Ports, Progress, Remote, Runner};
+use crate::shared::Shared;
 use crate::store::TaskWriter;
-use crate::{Cause, Status, Task, one_line};
+use crate::watcher::{Lag, Watcher};
+use crate::{Cause, Status, Task, TaskId, one_line};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
 use tailcue_process::{Exit, Listeners, Outcome};
-use tailcue_stream::{Close, Finding, Reason, Stream, exit_line};
+use tailcue_stream::{Close, Finding, Stream, exit_line};
 
 const READ_BYTES: usize = 512 << 10;
+/// Output that yields no event is reported this often at most, so that a flood rarely takes the table's lock.
+const BATCH_INTERVAL: Duration = Duration::from_millis(20);
+/// While a watcher is behind, the pump looks this often whether it has caught up.
+const WATCHER_INTERVAL: Duration = Duration::from_millis(10);
+const REFUSAL_CHARS: usize = 600;
 
 pub(crate) struct Pump {
+    pub(crate) id: TaskId,
     pub(crate) shared: Arc<Shared>,
-    pub(crate) task: Task,
+    pub(crate) control: Arc<Control>,
+    pub(crate) commands: mpsc::Receiver<Envelope>,
     pub(crate) runner: Runner,
-    pub(crate) stream: Arc<Mutex<Stream>>,
-    pub(crate) notes: EndingNotes,
-    /// The files that the command keeps open, and so loses if they are replaced.
-    pub(crate) followed: Vec<PathBuf>,
-    /// Whether the command could be a server, so that its ports are worth a look.
-    pub(crate) may_listen: bool,
-    /// The port that the caller has named.
-    pub(crate) port: Option<u16>,
-    pub(crate) is_rerun_on_change: bool,
-    /// Why it was not run again, if that was not allowed.
-    pub(crate) refusal: Option<String>,
+    pub(crate) stream: Stream,
     pub(crate) writer: TaskWriter,
-    /// Where updates go, if not to the inbox.
-    pub(crate) outbox: Option<Outbox>,
+    /// Who gets the events, if not the inbox.
+    pub(crate) watcher: Option<Watcher>,
+    pub(crate) notes: EndingNotes,
+    pub(crate) ports: Ports,
+    pub(crate) is_rerun_on_change: bool,
+    /// Held so that it watches for as long as the pump runs.
+    pub(crate) _followed: Option<FollowedFiles>,
+}
+
+/// How the command came to its end.
+enum Finish {
+    Ended(Outcome),
+    /// It was not allowed to run again, for this reason.
+    Refused(Revoked),
 }
 
 impl Pump {
     /// Runs to the monitor's ending, which a panic does not prevent.
     pub(crate) fn run(mut self) {
-        let pumped = catch_unwind(AssertUnwindSafe(|| {
-            let outcome = self.pump();
-            self.end(outcome);
+        let ended = catch_unwind(AssertUnwindSafe(|| {
+            let finish = self.pump();
+            self.end(finish)
         }));
-        if pumped.is_err() {
-            self.end_after_panic();
+        let Pump { id, shared, commands, runner, mut writer, watcher, .. } = self;
+        // Dropping the runner stops the command, and waits until its processes are gone.
+        drop((commands, runner));
+        let task = ended.unwrap_or_else(|_| end_after_panic(id, &shared, &mut writer));
+        if let (Some(watcher), Some(task)) = (watcher, task) {
+            watcher.finish(task);
         }
     }
 
-    fn pump(&mut self) -> Outcome {
+    fn pump(&mut self) -> Finish {
+        let remote = self.runner.remote();
         let mut buffer = vec![0; READ_BYTES];
-        let (mut deadline, mut line) = (lock(&self.stream).deadline(), 1);
-        let (mut pacer, remote, mut is_mid_line) = (ReadPacer::new(), self.runner.remote(), false);
-        let mut next_look = lock(&self.stream).next_look().filter(|_| self.may_listen);
-        let _followed = self.watch_followed_files();
+        let mut pacer = ReadPacer::new();
+        let mut is_mid_line = false;
+        let mut last_batch = Instant::now() - BATCH_INTERVAL;
+        let mut next_batch = None;
         loop {
-            self.outbox.iter().for_each(Outbox::wait_for_room);
-            if let Some(notice) = self.writer.take_notice() {
+            self.wait_for_watcher(&remote);
+            let deadlines = [self.stream.deadline(), self.next_look(), self.writer.deadline(), next_batch];
+            let progress = self.runner.next(&mut buffer, deadlines.into_iter().flatten().min());
+            // A command that was sent before this output was written must hold for it.
+            self.obey();
+            let mut length = 0;
+            match progress {
+                Progress::Output(read) => {
+                    length = read;
+                    is_mid_line = buffer[..length].last() != Some(&b'\n');
+                    tracing::trace!(task = %self.id, bytes = length, "read");
+                    // The log comes first, so that the lines an event names can be read.
+                    self.writer.append(&buffer[..length], self.stream.line_number());
+                    self.stream.feed(&buffer[..length], Instant::now());
+                }
+                Progress::Quiet => self.tick(&remote),
+                Progress::Began if self.is_rerun_on_change => self.stream.begin_run(Instant::now()),
+                Progress::Began => {}
+                Progress::Ran { code, is_outdated } => {
+                    self.end_run(code, is_outdated, is_mid_line);
+                    is_mid_line = false;
+                }
+                Progress::Notice(text) => self.send_with_notice(text),
+                Progress::Refused(reason) => return Finish::Refused(reason),
+                Progress::Ended(outcome) => return Finish::Ended(outcome),
+            }
+            if let Some(text) = self.writer.take_notice() {
                 // If the state folder was deleted, the socket went with it.
-                self.shared.listen();
-                self.notice(notice);
+                self.control.listen();
+                self.send_with_notice(text);
             }
-            let due = [deadline, next_look, self.writer.deadline()].into_iter().flatten().min();
-            let step = self.runner.next(&mut buffer, due);
-            let mut end_of_run = String::new();
-            let bytes = match step {
-                Step::Output(length) => &buffer[..length],
-                Step::Quiet | Step::Began => &[],
-                Step::Ran { code, .. } => {
-                    // The next run starts on a line of its own.
-                    end_of_run.extend(is_mid_line.then_some('\n'));
-                    end_of_run.extend(self.is_rerun_on_change.then(|| exit_line(code)));
-                    end_of_run.as_bytes()
-                }
-                Step::Notice(text) => {
-                    self.notice(text);
-                    continue;
-                }
-                Step::Refused(reason) => {
-                    self.refusal = Some(reason);
-                    break Outcome::new(Exit::Lost);
-                }
-                Step::Ended(outcome) => break outcome,
-            };
-            is_mid_line = bytes.last().map_or(is_mid_line, |byte| *byte != b'\n');
-            tracing::trace!(task = %self.task.task_id, bytes = bytes.len(), "read");
-            // The log comes first, so that the lines an event names can be read.
-            self.writer.append(bytes, line);
-            let is_time_to_look = bytes.is_empty() && next_look.is_some_and(|at| at <= Instant::now());
-            let ports = is_time_to_look.then(|| remote.ports(self.port, &Listeners::now()));
-            let tally;
-            (deadline, next_look, line, tally) = self.step(|stream, now| {
-                match (&step, &ports) {
-                    (&Step::Ran { code, is_outdated }, _) if self.is_rerun_on_change => {
-                        stream.end_run(bytes, code, is_outdated, now);
-                    }
-                    (&Step::Ran { code, .. }, _) => {
-                        stream.feed(bytes, now);
-                        stream.end_poll(code, now);
-                    }
-                    (Step::Began, _) if self.is_rerun_on_change => stream.begin_run(now),
-                    (Step::Output(_), _) => stream.feed(bytes, now),
-                    (_, Some(ports)) => stream.set_ports(ports, now),
-                    (_, None) => stream.tick(now),
-                }
-                if stream.closed().is_some() {
-                    remote.stop();
-                    self.outbox.iter().for_each(Outbox::release);
-                }
-                (
-                    stream.deadline(),
-                    stream.next_look().filter(|_| self.may_listen),
-                    stream.line_number(),
-                    stream.tally(),
-                )
-            });
-            self.writer.set_tally(tally);
-            pacer.pace(bytes.len());
+            if self.stream.closed().is_some() {
+                remote.stop();
+            }
+            let now = Instant::now();
+            next_batch =
+                Some(last_batch + BATCH_INTERVAL).filter(|at| *at > now && length > 0 && !self.stream.has_news());
+            if next_batch.is_none() {
+                last_batch = now;
+                let batch = Batch::take(&mut self.stream, now);
+                self.send(batch);
+            }
+            pacer.pace(length);
         }
     }
 
-    fn watch_followed_files(&self) -> Option<FollowedFiles> {
-        let (shared, id, outbox) = (Arc::clone(&self.shared), self.task.task_id, self.outbox.clone());
-        FollowedFiles::watch(&self.followed, move |text| {
-            shared.table().inbox.notice(id, &text, Some(Reason::BrokenWatch), Instant::now());
-            shared.notify();
-            if let Some(outbox) = &outbox {
-                outbox.send(Update::Notice(text));
+    /// Carries out the commands that have come.
+    fn obey(&mut self) {
+        while let Ok((command, _receipt)) = self.commands.try_recv() {
+            let now = Instant::now();
+            let mut warnings = Vec::new();
+            match command {
+                Command::Flush { is_due } => self.stream.hurry(is_due, now),
+                Command::Update(options) => self.stream.update(&options, now),
+                Command::ExpectReply(text) => self.stream.expect_reply(&text),
+                Command::SetPorts(ports) => self.stream.set_ports(&ports, now),
+                Command::Warn(text) => warnings.push(text),
             }
-        })
+            let batch = Batch { warnings, ..Batch::take(&mut self.stream, now) };
+            self.send(batch);
+        }
     }
 
-    /// Lets `work` advance the stream, and passes on the events.
-    fn step<T>(&self, work: impl FnOnce(&mut Stream, Instant) -> T) -> T {
-        let mut stream = lock(&self.stream);
+    /// Reads no output while a watcher is behind, so that the command has to wait. A stop ends that.
+    fn wait_for_watcher(&mut self, remote: &Remote) {
+        while let Some(watcher) = &mut self.watcher {
+            match watcher.send() {
+                Lag::None => return,
+                Lag::Gone => return remote.stop(),
+                Lag::Behind => {
+                    let is_stopped = remote.sleep(Some(Instant::now() + WATCHER_INTERVAL));
+                    if is_stopped {
+                        return;
+                    }
+                    self.obey();
+                }
+            }
+        }
+    }
+
+    fn next_look(&self) -> Option<Instant> {
+        self.stream.next_look().filter(|_| self.ports != Ports::None)
+    }
+
+    /// Does what is due while there is no output.
+    fn tick(&mut self, remote: &Remote) {
+        self.writer.append(&[], self.stream.line_number());
+        if self.next_look().is_some_and(|at| at <= Instant::now()) {
+            let ports = remote.ports(self.ports, &Listeners::now());
+            self.stream.set_ports(&ports, Instant::now());
+        } else {
+            self.stream.tick(Instant::now());
+        }
+    }
+
+    fn end_run(&mut self, code: i32, is_outdated: bool, is_mid_line: bool) {
+        // The next run starts on a line of its own.
+        let mut last = String::from(if is_mid_line { "\n" } else { "" });
+        if self.is_rerun_on_change {
+            last += &exit_line(code);
+        }
+        self.writer.append(last.as_bytes(), self.stream.line_number());
         let now = Instant::now();
-        let result = work(&mut stream, now);
-        match self.outbox {
-            None => self.shared.post(self.task.task_id, &mut stream, now),
-            Some(_) => self.send_events(&mut stream),
-        }
-        result
-    }
-
-    fn send_events(&self, stream: &mut Stream) {
-        self.shared.table().update_tally(self.task.task_id, stream);
-        while let Some(event) = stream.poll() {
-            self.send(Update::Event(event));
-        }
-        // This reader has taken each event as it came, so what is found out about those changes nothing.
-        while let Some(finding) = stream.poll_finding() {
-            match finding {
-                Finding::Stalled(silence) => self.send(Update::Notice(notes::stall(silence))),
-                Finding::Notice(text) => self.send(Update::Notice(text)),
-                _ => {}
-            }
+        if self.is_rerun_on_change {
+            self.stream.end_run(last.as_bytes(), code, is_outdated, now);
+        } else {
+            self.stream.feed(last.as_bytes(), now);
+            self.stream.end_poll(code, now);
         }
     }
 
-    fn notice(&self, text: String) {
-        self.shared.table().inbox.notice(self.task.task_id, &text, None, Instant::now());
-        self.send(Update::Notice(text));
+    fn send_with_notice(&mut self, text: String) {
+        let mut batch = Batch::take(&mut self.stream, Instant::now());
+        batch.findings.push(Finding::Notice(text));
+        self.send(batch);
     }
 
-    fn send(&self, update: Update) {
-        if let Some(outbox) = &self.outbox {
-            outbox.send(update);
+    fn send(&mut self, batch: Batch) {
+        self.writer.set_tally(batch.snapshot.tally);
+        let mut table = self.shared.table();
+        table.set_snapshot(self.id, batch.snapshot.clone());
+        match &mut self.watcher {
+            Some(watcher) => watcher.add(batch),
+            None if table.inbox.post(self.id, batch, Instant::now()) => self.shared.notify(),
+            None => {}
         }
     }
 
-    fn end(&mut self, outcome: Outcome) {
-        let stream = Arc::clone(&self.stream);
-        let mut stream = lock(&stream);
-        // The table's copy has any limits that were changed.
-        let asked = self.shared.table().running_mut(self.task.task_id).and_then(|running| {
-            self.task.clone_from(&running.task);
-            running.stop_cause
-        });
-        let cause = match (stream.closed(), outcome.exit) {
+    /// Records the ending, and returns the monitor as it ended.
+    fn end(&mut self, finish: Finish) -> Option<Task> {
+        let (mut task, stop_cause) = self.shared.table().running(self.id).map(|it| (it.task.clone(), it.stop_cause))?;
+        let (outcome, refusal) = match finish {
+            Finish::Ended(outcome) => (outcome, None),
+            Finish::Refused(reason) => (Outcome::new(Exit::Lost), Some(one_line(&reason.to_string(), REFUSAL_CHARS))),
+        };
+        let mut cause = match (self.stream.closed(), outcome.exit) {
             (Some(Close::MaxEvents), _) => Cause::MaxEvents,
             (Some(Close::Idle), _) => Cause::Idle,
             (Some(Close::Timeout), _) => Cause::Timeout,
             (Some(Close::Until), _) => Cause::Until,
-            _ if self.refusal.is_some() => Cause::NoLongerAllowed,
-            _ if outcome.stopped => asked.unwrap_or(Cause::Stopped),
+            _ if refusal.is_some() => Cause::NoLongerAllowed,
+            _ if outcome.stopped => stop_cause.unwrap_or(Cause::Stopped),
             (None, Exit::Code(code)) => Cause::Exit(code),
             (None, Exit::Signal(signal)) => Cause::Signal(signal),
             (None, Exit::Lost) => Cause::GuardianKilled,
         };
-        let was_watching = stream.is_at_rest() || self.is_rerun_on_change || self.port.is_some();
-        stream.finish(cause.status() == Status::Failed, Instant::now());
-        // The last line may have had no newline.
-        let cause = if stream.closed() == Some(Close::Until) { Cause::Until } else { cause };
-        if self.outbox.is_some() {
-            self.send_events(&mut stream);
+        let was_watching = self.stream.is_at_rest() || self.is_rerun_on_change || matches!(self.ports, Ports::Only(_));
+        self.stream.finish(cause.status() == Status::Failed, Instant::now());
+        // `until` may match the last line only now, if that had no newline.
+        if self.stream.closed() == Some(Close::Until) {
+            cause = Cause::Until;
         }
-        self.task.tally = stream.tally();
-        self.task.notes = self.notes.of(cause, &outcome);
-        self.task.notes.extend(self.refusal.take().map(|reason| one_line(&reason, 600)));
-        self.task.end(cause, outcome.swept);
-        self.writer.finish(&self.task);
+        let batch = Batch::take(&mut self.stream, Instant::now());
+        task.tally = batch.snapshot.tally;
+        task.notes = self.notes.of(cause, &outcome);
+        task.notes.extend(refusal);
+        task.end(cause, outcome.swept);
+        self.writer.finish(&task);
 
-        // The last events and the ending go in together, so that they are one wake.
+        // The last events and the ending go in under one lock, so that they are one wake.
         let mut table = self.shared.table();
-        table.inbox.post(self.task.task_id, &mut stream, Instant::now());
-        table.inbox.end(&self.task, Instant::now());
-        table.retire(self.task.clone());
+        match &mut self.watcher {
+            Some(watcher) => watcher.add(batch),
+            None => _ = table.inbox.post(self.id, batch, Instant::now()),
+        }
+        table.end(&task);
         if was_watching && cause.status() != Status::Cancelled && cause != Cause::Until {
-            table.lost.push(self.task.task_id);
+            table.lost.push(self.id);
         }
-        drop((table, stream));
-        self.shared.notify();
-        self.send(Update::Ended(self.task.clone()));
-    }
-
-    /// The stream may be what panicked, so it is not touched again.
-    fn end_after_panic(self) {
-        let Pump { shared, task, runner, mut writer, outbox, .. } = self;
-        // This stops the command, and waits until its processes are gone.
-        drop(runner);
-        let Some(mut task) = shared.table().running_mut(task.task_id).map(|running| running.task.clone()) else {
-            return;
-        };
-        task.end(Cause::InternalError, 0);
-        task.notes = vec!["The command was stopped. Its output so far is in the log.".into()];
-        // If the log is what panicked, the agent must still hear of the ending.
-        let _ = catch_unwind(AssertUnwindSafe(|| writer.finish(&task)));
-        let mut table = shared.table();
-        table.retire(task.clone());
-        table.inbox.end(&task, Instant::now());
         drop(table);
-        shared.notify();
-        if let Some(outbox) = outbox {
-            outbox.send(Update::Ended(task));
-        }
+        self.shared.notify();
+        Some(task)
     }
+}
+
+/// The stream may be what panicked, so it is not touched again.
+fn end_after_panic(id: TaskId, shared: &Shared, writer: &mut TaskWriter) -> Option<Task> {
+    let mut task = shared.table().running(id)?.task.clone();
+    task.end(Cause::InternalError, 0);
+    task.notes = vec!["The command was stopped. Its output so far is in the log.".into()];
+    // If the log is what panicked, the agent must still hear of the ending.
+    let _ = catch_unwind(AssertUnwindSafe(|| writer.finish(&task)));
+    shared.table().end(&task);
+    shared.notify();
+    Some(task)
 }

@@ -1,7 +1,8 @@
 //! The agent's side of a session: waiting for a wake, and taking what is pending.
 
-use crate::shared::{Running, Shared, Table, lock};
-use crate::{Agent, Delivery, Hangup, Layout, Lease, Scope};
+use crate::command::{self, Command};
+use crate::shared::Shared;
+use crate::{Agent, Layout, Lease, Scope};
 use event_listener::Listener;
 use futures_timer::Delay;
 use std::future::poll_fn;
@@ -38,7 +39,7 @@ enum Awaited {
 }
 
 /// What a wait does next.
-enum Step {
+enum Next {
     Return(Woken),
     SleepUntil(Option<Instant>),
 }
@@ -62,24 +63,24 @@ impl Receiver {
 
     /// Whether a monitor still runs, or a wake is still to come.
     pub fn has_more(&self) -> bool {
-        !matches!(self.step(None), Step::Return(Woken::NothingRuns))
+        !matches!(self.next(None), Next::Return(Woken::NothingRuns))
     }
 
     /// Blocks until something is worth a wake, nothing runs, or `timeout` passes. It takes nothing.
     pub fn wait(&self, timeout: Option<Duration>) -> Woken {
-        self.wait_for_hook(timeout, &Hangup::default())
+        self.wait_unless(timeout, || false)
     }
 
-    /// Like [`Receiver::wait`], but ends early if the hook that is being answered goes away.
-    pub fn wait_for_hook(&self, timeout: Option<Duration>, hangup: &Hangup) -> Woken {
+    /// Like [`Receiver::wait`], but gives up once `is_abandoned`, which is asked at each change in the session.
+    pub(crate) fn wait_unless(&self, timeout: Option<Duration>, is_abandoned: impl Fn() -> bool) -> Woken {
         let deadline = deadline(timeout);
         loop {
             let change = self.shared.next_change();
-            match self.step(deadline) {
-                _ if hangup.has_happened() => return Woken::TimedOut,
-                Step::Return(woken) => return woken,
-                Step::SleepUntil(Some(at)) => drop(change.wait_deadline(at)),
-                Step::SleepUntil(None) => change.wait(),
+            match self.next(deadline) {
+                _ if is_abandoned() => return Woken::TimedOut,
+                Next::Return(woken) => return woken,
+                Next::SleepUntil(Some(at)) => drop(change.wait_deadline(at)),
+                Next::SleepUntil(None) => change.wait(),
             }
         }
     }
@@ -89,9 +90,9 @@ impl Receiver {
         let deadline = deadline(timeout);
         loop {
             let mut change = pin!(self.shared.next_change());
-            let mut timer = match self.step(deadline) {
-                Step::Return(woken) => return woken,
-                Step::SleepUntil(at) => at.map(|at| Delay::new(at.saturating_duration_since(Instant::now()))),
+            let mut timer = match self.next(deadline) {
+                Next::Return(woken) => return woken,
+                Next::SleepUntil(at) => at.map(|at| Delay::new(at.saturating_duration_since(Instant::now()))),
             };
             poll_fn(|context| match timer.as_mut().map(|timer| pin!(timer).poll(context)) {
                 Some(Poll::Ready(())) => Poll::Ready(()),
@@ -102,49 +103,48 @@ impl Receiver {
     }
 
     /// Takes what is pending, as much as fits `layout`, until the lease is confirmed or dropped.
+    /// It blocks for a moment, while the monitors hand over what they hold.
     pub fn lease(&self, layout: Layout) -> Option<Lease> {
-        self.hurry_streams();
-        let (id, delivery) = self.shared.table().inbox.lend(&self.scope, layout, Instant::now())?;
-        Some(Lease::new(Arc::clone(&self.shared), id, delivery))
-    }
-
-    /// Takes what is pending for good, for a caller that cannot lose it. Each event is taken once.
-    pub fn take(&self, layout: Layout) -> Option<Delivery> {
-        self.lease(layout).map(Lease::confirm)
+        self.flush_pumps();
+        let draft = self.shared.table().inbox.draft(&self.scope, Instant::now())?;
+        let rendered = draft.render(layout);
+        let has_leftovers = rendered.has_leftovers();
+        let delivery = self.shared.table().inbox.lend(rendered, Instant::now());
+        if has_leftovers {
+            self.shared.notify();
+        }
+        Some(Lease::new(Arc::clone(&self.shared), delivery))
     }
 
     /// Lets the digests that are still open join the delivery.
-    fn hurry_streams(&self) {
-        let streams: Vec<_> = {
-            let table = self.shared.table();
-            let in_scope = |running: &Running| {
-                let id = running.task.task_id;
-                Some((id, Arc::clone(&running.stream), table.inbox.is_due(id, &self.scope, Instant::now())?))
-            };
-            table.running.iter().filter_map(in_scope).collect()
-        };
-        for (id, stream, is_due) in streams {
-            // Under many floods, waiting for each pump in turn would take a quarter of a second.
-            let stream = if is_due { Some(lock(&stream)) } else { stream.try_lock().ok() };
-            let Some(mut stream) = stream else { continue };
-            let now = Instant::now();
-            stream.hurry(is_due, now);
-            self.shared.post(id, &mut stream, now);
+    fn flush_pumps(&self) {
+        let mut commands = Vec::new();
+        let table = self.shared.table();
+        // A monitor that is stopping flushes with its ending.
+        for running in table.running.iter().filter(|running| running.stop_cause.is_none()) {
+            let Some(is_due) = table.inbox.is_due(running.task.task_id, &self.scope, Instant::now()) else { continue };
+            // A flood keeps its digest back unless it is due, so there is no need to wait for its busy pump.
+            if is_due || !running.snapshot.is_flooded {
+                commands.push((running.pump.clone(), Command::Flush { is_due }));
+            }
         }
+        drop(table);
+        command::send_and_wait(commands);
     }
 
-    fn step(&self, deadline: Option<Instant>) -> Step {
-        let (Table { inbox, .. }, now) = (&*self.shared.table(), Instant::now());
+    fn next(&self, deadline: Option<Instant>) -> Next {
+        let inbox = &self.shared.table().inbox;
+        let now = Instant::now();
         let due = match self.awaited {
             Awaited::News => inbox.next_wake(&self.scope),
             Awaited::Ending => inbox.next_ending(&self.scope),
             Awaited::StartUp => inbox.start_up(&self.scope),
         };
         match due {
-            Some(due) if due <= now => Step::Return(Woken::Due),
-            None if !inbox.has_running(&self.scope) => Step::Return(Woken::NothingRuns),
-            _ if deadline.is_some_and(|deadline| deadline <= now) => Step::Return(Woken::TimedOut),
-            _ => Step::SleepUntil(due.into_iter().chain(deadline).min()),
+            Some(due) if due <= now => Next::Return(Woken::Due),
+            None if !inbox.has_running(&self.scope) => Next::Return(Woken::NothingRuns),
+            _ if deadline.is_some_and(|deadline| deadline <= now) => Next::Return(Woken::TimedOut),
+            _ => Next::SleepUntil(due.into_iter().chain(deadline).min()),
         }
     }
 }

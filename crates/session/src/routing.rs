@@ -1,7 +1,7 @@
 //! What a program needs to push events to several agents by routes of its own.
 
 use crate::shared::Shared;
-use crate::{Agent, Conversation, Receiver, Reservation, Scope, TaskId};
+use crate::{Agent, Conversation, Monitor, Receiver, Reservation, Scope, Session, Task, TaskId, UnknownTask};
 use event_listener::{EventListener, Listener};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -9,7 +9,7 @@ use tailcue_stream::Masker;
 
 /// A session's agents, and when each is to be woken.
 #[derive(Clone)]
-pub struct Routing(pub(crate) Arc<Shared>);
+pub struct Routing(Arc<Shared>);
 
 /// The next change in a session. Make one before looking, so that no change is missed.
 pub struct Change(EventListener);
@@ -25,6 +25,26 @@ impl Change {
 }
 
 impl Routing {
+    /// That of `session`.
+    pub fn of(session: &Session) -> Self {
+        Routing(Arc::clone(&session.shared))
+    }
+
+    /// Like [`Session::monitor`], for an agent that means to stop, replace, update or type into it. That must be one
+    /// of its own monitors or its subagents'. Where several have the description, the agent's own is meant.
+    pub fn monitor_of(&self, agent: &Agent, name: &str) -> Result<Monitor, UnknownTask> {
+        let table = self.0.table();
+        let running = table.running.iter().map(|running| &running.task);
+        let own = Task::named(running.filter(|task| table.may_control(agent, task.task_id)).cloned(), name);
+        drop(table);
+        let monitor = match own {
+            Ok(task) => Monitor { shared: Arc::clone(&self.0), id: task.task_id },
+            Err(UnknownTask::Missing(_)) => Monitor::find(&self.0, name)?,
+            Err(error) => return Err(error),
+        };
+        if self.0.table().may_control(agent, monitor.id) { Ok(monitor) } else { Err(UnknownTask::NotOwn(monitor.id)) }
+    }
+
     /// Waits for and takes one agent's events.
     pub fn receiver(&self, agent: &Agent) -> Receiver {
         Receiver::new(Arc::clone(&self.0), Scope::Agent(agent.clone()))

@@ -1,19 +1,30 @@
 //! A monitor's command: run once, or again and again under `every_ms` or `on_change`.
 
 use crate::files::{FileWatch, Globs, Report};
-use crate::launch::Permit;
 use crate::notes;
+use crate::permit::{Permit, Revoked};
 use crate::schedule::{Runs, Schedule};
-use crate::shared::lock;
+use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::io;
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 use tailcue_process::{Activity, Child, Exit, Input, Listeners, Outcome, SpawnError, Spec, Stopper};
 
 /// What a shell gives for a command that it cannot run.
 const CANNOT_RUN: i32 = 126;
 
-pub(crate) enum Step {
+/// Which of a monitor's ports are worth a look.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Ports {
+    /// The command cannot be a server.
+    None,
+    Any,
+    /// The caller has named this one.
+    Only(u16),
+}
+
+/// What [`Runner::next`] found.
+pub(crate) enum Progress {
     /// This many bytes of output are in the buffer.
     Output(usize),
     Quiet,
@@ -26,7 +37,7 @@ pub(crate) enum Step {
     },
     Notice(String),
     /// The next run is not allowed, for this reason.
-    Refused(String),
+    Refused(Revoked),
     Ended(Outcome),
 }
 
@@ -50,14 +61,21 @@ enum Phase {
 
 /// Reaches the current run from other threads.
 #[derive(Clone, Default)]
-pub(crate) struct Remote(Arc<(Mutex<Current>, Condvar)>);
+pub(crate) struct Remote(Arc<Link>);
+
+#[derive(Default)]
+struct Link {
+    current: Mutex<Current>,
+    /// Signalled by a stop or an interrupt.
+    changed: Condvar,
+}
 
 #[derive(Default)]
 struct Current {
     stopper: Option<Stopper>,
     input: Option<Input>,
     /// The id of the process that all of the run's descend from.
-    family: Option<u32>,
+    root_pid: Option<u32>,
     /// `None` for a command that runs once.
     schedule: Option<Schedule>,
     files: Option<FileWatch>,
@@ -77,40 +95,40 @@ impl Runner {
     }
 
     /// Blocks until something happens, or `deadline`.
-    pub(crate) fn next(&mut self, buffer: &mut [u8], deadline: Option<Instant>) -> Step {
+    pub(crate) fn next(&mut self, buffer: &mut [u8], deadline: Option<Instant>) -> Progress {
         if let Some(notice) = self.remote.current().notices.pop() {
-            return Step::Notice(notice);
+            return Progress::Notice(notice);
         }
         match &mut self.phase {
             Phase::Running(child) => {
                 match child.next(buffer, deadline.map(|at| at.saturating_duration_since(Instant::now()))) {
-                    Activity::Output(length) => Step::Output(length),
-                    Activity::Quiet => Step::Quiet,
+                    Activity::Output(length) => Progress::Output(length),
+                    Activity::Quiet => Progress::Quiet,
                     Activity::Ended(outcome) => self.after_run(outcome),
                 }
             }
             Phase::Failed(message) => match message.take() {
-                Some(message) => Step::Output(io::Read::read(&mut message.as_bytes(), buffer).unwrap_or_default()),
+                Some(message) => Progress::Output(io::Read::read(&mut message.as_bytes(), buffer).unwrap_or_default()),
                 None => self.after_run(Outcome::new(Exit::Code(CANNOT_RUN))),
             },
             &mut Phase::Resting { since, last } => {
                 let due = self.remote.next_run(since);
                 if self.remote.sleep(due.into_iter().chain(deadline).min()) {
-                    Step::Ended(Outcome { stopped: true, ..Outcome::new(last) })
+                    Progress::Ended(Outcome { stopped: true, ..Outcome::new(last) })
                 } else if due.is_some_and(|due| due <= Instant::now()) {
                     self.run_again()
                 } else {
-                    Step::Quiet
+                    Progress::Quiet
                 }
             }
         }
     }
 
-    fn run_again(&mut self) -> Step {
+    fn run_again(&mut self) -> Progress {
         // Without its folder it cannot start, and the folder may be back by the next run.
         let spawned = if self.spec.directory.is_dir() {
             if let Some(Err(reason)) = self.permit.as_ref().map(|permit| permit.renew(&mut self.spec)) {
-                return Step::Refused(reason);
+                return Progress::Refused(reason);
             }
             self.remote.begin_run();
             self.remote.spawn(&self.spec).map_err(|error| error.to_string())
@@ -122,19 +140,19 @@ impl Runner {
             Ok(child) => Phase::Running(child),
             Err(error) => Phase::Failed(Some(format!("tailcue: {error}\n"))),
         };
-        Step::Began
+        Progress::Began
     }
 
-    fn after_run(&mut self, outcome: Outcome) -> Step {
+    fn after_run(&mut self, outcome: Outcome) -> Progress {
         let mut current = self.remote.current();
         let (code, schedule) = match (outcome.exit, current.schedule.as_mut().filter(|_| !outcome.stopped)) {
             (Exit::Code(code), Some(schedule)) => (code, schedule),
             (Exit::Signal(signal), Some(schedule)) => (128 + signal, schedule),
-            (Exit::Lost, _) | (_, None) => return Step::Ended(outcome),
+            (Exit::Lost, _) | (_, None) => return Progress::Ended(outcome),
         };
         schedule.end_run(SystemTime::now());
         self.phase = Phase::Resting { since: Instant::now(), last: outcome.exit };
-        Step::Ran { code, is_outdated: schedule.rest().is_some() }
+        Progress::Ran { code, is_outdated: schedule.rest().is_some() }
     }
 }
 
@@ -170,28 +188,34 @@ impl Remote {
 
     /// Begins to stop the command, for good. It does not block.
     pub(crate) fn stop(&self) {
-        self.tell(|current| {
+        self.change(|current| {
             current.is_stopped = true;
-            current.stopper.iter().for_each(Stopper::stop);
+            if let Some(stopper) = &current.stopper {
+                stopper.stop();
+            }
         });
     }
 
-    /// Makes [`Runner::next`] return, since its deadline is out of date.
+    /// Makes [`Runner::next`] return, so that the pump sees a command or a change.
     pub(crate) fn interrupt(&self) {
-        self.tell(|current| {
+        self.change(|current| {
             current.is_interrupted = true;
-            current.stopper.iter().for_each(Stopper::interrupt);
+            if let Some(stopper) = &current.stopper {
+                stopper.interrupt();
+            }
         });
     }
 
     /// Under `on_change`, looks for changes that no event has told of.
     pub(crate) fn look_at_files(&self) {
-        self.current().files.iter().for_each(FileWatch::look);
+        if let Some(files) = &self.current().files {
+            files.look();
+        }
     }
 
     /// Under `on_change`, starts any run that is being put off. See [`Schedule::hurry`].
     pub(crate) fn hurry(&self, since: SystemTime) {
-        self.tell(|current| {
+        self.change(|current| {
             if let Some(schedule) = current.schedule.as_mut().filter(|_| current.files.is_some()) {
                 schedule.hurry(since);
                 current.is_interrupted = true;
@@ -205,14 +229,14 @@ impl Remote {
         current.files.is_some() && current.schedule.as_ref().and_then(Schedule::rest).is_some()
     }
 
-    /// The TCP ports that the current run's processes listen on. If the caller has `named` one, only that counts,
-    /// whoever holds it.
-    pub(crate) fn ports(&self, named: Option<u16>, listeners: &Listeners) -> Vec<u16> {
-        if named.is_some() {
-            return named.filter(|port| listeners.is_open(*port)).into_iter().collect();
+    /// Which of the `wanted` TCP ports the current run's processes listen on. A named port counts whoever holds it.
+    pub(crate) fn ports(&self, wanted: Ports, listeners: &Listeners) -> Vec<u16> {
+        let root = self.current().root_pid;
+        match (wanted, root) {
+            (Ports::Only(port), _) if listeners.is_open(port) => vec![port],
+            (Ports::Any, Some(root)) => listeners.ports_below(root),
+            _ => Vec::new(),
         }
-        let family = self.current().family;
-        family.map(|root| listeners.ports_below(root)).unwrap_or_default()
     }
 
     pub(crate) fn input(&self) -> Option<Input> {
@@ -234,13 +258,13 @@ impl Remote {
         self.interrupt();
     }
 
-    fn current(&self) -> std::sync::MutexGuard<'_, Current> {
-        lock(&self.0.0)
+    fn current(&self) -> MutexGuard<'_, Current> {
+        self.0.current.lock()
     }
 
-    fn tell(&self, change: impl FnOnce(&mut Current)) {
+    fn change(&self, change: impl FnOnce(&mut Current)) {
         change(&mut self.current());
-        self.0.1.notify_all();
+        self.0.changed.notify_all();
     }
 
     /// When the next run is due, if the last one ended at `ended`.
@@ -262,15 +286,20 @@ impl Remote {
         }
         current.stopper = Some(stopper);
         current.input = child.input();
-        current.family = Some(child.root_id());
+        current.root_pid = Some(child.root_id());
         Ok(child)
     }
 
-    /// Says whether the command has been stopped.
-    fn sleep(&self, until: Option<Instant>) -> bool {
-        let timeout = until.map_or(Duration::MAX, |until| until.saturating_duration_since(Instant::now()));
-        let is_calm = |current: &mut Current| !current.is_stopped && !std::mem::take(&mut current.is_interrupted);
-        let waited = self.0.1.wait_timeout_while(self.current(), timeout, is_calm);
-        waited.unwrap_or_else(PoisonError::into_inner).0.is_stopped
+    /// Waits for a stop, an interrupt or `until`, and says whether the command has been stopped.
+    pub(crate) fn sleep(&self, until: Option<Instant>) -> bool {
+        let mut current = self.current();
+        if !current.is_stopped && !current.is_interrupted {
+            match until {
+                Some(until) => _ = self.0.changed.wait_until(&mut current, until),
+                None => self.0.changed.wait(&mut current),
+            }
+        }
+        current.is_interrupted = false;
+        current.is_stopped
     }
 }

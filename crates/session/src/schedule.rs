@@ -5,10 +5,10 @@
 //! next save would fall, and only then is taken for the command's own.
 
 use crate::files::Changed;
-use crate::shared::lock;
+use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 /// After a file has changed in this many runs in a row, the next comes after a pause. After that many, none does.
@@ -30,9 +30,15 @@ enum Next {
     NotYet,
 }
 
-/// The runs of all of a session's commands under `on_change`: how many are under way, and when one last ended.
+/// The runs of all of a session's commands under `on_change`. One may write what another watches.
 #[derive(Clone, Default)]
-pub(crate) struct Runs(Arc<Mutex<(usize, Option<SystemTime>)>>);
+pub(crate) struct Runs(Arc<Mutex<RunCount>>);
+
+#[derive(Clone, Copy, Default)]
+struct RunCount {
+    under_way: usize,
+    last_end: Option<SystemTime>,
+}
 
 pub(crate) struct Schedule {
     every: Option<Duration>,
@@ -54,7 +60,7 @@ pub(crate) struct Schedule {
 impl Schedule {
     /// The first run begins. Without `every`, changes start the others.
     pub(crate) fn new(every: Option<Duration>, runs: Runs, now: SystemTime) -> Self {
-        lock(&runs.0).0 += 1;
+        runs.0.lock().under_way += 1;
         Schedule {
             every,
             runs,
@@ -82,8 +88,9 @@ impl Schedule {
     pub(crate) fn end_run(&mut self, now: SystemTime) {
         if self.ended.is_none() {
             self.ended = Some(now);
-            let mut runs = lock(&self.runs.0);
-            *runs = (runs.0 - 1, Some(now));
+            let mut runs = self.runs.0.lock();
+            runs.under_way -= 1;
+            runs.last_end = Some(now);
         }
     }
 
@@ -102,11 +109,11 @@ impl Schedule {
         let mut first_held = None;
         for Changed { path, at } in changes {
             let name = name(&path);
-            let (others, last_end) = *lock(&self.runs.0);
+            let RunCount { under_way, last_end } = *self.runs.0.lock();
             if at + SLACK < self.began || self.ended.is_some_and(|ended| at > ended + SLACK) {
                 self.streaks.remove(&name);
                 self.written.remove(&name);
-                if others == 0 && last_end.is_none_or(|ended| at > ended + SLACK) {
+                if under_way == 0 && last_end.is_none_or(|ended| at > ended + SLACK) {
                     self.chain = 0;
                 }
             } else {

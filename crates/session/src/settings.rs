@@ -28,7 +28,7 @@ impl Default for Settings {
             sweep: Sweep::default(),
             persistent: None,
             stop_grace: Spec::DEFAULT_STOP_GRACE,
-            logs: LogSettings::default().into(),
+            logs: LogLimits::of(LogSettings::default()),
         }
     }
 }
@@ -73,7 +73,7 @@ impl PolicySource {
             let policy = Policy::new(workspace.clone(), Permissions::clone(permissions));
             return Ok((policy.with_limits(limits.clone()), *settings));
         }
-        let config = Config::load(workspace)?;
+        let config = Config::load(workspace).map_err(StartError::refused)?;
         let settings = Settings {
             overflow: match config.overflow {
                 OverflowSetting::Digest => Overflow::Digest,
@@ -85,7 +85,7 @@ impl PolicySource {
             },
             persistent: config.persistent,
             stop_grace: config.stop_grace,
-            logs: config.logs.into(),
+            logs: LogLimits::of(config.logs),
         };
         Ok((config.into_policy(), settings))
     }

@@ -1,6 +1,8 @@
 //! Streams, an inbox and an idle agent on a simulated clock, for tests and for scoring recorded output.
 
-use crate::{Agent, Cause, Inbox, Layout, LeaseId, Scope, Status, Task, TaskId, Wake};
+use crate::batch::Batch;
+use crate::inbox::Inbox;
+use crate::{Agent, Cause, Layout, LeaseId, Scope, Status, Task, TaskId, Wake};
 use std::time::{Duration, Instant};
 use tailcue_stream::{Options, State, Stream};
 
@@ -26,7 +28,9 @@ impl Simulation {
         let now = Instant::now();
         let mut inbox = Inbox::default();
         let monitors: Vec<_> = (0..count).map(|n| (task(n), Stream::new(options.clone(), now))).collect();
-        monitors.iter().for_each(|(task, _)| inbox.open(task, Agent::MAIN, wake, now));
+        for (task, _) in &monitors {
+            inbox.open(task, Agent::MAIN, wake, now);
+        }
         Simulation {
             wakes: Vec::new(),
             away: false,
@@ -43,7 +47,7 @@ impl Simulation {
     pub fn write(&mut self, monitor: usize, text: &str) -> &mut Self {
         let (task, stream) = &mut self.monitors[monitor];
         stream.feed(text.as_bytes(), self.now);
-        self.inbox.post(task.task_id, stream, self.now);
+        self.inbox.post(task.task_id, Batch::take(stream, self.now), self.now);
         self
     }
 
@@ -51,7 +55,7 @@ impl Simulation {
     pub fn end_poll(&mut self, monitor: usize, exit_code: i32) -> &mut Self {
         let (task, stream) = &mut self.monitors[monitor];
         stream.end_poll(exit_code, self.now);
-        self.inbox.post(task.task_id, stream, self.now);
+        self.inbox.post(task.task_id, Batch::take(stream, self.now), self.now);
         self
     }
 
@@ -65,7 +69,7 @@ impl Simulation {
     pub fn end(&mut self, monitor: usize, cause: Cause) -> &mut Self {
         let (task, stream) = &mut self.monitors[monitor];
         stream.finish(cause.status() == Status::Failed, self.now);
-        self.inbox.post(task.task_id, stream, self.now);
+        self.inbox.post(task.task_id, Batch::take(stream, self.now), self.now);
         task.tally = stream.tally();
         task.end(cause, 0);
         self.inbox.end(task, self.now);
@@ -99,9 +103,11 @@ impl Simulation {
     pub fn lend(&mut self, layout: Layout) -> Option<(LeaseId, String)> {
         for (task, stream) in self.monitors.iter_mut().filter(|(task, _)| task.ending.is_none()) {
             stream.hurry(self.inbox.is_due(task.task_id, &Scope::All, self.now).unwrap_or_default(), self.now);
-            self.inbox.post(task.task_id, stream, self.now);
+            self.inbox.post(task.task_id, Batch::take(stream, self.now), self.now);
         }
-        self.inbox.lend(&Scope::All, layout, self.now).map(|(lease, delivery)| (lease, delivery.text))
+        let draft = self.inbox.draft(&Scope::All, self.now)?;
+        let delivery = self.inbox.lend(draft.render(layout), self.now);
+        Some((delivery.id, delivery.text))
     }
 
     /// Confirms a delivery, or takes it back.
@@ -148,7 +154,7 @@ impl Simulation {
                 stream.set_ports(&self.ports, self.now);
             }
             stream.tick(self.now);
-            self.inbox.post(task.task_id, stream, self.now);
+            self.inbox.post(task.task_id, Batch::take(stream, self.now), self.now);
         }
     }
 }

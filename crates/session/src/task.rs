@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
-use tailcue_stream::{Cleaner, Options, State, Stream, Tally};
+use tailcue_stream::{Cleaner, Options, State, Tally};
 
 const DESCRIPTION_CHARS: usize = 80;
 const NAMED_PARTS: usize = 6;
@@ -228,12 +228,6 @@ impl Task {
             words.push(format!("{} more", parts.len() - NAMED_PARTS));
         }
         (!words.is_empty()).then(|| words.join(", "))
-    }
-
-    /// Takes over what its stream knows.
-    pub(crate) fn follow(&mut self, stream: &Stream) {
-        self.state = stream.state();
-        self.parts = stream.parts();
     }
 
     /// An ended monitor has a status, and no state.

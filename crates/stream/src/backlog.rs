@@ -166,18 +166,22 @@ impl Backlog {
         report
     }
 
-    /// Empties it, after a report that showed these lines, and returns what it held.
-    pub fn take(&mut self, shown: &[u64]) -> Backlog {
-        let mut unreported = std::mem::take(&mut self.unreported);
-        let failures = || self.pool.rows().iter().filter(|row| row.looks_like_failure());
-        let room = MAX_UNREPORTED.saturating_sub(unreported.len());
-        unreported.extend(failures().filter(|row| !row.familiar).map(|row| row.template).take(room));
+    /// Empties it, and returns what it held.
+    pub fn take(&mut self) -> Backlog {
+        let unreported = std::mem::take(&mut self.unreported);
+        let emptied = Backlog { unreported, has_told_failure: self.has_told_failure, ..Backlog::default() };
+        std::mem::replace(self, emptied)
+    }
+
+    /// Notes that what was `taken` went out, in a report that showed these lines.
+    pub fn note_report(&mut self, taken: &Backlog, shown: &[u64]) {
+        let failures = || taken.pool.rows().iter().filter(|row| row.looks_like_failure());
+        let room = MAX_UNREPORTED.saturating_sub(self.unreported.len());
+        self.unreported.extend(failures().filter(|row| !row.familiar).map(|row| row.template).take(room));
         for row in failures().filter(|row| shown.contains(&row.line)) {
-            unreported.remove(&row.template);
+            self.unreported.remove(&row.template);
         }
-        let has_told_failure =
-            self.has_told_failure || self.focuses.iter().any(|(reason, _)| *reason == Reason::Failing);
-        std::mem::replace(self, Backlog { unreported, has_told_failure, ..Backlog::default() })
+        self.has_told_failure |= taken.focuses.iter().any(|(reason, _)| *reason == Reason::Failing);
     }
 
     /// Adds back what [`Backlog::take`] once returned.

@@ -158,6 +158,10 @@ impl Gate {
         event.urgency = event.reason.map(Reason::urgency).unwrap_or_default();
     }
 
+    pub(crate) fn has_news(&self) -> bool {
+        self.events.len() > self.withheld || !self.triage.findings.is_empty()
+    }
+
     pub(crate) fn poll(&mut self) -> Option<Event> {
         if self.events.len() > self.withheld { self.events.pop_front() } else { None }
     }

@@ -13,7 +13,7 @@ use serde_json::Value;
 use std::sync::Arc;
 use std::time::Duration;
 use tailcue::{Agent, Layout, Session};
-use tailcue_session::{Answer, Hangup};
+use tailcue_session::{Answer, Hangup, Routing};
 
 /// No hook fires when the user interrupts a turn, and a push in mid-turn is only queued, so the wait is short.
 pub static PROFILE: Profile = Profile { busy_for: Duration::from_secs(5), routes: &[&STREAM, &REWAKE] };
@@ -37,7 +37,7 @@ pub struct ClaudeAdapter {
 impl ClaudeAdapter {
     pub fn new(session: &Arc<Session>) -> Self {
         ClaudeAdapter {
-            driver: Driver::new(&PROFILE, session.routing()),
+            driver: Driver::new(&PROFILE, Routing::of(session)),
             headless: is_headless(lineage::host_arguments()),
             callers: Callers::default(),
             prompted: Prompted::default(),

@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 use tailcue::{Agent, Layout, Session};
-use tailcue_session::{Answer, Hangup, MAX_MONITORS, StartError};
+use tailcue_session::{Answer, Hangup, MAX_MONITORS, Routing, StartError};
 
 /// A hook tells of each turn's end, also after Esc. A server has one route or the other.
 pub static PROFILE: Profile =
@@ -49,10 +49,10 @@ impl CodexAdapter {
         let target = Target::of(Host::Codex).ok().filter(|_| frontend == Frontend::Daemon);
         // An approved command had Codex's variables, which this server was not given.
         let variables = std::env::vars_os().chain(lineage::host_environment().into_iter().flatten());
-        session.routing().mask_earlier_logs(tailcue_stream::Masker::new(variables));
+        Routing::of(&session).mask_earlier_logs(tailcue_stream::Masker::new(variables));
         CodexAdapter {
             reminders: Reminders::new(&session),
-            driver: Driver::new(&PROFILE, session.routing()),
+            driver: Driver::new(&PROFILE, Routing::of(&session)),
             session,
             frontend,
             daemon: target.and_then(|target| wake::Daemon::find(&super::home(&target))).map(Arc::new),
@@ -172,13 +172,13 @@ impl Adapter for CodexAdapter {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use tailcue::{SessionOptions, Store};
+    use tailcue::Store;
 
     #[test]
     fn it_serves_one_thread_and_starts_nothing_without_the_sandbox_state() {
         let folder = tempfile::tempdir().unwrap();
-        let options = SessionOptions { store: Some(Store::at(folder.path())), ..Default::default() };
-        let adapter = CodexAdapter::new(Arc::new(Session::new(options).unwrap()));
+        let session = Session::builder().store(Store::at(folder.path())).build().unwrap();
+        let adapter = CodexAdapter::new(Arc::new(session));
         let refusal = |tool, meta: Value| {
             adapter.caller(&mut Call { tool, arguments: &mut Map::new(), meta: meta.as_object().unwrap() }).err()
         };

@@ -5,7 +5,7 @@ use crate::hosts::lineage;
 use serde_json::{Map, Value};
 use std::ffi::OsString;
 use std::path::Path;
-use tailcue::Shell;
+use tailcue_process::Shell;
 
 const UNKNOWN: &str = "Codex did not say how its sandbox is set up, and tailcue runs no command outside it. \
                        Nothing was started. Ask the user to update Codex.";

@@ -8,7 +8,8 @@ use serde_json::Value;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
-use tailcue::{Agent, Lease, Routing};
+use tailcue::{Agent, Lease};
+use tailcue_session::Routing;
 use tailcue_session::{Answer, Hangup};
 
 #[derive(Clone)]

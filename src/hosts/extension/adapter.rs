@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use std::sync::Arc;
 use std::time::Duration;
 use tailcue::{Agent, Layout, Session};
-use tailcue_session::{Answer, Hangup};
+use tailcue_session::{Answer, Hangup, Routing};
 
 /// The host reports the end of every run, even an interrupted one, and queues a push that comes during a long step.
 pub static PROFILE: Profile = Profile { busy_for: Duration::from_secs(60), routes: &[&EXTENSION] };
@@ -56,7 +56,7 @@ pub struct ExtensionAdapter {
 
 impl ExtensionAdapter {
     pub fn new(session: &Arc<Session>, installed: bool) -> Self {
-        let driver = Driver::new(&PROFILE, session.routing());
+        let driver = Driver::new(&PROFILE, Routing::of(session));
         ExtensionAdapter {
             installed,
             unattended: false,

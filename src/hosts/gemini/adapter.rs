@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use tailcue::{Agent, Frame, Layout, Session};
-use tailcue_session::{Answer, Hangup};
+use tailcue_session::{Answer, Hangup, Routing};
 
 /// No hook fires when the user cancels a turn, so one with no hook for this long may be over.
 pub static PROFILE: Profile = Profile { busy_for: Duration::from_secs(30), routes: &[&WAITER] };
@@ -55,7 +55,7 @@ struct Notes {
 
 impl GeminiAdapter {
     pub fn new(session: &Arc<Session>, waiter: Option<Waiter>, hears_prompts: bool) -> Self {
-        let driver = Driver::new(&PROFILE, session.routing());
+        let driver = Driver::new(&PROFILE, Routing::of(session));
         let reminders = Reminders::new(session);
         GeminiAdapter { reminders, hears_prompts, driver, waiter, notes: Mutex::default(), hold: Hold::default() }
     }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use tailcue::{Agent, Frame, Layout, Session};
-use tailcue_session::{Answer, Hangup};
+use tailcue_session::{Answer, Hangup, Routing};
 
 /// A push may go out at any time, so it does not matter how long a turn is taken to last.
 pub static PROFILE: Profile = Profile { busy_for: Duration::ZERO, routes: &[&PLUGIN] };
@@ -91,7 +91,7 @@ pub struct OpencodeAdapter {
 impl OpencodeAdapter {
     pub fn new(session: Arc<Session>, installed: bool) -> Self {
         let headless = is_headless(lineage::host_arguments(), tailcue_process::terminal_shows_ui());
-        let driver = Driver::for_each_agent(&PROFILE, session.routing());
+        let driver = Driver::for_each_agent(&PROFILE, Routing::of(&session));
         OpencodeAdapter {
             reminders: Reminders::new(&session),
             session,
@@ -174,7 +174,12 @@ impl OpencodeAdapter {
 
     /// Whether this names a monitor of an earlier server that the session can read only for another chat.
     fn is_from_another_chat(&self, id: &str, chat: &Agent) -> bool {
-        let earlier = self.session.task(id).ok().filter(|task| task.owner_pid != std::process::id());
+        let earlier = self
+            .session
+            .monitor(id)
+            .and_then(|monitor| monitor.task())
+            .ok()
+            .filter(|task| task.owner_pid != std::process::id());
         let conversation = self.driver.routing().conversation_of(chat);
         earlier.is_some_and(|task| conversation.is_none_or(|conversation| !conversation.has(task.task_id)))
     }
@@ -186,7 +191,7 @@ impl OpencodeAdapter {
         self.driver.forget(&id.into());
         for task in self.session.tasks() {
             if self.driver.routing().agent_of(task.task_id) == Some(id.into()) {
-                let _ = self.session.stop(&task.task_id.to_string());
+                let _ = self.session.monitor(&task.task_id.to_string()).and_then(|monitor| monitor.stop());
             }
         }
     }

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use std::sync::Arc;
 use std::time::Duration;
 use tailcue::{Agent, Layout, Session};
-use tailcue_session::{Answer, Hangup};
+use tailcue_session::{Answer, Hangup, Routing, hosting};
 
 /// It says when it is idle, also after Esc, so a turn seldom runs out by the clock.
 pub static PROFILE: Profile = Profile { busy_for: Duration::from_secs(120), routes: &[&INBOX] };
@@ -42,7 +42,7 @@ pub struct QwenAdapter {
 
 impl QwenAdapter {
     pub fn start(session: Arc<Session>, installed: bool) -> Self {
-        let driver = Driver::new(&PROFILE, session.routing());
+        let driver = Driver::new(&PROFILE, Routing::of(&session));
         let serve = |inbox: Inbox| {
             driver.serve(&INBOX, move |push| {
                 let outcome = inbox.send(&push.text);
@@ -86,7 +86,7 @@ impl Adapter for QwenAdapter {
 
     fn caller(&self, call: &mut Call<'_>) -> Result<Caller, String> {
         let (waived, covered) = (self.waived.claim(call).is_some(), self.covered.claim(call).is_some());
-        let unprompted = || waived || approval::is_always_allowed(self.session.workspace(&[]).root());
+        let unprompted = || waived || approval::is_always_allowed(hosting::workspace(&self.session).root());
         Ok(Caller {
             agent: self.callers.claim(call).unwrap_or_default(),
             unasked: (self.installed && call.tool == "monitor" && !covered && unprompted()).then_some(UNASKED),

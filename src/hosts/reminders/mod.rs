@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tailcue::{Agent, Frame, Layout, Session, Store, Task, TaskId};
-use tailcue_session::{Answer, Conversation};
+use tailcue_session::{Answer, Conversation, Routing, hosting};
 use tailcue_stream::Masker;
 
 #[derive(Clone)]
@@ -53,7 +53,7 @@ impl Reminders {
 
     /// Notes which conversation `agent` is in. A change is a `/clear` or a resume, even if no hook announced it.
     pub fn follow(&self, agent: &Agent, conversation: &str) {
-        let routing = self.session.routing();
+        let routing = Routing::of(&self.session);
         let due = if routing.conversation_of(agent).is_some() { Due::Everything } else { Due::Endings };
         if routing.join(agent, Conversation::new(self.session.store(), conversation)) {
             self.make_due(agent, due);
@@ -94,12 +94,12 @@ impl Reminders {
     /// What `agent` must be reminded of, if anything.
     pub fn take(&self, agent: &Agent, frame: Frame) -> Option<Reminder> {
         let due = self.agents().get_mut(agent)?.due.take()?;
-        let routing = self.session.routing();
+        let routing = Routing::of(&self.session);
         let mut ended = routing.conversation_of(agent).map(Ended::of).unwrap_or_default();
         // The inbox still holds these endings, and will deliver them.
         ended.tasks.retain(|task| routing.agent_of(task.task_id).is_none());
         let running = if due == Due::Everything { self.running(agent) } else { Vec::new() };
-        let text = text::reminder(&running, &ended.tasks, self.session.masker(), frame)?;
+        let text = text::reminder(&running, &ended.tasks, hosting::masker(&self.session), frame)?;
         Some(Reminder { text, ended, due_again: Some((self.clone(), agent.clone(), due)) })
     }
 
@@ -108,7 +108,7 @@ impl Reminders {
         let reminder = self.take(agent, layout.frame);
         let taken = reminder.as_ref().map_or(0, |reminder| reminder.text.chars().count() + 1);
         let layout = Layout { max_chars: layout.max_chars.saturating_sub(taken), ..layout };
-        let lease = self.session.routing().receiver(agent).lease(layout);
+        let lease = Routing::of(&self.session).receiver(agent).lease(layout);
         parts.extend(reminder.iter().map(|reminder| reminder.text.clone()));
         parts.extend(lease.iter().map(|lease| lease.text().to_owned()));
         if parts.is_empty() {
@@ -126,7 +126,7 @@ impl Reminders {
         let running = self.running(agent);
         let ids: Vec<_> = running.iter().map(|task| (task.task_id, task.state)).collect();
         let shown = std::mem::replace(&mut self.agents().entry(agent.clone()).or_default().shown, ids.clone());
-        (shown != ids).then(|| text::status(&running, self.session.masker()))
+        (shown != ids).then(|| text::status(&running, hosting::masker(&self.session)))
     }
 
     /// The answer to the hook at a turn's end. Hosts show a `systemMessage` to the user, and not to the model.
@@ -141,7 +141,7 @@ impl Reminders {
     }
 
     fn running(&self, agent: &Agent) -> Vec<Task> {
-        let (routing, mut tasks) = (self.session.routing(), self.session.tasks());
+        let (routing, mut tasks) = (Routing::of(&self.session), self.session.tasks());
         tasks.retain(|task| task.ending.is_none() && routing.agent_of(task.task_id).as_ref() == Some(agent));
         tasks
     }

@@ -3,9 +3,10 @@
 mod edits;
 mod wait;
 
-use crate::shared::{Running, Shared};
+use crate::shared::Shared;
+use crate::table::Running;
 use crate::task::label;
-use crate::{Frame, Lease, LogLine, LogQuery, Monitor, PREAMBLE, Status, Task};
+use crate::{Frame, Lease, LogQuery, Monitor, PREAMBLE, Status, Task};
 use edits::Edit;
 use std::ops::RangeInclusive;
 use std::path::Path;
@@ -36,8 +37,8 @@ pub struct Check {
     failures: Vec<(Task, Report)>,
 }
 
-/// What one monitor adds.
-enum Answer {
+/// What one monitor adds to the answer.
+enum Contribution {
     Good,
     /// These lines say why.
     Failing(Vec<RangeInclusive<u64>>),
@@ -53,7 +54,7 @@ impl Check {
             })
         };
         let waited = wait::wait(shared, &is_here, timeout);
-        let mut answers: Vec<(Task, Answer, String)> = Vec::new();
+        let mut answers: Vec<(Task, Contribution, String)> = Vec::new();
         for seen in &waited.running {
             let answer = answer(seen, &waited);
             let line = describe(seen, &answer, &waited);
@@ -61,21 +62,21 @@ impl Check {
         }
         for Running { task, .. } in shared.table().running.iter().filter(|running| !is_here(&running.task)) {
             let line = format!("is not counted: it watches another checkout, {}.", task.project.display());
-            answers.push((task.clone(), Answer::NotCounted, line));
+            answers.push((task.clone(), Contribution::NotCounted, line));
         }
         for task in shared.table().losses().filter(|task| is_here(task)) {
             let cause = task.ending.map(|ending| ending.cause.to_string()).unwrap_or_default();
             let line = format!("has ended ({cause}). Start it again, or pass it to task_stop to leave it out.");
             let answer = match task.status() {
-                Status::Failed => Answer::Failing(vec![last_lines(task)]),
-                _ => Answer::Unknown("has ended".into()),
+                Status::Failed => Contribution::Failing(vec![last_lines(task)]),
+                _ => Contribution::Unknown("has ended".into()),
             };
             answers.push((task.clone(), answer, line));
         }
         let (state, why) = add_up(&answers, &waited);
         let mut failed: Vec<(&Task, RangeInclusive<u64>)> = Vec::new();
         for (task, answer, _) in &answers {
-            if let Answer::Failing(runs) = answer {
+            if let Contribution::Failing(runs) = answer {
                 failed.extend(runs.iter().map(|lines| (task, lines.clone())));
             }
         }
@@ -121,21 +122,23 @@ impl Check {
     }
 }
 
-fn answer(seen: &Seen, waited: &Waited) -> Answer {
+fn answer(seen: &Seen, waited: &Waited) -> Contribution {
     let failed = || seen.standing.verdicts.iter().filter(|verdict| verdict.is_failing());
     let is_after_edit = |began| waited.edits.latest.is_some_and(|edit| edit <= began);
     match seen.task.state {
-        _ if !seen.is_counted() => Answer::NotCounted,
-        Some(State::Waiting) => Answer::Unknown("waits for input".into()),
-        Some(State::Stalled) => Answer::Unknown("has stalled".into()),
+        _ if !seen.is_counted() => Contribution::NotCounted,
+        Some(State::Waiting) => Contribution::Unknown("waits for input".into()),
+        Some(State::Stalled) => Contribution::Unknown("has stalled".into()),
         _ if seen.standing.is_under_way && !failed().any(|verdict| is_after_edit(verdict.began)) => {
-            Answer::Unknown("is still running. Call task_check again".into())
+            Contribution::Unknown("is still running. Call task_check again".into())
         }
-        Some(State::Failing) if failed().next().is_none() => Answer::Failing(vec![last_lines(&seen.task)]),
-        Some(State::Failing) => Answer::Failing(failed().map(|verdict| verdict.lines.clone()).collect()),
-        Some(State::Ready | State::Passing) => doubt(seen, waited).map_or(Answer::Good, Answer::Unknown),
-        None if seen.is_poll => Answer::Unknown("is a poll, which gives no verdict. on_change does".into()),
-        None => Answer::Unknown("has given no verdict that tailcue knows. Read its output, or use on_change".into()),
+        Some(State::Failing) if failed().next().is_none() => Contribution::Failing(vec![last_lines(&seen.task)]),
+        Some(State::Failing) => Contribution::Failing(failed().map(|verdict| verdict.lines.clone()).collect()),
+        Some(State::Ready | State::Passing) => doubt(seen, waited).map_or(Contribution::Good, Contribution::Unknown),
+        None if seen.is_poll => Contribution::Unknown("is a poll, which gives no verdict. on_change does".into()),
+        None => {
+            Contribution::Unknown("has given no verdict that tailcue knows. Read its output, or use on_change".into())
+        }
     }
 }
 
@@ -155,10 +158,10 @@ fn doubt(seen: &Seen, waited: &Waited) -> Option<String> {
 }
 
 /// A monitor's line, after its name.
-fn describe(seen: &Seen, answer: &Answer, waited: &Waited) -> String {
+fn describe(seen: &Seen, answer: &Contribution, waited: &Waited) -> String {
     let mut line = match (answer, seen.task.state) {
-        (Answer::NotCounted, _) => return "is not counted: it gives no verdicts.".into(),
-        (Answer::Good | Answer::Failing(_), Some(state)) => format!("is {state}"),
+        (Contribution::NotCounted, _) => return "is not counted: it gives no verdicts.".into(),
+        (Contribution::Good | Contribution::Failing(_), Some(state)) => format!("is {state}"),
         (_, Some(state)) if state.is_good() && !seen.standing.is_under_way => format!("was {state}"),
         _ if seen.standing.is_under_way => return "is still running.".into(),
         (_, Some(state)) => return format!("is {state}."),
@@ -187,11 +190,11 @@ fn describe(seen: &Seen, answer: &Answer, waited: &Waited) -> String {
 }
 
 /// The state of all, and the reason for it.
-fn add_up(answers: &[(Task, Answer, String)], waited: &Waited) -> (Option<State>, String) {
-    let failing = answers.iter().filter(|(_, answer, _)| matches!(answer, Answer::Failing(_)));
+fn add_up(answers: &[(Task, Contribution, String)], waited: &Waited) -> (Option<State>, String) {
+    let failing = answers.iter().filter(|(_, answer, _)| matches!(answer, Contribution::Failing(_)));
     let failing: Vec<String> = failing.map(|(task, ..)| name(task)).collect();
     let unknown = answers.iter().find_map(|(task, answer, _)| match answer {
-        Answer::Unknown(why) => Some(format!("{} {why}", name(task))),
+        Contribution::Unknown(why) => Some(format!("{} {why}", name(task))),
         _ => None,
     });
     // An edit that no monitor has had anything to say about.
@@ -203,7 +206,7 @@ fn add_up(answers: &[(Task, Answer, String)], waited: &Waited) -> (Option<State>
         let edit = edit.as_ref().filter(|edit| counted.peek().is_some() && counted.all(|seen| is_older(seen, edit)))?;
         Some(format!("nothing has run since {}", changed(edit)))
     };
-    let good = answers.iter().filter(|(_, answer, _)| matches!(answer, Answer::Good)).count();
+    let good = answers.iter().filter(|(_, answer, _)| matches!(answer, Contribution::Good)).count();
     let doubt = unseen(if waited.was_cut_short { &waited.edits.file } else { &waited.edits.source });
     let stale = waited.edits.source.as_ref().and_then(|edit| {
         let is_older = |seen: &&Seen| {
@@ -232,16 +235,13 @@ fn add_up(answers: &[(Task, Answer, String)], waited: &Waited) -> (Option<State>
 /// The lines that best say what failed among these.
 fn postmortem(shared: &Arc<Shared>, task: &Task, lines: RangeInclusive<u64>, max_chars: usize) -> Report {
     let first = (*lines.start()).max(lines.end().saturating_sub(MAX_RUN_LINES));
-    let query = LogQuery { lines: first..=*lines.end(), grep: None };
+    let query = LogQuery { lines: first..=*lines.end(), ..LogQuery::default() };
     let mut postmortem = Postmortem::new(Instant::now());
-    let store = Monitor { shared: Arc::clone(shared), id: task.task_id }.masked_store();
-    let read = store.log(task.task_id, first).and_then(|mut log| {
-        query.read_all(&mut log, |line| {
-            if let LogLine::Text { number, text } = line {
-                postmortem.add(number, text);
-            }
-            Ok(())
-        })
+    let read = Monitor { shared: Arc::clone(shared), id: task.task_id }.read_log(&query, |line| {
+        if !line.is_gap {
+            postmortem.add(line.number, &line.text);
+        }
+        std::io::Result::Ok(())
     });
     match read {
         Ok(()) => postmortem.report(max_chars),

@@ -2,11 +2,10 @@
 
 use super::edits::Edits;
 use crate::runner::Remote;
-use crate::shared::{Shared, lock};
+use crate::shared::Shared;
 use crate::{Task, TaskId, checkout};
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
-use tailcue_stream::{Standing, State, Stream, Verdict};
+use tailcue_stream::{Standing, State, Verdict};
 
 /// How long a watcher has to begin a run.
 const REACTION_TIME: Duration = Duration::from_secs(2);
@@ -37,17 +36,16 @@ pub(super) struct Waited {
 
 struct Watched {
     id: TaskId,
-    stream: Arc<Mutex<Stream>>,
     remote: Remote,
-    is_read_only: bool,
-    is_poll: bool,
 }
 
 pub(super) fn wait(shared: &Shared, counts: &dyn Fn(&Task) -> bool, timeout: Duration) -> Waited {
     let (start, clock) = (Instant::now(), SystemTime::now());
     let last_check = shared.table().last_check;
     let (watched, projects) = watched(shared, counts);
-    watched.iter().for_each(|monitor| monitor.remote.look_at_files());
+    for monitor in &watched {
+        monitor.remote.look_at_files();
+    }
     let edits = Edits::find(&projects, shared.store.root());
     shared.look_at_ports();
     // The run usually begins while the model is still writing its call. That is known to be the edit's only if
@@ -61,7 +59,9 @@ pub(super) fn wait(shared: &Shared, counts: &dyn Fn(&Task) -> bool, timeout: Dur
     };
     let mut react_by = start + REACTION_TIME;
     loop {
-        watched.iter().for_each(|monitor| monitor.remote.hurry(clock));
+        for monitor in &watched {
+            monitor.remote.hurry(clock);
+        }
         let running: Vec<Seen> = watched.iter().filter_map(|monitor| look(shared, monitor, is_reaction)).collect();
         let now = Instant::now();
         let is_busy = running.iter().any(|seen| seen.is_counted() && seen.standing.is_under_way);
@@ -99,38 +99,31 @@ fn watched(shared: &Shared, counts: &dyn Fn(&Task) -> bool) -> (Vec<Watched>, Ve
     }
     projects.sort();
     projects.dedup();
-    let watched = running().map(|running| Watched {
-        id: running.task.task_id,
-        stream: Arc::clone(&running.stream),
-        remote: running.remote.clone(),
-        is_read_only: running.defaults.is_read_only,
-        is_poll: running.args.every_ms.is_some(),
-    });
+    let watched = running().map(|it| Watched { id: it.task.task_id, remote: it.pump.remote.clone() });
     (watched.collect(), projects)
 }
 
 /// `None` once the monitor has ended.
 fn look(shared: &Shared, monitor: &Watched, is_reaction: impl Fn(&Verdict) -> bool) -> Option<Seen> {
     let is_due = monitor.remote.has_run_due();
-    let stream = lock(&monitor.stream);
-    let (mut task, is_rerun_on_change) = shared
-        .table()
-        .running_mut(monitor.id)
-        .map(|running| (running.task.clone(), !running.args.on_change.is_empty()))?;
-    task.follow(&stream);
-    let mut standing = stream.standing();
+    let table = shared.table();
+    let running = table.running(monitor.id)?;
+    let task = running.task.clone();
+    let mut standing = running.snapshot.standing.clone();
+    let is_read_only = running.defaults.is_read_only;
+    let is_poll = running.args.every_ms.is_some();
     let age = Duration::from_millis(task.age_ms());
-    let is_printing = stream.last_line().is_none_or(|(_, at)| at.elapsed() < REACTION_TIME);
-    let is_unknown = task.state.is_none() && standing.verdicts.is_empty() && !monitor.is_read_only && !monitor.is_poll;
+    let is_printing = running.snapshot.last_line.as_ref().is_none_or(|(_, at)| at.elapsed() < REACTION_TIME);
+    let is_unknown = task.state.is_none() && standing.verdicts.is_empty() && !is_read_only && !is_poll;
     standing.is_under_way |= is_due || (is_unknown && is_printing && age < START_UP_TIME);
     // No verdict will come until someone acts.
     standing.is_under_way &= !matches!(task.state, Some(State::Waiting | State::Stalled));
     Some(Seen {
         has_reacted: !standing.verdicts.is_empty() && standing.verdicts.iter().all(is_reaction),
         started: Instant::now().checked_sub(age).unwrap_or_else(Instant::now),
-        is_read_only: monitor.is_read_only,
-        is_poll: monitor.is_poll,
-        is_rerun_on_change,
+        is_read_only,
+        is_poll,
+        is_rerun_on_change: !running.args.on_change.is_empty(),
         task,
         standing,
     })

@@ -45,7 +45,7 @@ impl Owner {
         entries.map(|entry| Owner { path: entry.path() }).collect()
     }
 
-    /// Whether its session was opened with this [`group`](crate::SessionOptions::group).
+    /// Whether its session was opened with this [group](crate::hosting::in_group).
     pub fn is_in_group(&self, group: &str) -> bool {
         self.path.extension().is_some_and(|own| own == group)
     }

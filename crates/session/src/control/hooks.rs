@@ -1,8 +1,9 @@
 //! Answers a host's hooks.
 
-use crate::Lease;
+use crate::{Lease, Receiver, Woken};
 use serde_json::Value;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 /// Answers hooks on a session's behalf. It is given no way to start or approve a command.
 pub trait HookHandler: Send + Sync {
@@ -21,6 +22,11 @@ impl Hangup {
     /// Whether the hook has gone.
     pub fn has_happened(&self) -> bool {
         self.0.load(Ordering::Acquire)
+    }
+
+    /// Like [`Receiver::wait`], but ends early if the hook goes away.
+    pub fn wait(&self, receiver: &Receiver, timeout: Option<Duration>) -> Woken {
+        receiver.wait_unless(timeout, || self.has_happened())
     }
 
     pub(crate) fn signal(&self) {

@@ -1,11 +1,12 @@
 //! The session's end of the socket.
 
-use super::{Answer, Hangup, Request, Response, read_message, write_message};
+use super::{Answer, Hangup, HookHandler, Request, Response, read_message, write_message};
+use crate::Cause;
 use crate::shared::Shared;
-use crate::{Cause, Store};
+use parking_lot::Mutex;
 use std::io::{self, BufReader, Read, Write};
 use std::path::PathBuf;
-use std::sync::{Arc, Weak, mpsc};
+use std::sync::{Arc, OnceLock, Weak, mpsc};
 use std::thread;
 use std::time::Duration;
 use tailcue_process::{Connection, Listener, create_private_dir};
@@ -18,43 +19,71 @@ const MAX_CLIENTS: usize = 64;
 /// With no descriptor to spare, `accept` fails at once for as long as a client waits.
 const RETRY: Duration = Duration::from_millis(100);
 
-/// A socket that is being listened on, until this is dropped.
+/// A session's socket. Without one, other processes cannot reach the session, and nothing else is lost.
 pub(crate) struct Control {
+    shared: Arc<Shared>,
+    hook_handler: OnceLock<Weak<dyn HookHandler>>,
+    socket: Mutex<Option<Socket>>,
+}
+
+/// It is listened on until this is dropped.
+struct Socket {
     path: PathBuf,
     listener: Arc<Listener>,
 }
 
 impl Control {
-    pub(crate) fn start(store: &Store, name: &str, shared: Weak<Shared>) -> io::Result<Self> {
-        create_private_dir(&store.sockets_dir())?;
-        let path = store.socket(name);
-        let control = Control { listener: Arc::new(Listener::bind(&path)?), path };
-        let listener = Arc::clone(&control.listener);
-        thread::Builder::new().name("control".into()).spawn(move || accept_all(&listener, &shared))?;
-        Ok(control)
+    pub(crate) fn new(shared: Arc<Shared>) -> Arc<Self> {
+        Arc::new(Control { shared, hook_handler: OnceLock::new(), socket: Mutex::default() })
     }
 
-    /// False once someone has deleted the state folder.
-    pub(crate) fn is_reachable(&self) -> bool {
-        self.path.exists()
+    pub(crate) fn set_hook_handler(&self, handler: Weak<dyn HookHandler>) {
+        let _ = self.hook_handler.set(handler);
+    }
+
+    /// Opens the socket if there is none, as at first or once someone has deleted the state folder.
+    pub(crate) fn listen(self: &Arc<Self>) {
+        let mut socket = self.socket.lock();
+        if !self.shared.table().closed && !socket.as_ref().is_some_and(|socket| socket.path.exists()) {
+            // The old one goes first, since dropping it removes the path.
+            *socket = None;
+            *socket = self.open().ok();
+        }
+    }
+
+    pub(crate) fn close(&self) {
+        *self.socket.lock() = None;
+    }
+
+    fn open(self: &Arc<Self>) -> io::Result<Socket> {
+        create_private_dir(&self.shared.store.sockets_dir())?;
+        let path = self.shared.store.socket(&self.shared.name);
+        let socket = Socket { listener: Arc::new(Listener::bind(&path)?), path };
+        let (listener, control) = (Arc::clone(&socket.listener), Arc::downgrade(self));
+        thread::Builder::new().name("control".into()).spawn(move || accept_all(&listener, &control))?;
+        Ok(socket)
+    }
+
+    fn hook_handler(&self) -> Option<Arc<dyn HookHandler>> {
+        self.hook_handler.get()?.upgrade()
     }
 }
 
-impl Drop for Control {
+impl Drop for Socket {
     fn drop(&mut self) {
         let _ = std::fs::remove_file(&self.path);
         self.listener.interrupt();
     }
 }
 
-fn accept_all(listener: &Arc<Listener>, shared: &Weak<Shared>) {
+fn accept_all(listener: &Arc<Listener>, control: &Weak<Control>) {
     let clients = Arc::new(());
-    // The other reference is the `Control`'s.
+    // The other reference is the `Socket`'s.
     while Arc::strong_count(listener) > 1 {
-        match (listener.accept(), shared.upgrade()) {
-            (Ok(connection), Some(shared)) if Arc::strong_count(&clients) <= MAX_CLIENTS => {
+        match (listener.accept(), control.upgrade()) {
+            (Ok(connection), Some(control)) if Arc::strong_count(&clients) <= MAX_CLIENTS => {
                 let place = Arc::clone(&clients);
-                let _ = thread::Builder::new().spawn(move || (answer(&connection, &shared), place));
+                let _ = thread::Builder::new().spawn(move || (answer(&connection, &control), place));
             }
             (Ok(_), _) => {}
             (Err(_), _) => thread::sleep(RETRY),
@@ -62,7 +91,8 @@ fn accept_all(listener: &Arc<Listener>, shared: &Weak<Shared>) {
     }
 }
 
-fn answer(mut connection: &Connection, shared: &Shared) -> io::Result<()> {
+fn answer(mut connection: &Connection, control: &Control) -> io::Result<()> {
+    let shared = &control.shared;
     connection.set_timeout(Some(CLIENT_TIMEOUT))?;
     let response = match read_message(&mut BufReader::new(connection)) {
         Ok(Request::List) => {
@@ -74,9 +104,9 @@ fn answer(mut connection: &Connection, shared: &Shared) -> io::Result<()> {
             shared.stop_where(Cause::StoppedByUser, |task| task.task_id == task_id);
             Response::Tasks { tasks: shared.table().tasks().filter(|task| task.task_id == task_id).cloned().collect() }
         }
-        Ok(Request::Collect { input }) => return answer_hook(connection, shared, &input),
+        Ok(Request::Collect { input }) => return answer_hook(connection, control, &input),
         Ok(Request::Diagnose) => {
-            let handler = shared.hook_handler.get().and_then(Weak::upgrade);
+            let handler = control.hook_handler();
             Response::Diagnosis { lines: handler.map(|handler| handler.diagnose()).unwrap_or_default() }
         }
         Err(error) => Response::Error { message: error.to_string() },
@@ -84,8 +114,8 @@ fn answer(mut connection: &Connection, shared: &Shared) -> io::Result<()> {
     write_message(connection, &response)
 }
 
-fn answer_hook(mut connection: &Connection, shared: &Shared, input: &serde_json::Value) -> io::Result<()> {
-    let Some(handler) = shared.hook_handler.get().and_then(Weak::upgrade) else {
+fn answer_hook(mut connection: &Connection, control: &Control, input: &serde_json::Value) -> io::Result<()> {
+    let Some(handler) = control.hook_handler() else {
         return write_message(connection, &Response::NotMine);
     };
     connection.write_all(SIGN_OF_LIFE)?;
@@ -97,7 +127,7 @@ fn answer_hook(mut connection: &Connection, shared: &Shared, input: &serde_json:
         thread::Builder::new().spawn_scoped(scope, || {
             let _ = confirm.send(connection.read_exact(&mut [0]).is_ok());
             hangup.signal();
-            shared.notify();
+            control.shared.notify();
         })?;
         let (response, on_passed) = match handler.answer(input, &hangup) {
             Some(Answer { reply, on_passed }) => (Response::Collected { reply }, on_passed),

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 /// Why a glob is unusable.
 #[derive(Debug, thiserror::Error)]
-pub enum GlobError {
+pub(crate) enum GlobError {
     /// It does not parse.
     #[error("{0}. Escape special characters with a backslash.")]
     Syntax(#[from] ignore::Error),

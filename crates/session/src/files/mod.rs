@@ -6,7 +6,6 @@
 mod globs;
 mod tree;
 
-pub use globs::GlobError;
 pub(crate) use globs::Globs;
 pub(crate) use tree::{Changed, unignored};
 

@@ -1,25 +1,23 @@
 //! Fits several monitors' pending events into one delivery.
 
-use super::Layout;
-use super::queue::{Queue, Rendered};
+use super::content::{Content, Rank, Rendered};
+use super::frame::Layout;
 
 /// The least room worth giving a monitor: its frame and a line or two.
 const LEAST_SHARE: usize = 480;
-/// Queues of at most this rank hold a failure.
-const FAILURE_RANK: u8 = 1;
 
-/// Renders a prefix of `queues`, which are in order of rank, in `room` characters.
-pub(super) fn pack(queues: &[&Queue], layout: Layout, room: usize) -> Vec<Rendered> {
+/// Renders a prefix of `contents`, which are in order of rank, in `room` characters.
+pub(super) fn pack(contents: &[Content], layout: Layout, room: usize) -> Vec<Rendered> {
     // Each element is preceded by a newline.
     let size = |rendered: &Rendered| rendered.chars + 1;
-    let reports: Vec<_> = queues.iter().map(|queue| (queue, queue.full_report())).collect();
-    let whole: Vec<Rendered> = reports.iter().map(|(queue, full)| queue.render_whole(full, layout.frame)).collect();
+    let reports: Vec<_> = contents.iter().map(|content| (content, content.full_report())).collect();
+    let whole: Vec<Rendered> = reports.iter().map(|(content, full)| content.render_whole(full, layout.frame)).collect();
     if whole.iter().map(size).sum::<usize>() <= room {
         return whole;
     }
     let needs: Vec<usize> =
-        reports.iter().map(|(queue, full)| size(&queue.render_within(full, layout.frame, usize::MAX))).collect();
-    let failures = queues.iter().take_while(|queue| queue.rank() <= FAILURE_RANK).count();
+        reports.iter().map(|(content, full)| size(&content.render_within(full, layout.frame, usize::MAX))).collect();
+    let failures = contents.iter().take_while(|content| content.rank() <= Rank::FailedEnding).count();
 
     // Failures share most of the room first. Then as many others as fit get a little, and what
     // is left goes round again in the same order.
@@ -42,7 +40,7 @@ pub(super) fn pack(queues: &[&Queue], layout: Layout, room: usize) -> Vec<Render
     let rendered = reports
         .iter()
         .zip(shares)
-        .map(|((queue, full), share)| queue.render_within(full, layout.frame, share.saturating_sub(1)));
+        .map(|((content, full), share)| content.render_within(full, layout.frame, share.saturating_sub(1)));
     rendered
         .take_while(|rendered| {
             let is_first = used == 0;

@@ -53,9 +53,9 @@ impl Pending {
         }
     }
 
-    /// Empties it, after a report that showed these lines, and returns what it held.
-    pub(super) fn take(&mut self, shown: &[u64]) -> Pending {
-        let backlog = self.backlog.take(shown);
+    /// Empties it, and returns what it held.
+    pub(super) fn take(&mut self) -> Pending {
+        let backlog = self.backlog.take();
         let emptied = Pending { backlog: std::mem::take(&mut self.backlog), ..Pending::default() };
         Pending { backlog, ..std::mem::replace(self, emptied) }
     }
@@ -63,13 +63,17 @@ impl Pending {
     /// Adds what [`Pending::take`] once returned.
     pub(super) fn restore(&mut self, taken: Pending) {
         self.backlog.merge(taken.backlog);
-        taken.events.into_iter().for_each(|events| self.add_events(events));
-        taken.notices.into_iter().for_each(|notice| self.add_notice(notice));
+        if let Some(events) = taken.events {
+            self.add_events(events);
+        }
+        for notice in taken.notices {
+            self.add_notice(notice);
+        }
         self.stalled_for = self.stalled_for.or(taken.stalled_for);
         self.has_ending |= taken.has_ending;
         self.untold.add(taken.untold);
         self.news_at = self.news_at.max(taken.news_at);
         self.event_at = self.event_at.max(taken.event_at);
-        self.is_repeat = true;
+        self.is_repeat |= taken.is_repeat;
     }
 }

@@ -1,18 +1,21 @@
 //! What one monitor has for the agent: its backlog, its reasons for a wake, and its ending.
 
-use super::LeaseId;
-use super::frame::{Frame, Notification};
+use super::content::Content;
 use super::pending::{Pending, Untold};
 use super::wake::WakeClock;
+use crate::batch::Batch;
 use crate::{Agent, Status, Task, Wake, notes};
 use std::time::{Duration, Instant};
-use tailcue_stream::{Finding, Occasion, Reason, Report, State, Stream, cut};
+use tailcue_stream::{Finding, Reason, State};
 
 /// Under `wake: all` an event waits this long, so that a burst and its exit are still one wake.
 const EVENT_DELAY: Duration = Duration::from_millis(30);
 /// What has waited longer than this says how old it is.
 const LATE: Duration = Duration::from_secs(1);
-const LAST_LINE_CHARS: usize = 200;
+
+/// Names a delivery that has not been confirmed yet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LeaseId(pub(crate) u64);
 
 pub(super) struct Queue {
     pub(super) task: Task,
@@ -22,7 +25,7 @@ pub(super) struct Queue {
     pub(super) started_up: Option<Instant>,
     /// The command's latest line, for news that brings no lines of its own.
     last_line: Option<String>,
-    /// As of the last look at its stream.
+    /// As of its last batch.
     is_mid_run: bool,
     clock: WakeClock,
     pending: Pending,
@@ -32,8 +35,8 @@ pub(super) struct Queue {
     shown: u64,
     /// The state that the agent was last told.
     told: Option<State>,
-    /// What the delivery that is being made says of its age.
-    age: Option<String>,
+    /// How many of its contents are being rendered.
+    drafts: usize,
 }
 
 struct Lent {
@@ -43,17 +46,8 @@ struct Lent {
     shown: u64,
 }
 
-/// A queue's content as text.
-pub(super) struct Rendered {
-    pub(super) text: String,
-    pub(super) chars: usize,
-    /// The numbers of the lines in it.
-    pub(super) lines: Vec<u64>,
-}
-
 impl Queue {
     pub(super) fn new(task: Task, agent: Agent, wake: Wake, now: Instant) -> Self {
-        let (clock, pending) = (WakeClock::new(now), Pending::default());
         Queue {
             task,
             agent,
@@ -61,23 +55,23 @@ impl Queue {
             started_up: None,
             last_line: None,
             is_mid_run: false,
-            clock,
-            pending,
+            clock: WakeClock::new(now),
+            pending: Pending::default(),
             lent: Vec::new(),
             shown: 0,
             told: None,
-            age: None,
+            drafts: 0,
         }
     }
 
-    /// Takes over what the stream has yielded.
-    pub(super) fn absorb(&mut self, stream: &mut Stream, now: Instant) {
+    pub(super) fn absorb(&mut self, Batch { events, findings, warnings, snapshot }: Batch, now: Instant) {
         if self.task.ending.is_some() {
             return;
         }
-        self.task.follow(stream);
-        self.is_mid_run = stream.is_mid_run(now);
-        while let Some(event) = stream.poll() {
+        self.task.state = snapshot.state;
+        self.task.parts = snapshot.parts;
+        self.is_mid_run = snapshot.is_mid_run;
+        for event in events {
             self.task.tally.events = event.seq;
             self.pending.add_events(event.seq..=event.seq);
             self.pending.event_at = Some(now);
@@ -87,7 +81,11 @@ impl Queue {
                 _ => self.clock.raise(Reason::Summary, now),
             }
         }
-        while let Some(finding) = stream.poll_finding() {
+        for warning in warnings {
+            self.pending.add_notice(format!("[tailcue: {warning}]"));
+            self.clock.raise(Reason::BrokenWatch, now);
+        }
+        for finding in findings {
             self.pending.backlog.note(&finding);
             let reason = match finding {
                 Finding::News(reason, _) => reason,
@@ -96,13 +94,13 @@ impl Queue {
                     Reason::Stalled
                 }
                 Finding::Notice(text) => {
-                    self.notice(&text, None, now);
+                    self.pending.add_notice(format!("[tailcue: {text}]"));
                     continue;
                 }
                 Finding::Run { .. } | Finding::Erased(_) => continue,
             };
             self.pending.news_at = Some(now);
-            if (stream.has_matched_ready() && !stream.awaits_port())
+            if (snapshot.has_matched_ready && !snapshot.awaits_port)
                 || matches!(reason, Reason::Failing | Reason::Fatal | Reason::Waiting)
             {
                 self.started_up.get_or_insert(now);
@@ -114,47 +112,32 @@ impl Queue {
                 self.clock.raise(reason, now);
             }
         }
-        if stream.has_opened_port() {
+        if snapshot.has_opened_port {
             self.started_up.get_or_insert(now);
         }
         if self.pending.backlog.is_empty() {
-            self.last_line = stream.last_line().map(|(line, _)| line);
+            self.last_line = snapshot.last_line.map(|(line, _)| line);
         }
         let state = self.task.state;
         self.pending.stalled_for.take_if(|_| state != Some(State::Stalled));
         // What a later state has made untrue is no reason any more, and neither are lines that have been delivered.
-        let has_lines = !self.pending.is_empty() || stream.has_pending_digest();
-        let (is_stalled, told, is_at_rest) = (self.pending.stalled_for.is_some(), self.told, stream.is_at_rest());
+        let has_lines = !self.pending.is_empty() || snapshot.has_pending_digest;
         self.clock.retain(|reason| match reason {
-            Reason::Summary => has_lines && !is_at_rest,
+            Reason::Summary => has_lines && !snapshot.is_at_rest,
             Reason::Waiting => state == Some(State::Waiting),
-            Reason::Stalled => is_stalled,
-            Reason::Resumed => told == Some(State::Stalled),
-            _ => has_lines || state != told,
+            Reason::Stalled => self.pending.stalled_for.is_some(),
+            Reason::Resumed => self.told == Some(State::Stalled),
+            _ => has_lines || state != self.told,
         });
     }
 
     pub(super) fn end(&mut self, task: &Task, now: Instant) {
-        (self.task, self.pending.has_ending, self.pending.stalled_for) = (task.clone(), true, None);
+        self.task = task.clone();
+        self.pending.has_ending = true;
+        self.pending.stalled_for = None;
         self.started_up.get_or_insert(now);
         self.pending.news_at = Some(now);
         self.clock.raise(Reason::Ended, now);
-    }
-
-    /// Works out what a delivery that is made `now` says of its age, given when the agent last edited a file.
-    pub(super) fn set_age(&mut self, last_edit: Option<Instant>, now: Instant) {
-        let at = self.pending.news_at.or(self.pending.event_at);
-        let age = at.map(|at| now.saturating_duration_since(at));
-        self.age = match age.map(|age| (notes::age(age), age > LATE)) {
-            Some((age, _)) if at < last_edit => Some(format!("It came {age} ago, before your last edit.")),
-            Some((age, true)) => Some(format!("It came {age} ago.")),
-            _ => None,
-        };
-    }
-
-    pub(super) fn notice(&mut self, text: &str, reason: Option<Reason>, now: Instant) {
-        self.pending.add_notice(format!("[tailcue: {text}]"));
-        reason.inspect(|reason| self.clock.raise(*reason, now));
     }
 
     /// Whether it goes into a delivery that is made now. Half a run does not ride along.
@@ -166,12 +149,16 @@ impl Queue {
 
     /// Whether it has said all that it ever will.
     pub(super) fn is_done(&self) -> bool {
-        self.task.ending.is_some() && self.pending.is_empty() && self.lent.is_empty()
+        self.task.ending.is_some() && self.pending.is_empty() && !self.has_content_out()
     }
 
     /// Whether it has ended, and nothing of it is on its way to the agent.
     pub(super) fn is_unheard_ending(&self) -> bool {
-        self.pending.has_ending && self.lent.is_empty()
+        self.pending.has_ending && !self.has_content_out()
+    }
+
+    fn has_content_out(&self) -> bool {
+        self.drafts > 0 || !self.lent.is_empty()
     }
 
     /// Takes over the duty to say that `other` has ended, as a count.
@@ -179,10 +166,6 @@ impl Queue {
         let failed = usize::from(other.task.status() == Status::Failed);
         self.pending.untold.add(other.pending.untold);
         self.pending.untold.add(Untold { endings: 1, failed });
-    }
-
-    pub(super) fn is_repeat(&self) -> bool {
-        self.pending.is_repeat
     }
 
     /// Whether it has a failure to report, or has stopped making progress.
@@ -196,49 +179,53 @@ impl Queue {
         self.clock.due().filter(|_| self.task.status() != Status::Cancelled)
     }
 
-    /// Lower goes first: new failures, failed endings, known failures, other endings, the rest.
-    pub(super) fn rank(&self) -> u8 {
-        match self.task.status() {
-            _ if self.reason().is_some_and(Reason::is_failure) => 0,
-            Status::Failed => 1,
-            _ if self.pending.backlog.has_failure() => 2,
-            Status::Completed | Status::Cancelled => 3,
-            Status::Running => 4,
+    /// Takes out what is pending, to be rendered. [`Queue::lend`] or [`Queue::put_back`] must follow.
+    pub(super) fn draft(&mut self, last_edit: Option<Instant>, now: Instant) -> Content {
+        self.drafts += 1;
+        Content {
+            task: self.task.clone(),
+            wake: self.wake,
+            reason: self.reason(),
+            age: self.age(last_edit, now),
+            last_line: self.last_line.clone(),
+            shown: self.shown,
+            told: std::mem::replace(&mut self.told, self.task.state),
+            reasons: self.clock.take(),
+            pending: self.pending.take(),
         }
     }
 
-    /// Its lines where room is no limit. Choosing them is most of the cost of a delivery, so it is done once.
-    pub(super) fn full_report(&self) -> Report {
-        self.report(usize::MAX)
-    }
-
-    /// All of the `full` report, with the ending in an element of its own.
-    pub(super) fn render_whole(&self, full: &Report, frame: Frame) -> Rendered {
-        self.render(full.clone(), frame, false)
-    }
-
-    /// One element, with fewer and fewer lines until it is within `max_chars` or can shrink no further.
-    pub(super) fn render_within(&self, full: &Report, frame: Frame, max_chars: usize) -> Rendered {
-        let mut rendered = self.render(full.clone(), frame, true);
-        let mut budget = max_chars.saturating_sub(self.render(Report::default(), frame, true).chars);
-        while rendered.chars > max_chars {
-            rendered = self.render(self.report(budget), frame, true);
-            if budget == 0 {
-                break;
-            }
-            // Escaping can make text several times longer, so shrink by ratio and not by difference.
-            budget = (budget * max_chars / rendered.chars).min(budget * 19 / 20);
+    /// What to say of its age, given when the agent last edited a file.
+    fn age(&self, last_edit: Option<Instant>, now: Instant) -> Option<String> {
+        let at = self.pending.news_at.or(self.pending.event_at)?;
+        let age = now.saturating_duration_since(at);
+        if Some(at) < last_edit {
+            Some(format!("It came {} ago, before your last edit.", notes::age(age)))
+        } else if age > LATE {
+            Some(format!("It came {} ago.", notes::age(age)))
+        } else {
+            None
         }
-        rendered
     }
 
-    /// Sets aside its content, which went out as `rendered`, until the lease is confirmed or taken back.
-    pub(super) fn lend(&mut self, lease: LeaseId, rendered: &Rendered, now: Instant) {
-        let (reason, shown) = (self.reason(), rendered.lines.len() as u64);
-        self.lent.push(Lent { lease, pending: self.pending.take(&rendered.lines), reason, shown });
+    /// Keeps a content that went out with these `lines`, until the lease is confirmed or taken back.
+    pub(super) fn lend(&mut self, lease: LeaseId, content: Content, lines: &[u64], now: Instant) {
+        self.drafts -= 1;
+        self.clock.charge(&content.reasons, now);
+        self.pending.backlog.note_report(&content.pending.backlog, lines);
+        let shown = lines.len() as u64;
         self.shown += shown;
-        self.told = self.task.state;
-        self.clock.delivered(now);
+        self.lent.push(Lent { lease, pending: content.pending, reason: content.reason, shown });
+    }
+
+    /// Takes back a content for which the delivery had no room.
+    pub(super) fn put_back(&mut self, content: Content) {
+        self.drafts -= 1;
+        self.told = content.told;
+        for (reason, since) in content.reasons {
+            self.clock.raise(reason, since);
+        }
+        self.restore(content.pending);
     }
 
     pub(super) fn confirm(&mut self, lease: LeaseId) {
@@ -248,21 +235,29 @@ impl Queue {
     /// Makes pending again what went out under `lease`, and says whether anything did.
     pub(super) fn take_back(&mut self, lease: LeaseId, now: Instant) -> bool {
         let Some(lent) = self.lent.extract_if(.., |lent| lent.lease == lease).next() else { return false };
-        self.pending.restore(lent.pending);
-        // If the ending has gone out since, it comes again, so that the repeat does not say that the monitor runs.
-        self.pending.has_ending |= self.task.ending.is_some();
-        self.pending.stalled_for.take_if(|_| self.task.state != Some(State::Stalled));
+        self.restore(Pending { is_repeat: true, ..lent.pending });
+        self.shown -= lent.shown;
         // A state with no lines of its own is pending for as long as it differs from the one last told.
-        (self.shown, self.told) = (self.shown - lent.shown, None);
-        lent.reason.into_iter().chain([Reason::Redelivery]).for_each(|reason| self.clock.raise(reason, now));
+        self.told = None;
+        if let Some(reason) = lent.reason {
+            self.clock.raise(reason, now);
+        }
+        self.clock.raise(Reason::Redelivery, now);
         if self.pending.has_ending {
             self.clock.raise(Reason::Ended, now);
         }
         true
     }
 
+    fn restore(&mut self, pending: Pending) {
+        self.pending.restore(pending);
+        // If the ending has gone out since, it comes again, so that these lines do not say that the monitor runs.
+        self.pending.has_ending |= self.task.ending.is_some();
+        self.pending.stalled_for.take_if(|_| self.task.state != Some(State::Stalled));
+    }
+
     /// The greatest reason that the present state has not made untrue.
-    pub(super) fn reason(&self) -> Option<Reason> {
+    fn reason(&self) -> Option<Reason> {
         let is_failing = self.task.state == Some(State::Failing) || self.task.status() == Status::Failed;
         let holds = |reason: &Reason| match reason {
             Reason::Failing | Reason::OtherFailures | Reason::CrashLoop => is_failing,
@@ -276,60 +271,5 @@ impl Queue {
         // Such news has still come to something, which the state and the lines show.
         let is_outdated = self.task.ending.is_none() && self.clock.reasons().any(|reason| reason != Reason::Summary);
         self.clock.reasons().filter(holds).max().or(is_outdated.then_some(Reason::Changed))
-    }
-
-    fn report(&self, max_chars: usize) -> Report {
-        let occasion = match self.task.status() {
-            _ if self.wake == Wake::All => Occasion::EveryEvent,
-            _ if self.wake == Wake::End => Occasion::Postmortem,
-            Status::Failed => Occasion::Postmortem,
-            Status::Completed => Occasion::Completion,
-            Status::Running | Status::Cancelled => Occasion::Update,
-        };
-        self.pending.backlog.report(occasion, max_chars)
-    }
-
-    /// The report's `text`, then tailcue's own words. News that has neither repeats the command's last line.
-    fn output(&self, text: String) -> String {
-        let mut output = self.pending.notices.clone();
-        if !text.is_empty() {
-            output.insert(0, text);
-        }
-        if let Untold { endings: endings @ 1.., failed } = self.pending.untold {
-            output.push(format!(
-                "[tailcue: too many to report: {endings} more ended earlier, and {failed} of those failed]"
-            ));
-        }
-        if self.task.ending.is_none() {
-            let needs_last_line = output.is_empty() && self.pending.backlog.is_empty();
-            output.extend(self.pending.stalled_for.map(|silence| format!("[tailcue: {}]", notes::stall(silence))));
-            if let Some(line) = self.last_line.as_ref().filter(|_| needs_last_line) {
-                output.push(format!("Its last line was: {}", cut(line, LAST_LINE_CHARS)));
-            }
-        }
-        output.join("\n")
-    }
-
-    fn render(&self, Report { text, lines, .. }: Report, frame: Frame, single: bool) -> Rendered {
-        let output = self.output(text);
-        let mut task = self.task.clone();
-        task.tally.omitted = (task.tally.omitted + task.tally.shown).saturating_sub(self.shown + lines.len() as u64);
-        let reason = self.reason().or(task.ending.is_none().then_some(Reason::Summary));
-        let running = |output| match &self.pending.events {
-            Some(events) => Notification::events(&task, *events.start(), *events.end(), output).because(reason),
-            None => Notification::notice(&task, output).because(self.reason()),
-        };
-        let mut elements = match task.ending.filter(|_| self.pending.has_ending) {
-            None => vec![running(output)],
-            Some(ending) if single || output.is_empty() || self.is_repeat() => {
-                vec![Notification::ending(&task, ending.cause, &output)]
-            }
-            Some(ending) => vec![running(output), Notification::ending(&task, ending.cause, "")],
-        };
-        if let (Some(first), Some(age)) = (elements.first_mut(), &self.age) {
-            first.add_to_summary(age);
-        }
-        let text = elements.iter().map(|element| element.render(frame)).collect::<Vec<_>>().join("\n");
-        Rendered { chars: text.chars().count(), text, lines }
     }
 }

@@ -60,25 +60,30 @@ impl WakeClock {
         self.pending.iter().map(|&(reason, since)| self.allowed(reason, since)).min()
     }
 
-    /// The pending news went to the agent. If that was a wake, the least budget that allowed it pays.
-    pub(super) fn delivered(&mut self, now: Instant) {
-        let allowed = self.pending.iter().filter(|&&(reason, since)| self.allowed(reason, since) <= now);
-        let payer =
-            allowed.map(|(reason, _)| reason.urgency()).min_by_key(|&urgency| (urgency != Urgency::Immediate, urgency));
-        if payer == Some(Urgency::Routine) {
+    /// Takes out the pending reasons, for a delivery that is being made.
+    pub(super) fn take(&mut self) -> Vec<(Reason, Instant)> {
+        std::mem::take(&mut self.pending)
+    }
+
+    /// Notes a delivery for these reasons. If it was a wake, the lowest urgency that was due is charged for it.
+    pub(super) fn charge(&mut self, reasons: &[(Reason, Instant)], now: Instant) {
+        let due = reasons.iter().filter(|&&(reason, since)| self.allowed(reason, since) <= now);
+        // An immediate wake is free, so it comes before all.
+        let charged =
+            due.map(|(reason, _)| reason.urgency()).min_by_key(|&urgency| (urgency != Urgency::Immediate, urgency));
+        if charged == Some(Urgency::Routine) {
             self.summary_after = (self.summary_after * 2).min(LAST_SUMMARY);
         }
-        self.budgets
-            .iter_mut()
-            .filter(|(urgency, _)| Some(*urgency) == payer)
-            .for_each(|(_, bucket)| bucket.spend(now));
-        if self.reasons().any(Reason::is_failure) {
+        if let Some((_, bucket)) = self.budgets.iter_mut().find(|(urgency, _)| Some(*urgency) == charged) {
+            bucket.spend(now);
+        }
+        if reasons.iter().any(|(reason, _)| reason.is_failure()) {
             self.last_failure = Some(now);
         }
-        self.pending.clear();
         self.last_delivery = now;
     }
 
+    /// When the budget allows a wake for a reason that has been pending `since` then.
     fn allowed(&self, reason: Reason, since: Instant) -> Instant {
         let budget = self.budgets.iter().find(|(urgency, _)| *urgency == reason.urgency());
         let by_budget = budget.map_or(since, |(_, bucket)| bucket.holds_at(1));

@@ -10,40 +10,36 @@
 //! ```
 
 mod conversation;
+mod line;
+mod log;
 mod marks;
 mod prune;
-mod query;
 mod reader;
 mod record;
 mod segment;
-mod tail;
 mod writer;
 
 pub use conversation::Conversation;
-pub use query::{LogLine, LogQuery};
-pub use reader::{LogPiece, LogReader};
-pub use tail::KeptLine;
+pub use line::LogLine;
+pub use log::Log;
+pub use reader::LogReader;
 pub use writer::LogLimits;
 pub(crate) use writer::TaskWriter;
 
 use crate::{Task, TaskId, UnknownTask};
 use etcetera::BaseStrategy;
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use tailcue_stream::{LineMasker, Masker, USUAL_COLUMNS};
 
 /// The records and logs of all of a user's monitors.
 #[derive(Clone, Debug)]
 pub struct Store {
     root: PathBuf,
-    masker: Option<Arc<Masker>>,
 }
 
 impl Store {
     /// A store in this folder, which is made when first needed.
     pub fn at(root: impl AsRef<Path>) -> Self {
-        Store { root: std::path::absolute(&root).unwrap_or_else(|_| root.as_ref().into()), masker: None }
+        Store { root: std::path::absolute(&root).unwrap_or_else(|_| root.as_ref().into()) }
     }
 
     /// `$TAILCUE_STATE_DIR`, else the platform's state folder.
@@ -91,36 +87,9 @@ impl Store {
         record::read(&self.task_dir(id))
     }
 
-    /// Opens a monitor's log at or before `from_line`.
-    pub fn log(&self, id: TaskId, from_line: u64) -> std::io::Result<LogReader> {
-        let columns = record::read(&self.task_dir(id)).and_then(|task| task.columns).unwrap_or(USUAL_COLUMNS);
-        LogReader::open(self.task_dir(id), from_line, columns, self.masker.clone().map(LineMasker::new))
-    }
-
-    /// The same store, whose logs are read with secrets masked.
-    pub(crate) fn masking(&self, masker: Arc<Masker>) -> Self {
-        Store { masker: Some(masker), ..self.clone() }
-    }
-
-    /// The numbers of a monitor's lines that its agent was given.
-    pub fn given_lines(&self, id: TaskId) -> HashSet<u64> {
-        marks::read(&self.task_dir(id))
-    }
-
-    /// A number that changes when a monitor's log or marks do.
-    pub fn revision(&self, id: TaskId) -> u128 {
-        let files = std::fs::read_dir(self.task_dir(id)).into_iter().flatten().flatten();
-        files.map(|file| stamp(&file.path())).sum()
-    }
-
     /// A number that changes when a monitor is added or removed.
     pub fn list_revision(&self) -> u128 {
         stamp(&self.tasks_dir())
-    }
-
-    /// The marks are a courtesy to people, so a failure to save them passes in silence.
-    pub(crate) fn mark_given(&self, id: TaskId, lines: &[u64]) {
-        let _ = marks::add(&self.task_dir(id), lines);
     }
 
     pub(crate) fn sockets_dir(&self) -> PathBuf {

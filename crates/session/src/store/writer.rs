@@ -16,6 +16,8 @@ use tailcue_stream::Tally;
 /// A full log has this many segments, of which the first few are never dropped.
 const SEGMENTS: u64 = 16;
 const HEAD_SEGMENTS: usize = 4;
+/// A segment may grow this far past its size to end with a line.
+const LINE_SEARCH_BYTES: usize = 4096;
 /// While output flows, a lost log is noticed, and a new segment tried, this often.
 const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -23,9 +25,6 @@ const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 const RECYCLED: &str = "recycled";
 /// A recycled segment is hidden from readers for no longer than this.
 const HIDDEN_FOR: Duration = Duration::from_millis(50);
-
-/// The counts are saved this often at most.
-const TALLY_INTERVAL: Duration = Duration::from_millis(50);
 
 /// How much output is kept, and for how long.
 #[derive(Clone, Copy, Debug)]
@@ -38,8 +37,8 @@ pub struct LogLimits {
     pub keep_for: Duration,
 }
 
-impl From<LogSettings> for LogLimits {
-    fn from(settings: LogSettings) -> Self {
+impl LogLimits {
+    pub(crate) fn of(settings: LogSettings) -> Self {
         let or = |setting: Option<NonZeroU32>, default: u64| setting.map_or(default, |value| value.get().into());
         LogLimits {
             log_bytes: or(settings.max_mib, 64) << 20,
@@ -59,11 +58,11 @@ pub(crate) struct TaskWriter {
     /// The segments on disk with their sizes. The last is `file`.
     segments: VecDeque<(Segment, u64)>,
     offset: u64,
-    /// When `file` was opened, and whether it still goes by the name [`RECYCLED`].
-    opened: (Instant, bool),
+    /// When `file` was opened.
+    opened: Instant,
+    /// `file` still goes by the name [`RECYCLED`].
+    is_hidden: bool,
     checked: Instant,
-    tally_saved: Instant,
-    unsaved_tally: Option<Tally>,
     notice: Option<String>,
     noticed: bool,
 }
@@ -79,10 +78,9 @@ impl TaskWriter {
             file: None,
             segments: VecDeque::new(),
             offset: 0,
-            opened: (Instant::now(), false),
+            opened: Instant::now(),
+            is_hidden: false,
             checked: Instant::now(),
-            tally_saved: Instant::now(),
-            unsaved_tally: None,
             notice: None,
             noticed: false,
         };
@@ -92,7 +90,7 @@ impl TaskWriter {
 
     /// Adds output whose first byte belongs to `line`.
     pub(crate) fn append(&mut self, bytes: &[u8], line: u64) {
-        if self.hidden_until().is_some_and(|due| due <= Instant::now()) {
+        if self.deadline().is_some_and(|due| due <= Instant::now()) {
             self.attempt(TaskWriter::publish);
         }
         if bytes.is_empty() {
@@ -114,28 +112,17 @@ impl TaskWriter {
 
     /// Keeps the counts on disk, for when this process is killed before it can record the ending.
     pub(crate) fn set_tally(&mut self, tally: Tally) {
-        if tally != self.task.tally {
-            self.unsaved_tally = Some(tally);
-        }
-        if self.tally_saved.elapsed() >= TALLY_INTERVAL
-            && let Some(tally) = self.unsaved_tally.take()
+        if tally != self.task.tally
+            && let Some(lock) = &self.lock
         {
-            self.task.tally = tally;
-            self.tally_saved = Instant::now();
-            if let Some(lock) = &self.lock {
-                let _ = record::save_tally(lock, tally);
-            }
+            let _ = record::save_tally(lock, tally);
         }
+        self.task.tally = tally;
     }
 
-    /// When [`TaskWriter::append`] and [`TaskWriter::set_tally`] must next be called, with or without output.
+    /// When [`TaskWriter::append`] must next be called, with or without output.
     pub(crate) fn deadline(&self) -> Option<Instant> {
-        let tally_due = self.unsaved_tally.map(|_| self.tally_saved + TALLY_INTERVAL);
-        self.hidden_until().into_iter().chain(tally_due).min()
-    }
-
-    fn hidden_until(&self) -> Option<Instant> {
-        self.opened.1.then(|| self.opened.0 + HIDDEN_FOR)
+        self.is_hidden.then(|| self.opened + HIDDEN_FOR)
     }
 
     /// The first thing that went wrong, once.
@@ -158,7 +145,8 @@ impl TaskWriter {
 
     /// Leaves no trace of a monitor that did not start.
     pub(crate) fn discard(mut self) {
-        (self.file, self.lock) = (None, None);
+        self.file = None;
+        self.lock = None;
         let _ = fs::remove_dir_all(&self.dir);
     }
 
@@ -181,16 +169,23 @@ impl TaskWriter {
         Ok(())
     }
 
-    fn write_rolling(&mut self, bytes: &[u8], line: u64) -> io::Result<()> {
-        let size = self.segments.back().map_or(0, |segment| segment.1);
-        if size == 0 || size + bytes.len() as u64 <= self.limits.log_bytes / SEGMENTS {
-            return self.write(bytes);
+    fn write_rolling(&mut self, mut bytes: &[u8], mut line: u64) -> io::Result<()> {
+        let segment_bytes = self.limits.log_bytes / SEGMENTS;
+        loop {
+            let room = segment_bytes.saturating_sub(self.segments.back().map_or(0, |segment| segment.1)) as usize;
+            if bytes.len() <= room {
+                return self.write(bytes);
+            }
+            // The next segment starts with a line where one is near, so that it reads well after a gap.
+            let near = &bytes[..bytes.len().min(room + LINE_SEARCH_BYTES)];
+            let before = memchr::memrchr(b'\n', &near[..room]);
+            let end = before.or_else(|| memchr::memchr(b'\n', near)).map_or(room, |at| at + 1);
+            let (head, rest) = bytes.split_at(end);
+            self.write(head)?;
+            line += memchr::memchr_iter(b'\n', head).count() as u64;
+            self.open_segment(line)?;
+            bytes = rest;
         }
-        // Start the segment with a line where one is near, so that it reads well after a gap.
-        let (head, rest) = bytes.split_at(memchr::memchr(b'\n', bytes).map_or(0, |at| at + 1));
-        self.write(head)?;
-        self.open_segment(line + u64::from(!head.is_empty()))?;
-        self.write(rest)
     }
 
     fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
@@ -206,7 +201,7 @@ impl TaskWriter {
     /// Cuts what is left of its old content off a recycled segment, and gives it its name.
     fn publish(&mut self) -> io::Result<()> {
         let (Some(file), Some((segment, size))) = (&self.file, self.segments.back()) else { return Ok(()) };
-        if std::mem::take(&mut self.opened.1) {
+        if std::mem::take(&mut self.is_hidden) {
             file.set_len(*size)?;
             fs::rename(self.dir.join(RECYCLED), segment.path(&self.dir))?;
         }
@@ -229,7 +224,8 @@ impl TaskWriter {
         }
         let room = self.limits.log_bytes - self.limits.log_bytes / SEGMENTS;
         // In a flood, overwriting pages that are already cached costs half of what new ones do.
-        let (in_flood, mut recycled) = (self.opened.0.elapsed() < HIDDEN_FOR, false);
+        let in_flood = self.opened.elapsed() < HIDDEN_FOR;
+        let mut recycled = false;
         while self.segments.iter().map(|segment| segment.1).sum::<u64>() > room {
             let oldest_of_tail = HEAD_SEGMENTS.min(self.segments.len() - 1);
             let Some((dropped, size)) = self.segments.remove(oldest_of_tail) else { break };
@@ -243,7 +239,8 @@ impl TaskWriter {
         let segment = Segment { offset: self.offset, line };
         let path = if recycled { self.dir.join(RECYCLED) } else { segment.path(&self.dir) };
         self.file = Some(private_file().truncate(!recycled).open(path)?);
-        self.opened = (Instant::now(), recycled);
+        self.opened = Instant::now();
+        self.is_hidden = recycled;
         self.segments.push_back((segment, 0));
         prune::if_grown(&self.store, self.limits);
         Ok(())

@@ -20,21 +20,4 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod arguments;
-mod call;
-mod caller;
-mod catalog;
-mod check;
-mod dispatch;
-mod monitor;
-mod output;
-mod steer;
-mod tasks;
-mod unblock;
-
-pub use arguments::{Argument, Kind, one_of, parse};
-pub use call::{BoxFuture, Failure};
-pub use caller::{Answer, Approved, BY_WAITING, Caller, NOT_APPROVED};
-pub use catalog::{Definition, INSTRUCTIONS, definitions};
-pub use dispatch::{CallError, Reply, Tools};
-pub use monitor::arguments as monitor_arguments;
+pub use tailcue_tools::{Answer, BoxFuture, CallError, Caller, Definition, INSTRUCTIONS, Reply, Tools, definitions};

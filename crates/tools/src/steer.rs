@@ -1,13 +1,13 @@
 //! The `task_update` and `task_input` tools, which act on a running monitor.
 
-use super::arguments::Argument;
-use super::arguments::Kind::{Regex, Text, Toggle, Word};
-use super::call::{Failure, Output};
-use super::caller::Caller;
-use super::monitor::WAKES;
-use super::tasks::{task_id, unknown};
-use super::unblock::unblock;
-use crate::{Changes, Session};
+use crate::arguments::Argument;
+use crate::arguments::Kind::{Regex, Text, Toggle, Word};
+use crate::call::{Call, Output};
+use crate::failure::Failure;
+use crate::monitor::WAKES;
+use crate::tasks::task_id;
+use crate::unblock::unblock;
+use tailcue_session::Changes;
 
 #[derive(Default)]
 pub struct UpdateArgs {
@@ -27,12 +27,12 @@ pub fn update_arguments() -> Vec<Argument<UpdateArgs>> {
     ]
 }
 
-pub async fn update(session: &Session, caller: &dyn Caller, args: UpdateArgs) -> Result<Output, Failure> {
-    let monitor = session.monitor_of(&caller.agent(), &args.task_id).map_err(unknown)?;
+pub async fn update(call: &Call<'_>, args: UpdateArgs) -> Result<Output, Failure> {
+    let monitor = call.own_monitor(&args.task_id)?;
     if args.changes == Changes::default() {
-        return Err("Nothing to change. Give match, ignore, until, wake or persistent.".to_owned().into());
+        return Err(Failure::Refused("Nothing to change. Give match, ignore, until, wake or persistent.".into()));
     }
-    let task = unblock(move || monitor.update(args.changes)).await?.map_err(|error| error.to_string())?;
+    let task = unblock(move || monitor.update(args.changes)).await??;
     Ok(Output::Text(format!("Updated {}, for the output still to come.", task.task_id)))
 }
 
@@ -49,9 +49,9 @@ pub fn input_arguments() -> Vec<Argument<InputArgs>> {
     ]
 }
 
-pub async fn input(session: &Session, caller: &dyn Caller, args: InputArgs) -> Result<Output, Failure> {
-    let monitor = session.monitor_of(&caller.agent(), &args.task_id).map_err(unknown)?;
+pub async fn input(call: &Call<'_>, args: InputArgs) -> Result<Output, Failure> {
+    let monitor = call.own_monitor(&args.task_id)?;
     let enter = if args.text.ends_with(['\n', '\r']) { "and Enter" } else { "with no Enter" };
-    unblock(move || monitor.type_text(&args.text)).await?.map_err(|error| error.to_string())?;
+    unblock(move || monitor.type_text(&args.text)).await??;
     Ok(Output::Text(format!("Typed, {enter}. The answer will be an event.")))
 }

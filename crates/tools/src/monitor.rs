@@ -1,16 +1,17 @@
 //! The `monitor` tool.
 
-use super::arguments::Argument;
-use super::arguments::Kind::{Folder, Globs, Number, Regex, Switch, Text, Toggle, Word};
-use super::call::{Failure, Output, Unannounced};
-use super::caller::{Approved, Caller, allowed_wait};
-use super::unblock::unblock;
-use crate::{MonitorArgs, Session, StartError, Started, Woken};
+use crate::approver::Approved;
+use crate::arguments::Argument;
+use crate::arguments::Kind::{Folder, Globs, Number, Regex, Switch, Text, Toggle, Word};
+use crate::call::{Call, Output, Unannounced};
+use crate::failure::Failure;
+use crate::unblock::unblock;
 use std::sync::Arc;
 use std::time::Duration;
 use tailcue_session::{
     DAY_MS, DEFAULT_IDLE_TIMEOUT_MS, DEFAULT_MAX_EVENTS, MAX_IDLE_TIMEOUT_MS, MAX_MAX_EVENTS, MIN_EVERY_MS,
 };
+use tailcue_session::{MonitorArgs, Routing, StartError, Started, Woken};
 
 /// The model wrote the command, so a long one need not be read back in full.
 const ECHOED_COMMAND_CHARS: usize = 2000;
@@ -90,20 +91,18 @@ pub fn arguments() -> Vec<Argument<MonitorArgs>> {
     ]
 }
 
-pub(super) async fn start(
-    session: &Arc<Session>,
-    caller: &dyn Caller,
-    mut args: MonitorArgs,
-) -> Result<Output, Failure> {
+pub(super) async fn start(call: &Call<'_>, mut args: MonitorArgs) -> Result<Output, Failure> {
+    let Call { session, caller, approver } = *call;
     if let Some(name) = &args.replace {
-        let replaced =
-            session.monitor_of(&caller.agent(), name).map_err(|error| StartError::from(error).to_string())?;
+        let replaced = Routing::of(session).monitor_of(&caller.agent(), name).map_err(StartError::from)?;
         args.replace = Some(replaced.id().to_string());
     }
-    let (port, awaits_ready) = (args.port, args.ready.is_some() || args.port.is_some());
-    let Approved { launch, hints } = caller.approve(session, args).await?;
-    let reservation = awaits_ready.then(|| session.routing().reserve(&caller.agent()));
-    let (session, launch) = (Arc::clone(session), launch.for_agent(caller.agent()));
+    let port = args.port;
+    let awaits_ready = args.ready.is_some() || port.is_some();
+    let Approved { launch, hints } = approver.approve(session, args).await?;
+    let reservation = awaits_ready.then(|| call.reserve());
+    let session = Arc::clone(session);
+    let launch = launch.for_agent(caller.agent());
     // A call that is cancelled while the old monitor stops must not start the new one.
     let launch = unblock(move || {
         launch.stop_replaced();
@@ -111,10 +110,10 @@ pub(super) async fn start(
     })
     .await?;
     let start = move || session.start(launch).map(|started| (Unannounced::new(started.monitor.clone()), started));
-    let (monitor, mut started) = unblock(start).await?.map_err(|refusal| refusal.to_string())?;
+    let (monitor, mut started) = unblock(start).await??;
     started.hints.extend(hints);
     let mut text = describe(&started, caller.arrival());
-    let timeout = allowed_wait(caller, READY_TIMEOUT);
+    let timeout = call.allowed_wait(READY_TIMEOUT);
     if awaits_ready {
         let woken = started.monitor.receiver().only_start_up().wait_async(Some(timeout)).await;
         let seconds = timeout.as_secs();

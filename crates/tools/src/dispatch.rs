@@ -1,16 +1,14 @@
 //! Calls a tool by name, and adds the pending events to what it says.
 
-use super::call::{Failure, Output};
-use super::caller::Caller;
-use super::unblock::unblock;
-use super::{catalog, tasks};
-use crate::{Layout, Lease, Scope, Session};
+use crate::approver::AskCaller;
+use crate::call::{Call, Output};
+use crate::caller::Caller;
+use crate::failure::Failure;
+use crate::{catalog, tasks};
 use serde_json::Value;
 use std::sync::Arc;
-use tailcue_session::DELIVERY_CHARS;
+use tailcue_session::{Lease, Session};
 
-/// Pending events ride on a result only if it leaves this much room for them.
-pub(super) const LEAST_RIDE_CHARS: usize = 1000;
 /// A refusal may quote a long command or regex.
 const MAX_REFUSAL_CHARS: usize = 4000;
 
@@ -40,7 +38,9 @@ impl Reply {
 
     /// The text, for a caller that is sure to pass it on.
     pub fn confirm(self) -> String {
-        self.lease.map(Lease::confirm);
+        if let Some(lease) = self.lease {
+            lease.confirm();
+        }
         self.text
     }
 }
@@ -48,10 +48,10 @@ impl Reply {
 /// A call that has no result for the model.
 #[derive(Debug, thiserror::Error)]
 pub enum CallError {
-    /// The name is not among the [`definitions`](super::definitions).
+    /// The name is not among the [`definitions`](crate::definitions).
     #[error("There is no tool named {0:?}.")]
     UnknownTool(String),
-    /// The caller's own [`Failure::Deferred`].
+    /// The MCP server has a question for its client first. [`Tools`] never gives this.
     #[error("The call was deferred.")]
     Deferred(Value),
 }
@@ -80,31 +80,31 @@ impl Tools {
     /// Like [`Tools::call`], under any executor. Dropping the future cancels the call:
     /// no event is lost, and a monitor that it has started is stopped.
     pub async fn call_async(&self, name: &str, arguments: Value, caller: &dyn Caller) -> Result<Reply, CallError> {
-        let tool = catalog::find(name).ok_or_else(|| CallError::UnknownTool(name.into()))?;
-        Ok(match (tool.call)(&self.session, caller, arguments).await {
-            Ok(Output::Text(text)) => self.with_pending(text, caller).await,
-            Ok(Output::Started(text, monitor, _reservation)) => {
-                let reply = self.with_pending(text, caller).await;
-                monitor.announce();
-                reply
-            }
-            Ok(Output::Events(lease)) => Reply { text: lease.text().into(), is_error: false, lease: Some(lease) },
-            Ok(Output::WithEvents(text, lease)) => Reply::with_events(text, lease),
-            Err(Failure::Refused(message)) => {
-                let message = tailcue_stream::cut(&message, MAX_REFUSAL_CHARS);
-                Reply { is_error: true, ..self.with_pending(message, caller).await }
-            }
-            Err(Failure::Deferred(request)) => return Err(CallError::Deferred(request)),
-        })
+        dispatch(&Call { session: &self.session, caller, approver: &AskCaller(caller) }, name, arguments).await
     }
+}
 
-    async fn with_pending(&self, text: String, caller: &dyn Caller) -> Reply {
-        let max_chars = DELIVERY_CHARS.saturating_sub(text.chars().count() + 2);
-        let receiver = self.session.receiver(Scope::Agent(caller.agent()));
-        let mut lease = None;
-        if max_chars >= LEAST_RIDE_CHARS {
-            lease = unblock(move || receiver.lease(Layout { max_chars, ..Layout::XML })).await.unwrap_or_default();
+/// Calls the tool of this name.
+pub async fn dispatch(call: &Call<'_>, name: &str, arguments: Value) -> Result<Reply, CallError> {
+    let tool = catalog::find(name).ok_or_else(|| CallError::UnknownTool(name.into()))?;
+    Ok(match (tool.call)(call, arguments).await {
+        Ok(Output::Text(text)) => with_pending(call, text).await,
+        Ok(Output::Started(text, monitor, _reservation)) => {
+            let reply = with_pending(call, text).await;
+            monitor.announce();
+            reply
         }
-        Reply::with_events(text, lease)
-    }
+        Ok(Output::Events(lease)) => Reply { text: lease.text().into(), is_error: false, lease: Some(lease) },
+        Ok(Output::WithEvents(text, lease)) => Reply::with_events(text, lease),
+        Err(Failure::Refused(message)) => {
+            let message = tailcue_stream::cut(&message, MAX_REFUSAL_CHARS);
+            Reply { is_error: true, ..with_pending(call, message).await }
+        }
+        Err(Failure::Deferred(request)) => return Err(CallError::Deferred(request)),
+    })
+}
+
+async fn with_pending(call: &Call<'_>, text: String) -> Reply {
+    let lease = call.events_after(&text).await;
+    Reply::with_events(text, lease)
 }

@@ -1,13 +1,13 @@
 //! The `task_stop`, `task_list` and `task_wait` tools.
 
-use super::arguments::Argument;
-use super::arguments::Kind::{Number, Text};
-use super::call::{Failure, Output};
-use super::caller::{Caller, allowed_wait};
-use super::unblock::unblock;
-use crate::{Frame, Layout, Scope, Session, Task, UnknownTask, Woken};
+use crate::arguments::Argument;
+use crate::arguments::Kind::{Number, Text};
+use crate::call::{Call, Output};
+use crate::failure::Failure;
+use crate::unblock::unblock;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
-use tailcue_session::DELIVERY_CHARS;
+use tailcue_session::{Frame, Layout, Routing, Scope, Session, Task, Woken, hosting};
 
 pub const DEFAULT_WAIT_MS: u64 = 50_000;
 const MAX_WAIT_MS: u64 = 600_000;
@@ -16,10 +16,6 @@ const LISTED: usize = 22;
 const LAST_LINE_CHARS: usize = 120;
 
 const QUEUED: &str = "Events have been sent to you by another route, and come with or after this result. Read those.";
-
-pub fn unknown(error: UnknownTask) -> String {
-    format!("{error} task_list shows this session's monitors.")
-}
 
 /// The row for the monitor that a tool acts on.
 pub fn task_id<T>(set: fn(&mut T, String)) -> Argument<T> {
@@ -35,12 +31,12 @@ pub fn stop_arguments() -> Vec<Argument<String>> {
     vec![task_id(|id, text| *id = text)]
 }
 
-pub async fn stop(session: &Session, caller: &dyn Caller, id: String) -> Result<Output, Failure> {
-    let monitor = session.monitor_of(&caller.agent(), &id).map_err(unknown)?;
-    let had_ended = monitor.task().map_err(unknown)?.ending.is_some();
+pub async fn stop(call: &Call<'_>, id: String) -> Result<Output, Failure> {
+    let monitor = call.own_monitor(&id)?;
+    let had_ended = monitor.task()?.ending.is_some();
     // The stop goes ahead even if this call is dropped.
     monitor.request_stop();
-    let task = unblock(move || monitor.stop()).await?.map_err(unknown)?;
+    let task = unblock(move || monitor.stop()).await??;
     let what = match task.ending {
         None => "Some of its processes cannot be killed yet.",
         Some(_) if had_ended => "It had already ended.",
@@ -50,8 +46,13 @@ pub async fn stop(session: &Session, caller: &dyn Caller, id: String) -> Result<
     Ok(Output::Text(format!("{}\n{what}", summary(&task))))
 }
 
+pub async fn list(call: &Call<'_>) -> Result<Output, Failure> {
+    let session = Arc::clone(call.session);
+    Ok(Output::Text(unblock(move || listing(&session)).await?))
+}
+
 pub fn listing(session: &Session) -> String {
-    session.look_at_ports();
+    hosting::look_at_ports(session);
     let tasks = session.tasks();
     let mut lines: Vec<String> = vec![described(session, tasks.iter().take(LISTED))];
     match tasks.len() {
@@ -77,27 +78,27 @@ pub fn wait_arguments() -> Vec<Argument<WaitArgs>> {
     ]
 }
 
-pub async fn wait(session: &Session, caller: &dyn Caller, args: WaitArgs) -> Result<Output, Failure> {
-    let (agent, routing) = (caller.agent(), session.routing());
-    let scope = match args.task_id.map(|id| session.monitor(&id)).transpose().map_err(unknown)?.map(|it| it.id()) {
+pub async fn wait(call: &Call<'_>, args: WaitArgs) -> Result<Output, Failure> {
+    let Call { session, caller, .. } = *call;
+    let agent = caller.agent();
+    let routing = Routing::of(session);
+    let scope = match args.task_id.map(|name| call.monitor(&name)).transpose()?.map(|monitor| monitor.id()) {
         Some(id) if routing.agent_of(id).is_some_and(|owner| owner != agent) => {
-            return Err(
-                format!("{id} belongs to another agent, who gets its events. task_output reads its log.").into()
-            );
+            let refusal = format!("{id} belongs to another agent, who gets its events. task_output reads its log.");
+            return Err(Failure::Refused(refusal));
         }
         Some(id) => Scope::TaskFirst(id, agent.clone()),
         None => Scope::Agent(agent.clone()),
     };
-    let timeout = allowed_wait(caller, Duration::from_millis(args.timeout_ms.unwrap_or(DEFAULT_WAIT_MS)));
-    let (receiver, _reservation) = (session.receiver(scope.clone()), routing.reserve(&agent));
+    let timeout = call.allowed_wait(Duration::from_millis(args.timeout_ms.unwrap_or(DEFAULT_WAIT_MS)));
+    let receiver = session.receiver(scope.clone());
+    let _reservation = call.reserve();
     let is_queued = caller.has_queued_events();
     let deadline = Instant::now() + if is_queued { Duration::ZERO } else { timeout };
     loop {
         let woken = receiver.wait_async(Some(deadline.saturating_duration_since(Instant::now()))).await;
         let receiver = receiver.clone();
-        if let Some(lease) =
-            unblock(move || receiver.lease(Layout { max_chars: DELIVERY_CHARS, ..Layout::XML })).await?
-        {
+        if let Some(lease) = unblock(move || receiver.lease(Layout::XML)).await? {
             return Ok(Output::Events(lease));
         }
         let text = match (woken, &scope) {
@@ -112,7 +113,7 @@ pub async fn wait(session: &Session, caller: &dyn Caller, args: WaitArgs) -> Res
                 let running = described(session, session.tasks().iter().filter(is_awaited));
                 format!("No events in {}ms. Still running.\n{running}", timeout.as_millis())
             }
-            (Woken::NothingRuns, Scope::TaskFirst(id, _)) => summary(&session.task(&id.to_string()).map_err(unknown)?),
+            (Woken::NothingRuns, Scope::TaskFirst(id, _)) => summary(&call.monitor(&id.to_string())?.task()?),
             (Woken::NothingRuns, _) => "No monitor is running and nothing is pending.".into(),
         };
         return Ok(Output::WithEvents(text, None));
@@ -124,7 +125,7 @@ fn described<'a>(session: &Session, tasks: impl Iterator<Item = &'a Task>) -> St
     let (mut lines, mut quotes_output) = (Vec::new(), false);
     for task in tasks {
         lines.push(summary(task));
-        if task.directory != session.workspace(&[]).root() {
+        if task.directory != hosting::workspace(session).root() {
             lines.push(format!("  directory: {}", Frame::Xml.escape(&task.directory.to_string_lossy())));
         }
         let Ok(monitor) = session.monitor(&task.task_id.to_string()) else { continue };

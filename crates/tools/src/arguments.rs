@@ -87,7 +87,9 @@ impl<T> Kind<T> {
                     Some(text) => serde_json::from_str(text).unwrap_or_else(|_| vec![text.into()]),
                     None => serde_json::from_value(value.clone()).ok()?,
                 };
-                globs.into_iter().filter(|glob| !glob.trim().is_empty()).for_each(|glob| add(target, glob));
+                for glob in globs.into_iter().filter(|glob| !glob.trim().is_empty()) {
+                    add(target, glob);
+                }
             }
             Kind::Folder(set) => set(target, text?.into()),
             Kind::Number(range, set) => {
@@ -132,31 +134,50 @@ pub(super) fn schema<T>(table: &[Argument<T>]) -> Value {
     json!({"type": "object", "properties": properties, "required": required})
 }
 
-/// Reads a call's arguments. An error is a message for the model.
-pub fn parse<T: Default>(table: &[Argument<T>], given: Value) -> Result<T, String> {
+/// Why a call's arguments cannot be read. The message is for the model.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages say it")]
+pub enum BadArguments {
+    #[error("The arguments must be an object, not {}.", brief(.0))]
+    NotAnObject(Value),
+    #[error("{name} must be {expected}, not {}.", brief(given))]
+    WrongKind { name: &'static str, expected: String, given: Value },
+    #[error("Unknown argument {}. This tool takes none.", brief(.0))]
+    NoneExpected(Value),
+    #[error("Unknown argument {}. The arguments are: {known}.", brief(name))]
+    Unknown { name: Value, known: String },
+    #[error("{0} is required and cannot be empty.")]
+    Missing(&'static str),
+}
+
+/// Reads a call's arguments.
+pub fn parse<T: Default>(table: &[Argument<T>], given: Value) -> Result<T, BadArguments> {
     let mut given = match given {
         Value::Object(given) => given,
         Value::Null => Map::new(),
-        other => return Err(format!("The arguments must be an object, not {}.", brief(&other))),
+        other => return Err(BadArguments::NotAnObject(other)),
     };
-    let (mut parsed, mut missing) = (T::default(), None);
+    let mut parsed = T::default();
+    let mut missing = None;
     for Argument { name, kind, is_required, .. } in table {
         match given.remove(*name).filter(|value| !value.is_null() && value != "") {
-            Some(value) => kind
-                .store(&mut parsed, &value)
-                .ok_or_else(|| format!("{name} must be {}, not {}.", kind.expected(), brief(&value)))?,
-            None => missing = missing.or(is_required.then_some(name)),
+            Some(value) if kind.store(&mut parsed, &value).is_none() => {
+                return Err(BadArguments::WrongKind { name, expected: kind.expected(), given: value });
+            }
+            None if *is_required && missing.is_none() => missing = Some(name),
+            _ => {}
         }
     }
     // A misspelt name is better reported as unknown than as missing.
-    if let Some(name) = given.keys().next() {
-        let way_out = match table.iter().map(|row| row.name).collect::<Vec<_>>().join(", ") {
-            known if known.is_empty() => "This tool takes none.".into(),
-            known => format!("The arguments are: {known}."),
-        };
-        return Err(format!("Unknown argument {}. {way_out}", brief(&name.as_str().into())));
+    match (given.keys().next(), missing) {
+        (Some(name), _) if table.is_empty() => Err(BadArguments::NoneExpected(json!(name))),
+        (Some(name), _) => {
+            let known = table.iter().map(|row| row.name).collect::<Vec<_>>().join(", ");
+            Err(BadArguments::Unknown { name: json!(name), known })
+        }
+        (None, Some(name)) => Err(BadArguments::Missing(name)),
+        (None, None) => Ok(parsed),
     }
-    missing.map_or(Ok(parsed), |name| Err(format!("{name} is required and cannot be empty.")))
 }
 
 fn brief(value: &Value) -> String {

@@ -1,12 +1,13 @@
 //! The `task_output` tool: one page of a monitor's log.
 
-use super::arguments::Argument;
-use super::arguments::Kind::{Number, Regex};
-use super::call::{Failure, Output};
-use super::tasks::{task_id, unknown};
-use super::unblock::unblock;
-use crate::{Frame, KeptLine, LogLine, LogQuery, Monitor, Session, Task};
+use crate::arguments::Argument;
+use crate::arguments::Kind::{Number, Regex};
+use crate::call::{Call, Output};
+use crate::failure::Failure;
+use crate::tasks::task_id;
+use crate::unblock::unblock;
 use std::io;
+use tailcue_session::{Frame, LogLine, LogQuery, Monitor, Task};
 use tailcue_stream::{Pattern, cut};
 
 /// Leaves room in the result for a frame and for pending events.
@@ -34,16 +35,19 @@ pub fn arguments() -> Vec<Argument<OutputArgs>> {
     ]
 }
 
-pub async fn read(session: &Session, OutputArgs { task_id, from, to, grep }: OutputArgs) -> Result<Output, Failure> {
+pub async fn read(call: &Call<'_>, OutputArgs { task_id, from, to, grep }: OutputArgs) -> Result<Output, Failure> {
     if let Some((from, to)) = from.zip(to).filter(|(from, to)| to < from) {
-        return Err(format!("to_line must be a whole number of at least {from}, not {to}.").into());
+        return Err(Failure::Refused(format!("to_line must be a whole number of at least {from}, not {to}.")));
     }
-    let grep = grep.map(|source| Pattern::new(&source)).transpose();
-    let grep = grep.map_err(|error| format!("grep is not a valid regex.\n{error}"))?;
-    let monitor = session.monitor(&task_id).map_err(unknown)?;
-    let task = monitor.task().map_err(unknown)?;
-    let page = unblock(move || page(&monitor, &task, from, to, grep)).await?;
-    Ok(Output::Text(page.map_err(|error| format!("The log cannot be read: {error}. Events are not affected."))?))
+    if let Some(Err(error)) = grep.as_deref().map(Pattern::new) {
+        return Err(Failure::Refused(format!("grep is not a valid regex.\n{error}")));
+    }
+    let monitor = call.monitor(&task_id)?;
+    let task = monitor.task()?;
+    match unblock(move || page(&monitor, &task, from, to, grep)).await? {
+        Ok(page) => Ok(Output::Text(page)),
+        Err(error) => Err(Failure::Refused(format!("The log cannot be read: {error}. Events are not affected."))),
+    }
 }
 
 enum Stop {
@@ -64,32 +68,30 @@ fn page(
     task: &Task,
     from: Option<u64>,
     to: Option<u64>,
-    grep: Option<Pattern>,
+    grep: Option<String>,
 ) -> io::Result<String> {
-    let query = LogQuery { lines: from.unwrap_or(1)..=to.unwrap_or(u64::MAX), grep };
-    let store = monitor.masked_store();
+    let query = LogQuery { lines: from.unwrap_or(1)..=to.unwrap_or(u64::MAX), grep, shows_secrets: false };
     let (mut lines, mut last) = (Vec::new(), None);
     let mut room = PAGE_CHARS;
-    let mut add = |line: KeptLine| {
+    let mut add = |line: LogLine<'_>| {
         let shown = || format!("{}: {}", line.number, fitted(&line.text, PAGE_CHARS - 100));
-        let text = if line.is_gap { line.text.clone() } else { shown() };
+        let text = if line.is_gap { line.to_string() } else { shown() };
         room = room.checked_sub(text.chars().count() + 1).ok_or(Stop::Full(line.number))?;
         lines.push(text);
         last = Some(line.number).filter(|_| !line.is_gap);
         Ok(())
     };
     let read = match from {
-        Some(_) => query.read_all(&mut store.log(task.task_id, *query.lines.start())?, |line| add(line.into())),
-        None => store.last_lines(task.task_id, &query, PAGE_LINES)?.into_iter().rev().try_for_each(add),
+        Some(_) => monitor.read_log(&query, |line| add(line.shortened())),
+        None => monitor.last_lines(&query, PAGE_LINES)?.into_iter().rev().try_for_each(add),
     };
     if from.is_none() {
         lines.reverse();
     }
     if let ([only], Some(number)) = (&mut lines[..], last) {
-        let whole = LogQuery { lines: number..=number, grep: query.grep.clone() };
-        whole.read_all(&mut store.log(task.task_id, number)?, |line| {
-            if let LogLine::Text { text, .. } = line {
-                *only = format!("{number}: {}", fitted(text, LONE_LINE_CHARS));
+        monitor.read_log(&LogQuery { lines: number..=number, ..query }, |line| {
+            if !line.is_gap {
+                *only = format!("{number}: {}", fitted(&line.text, LONE_LINE_CHARS));
             }
             io::Result::Ok(())
         })?;
