@@ -3,6 +3,7 @@
 use crate::builtins::listed;
 use crate::wrappers::{self, Role, Wrapper, base_name};
 use crate::{Command, ErrorKind, ParseError, Script, Span, SubstitutionKind, Word, parse};
+use std::collections::HashSet;
 use std::ops::Range;
 
 /// How deep shell strings may nest. A string is never longer than the text around it, so this
@@ -23,12 +24,13 @@ pub struct Analysis {
     dialect: Dialect,
     script: Script,
     /// One entry for each of the script's commands.
-    layers: Vec<Layers>,
+    call_parts: Vec<CallParts>,
     backticks: Vec<Analysis>,
 }
 
+/// What a [`Call`] borrows besides its command.
 #[derive(Debug, Clone)]
-struct Layers {
+struct CallParts {
     wrappers: Vec<Wrapper>,
     nested: Option<Nested>,
 }
@@ -79,6 +81,14 @@ impl<'a> Call<'a> {
     /// The program's name without its folder, if it is literal.
     pub fn name(&self) -> Option<String> {
         Some(base_name(&self.program()?.literal()?).to_owned())
+    }
+
+    pub(crate) fn is_named(&self, name: &str) -> bool {
+        self.name().as_deref() == Some(name)
+    }
+
+    pub(crate) fn is_among(&self, names: &HashSet<&str>) -> bool {
+        self.name().is_some_and(|name| names.contains(name.as_str()))
     }
 
     /// Where the program's name stands among the command's words.
@@ -135,7 +145,7 @@ impl Analysis {
                 ParseError::new(kind, &source, start)
             })
         };
-        let mut layers = Vec::new();
+        let mut call_parts = Vec::new();
         for command in &script.commands {
             let wrappers = wrappers::leading(&command.words);
             let mut nested = None;
@@ -144,7 +154,7 @@ impl Analysis {
             {
                 nested = Some(Nested { words, analysis: inner(text, dialect, span.start)?, span });
             }
-            layers.push(Layers { wrappers, nested });
+            call_parts.push(CallParts { wrappers, nested });
         }
         let mut backticks = Vec::new();
         for substitution in &script.substitutions {
@@ -152,7 +162,7 @@ impl Analysis {
                 backticks.push(inner(text.clone(), dialect, substitution.span.start)?);
             }
         }
-        Ok(Self { source, dialect, script, layers, backticks })
+        Ok(Self { source, dialect, script, call_parts, backticks })
     }
 
     /// The text that was parsed.
@@ -177,10 +187,10 @@ impl Analysis {
 
     /// The commands of [`Analysis::script`], in the same order.
     pub fn calls(&self) -> impl Iterator<Item = Call<'_>> {
-        self.script.commands.iter().zip(&self.layers).map(|(command, layers)| Call {
+        self.script.commands.iter().zip(&self.call_parts).map(|(command, parts)| Call {
             command,
-            wrappers: &layers.wrappers,
-            nested: layers.nested.as_ref(),
+            wrappers: &parts.wrappers,
+            nested: parts.nested.as_ref(),
         })
     }
 
@@ -214,15 +224,24 @@ impl Analysis {
     /// An `&` is final at the end of the command, or at the end of a shell string that is itself
     /// the last command.
     pub fn background(&self) -> Option<(&Self, Span)> {
-        let finals: Vec<&Self> = std::iter::successors(Some(self), |text| {
-            Some(&text.layers.get(text.script.last_command?)?.nested.as_ref()?.analysis)
-        })
-        .collect();
-        self.all().into_iter().find_map(|text| {
-            let is_final = finals.iter().any(|last| std::ptr::eq(*last, text));
-            let ampersand = text.script.final_ampersand.as_ref().filter(|_| !is_final);
-            Some((text, text.script.background.first().or(ampersand)?.clone()))
-        })
+        let finals: Vec<&Self> = std::iter::successors(Some(self), |text| text.last_string()).collect();
+        for text in self.all() {
+            if let Some(span) = text.script.background.first() {
+                return Some((text, span.clone()));
+            }
+            if let Some(span) = &text.script.final_ampersand
+                && !finals.iter().any(|last| std::ptr::eq(*last, text))
+            {
+                return Some((text, span.clone()));
+            }
+        }
+        None
+    }
+
+    /// The shell string that the last command runs.
+    fn last_string(&self) -> Option<&Self> {
+        let nested = self.call_parts.get(self.script.last_command?)?.nested.as_ref()?;
+        Some(&nested.analysis)
     }
 }
 
@@ -231,7 +250,9 @@ fn shell_string(words: &[Word], program: usize, outer: Dialect) -> Option<(Range
     let name = words.get(program)?.literal()?;
     let mut next = program + 1;
     if name == "eval" {
-        next += usize::from(words.get(next)?.literal()? == "--");
+        if words.get(next)?.literal()? == "--" {
+            next += 1;
+        }
         return Some((next..words.len(), outer));
     }
     let dialect = match base_name(&name) {
@@ -239,7 +260,8 @@ fn shell_string(words: &[Word], program: usize, outer: Dialect) -> Option<(Range
         "sh" | "dash" | "ash" => Dialect::Posix,
         _ => return None,
     };
-    let (mut has_string, mut takes_long) = (false, dialect == Dialect::Bash);
+    let mut has_string = false;
+    let mut takes_long = dialect == Dialect::Bash;
     while let Some(option) = words.get(next)?.literal().filter(|text| text.starts_with(['-', '+'])) {
         next += 1;
         match option.as_str() {
@@ -258,6 +280,7 @@ fn shell_string(words: &[Word], program: usize, outer: Dialect) -> Option<(Range
     has_string.then_some((next..next + 1, dialect))
 }
 
+/// The text that `eval` would make of these words, and where they stand. `None` unless all are literal.
 fn joined(words: &[Word], range: Range<usize>) -> Option<(String, Span)> {
     let words = words.get(range)?;
     let texts: Vec<String> = words.iter().map(Word::literal).collect::<Option<_>>()?;

@@ -235,6 +235,15 @@ impl Word {
         self.literal().is_some_and(is_device)
     }
 
+    /// A word with no parts yet, which starts at this offset.
+    pub(crate) fn empty(start: usize) -> Self {
+        Word { span: start..start, parts: Vec::new() }
+    }
+
+    pub(crate) fn has_parameter(&self) -> bool {
+        self.parts.iter().any(|part| matches!(part, Part::Parameter(_)))
+    }
+
     pub(crate) fn is_substitution(&self) -> bool {
         matches!(self.parts.as_slice(), [Part::Substitution(_)])
     }

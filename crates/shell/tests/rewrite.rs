@@ -7,10 +7,10 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
-use tailcue_shell::{Analysis, Rewrite, SearchPath};
+use tailcue_shell::{Analysis, Rewrite, SearchPath, System};
 
 fn plan_in(source: &str, directory: &Path) -> Rewrite {
-    Rewrite::new(&Analysis::new(source).unwrap(), directory, &SearchPath::from_env())
+    Rewrite::for_system(System::native(false), &Analysis::new(source).unwrap(), directory, &SearchPath::from_env(), &[])
 }
 
 fn rewrite(source: &str) -> Rewrite {
@@ -123,8 +123,8 @@ fn busybox_gets_no_flags() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::copy("/bin/sh", folder.path().join("busybox")).unwrap();
     std::os::unix::fs::symlink("busybox", folder.path().join("grep")).unwrap();
-    let rewrite =
-        Rewrite::new(&Analysis::new("x | grep a | :").unwrap(), folder.path(), &SearchPath::new(folder.path()));
+    let (analysis, path) = (Analysis::new("x | grep a | :").unwrap(), SearchPath::new(folder.path()));
+    let rewrite = Rewrite::for_system(System::native(false), &analysis, folder.path(), &path, &[]);
     assert_eq!((rewrite.script.as_str(), rewrite.hints.len()), ("x | grep a | :", 1));
 }
 

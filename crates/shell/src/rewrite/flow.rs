@@ -3,26 +3,14 @@
 //! Flushing helps only where lines come over time and someone sees them. Anywhere else it can only
 //! do harm: it is slower, and it meets a closed pipe that one large write would have missed.
 
-use super::{literal_arguments, programs};
-use crate::{Analysis, Call, Part, Redirect, RedirectKind, Span, SubstitutionKind, Word};
+use super::arguments::{known_name, literal_arguments};
+use super::programs::{self, Pace};
+use crate::{Analysis, Call, Redirect, RedirectKind, Script, Span, SubstitutionKind, Word};
 use std::collections::HashSet;
 use std::path::Path;
 
 /// How far back in a pipeline to look. Keeps the work linear.
 const UPSTREAM_WINDOW: usize = 256;
-
-/// How output comes. A mix counts as its greatest part.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Pace {
-    /// As fast as it can be made, so a buffer holds nothing back for long.
-    Prompt,
-    /// With pauses, from a loop or a `sleep`.
-    Paused,
-    /// From a program that may pause, and may have work to finish.
-    Unknown,
-    /// From a follower, which ends only when it is stopped.
-    Endless,
-}
 
 /// One command's place in the flow.
 #[derive(Clone, Copy)]
@@ -47,14 +35,13 @@ impl Flow {
 pub(super) fn flows(text: &Analysis, outer: Flow, functions: &HashSet<&str>, directory: &Path) -> Vec<Flow> {
     let script = text.script();
     let calls: Vec<Call<'_>> = text.calls().collect();
-    let is_function = |call: &Call<'_>| call.name().is_some_and(|name| functions.contains(name.as_str()));
-    let sources = Sources { directory, makes_fifo: calls.iter().any(|call| call.name().as_deref() == Some("mkfifo")) };
+    let sources = Sources { directory, makes_fifo: calls.iter().any(|call| call.is_named("mkfifo")) };
     // What feeds a function, a `>(…)` or a redirected group is not traced.
     let mut untraced: Vec<&Span> = (script.substitutions.iter())
         .filter(|it| it.kind == SubstitutionKind::Process && text.text(&it.span).starts_with('>'))
         .map(|it| &it.span)
         .collect();
-    if calls.iter().any(|call| is_function(call) && !call.command.upstream.is_empty()) {
+    if calls.iter().any(|call| call.is_among(functions) && !call.command.upstream.is_empty()) {
         untraced.extend(script.functions.iter().map(|function| &function.span));
     }
     untraced.truncate(UPSTREAM_WINDOW);
@@ -79,7 +66,7 @@ pub(super) fn flows(text: &Analysis, outer: Flow, functions: &HashSet<&str>, dir
                 let loops = nested.analysis.calls().any(|call| call.command.open_loops > 0);
                 inner.iter().map(|flow| flow.output).chain(loops.then_some(Pace::Paused)).max().unwrap_or(input)
             }
-            None if is_function(call) => input.max(Pace::Unknown),
+            None if call.is_among(functions) => input.max(Pace::Unknown),
             None if call.program().is_none() || matches!(name.as_str(), "echo" | "printf") => Pace::Prompt,
             None => input.max(programs::pace(&known_name(call), &literal_arguments(call))),
         };
@@ -87,6 +74,12 @@ pub(super) fn flows(text: &Analysis, outer: Flow, functions: &HashSet<&str>, dir
         flows.push(Flow { input, output, piped: command.piped || outer.piped, stored, cut_short: outer.cut_short });
     }
 
+    mark_producers(script, &calls, &mut flows);
+    flows
+}
+
+/// Tells the earlier stages of each pipeline what the later ones do with their output.
+fn mark_producers(script: &Script, calls: &[Call<'_>], flows: &mut [Flow]) {
     let last_stages: HashSet<&Span> = script.pipelines.iter().filter_map(|pipeline| pipeline.stages.last()).collect();
     for (index, call) in calls.iter().enumerate().rev() {
         let Some(&flow) = flows.get(index) else { continue };
@@ -100,13 +93,6 @@ pub(super) fn flows(text: &Analysis, outer: Flow, functions: &HashSet<&str>, dir
             }
         }
     }
-    flows
-}
-
-/// The name under which a program may be known. A relative path names the project's own program.
-pub(super) fn known_name(call: &Call<'_>) -> String {
-    let path = call.program().and_then(Word::literal).unwrap_or_default();
-    if path.starts_with('/') { call.name().unwrap_or_default() } else { path }
 }
 
 fn stops_reading(call: &Call<'_>) -> bool {
@@ -117,7 +103,7 @@ fn stops_reading(call: &Call<'_>) -> bool {
     }
 }
 
-/// Tells the files that a read waits on from ordinary ones.
+/// Tells ordinary files from those whose lines come over time, such as FIFOs and devices.
 struct Sources<'a> {
     directory: &'a Path,
     makes_fifo: bool,
@@ -136,7 +122,7 @@ impl Sources<'_> {
     /// Unless the word `is_path` for sure, a variable in it is taken for a pattern or an option.
     fn may_stream(&self, word: &Word, is_path: bool) -> bool {
         let Some(path) = word.literal() else {
-            return word.is_substitution() || is_path && word.parts.iter().any(|it| matches!(it, Part::Parameter(_)));
+            return word.is_substitution() || is_path && word.has_parameter();
         };
         let is_special = |file: std::fs::Metadata| !file.is_file() && !file.is_dir() && path != "/dev/null";
         word.is_device()

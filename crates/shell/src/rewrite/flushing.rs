@@ -1,7 +1,11 @@
 //! Chooses the flag or prefix that makes one program flush its lines, or leaves it alone.
 
-use super::flow::{Pace, known_name};
-use super::{Context, Edits, LineBuffer, Rewriter, System, literal_arguments, programs, quote};
+use super::arguments::{known_name, literal_arguments};
+use super::edits::{Edits, quote};
+use super::flow::Flow;
+use super::programs::{self, Pace};
+use super::rewriter::Rewriter;
+use super::system::{LineBuffer, System};
 use crate::builtins::listed;
 use crate::{Call, RedirectKind, Word, is_builtin};
 use std::io::Read;
@@ -23,20 +27,20 @@ enum Remedy {
     /// It buffers, and no edit is sure to be harmless.
     Unavailable,
     /// Some filters of uutils buffer even on a terminal, and `stdbuf` does not reach them.
-    Hint,
+    AlwaysBuffers,
     /// Nothing is known about it.
     Unknown,
 }
 
 impl Rewriter<'_> {
-    pub(super) fn make_flush(&mut self, call: &Call<'_>, context: Context, edits: &mut Edits) {
-        let flow = context.flow;
+    /// Edits the call, asks for a terminal or gives a hint. A `frozen` call is never edited.
+    pub(super) fn make_flush(&mut self, call: &Call<'_>, flow: Flow, frozen: bool, edits: &mut Edits) {
         if flow.stored || flow.output == Pace::Prompt {
             return;
         }
         let name = call.name().unwrap_or_else(|| "the program".into());
         let is_piped = flow.piped || self.on_pipe;
-        // Sooner output meets the closed pipe sooner, which would end a job early or show in its status.
+        // A program that flushes gets SIGPIPE sooner, which would end a job early or show in its status.
         let may_break =
             flow.cut_short && (flow.output == Pace::Unknown || flow.output == Pace::Paused && self.pipefail);
         let remedy = match self.remedy(call, is_piped) {
@@ -52,9 +56,9 @@ impl Rewriter<'_> {
                 "`{name}` may hold its output back, since flushing into a stage that stops reading could end the \
                  command early, so drop that stage and use `until` or `max_events`."
             )),
-            remedy if !context.frozen && self.apply(&remedy, call, edits).is_some() => {}
+            remedy if !frozen && self.apply(&remedy, call, edits).is_some() => {}
             // A terminal changes how mawk writes, but not how it reads.
-            remedy if !is_piped && !self.is_mawk(call) && !matches!(remedy, Remedy::Hint) => self.needs_tty = true,
+            remedy if !is_piped && !self.is_mawk(call) && !matches!(remedy, Remedy::AlwaysBuffers) => self.needs_tty = true,
             _ => self.hint(format!(
                 "`{name}` may hold its output back in a pipe, so make it flush each line, or run it alone and filter with `match`."
             )),
@@ -66,23 +70,29 @@ impl Rewriter<'_> {
         let (first, program) = (call.command.words.first()?, call.program()?);
         let name = program.literal()?;
         // Where the script may change what a name means, bash checks it just before it runs.
-        let expected = match self.names_may_change && !name.contains('/') {
-            true if call.wrappers.is_empty() => Some(self.path.find(&name, &self.directory)?.to_str()?.to_owned()),
-            true => return None,
-            false => None,
-        };
+        let mut expected = None;
+        if self.names_may_change && !name.contains('/') {
+            if !call.wrappers.is_empty() {
+                return None;
+            }
+            expected = Some(self.path.find(&name, &self.directory)?.to_str()?.to_owned());
+        }
         let word = |word: &str| match &expected {
             Some(file) => format!(r#"$([ "$(command -v {name})" != {} ] || printf %s {word})"#, quote(file)),
             None => word.to_owned(),
         };
         match remedy {
             Remedy::Flags(flags) => {
-                flags.iter().for_each(|it| edits.insert(program.span.end, format!(" {}", word(it))))
+                for flag in *flags {
+                    edits.insert(program.span.end, format!(" {}", word(flag)));
+                }
             }
             Remedy::Stdbuf | Remedy::GuardedStdbuf => {
+                let LineBuffer { program: prefix, argument } = self.line_buffer?;
                 // `env` would take a name with `=` in it for a variable.
-                let LineBuffer { program: prefix, argument } =
-                    self.line_buffer.filter(|it| !(it.argument.contains('=') && name.contains('=')))?;
+                if argument.contains('=') && name.contains('=') {
+                    return None;
+                }
                 if matches!(remedy, Remedy::GuardedStdbuf) {
                     edits.insert(first.span.start, ASAN_ASSIGNMENT.into());
                 }
@@ -107,8 +117,10 @@ impl Rewriter<'_> {
             && command.redirects.iter().all(|it| matches!(it.kind, RedirectKind::Write | RedirectKind::Duplicate));
         // If mawk left early, `tr` would keep the pipe open and the command would not end.
         let may_leave = programs::stops_reading("awk", &literal_arguments(call));
-        let LineBuffer { program, argument } =
-            self.line_buffer.filter(|_| is_fed && !may_leave && command.assignments.is_empty())?;
+        if !is_fed || may_leave || !command.assignments.is_empty() {
+            return None;
+        }
+        let LineBuffer { program, argument } = self.line_buffer?;
         self.added_program = Some(program);
         let tr = Path::new(program).with_file_name("tr");
         edits.insert(command.span.start, format!(r"{{ {program} {argument} {} -d '\000' | ", tr.display()));
@@ -129,7 +141,7 @@ impl Rewriter<'_> {
             return Remedy::Unneeded;
         }
         let file = self.find(&path);
-        if let Some(remedy) = file.as_deref().and_then(|file| known(self.system, call, file, is_piped)) {
+        if let Some(remedy) = file.as_deref().and_then(|file| known_remedy(self.system, call, file, is_piped)) {
             return remedy;
         }
         if !is_piped || !path.contains('/') {
@@ -147,7 +159,7 @@ impl Rewriter<'_> {
     }
 }
 
-fn known(system: System, call: &Call<'_>, file: &Path, is_piped: bool) -> Option<Remedy> {
+fn known_remedy(system: System, call: &Call<'_>, file: &Path, is_piped: bool) -> Option<Remedy> {
     let (name, arguments) = (known_name(call), literal_arguments(call));
     let real_name = file.file_name()?.to_str()?;
     let flags = programs::flush_flags(system, &name, file);
@@ -157,7 +169,7 @@ fn known(system: System, call: &Call<'_>, file: &Path, is_piped: bool) -> Option
     Some(match (name.as_str(), flags) {
         _ if (flags.is_some() || uses_stdio) && matches!(real_name, "busybox" | "toybox") => Remedy::Unavailable,
         ("cut", _) if is_uutils(file) => Remedy::Unavailable,
-        _ if uses_stdio && is_uutils(file) => Remedy::Hint,
+        _ if uses_stdio && is_uutils(file) => Remedy::AlwaysBuffers,
         _ if uses_stdio && real_name == "mawk" => mawk(call),
         (_, Some(flags)) => Remedy::Flags(flags),
         _ if uses_stdio && has_stdbuf => Remedy::Unneeded,

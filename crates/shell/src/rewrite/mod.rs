@@ -5,29 +5,34 @@
 //! into programs that were never meant to be changed. Where an edit might change what the command
 //! does, prints or returns, the rewrite gives a hint instead.
 
-mod doubts;
+mod arguments;
+mod edits;
 mod flow;
 mod flushing;
+mod hazards;
 mod old_bash;
 mod picking;
 mod programs;
+mod rewriter;
 mod system;
 
-use crate::builtins::listed;
-use crate::{Analysis, Call, SearchPath, Span, is_builtin};
-use flow::{Flow, Pace};
-use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
-use system::LineBuffer;
+pub use edits::{Insertion, quote};
 pub use system::System;
+
+use crate::builtins::listed;
+use crate::{Analysis, Call, SearchPath, is_builtin};
+use arguments::{known_name, literal_arguments};
+use edits::Edits;
+use flow::Flow;
+use programs::Pace;
+use rewriter::Rewriter;
+use std::path::Path;
 
 /// Builtins after which a name may not mean a program, or the shell has work left at exit.
 const PREVENT_EXEC: &str = "trap source . eval alias enable hash";
 
 /// How far back in a pipeline to look for an endless producer. Keeps the work linear.
-const UPSTREAM_WINDOW: usize = 32;
-
-const MAX_HINTS: usize = 4;
+const MAX_PRODUCERS: usize = 32;
 
 /// How to launch a command.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -44,29 +49,14 @@ pub struct Rewrite {
     pub picks_lines: bool,
 }
 
-/// Words that the script must gain, beyond those that make it flush.
-#[derive(Debug, Clone, Copy)]
-pub struct Insertion<'a> {
-    /// The command, or one of the shell strings in it.
-    pub text: &'a Analysis,
-    /// The offset in that text.
-    pub at: usize,
-    /// The words, with the blanks around them.
-    pub words: &'static str,
-}
-
 impl Rewrite {
     /// Runs a command as it stands, for a shell that is not bash.
     pub fn verbatim(command: &str) -> Self {
         Self { script: command.into(), needs_tty: false, hints: Vec::new(), added_program: None, picks_lines: false }
     }
 
-    /// Rewrites a command that will start in `directory` with `path` as its `PATH`.
-    pub fn new(analysis: &Analysis, directory: &Path, path: &SearchPath) -> Self {
-        Self::for_system(System::native(false), analysis, directory, path, &[])
-    }
-
-    /// Like [`Rewrite::new`], for `system` and with `insertions` ahead of whatever else goes in at the same places.
+    /// Rewrites a command that will start on `system`, in `directory` and with `path` as its `PATH`.
+    /// The `insertions` go ahead of whatever else is inserted at the same places.
     pub fn for_system(
         system: System,
         analysis: &Analysis,
@@ -74,30 +64,17 @@ impl Rewrite {
         path: &SearchPath,
         insertions: &[Insertion],
     ) -> Self {
-        let functions = analysis.all().into_iter().flat_map(|text| &text.script().functions);
-        let fresh = Rewriter {
-            path,
-            insertions,
-            added_program: None,
-            directory: directory.to_owned(),
-            functions: functions.map(|function| function.name.as_str()).collect(),
-            system,
-            line_buffer: system.line_buffer(path, directory),
-            found: HashMap::new(),
-            names_may_change: doubts::names_may_change(analysis),
-            pipefail: ["pipefail", "PIPESTATUS"].iter().any(|word| analysis.source().contains(word)),
-            on_pipe: false,
-            needs_pipe: false,
-            needs_tty: false,
-            hints: Vec::from_iter(
-                (system == System::MacOs { old_bash: true }).then(|| old_bash::hint(analysis)).flatten(),
-            ),
-        };
+        let mut fresh = Rewriter::new(system, analysis, directory, path, insertions);
+        if system == (System::MacOs { old_bash: true }) {
+            fresh.hints.extend(old_bash::hint(analysis));
+        }
         let context = Context { last: true, flow: Flow::OUTERMOST, frozen: false, shares_shell: false };
         let mut rewriter = fresh.clone();
         let mut script = rewriter.rewrite(analysis, context);
+        // One program needs a terminal and another a pipe. The pipe wins, which calls for other edits.
         if rewriter.needs_tty && rewriter.needs_pipe {
-            rewriter = Rewriter { on_pipe: true, ..fresh };
+            rewriter = fresh;
+            rewriter.on_pipe = true;
             script = rewriter.rewrite(analysis, context);
         }
         Self {
@@ -108,34 +85,6 @@ impl Rewrite {
             picks_lines: picking::picks_lines(analysis),
         }
     }
-}
-
-/// Quotes `text` as one word for any POSIX shell.
-pub fn quote(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r"'\''"))
-}
-
-#[derive(Clone)]
-struct Rewriter<'a> {
-    path: &'a SearchPath,
-    insertions: &'a [Insertion<'a>],
-    added_program: Option<&'static str>,
-    /// Where the script is taken to be, after each literal `cd` so far.
-    directory: PathBuf,
-    functions: HashSet<&'a str>,
-    system: System,
-    line_buffer: Option<LineBuffer>,
-    found: HashMap<String, Option<PathBuf>>,
-    /// The script may define functions that the rewrite cannot see, or change `PATH`.
-    names_may_change: bool,
-    /// The status of a stage other than the last may matter.
-    pipefail: bool,
-    /// The output is a pipe, whatever a program would like.
-    on_pipe: bool,
-    /// Some program would act differently on a terminal.
-    needs_pipe: bool,
-    needs_tty: bool,
-    hints: Vec<String>,
 }
 
 /// What surrounds a command.
@@ -150,31 +99,6 @@ struct Context {
     shares_shell: bool,
 }
 
-/// Replacements in one text. Insertions at one place keep the order in which they were made.
-#[derive(Default)]
-struct Edits(Vec<(Span, String)>);
-
-impl Edits {
-    fn insert(&mut self, at: usize, text: String) {
-        self.0.push((at..at, text));
-    }
-
-    fn apply(mut self, source: &str) -> String {
-        self.0.sort_by_key(|(span, _)| (span.start, span.end));
-        let mut result = String::new();
-        let mut done = 0;
-        for (span, text) in self.0 {
-            result.extend([source.get(done..span.start).unwrap_or_default(), &text]);
-            done = span.end;
-        }
-        result + source.get(done..).unwrap_or_default()
-    }
-}
-
-fn literal_arguments(call: &Call<'_>) -> Vec<String> {
-    call.arguments().iter().map(|word| word.literal().unwrap_or_default()).collect()
-}
-
 impl Rewriter<'_> {
     fn rewrite(&mut self, analysis: &Analysis, outer: Context) -> String {
         let script = analysis.script();
@@ -184,19 +108,21 @@ impl Rewriter<'_> {
         for insertion in self.insertions.iter().filter(|insertion| std::ptr::eq(insertion.text, analysis)) {
             edits.insert(insertion.at, insertion.words.into());
         }
-        if let Some(span) = script.final_ampersand.clone().filter(|_| outer.last) {
-            edits.0.push((span, " ".into()));
+        if outer.last
+            && let Some(span) = &script.final_ampersand
+        {
+            edits.replace(span.clone(), " ".into());
         }
         for (index, (call, &flow)) in calls.iter().zip(&flows).enumerate() {
             let context = Context {
                 last: outer.last && script.last_command == Some(index),
                 flow,
-                frozen: outer.frozen || doubts::is_opaque(call, &self.functions),
+                frozen: outer.frozen || hazards::is_opaque(call, &self.functions),
                 ..outer
             };
             let is_shown = !flow.piped && !flow.stored;
             self.needs_pipe |= call.wrappers.iter().any(|wrapper| wrapper.name == "nohup")
-                || is_shown && programs::differs_on_terminal(&flow::known_name(call), &literal_arguments(call));
+                || is_shown && programs::differs_on_terminal(&known_name(call), &literal_arguments(call));
             if context.last
                 && !outer.frozen
                 && !outer.shares_shell
@@ -207,7 +133,7 @@ impl Rewriter<'_> {
             if call.nested.is_some() {
                 self.rewrite_string(call, context, &mut edits);
             } else {
-                self.make_flush(call, context, &mut edits);
+                self.make_flush(call, flow, context.frozen, &mut edits);
                 self.hint_if_starved(call, &calls, &flows);
                 self.follow_cd(call);
             }
@@ -217,15 +143,14 @@ impl Rewriter<'_> {
 
     fn rewrite_string(&mut self, call: &Call<'_>, context: Context, edits: &mut Edits) {
         let Some(nested) = call.nested else { return };
-        if call.name().is_some_and(|name| self.functions.contains(name.as_str())) {
+        if call.is_among(&self.functions) {
             return;
         }
         let directory = self.directory.clone();
-        let is_eval = call.name().as_deref() == Some("eval");
+        let is_eval = call.is_named("eval");
         let text = self.rewrite(&nested.analysis, Context { shares_shell: is_eval, ..context });
         if !is_eval {
-            self.directory = directory;
-            self.found.clear();
+            self.change_directory(directory);
         }
         if text == nested.analysis.source() {
             return;
@@ -233,7 +158,7 @@ impl Rewriter<'_> {
         // Word by word, because a redirection may stand between the words of `eval`.
         let mut replacement = quote(&text);
         for word in call.command.words.get(nested.words.clone()).unwrap_or_default() {
-            edits.0.push((word.span.clone(), std::mem::take(&mut replacement)));
+            edits.replace(word.span.clone(), std::mem::take(&mut replacement));
         }
     }
 
@@ -244,8 +169,8 @@ impl Rewriter<'_> {
         let prevents =
             |call: &Call<'_>| call.program().is_some() && call.name().is_none_or(|name| listed(PREVENT_EXEC, &name));
         let shadowed = [name.as_str(), "exec"].iter().any(|name| self.functions.contains(name));
-        let is_unsure = !name.contains('/') && (self.names_may_change || doubts::sets_path(call));
-        if is_unsure || calls.iter().any(doubts::traces) {
+        let is_unsure = !name.contains('/') && (self.names_may_change || hazards::sets_path(call));
+        if is_unsure || calls.iter().any(hazards::traces) {
             return None;
         }
         if is_builtin(&name) || shadowed || name.starts_with('-') || calls.iter().any(prevents) {
@@ -254,13 +179,15 @@ impl Rewriter<'_> {
         self.find(&name).map(|_| first.span.start)
     }
 
+    /// Gives a hint if a program such as `sort` waits for the end of input that may never end.
     fn hint_if_starved(&mut self, call: &Call<'_>, calls: &[Call<'_>], flows: &[Flow]) {
-        let Some(name) = call.name().filter(|name| programs::waits_for_end(name, &literal_arguments(call))) else {
+        let name = call.name().unwrap_or_default();
+        if !programs::waits_for_end(&name, &literal_arguments(call)) {
             return;
-        };
-        let stages = (call.command.upstream.clone().rev().take(UPSTREAM_WINDOW))
+        }
+        let stages = (call.command.upstream.clone().rev().take(MAX_PRODUCERS))
             .filter_map(|index| calls.get(index).zip(flows.get(index)))
-            .take_while(|(producer, _)| producer.name().as_deref() != Some("head"))
+            .take_while(|(producer, _)| !producer.is_named("head"))
             .collect::<Vec<_>>();
         // Each stage passes on the pace of those before it, so one behind a `head` is judged by its own.
         let is_whole = stages.len() == call.command.upstream.len();
@@ -276,23 +203,12 @@ impl Rewriter<'_> {
     }
 
     fn follow_cd(&mut self, call: &Call<'_>) {
-        if let (Some("cd"), [target]) = (call.name().as_deref(), call.arguments())
-            && let Some(Ok(directory)) = target.literal().map(|target| self.directory.join(target).canonicalize())
+        if call.is_named("cd")
+            && let [target] = call.arguments()
+            && let Some(target) = target.literal()
+            && let Ok(directory) = self.directory.join(target).canonicalize()
         {
-            self.directory = directory;
-            self.found.clear();
-        }
-    }
-
-    /// The file that `name` runs, with symlinks resolved.
-    fn find(&mut self, name: &str) -> Option<PathBuf> {
-        let find = || self.path.find(name, &self.directory)?.canonicalize().ok();
-        self.found.entry(name.to_owned()).or_insert_with(find).clone()
-    }
-
-    fn hint(&mut self, hint: String) {
-        if self.hints.len() < MAX_HINTS && !self.hints.contains(&hint) {
-            self.hints.push(hint);
+            self.change_directory(directory);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Whether a command's output is what a filter of its own picked, as in `tail -f log | grep Saved`.
 
-use super::literal_arguments;
+use super::arguments::{has_option, literal_arguments, without_values};
+use super::programs::{AWKS, GREPS};
 use crate::builtins::listed;
 use crate::{Analysis, Call, RedirectKind};
 
@@ -17,7 +18,7 @@ const MAX_STAGES: usize = 32;
 
 /// What a command does with the lines that it reads.
 #[derive(PartialEq)]
-enum Role {
+enum Effect {
     Picks,
     Formats,
     /// It prints nothing, as `grep -q` does.
@@ -33,9 +34,9 @@ pub(super) fn picks_lines(analysis: &Analysis) -> bool {
     let Some(last) = calls.iter().rposition(|call| prints(call) && !is_substituted(call)) else { return false };
     let stages = calls[..=last].iter().rev().take(MAX_STAGES).filter(|call| !is_substituted(call));
     for call in stages {
-        match role(call) {
-            Role::Picks => return true,
-            Role::Formats if !call.command.upstream.is_empty() => {}
+        match effect(call) {
+            Effect::Picks => return true,
+            Effect::Formats if !call.command.upstream.is_empty() => {}
             _ => break,
         }
     }
@@ -49,17 +50,17 @@ fn prints(call: &Call<'_>) -> bool {
     let is_bystander = call.name().is_some_and(|name| {
         listed(BYSTANDERS, &name) && (command.upstream.is_empty() || !listed("echo printf", &name))
     });
-    !(command.piped || command.words.is_empty() || to_file || is_bystander || role(call) == Role::Silent)
+    !(command.piped || command.words.is_empty() || to_file || is_bystander || effect(call) == Effect::Silent)
 }
 
-fn role(call: &Call<'_>) -> Role {
+fn effect(call: &Call<'_>) -> Effect {
     if let Some(nested) = call.nested {
-        return if picks_lines(&nested.analysis) { Role::Picks } else { Role::Other };
+        return if picks_lines(&nested.analysis) { Effect::Picks } else { Effect::Other };
     }
     let (name, arguments) = (call.name().unwrap_or_default(), literal_arguments(call));
     let picks = match name.as_str() {
-        "grep" | "egrep" | "fgrep" | "ggrep" | "rg" => return grep_role(call, &arguments),
-        "awk" | "gawk" | "mawk" | "nawk" => awk_program(&arguments).is_some_and(awk_picks),
+        name if listed(GREPS, name) => return grep_effect(call, &arguments),
+        name if listed(AWKS, name) => awk_program(&arguments).is_some_and(awk_picks),
         "sed" | "gsed" => {
             has_option(&arguments, "n", "--quiet --silent")
                 && arguments.iter().any(|word| is_sed_search(word) && !word.contains("!p"))
@@ -67,56 +68,38 @@ fn role(call: &Call<'_>) -> Role {
         "jq" => arguments.iter().any(|word| word.contains("select(") || word.contains("select (")),
         _ => false,
     };
-    match picks {
-        true => Role::Picks,
-        false if listed(FORMATTERS, &name) => Role::Formats,
-        false => Role::Other,
+    if picks {
+        Effect::Picks
+    } else if listed(FORMATTERS, &name) {
+        Effect::Formats
+    } else {
+        Effect::Other
     }
 }
 
-fn grep_role(call: &Call<'_>, arguments: &[String]) -> Role {
+fn grep_effect(call: &Call<'_>, arguments: &[String]) -> Effect {
     // These patterns match every line, and are used to colour or to drop blank lines.
     let takes_all = |word: String| matches!(word.as_str(), "" | "." | "^" | "$" | ".*") || word.ends_with("|$");
     let mut words = call.arguments().iter().map(|word| word.literal());
     let pattern = words.find(|word| word.as_ref().is_none_or(|word| !word.starts_with('-'))).flatten();
     if has_option(arguments, "q", "--quiet --silent") {
-        Role::Silent
+        Effect::Silent
     } else if has_option(arguments, "cl", "--count --files --files-with-matches") {
-        Role::Other
+        Effect::Other
     } else if has_option(arguments, "v", "--invert-match --passthru") || pattern.is_some_and(takes_all) {
-        Role::Formats
+        Effect::Formats
     } else {
-        Role::Picks
+        Effect::Picks
     }
-}
-
-/// Whether one of the short options in `letters`, or of the long ones in `names`, is given.
-pub(super) fn has_option(arguments: &[String], letters: &str, names: &str) -> bool {
-    let mut is_value = false;
-    arguments.iter().take_while(|word| *word != "--").any(|word| {
-        if std::mem::replace(&mut is_value, word == "-e") {
-            return false;
-        }
-        // After one of these letters, the rest of the word is a value.
-        let short = word.strip_prefix('-').and_then(|rest| rest.split(['-', 'e', 'f', 'g', 't']).next());
-        listed(names, word) || short.is_some_and(|short| short.contains(|c| letters.contains(c)))
-    })
 }
 
 fn is_sed_search(script: &str) -> bool {
     script.contains('p') && matches!(script.as_bytes(), [b'/', ..] | [b's', b'/' | b'|' | b'#' | b',', ..])
 }
 
+/// The text of the program, unless `-f` names a file for it.
 fn awk_program(arguments: &[String]) -> Option<&str> {
-    let mut words = arguments.iter();
-    loop {
-        match words.next()?.as_str() {
-            "-f" => return None,
-            "-F" | "-v" | "-W" => drop(words.next()),
-            option if option.starts_with('-') => {}
-            program => return Some(program),
-        }
-    }
+    without_values(arguments, "-F -v -W").take_while(|word| *word != "-f").find(|word| !word.starts_with('-'))
 }
 
 /// Whether the first rule asks for something in the line, as `/re/` and `$9 >= 500 { print }` do.

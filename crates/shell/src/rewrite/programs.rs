@@ -1,13 +1,12 @@
 //! What is known about how programs buffer their output.
 
-use super::System;
-use super::flow::Pace;
-use super::picking::has_option;
+use super::arguments::{has_letter, has_option, without_values};
+use super::system::System;
 use crate::builtins::listed;
 use std::path::Path;
 
-const GREPS: &str = "grep egrep fgrep ggrep rg";
-const AWKS: &str = "awk gawk mawk nawk";
+pub const GREPS: &str = "grep egrep fgrep ggrep rg";
+pub const AWKS: &str = "awk gawk mawk nawk";
 
 /// Filters that write through C's stdio and have no flag that is safe everywhere.
 const STDIO_FILTERS: &str =
@@ -31,6 +30,19 @@ const FLUSHING_VERBS: &[(&str, &str)] = &[
 
 /// Options of those programs whose value stands between the program and its verb.
 const VALUED_OPTIONS: &str = "-C -c -n -H --namespace --context --kubeconfig";
+
+/// How fast a program's output comes. A mix counts as the last of these that is in it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Pace {
+    /// As fast as it can be made, so a buffer holds nothing back for long.
+    Prompt,
+    /// With pauses, from a loop or a `sleep`.
+    Paused,
+    /// From a program that may pause, and may have work to finish.
+    Unknown,
+    /// From a follower, which ends only when it is stopped.
+    Endless,
+}
 
 /// The flags that make the filter in `file` flush each line.
 pub fn flush_flags(system: System, name: &str, file: &Path) -> Option<&'static [&'static str]> {
@@ -86,22 +98,17 @@ pub fn is_stdio_filter(name: &str) -> bool {
     listed(STDIO_FILTERS, name)
 }
 
+/// Whether the program flushes each line, or ends promptly.
 pub fn flushes(name: &str, arguments: &[String]) -> bool {
-    let mut words = arguments.iter();
-    let verb = loop {
-        match words.next() {
-            Some(word) if listed(VALUED_OPTIONS, word) => drop(words.next()),
-            Some(word) if word.starts_with('-') || word == "compose" => {}
-            word => break word.map_or("", String::as_str),
-        }
-    };
+    let is_verb = |word: &&str| !word.starts_with('-') && *word != "compose";
+    let verb = without_values(arguments, VALUED_OPTIONS).find(is_verb).unwrap_or_default();
     listed(FLUSHERS, name) || FLUSHING_VERBS.iter().any(|(names, verbs)| listed(names, name) && listed(verbs, verb))
 }
 
 fn follows(arguments: &[String]) -> bool {
     arguments.iter().any(|word| match word.strip_prefix("--") {
         Some(long) => long.starts_with("follow") || long.starts_with("watch"),
-        None => word.starts_with('-') && word.contains(['f', 'F', 'w']),
+        None => has_letter(word, "fFw"),
     })
 }
 

@@ -1,10 +1,11 @@
 //! What in a command makes an edit unsafe.
 
+use super::arguments::has_letter;
 use crate::builtins::listed;
 use crate::{Analysis, Call, Role, Word};
 use std::collections::HashSet;
 
-/// Whether the shell may come to resolve a program's name otherwise than the rewrite does.
+/// Whether the script may change which program a name stands for.
 pub(super) fn names_may_change(analysis: &Analysis) -> bool {
     analysis.all().into_iter().any(|text| {
         text.script().loops.iter().any(|each| each.variable == "PATH")
@@ -40,6 +41,6 @@ pub(super) fn is_opaque(call: &Call<'_>, functions: &HashSet<&str>) -> bool {
 
 /// Whether the shell prints each command before it runs.
 pub(super) fn traces(call: &Call<'_>) -> bool {
-    let is_option = |word: String| word == "xtrace" || word.starts_with('-') && word.contains('x');
-    call.name().as_deref() == Some("set") && call.arguments().iter().filter_map(Word::literal).any(is_option)
+    let is_option = |word: String| word == "xtrace" || has_letter(&word, "x");
+    call.is_named("set") && call.arguments().iter().filter_map(Word::literal).any(is_option)
 }
