@@ -28,9 +28,15 @@ impl SearchPath {
 
     /// Whether a relative folder is searched before `name` is found in an absolute one.
     pub fn has_relative_folder_before(&self, name: &str) -> bool {
-        let folders: Vec<PathBuf> = std::env::split_paths(&self.0).collect();
-        let relative = folders.iter().position(|folder| !folder.is_absolute());
-        relative.is_some_and(|at| folders.iter().take(at).all(|folder| executable(folder.join(name)).is_none()))
+        for folder in std::env::split_paths(&self.0) {
+            if !folder.is_absolute() {
+                return true;
+            }
+            if executable(folder.join(name)).is_some() {
+                return false;
+            }
+        }
+        false
     }
 }
 

@@ -48,6 +48,13 @@ pub struct Wrapper {
     pub in_shell: bool,
 }
 
+impl Wrapper {
+    /// Whether a builtin behind it is still run by the shell.
+    pub(crate) fn keeps_shell(&self) -> bool {
+        self.in_shell && self.name != "exec"
+    }
+}
+
 /// What stands between a wrapper's name and the program's.
 struct Grammar {
     /// Options with no value.
@@ -111,20 +118,14 @@ pub(crate) fn leading(words: &[Word]) -> Vec<Wrapper> {
     wrappers
 }
 
-impl Wrapper {
-    /// Whether a builtin behind it is still run by the shell.
-    pub(crate) fn keeps_shell(&self) -> bool {
-        self.in_shell && self.name != "exec"
-    }
-}
-
 fn wrapper_after(words: &[Word], outer: Option<&Wrapper>) -> Option<Wrapper> {
     let start = outer.map_or(0, |outer| outer.words.end);
     let written = words.get(start)?.literal()?;
     let (name, role, grammar) = PROGRAMS.iter().find_map(|(names, role, grammar)| {
         Some((names.split(' ').find(|name| *name == base_name(&written))?, *role, grammar.as_ref()?))
     })?;
-    let (mut next, mut options) = (start + 1, Vec::new());
+    let mut next = start + 1;
+    let mut options = Vec::new();
     while let Some(word) = words.get(next)?.literal().filter(|text| text.starts_with('-')) {
         if word == "--" {
             next += 1;

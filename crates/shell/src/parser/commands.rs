@@ -69,7 +69,7 @@ impl Parser<'_> {
         }
         let outer = self.upstream.clone();
         let first = self.script.commands.len();
-        let (alone, stage) = self.stage()?;
+        let (index, stage) = self.stage()?;
         let mut stages = vec![stage];
         let mut last_stage = first;
         while !self.at("||") && (self.eat_bash_only("|&") || self.eat("|")) {
@@ -78,7 +78,7 @@ impl Parser<'_> {
             self.upstream = first..last_stage;
             stages.push(self.stage()?.1);
         }
-        let alone = alone.filter(|_| !prefixed && stages.len() == 1);
+        let is_alone = !prefixed && stages.len() == 1;
         if stages.len() > 1 {
             self.script.pipelines.push(Pipeline { stages, end: self.position, prefixed });
         }
@@ -86,7 +86,7 @@ impl Parser<'_> {
         for command in self.script.commands.get_mut(first..last_stage).unwrap_or_default() {
             command.piped = true;
         }
-        Ok(alone)
+        Ok(if is_alone { index } else { None })
     }
 
     /// Like [`Self::command`], and returns where the command stands too.
@@ -97,11 +97,12 @@ impl Parser<'_> {
         Ok((index, start..simple.map_or(self.position, |command| command.span.end)))
     }
 
+    /// Reads any `time` and `!` before a pipeline, and says whether there was one.
     fn pipeline_prefix(&mut self) -> bool {
         let mut prefixed = false;
         loop {
             if self.eat_keyword("time") {
-                self.bash_only(true);
+                self.script.bash_only = true;
                 for option in ["-p", "--"] {
                     self.skip_blanks();
                     self.eat_keyword(option);
@@ -185,8 +186,9 @@ impl Parser<'_> {
             return Ok(());
         }
         let plain = self.eat("=");
-        let mut value = Word { span: self.position..self.position, parts: Vec::new() };
-        if self.bash_only(!plain) {
+        let mut value = Word::empty(self.position);
+        if !plain {
+            self.script.bash_only = true;
             self.leading_subscript(&mut value)?;
         }
         if !(plain || self.at("=") || self.at("+=")) {
@@ -220,7 +222,7 @@ impl Parser<'_> {
         let mut elements = Vec::new();
         self.skip_lines()?;
         while self.at_word() {
-            let mut element = Word { span: self.position..self.position, parts: Vec::new() };
+            let mut element = Word::empty(self.position);
             self.leading_subscript(&mut element)?;
             elements.push(self.finish_word(element, false)?);
             self.skip_lines()?;

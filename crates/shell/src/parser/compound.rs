@@ -34,7 +34,7 @@ impl Parser<'_> {
     fn compound_body(&mut self) -> Result<()> {
         let start = self.position;
         if self.double_parentheses()?.is_some() {
-            self.bash_only(true);
+            self.script.bash_only = true;
             return Ok(());
         }
         if self.eat("(") {
@@ -42,7 +42,7 @@ impl Parser<'_> {
             return self.require(")");
         }
         let opener = OPENERS.iter().copied().find(|opener| self.eat_keyword(opener));
-        self.bash_only(matches!(opener, Some("select" | "[[" | "function" | "coproc")));
+        self.script.bash_only |= matches!(opener, Some("select" | "[[" | "function" | "coproc"));
         self.skip_blanks();
         match opener {
             Some("{") => self.list_until("}"),
@@ -88,7 +88,7 @@ impl Parser<'_> {
 
     fn for_clause(&mut self, start: usize) -> Result<()> {
         if self.double_parentheses()?.is_some() {
-            self.bash_only(true);
+            self.script.bash_only = true;
             return self.open_loop(Self::for_body);
         }
         let variable = self.take_while(is_name_char);
@@ -115,7 +115,7 @@ impl Parser<'_> {
         self.eat(";");
         self.skip_lines()?;
         if self.eat_keyword("{") {
-            self.bash_only(true);
+            self.script.bash_only = true;
             return self.list_until("}");
         }
         self.require_keyword("do")?;
@@ -170,7 +170,9 @@ impl Parser<'_> {
                 if matches && !matches!(words.get(test..), Some([left]) if !is_unary_operator(left)) {
                     return Err(self.error(ErrorKind::Unsupported("an unquoted `=~` as an operand")));
                 }
-                test += usize::from(test == words.len() && word.is_bare("!"));
+                if test == words.len() && word.is_bare("!") {
+                    test += 1;
+                }
                 words.push(word);
                 self.skip_blanks();
                 if matches && !self.at_keyword(&["]]"]) {
@@ -192,12 +194,12 @@ impl Parser<'_> {
         let name = self.word()?;
         self.skip_blanks();
         let before = self.position;
-        let parentheses = self.eat("(") && {
+        if self.eat("(") {
             self.skip_blanks();
-            self.eat(")")
-        };
-        if !parentheses {
-            self.position = before;
+            if !self.eat(")") {
+                // The parenthesis opens the body.
+                self.position = before;
+            }
         }
         self.function_body(&name, start)
     }

@@ -92,13 +92,13 @@ impl Parser<'_> {
         if self.eat_bash_only("[") {
             parameter.subscript = Some(self.bracketed_arithmetic()?);
         }
-        self.bash_only(parameter.prefix == Some('!'));
+        self.script.bash_only |= parameter.prefix == Some('!');
         if self.eat("}") {
             return Ok(parameter);
         }
         let operator = POSIX_OPERATORS.iter().chain(BASH_OPERATORS).find(|text| self.eat(text));
         parameter.operator = operator.ok_or_else(|| self.expected("`}`"))?;
-        self.bash_only(BASH_OPERATORS.contains(&parameter.operator));
+        self.script.bash_only |= BASH_OPERATORS.contains(&parameter.operator);
         let quoting = match parameter.operator {
             ":" => Quoting::EITHER,
             _ if self.in_quoted_operand => Quoting::EITHER,
@@ -119,7 +119,7 @@ impl Parser<'_> {
 
     /// Reads up to and past the unpaired `close`. `None` if the text ends first.
     fn enclosed(&mut self, open: Option<char>, close: char, quoting: Quoting) -> Result<Option<Word>> {
-        let mut word = Word { span: self.position..self.position, parts: Vec::new() };
+        let mut word = Word::empty(self.position);
         let mut depth = 0_usize;
         loop {
             if self.quoting_or_expansion(&mut word, quoting)? {
@@ -155,7 +155,7 @@ impl Parser<'_> {
         if !self.eat("((") {
             return Ok(None);
         }
-        let lengths = resize_lists(&mut self.script, [usize::MAX; LISTS]);
+        let checkpoint = Checkpoint::of(&self.script);
         let expression = self.enclosed(Some('('), ')', Quoting::DOUBLE)?;
         let expression = expression.ok_or_else(|| self.unclosed("`((`", start))?;
         if self.eat(")") {
@@ -168,7 +168,7 @@ impl Parser<'_> {
         }
         let left = self.reread_budget.checked_sub(self.position - start);
         self.reread_budget = left.ok_or_else(|| self.error(ErrorKind::TooComplex))?;
-        resize_lists(&mut self.script, lengths);
+        checkpoint.roll_back(&mut self.script);
         self.position = start;
         Ok(None)
     }
@@ -188,7 +188,8 @@ impl Parser<'_> {
         if !self.pending_heredocs.is_empty() {
             return Err(self.error(ErrorKind::Unsupported("a heredoc whose body is outside its substitution")));
         }
-        (self.pending_heredocs, self.in_quoted_operand) = (outer_heredocs, outer_operand);
+        self.pending_heredocs = outer_heredocs;
+        self.in_quoted_operand = outer_operand;
         self.record_substitution(word, start, kind);
         Ok(())
     }
@@ -210,25 +211,49 @@ impl Parser<'_> {
     }
 }
 
-const LISTS: usize = 11;
+/// How long each of a script's lists was, so that what was parsed after that can be taken back.
+struct Checkpoint {
+    commands: usize,
+    compound_redirects: usize,
+    heredocs: usize,
+    loops: usize,
+    case_words: usize,
+    functions: usize,
+    conditionals: usize,
+    arithmetic: usize,
+    substitutions: usize,
+    background: usize,
+    pipelines: usize,
+}
 
-/// Cuts each of the script's lists to at most the given length, and returns their lengths.
-fn resize_lists(script: &mut Script, [a, b, c, d, e, f, g, h, i, j, k]: [usize; LISTS]) -> [usize; LISTS] {
-    fn cut<T>(list: &mut Vec<T>, length: usize) -> usize {
-        list.truncate(length);
-        list.len()
+impl Checkpoint {
+    fn of(script: &Script) -> Self {
+        Checkpoint {
+            commands: script.commands.len(),
+            compound_redirects: script.compound_redirects.len(),
+            heredocs: script.heredocs.len(),
+            loops: script.loops.len(),
+            case_words: script.case_words.len(),
+            functions: script.functions.len(),
+            conditionals: script.conditionals.len(),
+            arithmetic: script.arithmetic.len(),
+            substitutions: script.substitutions.len(),
+            background: script.background.len(),
+            pipelines: script.pipelines.len(),
+        }
     }
-    [
-        cut(&mut script.commands, a),
-        cut(&mut script.compound_redirects, b),
-        cut(&mut script.heredocs, c),
-        cut(&mut script.loops, d),
-        cut(&mut script.case_words, e),
-        cut(&mut script.functions, f),
-        cut(&mut script.conditionals, g),
-        cut(&mut script.arithmetic, h),
-        cut(&mut script.substitutions, i),
-        cut(&mut script.background, j),
-        cut(&mut script.pipelines, k),
-    ]
+
+    fn roll_back(self, script: &mut Script) {
+        script.commands.truncate(self.commands);
+        script.compound_redirects.truncate(self.compound_redirects);
+        script.heredocs.truncate(self.heredocs);
+        script.loops.truncate(self.loops);
+        script.case_words.truncate(self.case_words);
+        script.functions.truncate(self.functions);
+        script.conditionals.truncate(self.conditionals);
+        script.arithmetic.truncate(self.arithmetic);
+        script.substitutions.truncate(self.substitutions);
+        script.background.truncate(self.background);
+        script.pipelines.truncate(self.pipelines);
+    }
 }

@@ -51,7 +51,9 @@ struct Parser<'a> {
     open_loops: usize,
     /// Inside the operand of a quoted `${…}`, where bash reads nested quoting irregularly.
     in_quoted_operand: bool,
+    /// The commands in the earlier stages of the pipeline being read.
     upstream: Range<usize>,
+    /// How many more bytes may be read a second time, after a `((` that turns out to be two subshells.
     reread_budget: usize,
     pending_heredocs: Vec<redirects::Heredoc>,
     script: Script,
@@ -134,15 +136,10 @@ impl<'a> Parser<'a> {
         keywords.iter().any(|word| self.look_ahead(|parser| parser.eat_keyword(word)))
     }
 
-    /// Notes bash-only syntax when `used`, and returns `used`.
-    fn bash_only(&mut self, used: bool) -> bool {
-        self.script.bash_only |= used;
-        used
-    }
-
     fn eat_bash_only(&mut self, text: &str) -> bool {
         let found = self.eat(text);
-        self.bash_only(found)
+        self.script.bash_only |= found;
+        found
     }
 
     /// Skips blanks and a comment, up to the end of the line.
@@ -193,10 +190,12 @@ impl<'a> Parser<'a> {
 
     fn expected(&self, expected: &str) -> ParseError {
         let token: String = self.rest().chars().take_while(|c| !c.is_whitespace()).take(20).collect();
-        let found = match (token.is_empty(), self.rest().is_empty()) {
-            (_, true) => "the end".to_owned(),
-            (true, _) => "the end of the word or line".to_owned(),
-            _ => format!("`{token}`"),
+        let found = if self.rest().is_empty() {
+            "the end".to_owned()
+        } else if token.is_empty() {
+            "the end of the word or line".to_owned()
+        } else {
+            format!("`{token}`")
         };
         self.error(ErrorKind::Expected { expected: expected.to_owned(), found })
     }

@@ -37,8 +37,7 @@ impl Parser<'_> {
         let dash = self.position;
         // Bash ends the token at the `-` of `>&-`, so what follows it is the next word.
         let target = if duplicates && self.eat("-") {
-            let glued = self.at_word();
-            self.bash_only(glued);
+            self.script.bash_only |= self.at_word();
             Word { span: dash..self.position, parts: vec![Part::Literal("-".into())] }
         } else {
             self.word()?
@@ -53,10 +52,12 @@ impl Parser<'_> {
             "<" | "<&" => RedirectKind::Read,
             _ => RedirectKind::Write,
         };
-        self.bash_only(matches!(operator, "<<<" | "&>" | "&>>") || duplicates && kind != RedirectKind::Duplicate);
+        self.script.bash_only |=
+            matches!(operator, "<<<" | "&>" | "&>>") || duplicates && kind != RedirectKind::Duplicate;
         Ok(Some(Redirect { span: start..self.position, descriptor, variable, kind, target }))
     }
 
+    /// Reads an operator and the descriptor or `{variable}` before it. On `None` the caller resets the position.
     fn redirect_operator(&mut self) -> Option<(Option<u32>, Option<String>, &'static str)> {
         let digits = self.take_while(|c| c.is_ascii_digit());
         let (mut descriptor, mut variable) = (None, None);
@@ -65,14 +66,17 @@ impl Parser<'_> {
             descriptor = Some(digits.parse::<i32>().ok()?.unsigned_abs());
         } else if self.eat("{") {
             let name = self.take_while(is_name_char);
-            variable = Some((is_name(&name) && self.eat("}")).then_some(name)?);
+            if !(is_name(&name) && self.eat("}")) {
+                return None;
+            }
+            variable = Some(name);
         }
         let prefixed = descriptor.is_some() || variable.is_some();
         if self.at_process_substitution() || prefixed && self.at("&") {
             return None;
         }
         let operator = OPERATORS.iter().find(|operator| self.eat(operator))?;
-        self.bash_only(digits.len() > 1 || variable.is_some());
+        self.script.bash_only |= digits.len() > 1 || variable.is_some();
         Some((descriptor, variable, operator))
     }
 

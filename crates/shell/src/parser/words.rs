@@ -9,7 +9,7 @@ impl Parser<'_> {
         if !self.at_word() {
             return Err(self.expected("a word"));
         }
-        self.finish_word(Word { span: self.position..self.position, parts: Vec::new() }, false)
+        self.finish_word(Word::empty(self.position), false)
     }
 
     /// Reads the rest of a word. In the value of an assignment a tilde may follow `:`.
@@ -21,7 +21,7 @@ impl Parser<'_> {
             let Some(c) = self.bump() else { break };
             match c {
                 '?' | '*' | '+' | '@' | '!' if self.at("(") => {
-                    self.bash_only(true);
+                    self.script.bash_only = true;
                     word.push(Part::Glob(c));
                     self.pattern_group(&mut word)?;
                 }
@@ -39,7 +39,7 @@ impl Parser<'_> {
             self.check_braces(&word)?;
         }
         let word = demote_unpaired(word);
-        self.bash_only(word.parts.contains(&Part::Brace('{')));
+        self.script.bash_only |= word.parts.contains(&Part::Brace('{'));
         Ok(word)
     }
 
@@ -70,7 +70,7 @@ impl Parser<'_> {
 
     /// The right side of `=~`, where `|` and parenthesised groups belong to the word.
     pub(super) fn regex(&mut self) -> Result<Word> {
-        let mut word = Word { span: self.position..self.position, parts: Vec::new() };
+        let mut word = Word::empty(self.position);
         while let Some(c) = self.peek() {
             if self.quoting_or_expansion(&mut word, Quoting::NONE)? {
                 continue;
@@ -138,10 +138,11 @@ impl Parser<'_> {
         let (text, _) = self.rest().split_once('\'').ok_or_else(|| self.unclosed("`'`", start))?;
         let span = self.position..self.position + text.len();
         self.position = span.end + 1;
-        if !self.bash_only(quoting.expands_single_quotes) {
+        if !quoting.expands_single_quotes {
             word.push(Part::Quoted(text.into()));
             return Ok(());
         }
+        self.script.bash_only = true;
         word.push(Part::Quoted("'".into()));
         self.expanding_text(span, word)?;
         word.push(Part::Quoted("'".into()));
@@ -160,10 +161,11 @@ impl Parser<'_> {
 
     /// Reads a stretch where expansions work and quotes do not, such as a heredoc body.
     pub(super) fn expanding_text(&mut self, span: Span, word: &mut Word) -> Result<()> {
-        let outer = (self.position, self.limit);
-        (self.position, self.limit) = (span.start, span.end);
+        let position = std::mem::replace(&mut self.position, span.start);
+        let limit = std::mem::replace(&mut self.limit, span.end);
         let result = self.quoted_text(word, false);
-        (self.position, self.limit) = outer;
+        self.position = position;
+        self.limit = limit;
         result
     }
 
