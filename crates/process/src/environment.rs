@@ -37,8 +37,8 @@ pub(crate) fn eval_script() -> String {
 }
 
 /// The value of [`SCRIPT_VARIABLE`]. The prefix shares the script's first line, so bash's messages keep their line numbers.
-pub(crate) fn carried_script(script: &OsStr) -> OsString {
-    [format!("unset {SCRIPT_VARIABLE};").as_ref(), script].join(OsStr::new(" "))
+pub(crate) fn carried_script(script: &str) -> String {
+    format!("unset {SCRIPT_VARIABLE}; {script}")
 }
 
 /// The variables that a command starts from. The default is this process's, as they are at each use.
@@ -53,7 +53,10 @@ impl Environment {
 
     /// Its names and values.
     pub fn variables(&self) -> Vec<(OsString, OsString)> {
-        self.0.as_deref().map_or_else(|| std::env::vars_os().collect(), <[_]>::to_vec)
+        match &self.0 {
+            Some(variables) => variables.to_vec(),
+            None => std::env::vars_os().collect(),
+        }
     }
 
     /// The value of one variable. On Windows the case of its name does not matter.

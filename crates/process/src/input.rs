@@ -50,10 +50,17 @@ impl Input {
     }
 }
 
-/// A program that reads key by key may know only the byte that the Enter key sends.
+/// Turns each line ending into the byte that the Enter key sends. A program that reads key by key may know no other.
 fn keys(text: &[u8]) -> Vec<u8> {
-    let mut keys = text.to_vec();
+    let mut keys = Vec::new();
     let mut previous = 0;
-    keys.retain(|&byte| (std::mem::replace(&mut previous, byte), byte) != (b'\r', b'\n'));
-    keys.into_iter().map(|byte| if matches!(byte, b'\r' | b'\n') { os::ENTER } else { byte }).collect()
+    for &byte in text {
+        match byte {
+            b'\n' if previous == b'\r' => {}
+            b'\n' | b'\r' => keys.push(os::ENTER),
+            _ => keys.push(byte),
+        }
+        previous = byte;
+    }
+    keys
 }

@@ -111,17 +111,12 @@ impl Child {
     }
 
     /// The id of the process that all of the command's processes descend from, for [`Listeners::ports_below`].
+    /// That is the guardian, or on Windows the shell.
     pub fn root_id(&self) -> u32 {
         #[cfg(unix)]
-        return self.guardian_id();
+        return self.0.guardian_id();
         #[cfg(windows)]
         return self.id();
-    }
-
-    /// The process id of the guardian.
-    #[cfg(unix)]
-    pub fn guardian_id(&self) -> u32 {
-        self.0.guardian_id()
     }
 }
 

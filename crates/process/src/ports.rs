@@ -46,7 +46,7 @@ impl Listeners {
     pub fn is_open(&self, port: u16) -> bool {
         let connects = |host: IpAddr| {
             let stream = TcpStream::connect_timeout(&(host, port).into(), CONNECT_TIMEOUT);
-            // A socket that is given the very port that it asks for connects to itself.
+            // If the system picks `port` as the local port too, the socket connects to itself.
             stream.and_then(|stream| stream.local_addr()).is_ok_and(|own| own.port() != port)
         };
         self.holder(port).is_some() || connects(Ipv4Addr::LOCALHOST.into()) || connects(Ipv6Addr::LOCALHOST.into())

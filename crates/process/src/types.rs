@@ -1,10 +1,11 @@
 //! What to run, and what becomes of it.
 
 use crate::Environment;
+use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 use std::time::Duration;
 
-/// A command and the world it runs in.
+/// A command, and how to run it.
 #[derive(Debug, Clone)]
 pub struct Spec {
     /// Source for the shell. Under bash it appears in no process's arguments.
@@ -90,7 +91,7 @@ pub enum Shell {
 }
 
 /// Which processes end with the command.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Sweep {
     /// Everything it started, daemons included.
     #[default]
@@ -111,7 +112,7 @@ pub enum Activity {
 }
 
 /// How a command ended.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Outcome {
     /// How the shell ended.
     pub exit: Exit,
@@ -135,27 +136,19 @@ pub struct Outcome {
 
 impl Outcome {
     /// An ending that nobody asked for, with nothing left behind.
-    pub const fn new(exit: Exit) -> Self {
-        Self {
-            exit,
-            swept: 0,
-            stopped: false,
-            swept_names: Vec::new(),
-            daemonized: false,
-            spared: Vec::new(),
-            killed: false,
-            stages: Vec::new(),
-        }
+    pub fn new(exit: Exit) -> Self {
+        Self { exit, ..Self::default() }
     }
 }
 
 /// How the shell ended.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Exit {
     /// It exited with this code.
     Code(i32),
     /// This signal killed it.
     Signal(i32),
     /// Unknown: the guardian died, or the shell could not be killed.
+    #[default]
     Lost,
 }

@@ -11,7 +11,7 @@ use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::process::Pid;
 use rustix::pty::{OpenptFlags, openpt};
 
-use super::unix::{Action, Process};
+use super::unix::{Process, SigtermAction, WireConfinement};
 
 pub(super) const HAS_SUBREAPER: bool = false;
 pub(super) const CAN_CONFINE: bool = false;
@@ -29,7 +29,7 @@ pub(super) fn prepare_guardian(_: &CStr) {}
 
 pub(super) fn enlarge_pipe(_: impl AsFd) {}
 
-pub(super) fn confine(_: &crate::Confinement, _: Option<&Path>, _: Option<&Path>) -> io::Result<()> {
+pub(super) fn confine(_: &WireConfinement, _: Option<&Path>, _: Option<&Path>) -> io::Result<()> {
     Ok(())
 }
 
@@ -69,7 +69,7 @@ pub(super) fn hold_input(_: Pid) -> Option<OwnedFd> {
     None
 }
 
-/// Only an adopted orphan is told by its environment, and none is adopted here.
+/// Only the environment of an adopted orphan is needed, and macOS cannot adopt any.
 pub(super) fn environment(_: Pid) -> Vec<u8> {
     Vec::new()
 }
@@ -83,15 +83,15 @@ struct KinfoProc {
     _after: [u8; 408],
 }
 
-/// What a process does on SIGTERM. If that cannot be read, it gets the benefit of the doubt.
+/// What a process does on SIGTERM. If that cannot be read, it counts as not ignoring the signal.
 #[allow(unsafe_code)]
-pub(super) fn sigterm_action(pid: Pid) -> Action {
+pub(super) fn sigterm_action(pid: Pid) -> SigtermAction {
     let mut name = [libc::CTL_KERN, libc::KERN_PROC, libc::KERN_PROC_PID, pid.as_raw_nonzero().get()];
     let mut info = KinfoProc { _before: [0; 232], ignored: 0, caught: 0, _after: [0; 408] };
     let mut size = size_of_val(&info);
     // SAFETY: the name has four parts, the buffer is `size` long, and any bytes are a valid `KinfoProc`.
     unsafe { libc::sysctl(name.as_mut_ptr(), 4, (&raw mut info).cast(), &raw mut size, std::ptr::null_mut(), 0) };
-    Action::from_masks(info.ignored.into(), info.caught.into())
+    SigtermAction::from_masks(info.ignored.into(), info.caught.into())
 }
 
 /// Every live process that this user may look at.

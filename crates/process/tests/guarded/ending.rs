@@ -31,7 +31,7 @@ fn an_exit_is_reported_once_after_the_guardian_is_reaped() {
     for code in [0, 3, 143] {
         let mut run = Run::start(&format!("exit {code}"));
         assert_eq!(gist(run.finish()), (Exit::Code(code), 0, false));
-        assert!(!Path::new(&format!("/proc/{}", run.child.guardian_id())).exists());
+        assert!(!Path::new(&format!("/proc/{}", run.child.root_id())).exists());
         assert_eq!(run.child.next(&mut [0; 8], None), Activity::Quiet);
     }
 }
@@ -67,7 +67,7 @@ fn waiting_output_wins_over_a_zero_timeout() {
 
 fn a_stop_after_the_exit_is_not_a_stop() {
     let mut run = Run::start("echo done; exit 4");
-    eventually("the guardian exits", || status(run.child.guardian_id(), "State").starts_with('Z'));
+    eventually("the guardian exits", || status(run.child.root_id(), "State").starts_with('Z'));
     assert_eq!(gist(run.stop()), (Exit::Code(4), 0, false));
     assert_eq!(run.text, "done\n");
 }
@@ -88,7 +88,7 @@ fn a_suspended_command_is_stopped() {
 
 fn a_suspended_guardian_still_stops() {
     let mut run = Run::start("exec sleep 60");
-    suspend(run.child.guardian_id());
+    suspend(run.child.root_id());
     assert_eq!(gist(run.stop()), TERMINATED);
 }
 

@@ -35,7 +35,7 @@ fn assert_saves(script: &str, tty: bool, end: impl FnOnce(&Run)) {
     let outcome = run.finish();
     assert!(run.folder.path().join("saved").exists() && !outcome.killed, "{script}: {outcome:?}");
     assert!(run.text.contains("\n100000\n"), "{script}");
-    assert_eq!(run.processes(), []);
+    assert_eq!(run.processes(), [0_u32; 0]);
 }
 
 fn every_way_of_handling_sigterm_is_waited_for() {
@@ -62,7 +62,7 @@ fn every_way_of_handling_sigterm_is_waited_for() {
 
 fn a_save_outlasts_a_killed_guardian() {
     for tty in [false, true] {
-        assert_saves(&saver(), tty, |run| signal(run.child.guardian_id(), Signal::KILL));
+        assert_saves(&saver(), tty, |run| signal(run.child.root_id(), Signal::KILL));
     }
 }
 
@@ -91,7 +91,7 @@ fn the_grace_has_an_end() {
     let outcome = run.stop();
     assert_eq!((outcome.exit, outcome.killed), (Exit::Signal(libc::SIGKILL), true));
     assert!(asked.elapsed() >= grace);
-    assert_eq!(run.processes(), []);
+    assert_eq!(run.processes(), [0_u32; 0]);
 }
 
 fn an_ignored_sigterm_earns_no_grace() {
@@ -100,6 +100,6 @@ fn an_ignored_sigterm_earns_no_grace() {
         let mut run = Run::with(&script, |spec| spec.stop_grace = Duration::MAX);
         run.read_until("ready");
         assert!(run.stop().killed);
-        assert_eq!(run.processes(), []);
+        assert_eq!(run.processes(), [0_u32; 0]);
     }
 }

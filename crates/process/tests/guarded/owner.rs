@@ -79,11 +79,11 @@ fn lose_a_guardian() {
     sparing.finish();
     let [victim, bystander] = &mut runs;
 
-    signal(victim.child.guardian_id(), Signal::KILL);
+    signal(victim.child.root_id(), Signal::KILL);
     let outcome = victim.finish();
     assert_eq!((outcome.exit, outcome.stopped), (Exit::Lost, false));
     assert!(outcome.swept >= 8, "{outcome:?}");
-    assert_eq!(victim.processes(), []);
+    assert_eq!(victim.processes(), [0_u32; 0]);
 
     assert!(bystander.processes().len() >= 8);
     assert_eq!(bystander.stop().exit, Exit::Signal(libc::SIGTERM));

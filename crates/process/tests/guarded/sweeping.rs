@@ -53,28 +53,28 @@ fn a_stop_leaves_nothing() {
     for tty in [false, true] {
         let mut run = running_tree(tty);
         assert_eq!(gist(run.stop()), (Exit::Signal(libc::SIGTERM), 5, true));
-        assert_eq!(run.processes(), []);
+        assert_eq!(run.processes(), [0_u32; 0]);
     }
 }
 
 fn an_exit_leaves_nothing() {
     let mut run = Run::start(&format!("{TREE} exit 2"));
     assert_eq!(gist(run.finish()), (Exit::Code(2), 8, false));
-    assert_eq!(run.processes(), []);
+    assert_eq!(run.processes(), [0_u32; 0]);
 }
 
 fn a_drop_leaves_nothing() {
     let Run { child, folder, .. } = running_tree(false);
     drop(child);
-    assert_eq!(processes_in(folder.path()), []);
+    assert_eq!(processes_in(folder.path()), [0_u32; 0]);
 }
 
 fn a_terminated_guardian_leaves_nothing() {
     for sent in [Signal::TERM, Signal::INT, Signal::HUP] {
         let mut run = running_tree(false);
-        signal(run.child.guardian_id(), sent);
+        signal(run.child.root_id(), sent);
         assert!(run.finish().stopped);
-        assert_eq!(run.processes(), []);
+        assert_eq!(run.processes(), [0_u32; 0]);
     }
 }
 
@@ -113,9 +113,9 @@ fn a_killed_guardian_leaves_nothing_to_an_adopting_owner() {
 fn a_killed_guardian_leaves_nothing_in_or_below_its_session() {
     let mut run = Run::start(&format!("{DAEMON}; set -m; (sleep 60 &); echo ready; wait"));
     run.read_until("ready");
-    signal(run.child.guardian_id(), Signal::KILL);
+    signal(run.child.root_id(), Signal::KILL);
     assert_eq!(gist(run.finish()), (Exit::Lost, 3, false));
-    assert_eq!(run.processes(), []);
+    assert_eq!(run.processes(), [0_u32; 0]);
 }
 
 fn sigkill_follows_an_ignored_sigterm() {
@@ -125,7 +125,7 @@ fn sigkill_follows_an_ignored_sigterm() {
         let asked = Instant::now();
         assert_eq!(run.stop().exit, Exit::Signal(libc::SIGKILL));
         assert!(asked.elapsed() >= Duration::from_millis(200));
-        assert_eq!(run.processes(), []);
+        assert_eq!(run.processes(), [0_u32; 0]);
     }
 }
 
@@ -133,7 +133,7 @@ fn a_command_that_keeps_forking_is_beaten() {
     let mut run = Run::start("trap '' TERM; for n in {1..1500}; do setsid sleep 30 & echo $n; done; wait");
     run.read_until("20\n");
     assert!(run.stop().stopped);
-    assert_eq!(run.processes(), []);
+    assert_eq!(run.processes(), [0_u32; 0]);
 }
 
 fn a_process_that_keeps_changing_its_id_is_caught() {
@@ -194,7 +194,7 @@ fn a_group_sweep_spares_what_left_the_group() {
     let endings: [(&str, End, u32); 3] = [
         ("exit", |_| {}, 1),
         ("wait", |run| run.stopper.stop(), 0),
-        ("wait", |run| signal(run.child.guardian_id(), Signal::KILL), 2),
+        ("wait", |run| signal(run.child.root_id(), Signal::KILL), 2),
     ];
     for (last, end, swept) in endings {
         let script = format!("{DAEMON}; sleep 60 & echo ready; {last}");

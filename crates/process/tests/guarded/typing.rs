@@ -80,13 +80,13 @@ fn an_interactive_command_is_swept() {
     let mut run = interactive("setsid sh -c 'echo up; exec sleep 60' & read");
     run.read_until("up");
     assert_eq!(gist(run.stop()), (Exit::Signal(15), 1, true));
-    assert_eq!(run.processes(), []);
+    assert_eq!(run.processes(), [0_u32; 0]);
 
     let mut run = interactive("(trap '' HUP; echo up; sleep 60) & read");
     run.read_until("up");
-    signal(run.child.guardian_id(), Signal::KILL);
+    signal(run.child.root_id(), Signal::KILL);
     assert_eq!(run.finish().exit, Exit::Lost);
-    assert_eq!(run.processes(), []);
+    assert_eq!(run.processes(), [0_u32; 0]);
 }
 
 fn an_interrupt_ends_one_wait_and_stops_nothing() {

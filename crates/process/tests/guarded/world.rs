@@ -1,10 +1,11 @@
 //! What a command sees, and what refuses to start.
 
 use std::fs;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use tailcue_process::{Activity, SpawnError, Spec, spawn};
+use tailcue_process::{Activity, Confinement, SpawnError, Spec, spawn};
 
 use crate::owner;
 use crate::support::{Run, eventually, output_of, status, works};
@@ -22,6 +23,7 @@ trials![
     ignored_signals_are_not_inherited,
     no_descriptor_leaks_into_the_command,
     the_script_is_in_no_argv,
+    paths_need_not_be_utf8,
     a_wrapper_may_clear_the_environment_and_change_folder,
     a_long_script_runs_and_keeps_its_line_numbers,
     refusals_name_their_cause,
@@ -166,14 +168,25 @@ fn a_wrapper_may_clear_the_environment_and_change_folder() {
     }
 }
 
+fn paths_need_not_be_utf8() {
+    let mut run = Run::with("cat file", |spec| {
+        spec.directory.push(std::ffi::OsStr::from_bytes(b"caf\xe9"));
+        fs::create_dir(&spec.directory).unwrap();
+        fs::write(spec.directory.join("file"), "found\n").unwrap();
+        let hidden = Some(spec.directory.clone());
+        spec.confinement = Some(Confinement { denies_tcp: false, hidden, readable: vec![spec.directory.join("file")] });
+    });
+    run.read_until("found\n");
+}
+
 fn the_script_is_in_no_argv() {
     let mut run = Run::with("echo needle; read line", |spec| spec.keep_stdin = true);
     run.read_until("needle");
-    for process in [run.child.id(), run.child.guardian_id()] {
+    for process in [run.child.id(), run.child.root_id()] {
         let argv = fs::read_to_string(format!("/proc/{process}/cmdline")).unwrap();
         assert!(!argv.contains("needle") && !argv.contains("tailcue"), "{argv:?}");
     }
-    assert_eq!(status(run.child.guardian_id(), "Name"), "cue-guardian");
+    assert_eq!(status(run.child.root_id(), "Name"), "cue-guardian");
 }
 
 fn a_long_script_runs_and_keeps_its_line_numbers() {

@@ -9,7 +9,7 @@ use landlock::{
     path_beneath_rules,
 };
 
-use crate::Confinement;
+use crate::os::unix::WireConfinement;
 
 /// The first version that covers truncation and TCP. An older kernel enforces the part that it knows.
 const VERSION: ABI = ABI::V4;
@@ -25,15 +25,18 @@ fn is_harmless_device(name: &str) -> bool {
 /// Confines the calling thread and what it starts. They can write only to `scratch`, stdout and
 /// harmless devices, and to plain files in `tmpdir`. On a kernel without Landlock it does nothing.
 pub(in crate::os) fn confine(
-    confinement: &Confinement,
+    confinement: &WireConfinement,
     scratch: Option<&Path>,
     tmpdir: Option<&Path>,
 ) -> io::Result<()> {
     let devices = std::fs::read_dir("/dev").into_iter().flatten().flatten();
     let devices = devices.filter(|entry| entry.file_name().to_str().is_some_and(is_harmless_device));
     let writes = AccessFs::from_write(VERSION);
-    // Bash reads a here-document back from a temporary file, so that needs a folder which can be opened.
-    let neighbours = confinement.hidden.as_deref().filter(|_| scratch.is_some()).and_then(neighbours);
+    // Without a scratch folder nothing is hidden, since bash could not read its here-documents back.
+    let neighbours = match &confinement.hidden {
+        Some(hidden) if scratch.is_some() => neighbours(Path::new(hidden)),
+        _ => None,
+    };
     let restrict = || -> Result<_, RulesetError> {
         let mut handled = Ruleset::default().handle_access(writes)?;
         if confinement.denies_tcp {
@@ -44,7 +47,7 @@ pub(in crate::os) fn confine(
         }
         let mut rules = handled.create()?;
         if let Some(neighbours) = &neighbours {
-            let open = neighbours.iter().chain(&confinement.readable).map(PathBuf::as_path);
+            let open = neighbours.iter().map(PathBuf::as_path).chain(confinement.readable.iter().map(Path::new));
             rules = rules.add_rules(path_beneath_rules(open.chain(scratch).chain(tmpdir), AccessFs::ReadFile))?;
         }
         rules = rules.add_rules(path_beneath_rules(devices.map(|entry| entry.path()), writes))?;

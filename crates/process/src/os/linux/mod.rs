@@ -42,7 +42,7 @@ pub(super) fn enlarge_pipe(pipe: impl AsFd) {
     let _ = rustix::pipe::fcntl_setpipe_size(pipe, 512 * 1024);
 }
 
-/// glibc keeps what each thread freed, for a thread that may never come.
+/// glibc keeps the memory that a finished thread freed until another thread reuses it.
 #[allow(unsafe_code)]
 pub(crate) fn release_free_memory() {
     #[cfg(target_env = "gnu")]

@@ -7,7 +7,7 @@ use std::os::fd::OwnedFd;
 use rustix::fs::{Mode, OFlags};
 use rustix::process::Pid;
 
-use crate::os::unix::{Action, Process};
+use crate::os::unix::{Process, SigtermAction};
 
 /// Every visible process. One that exits during the scan may be left out.
 pub(in crate::os) fn processes() -> Vec<Process> {
@@ -28,13 +28,13 @@ pub(in crate::os) fn environment(pid: Pid) -> Vec<u8> {
 }
 
 /// What a process does on SIGTERM. One that is gone ignores it.
-pub(in crate::os) fn sigterm_action(pid: Pid) -> Action {
+pub(in crate::os) fn sigterm_action(pid: Pid) -> SigtermAction {
     let read = || {
         let stat = read_stat(pid)?;
         let mut masks = stat.rsplit_once(')')?.1.split_ascii_whitespace().skip(30).map(str::parse);
-        Some(Action::from_masks(masks.next()?.ok()?, masks.next()?.ok()?))
+        Some(SigtermAction::from_masks(masks.next()?.ok()?, masks.next()?.ok()?))
     };
-    read().unwrap_or(Action::Ignore)
+    read().unwrap_or(SigtermAction::Ignore)
 }
 
 /// Whether `reader`'s stdin is a pipe that is `writer`'s stdout or stderr.

@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 use std::io;
 use std::process::Command;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitOptions, getpid, kill_process, waitid, waitpid};
 
 use super::multiplexer;
-use super::sweep::{self, KILL_TIMEOUT, ROUND, Step, Sweeper};
+use super::sweep::{self, KILL_TIMEOUT, SCAN_INTERVAL, SweepStep, Sweeper};
 use super::tree::{self, Process};
 use crate::os::sys;
 use crate::{Exit, Outcome, Sweep};
@@ -20,21 +20,17 @@ struct Registry {
     may_adopt: bool,
     adopting: bool,
     guardians: Vec<Pid>,
-    /// Children that no killed guardian left: older ones, and daemons that a sweep spared.
+    /// Children that are not to be swept: those from before the adoption began, and daemons that a sweep spared.
     spared: Vec<Pid>,
-    /// How many killed guardians are being swept for.
+    /// How many sweeps the owner is doing in place of killed guardians.
     takeovers: usize,
 }
 
 static REGISTRY: Mutex<Registry> =
     Mutex::new(Registry { may_adopt: false, adopting: false, guardians: Vec::new(), spared: Vec::new(), takeovers: 0 });
 
-fn registry() -> MutexGuard<'static, Registry> {
-    REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 pub(crate) fn adopt_orphans() {
-    registry().may_adopt = true;
+    REGISTRY.lock().may_adopt = true;
 }
 
 impl Registry {
@@ -51,7 +47,7 @@ impl Registry {
         }
     }
 
-    /// Remembers the orphans that no sweep should take, unless a killed guardian's are among them.
+    /// Exempts the current orphans from later sweeps. Not during a takeover, whose targets would be among them.
     fn spare_present_orphans(&mut self) {
         if self.takeovers == 0 {
             let orphans: Vec<_> = sys::processes().into_iter().filter(self.orphan_test()).collect();
@@ -62,16 +58,16 @@ impl Registry {
 
 /// A guardian that has not been reaped, so that its id, and its session's, stay reserved.
 #[derive(Debug)]
-pub(super) struct Guardian {
+pub(super) struct GuardianHandle {
     pid: Pid,
     sweep: Sweep,
     grace: Duration,
 }
 
-impl Guardian {
+impl GuardianHandle {
     pub fn spawn(command: &mut Command, sweep: Sweep, grace: Duration) -> io::Result<Self> {
         // Held across the spawn, or another thread's sweep could take the newcomer for an orphan.
-        let mut registry = registry();
+        let mut registry = REGISTRY.lock();
         if sys::HAS_SUBREAPER && registry.may_adopt && !registry.adopting && sweep == Sweep::Tree {
             sys::become_subreaper()?;
             registry.adopting = true;
@@ -94,8 +90,8 @@ impl Guardian {
 
     /// Reaps a guardian whose sweep is done, and which may have `spared` a multiplexer.
     pub fn dismiss(self, spared: bool) {
-        self.end();
-        let mut registry = registry();
+        self.kill();
+        let mut registry = REGISTRY.lock();
         if registry.adopting && (spared || self.sweep == Sweep::Group) {
             registry.spare_present_orphans();
         }
@@ -106,20 +102,20 @@ impl Guardian {
 
     /// Kills a guardian that has not swept, and begins the sweep in its place.
     pub fn take_over(&self, shell: Option<Pid>) -> Takeover {
-        registry().takeovers += 1;
-        self.end();
+        REGISTRY.lock().takeovers += 1;
+        self.kill();
         let mut search =
             Search { session: self.pid, shell, sweep: self.sweep, known: HashSet::new(), spared: Vec::new() };
         let members = search.scan();
-        let group = shell.filter(|_| members.iter().any(|member| member.group == shell));
+        let group = if members.iter().any(|member| member.group == shell) { shell } else { None };
         let sweeper = Sweeper::start(&members, group, self.grace);
         let mut outcome = Outcome::new(Exit::Lost);
         sweep::record(&mut outcome, members.iter());
         Takeover { search, sweeper, outcome, due: Instant::now() }
     }
 
-    /// Returns once the guardian is a zombie. Its lifeline closes before its children are handed on.
-    fn end(&self) {
+    /// Kills the guardian and waits until it is a zombie. Only then have its children been re-parented.
+    fn kill(&self) {
         let _ = kill_process(self.pid, Signal::KILL);
         let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
         let _ = retry_on_intr(|| waitid(WaitId::Pid(self.pid), options));
@@ -151,34 +147,33 @@ impl Takeover {
         for child in &adopted {
             try_reap(child.pid);
         }
-        let pause = match (tree::any_alive(&members), adopted.is_empty()) {
-            (false, true) => None,
-            // The dead may have left children that this scan missed.
-            _ => match self.sweeper.step(&members) {
-                Step::Wait(pause) => Some(pause),
-                Step::Kill => {
-                    self.outcome.killed |= tree::any_alive(&members);
-                    tree::kill_all(&self.search.freeze(members));
-                    Some(ROUND)
-                }
-                Step::GiveUp => None,
-            },
+        // A child that was just reaped may have left children of its own that this scan missed.
+        let is_clear = !tree::any_alive(&members) && adopted.is_empty();
+        let step = if is_clear { SweepStep::Finish } else { self.sweeper.step(&members) };
+        let pause = match step {
+            SweepStep::Wait(pause) => pause,
+            SweepStep::Kill => {
+                self.outcome.killed |= tree::any_alive(&members);
+                tree::kill_all(&self.search.freeze(members));
+                SCAN_INTERVAL
+            }
+            SweepStep::Finish => return Some(Outcome { spared: self.search.spared.clone(), ..self.outcome.clone() }),
         };
-        self.due = Instant::now() + pause.unwrap_or_default();
-        pause.is_none().then(|| Outcome { spared: self.search.spared.clone(), ..self.outcome.clone() })
+        self.due = Instant::now() + pause;
+        None
     }
 
     /// Sweeps to the end, for a command whose output nobody wants.
     pub fn finish(mut self) {
         while self.step().is_none() {
-            std::thread::sleep(ROUND);
+            std::thread::sleep(SCAN_INTERVAL);
         }
     }
 }
 
 impl Drop for Takeover {
     fn drop(&mut self) {
-        registry().takeovers -= 1;
+        REGISTRY.lock().takeovers -= 1;
     }
 }
 
@@ -202,7 +197,7 @@ impl Search {
             return members;
         }
         let mut members = {
-            let registry = registry();
+            let registry = REGISTRY.lock();
             let is_adopted = registry.orphan_test();
             // A multiplexer that was spared earlier hands the orphans of its windows to this process too.
             let is_orphan = |process: &Process| {
@@ -222,7 +217,7 @@ impl Search {
     fn freeze(&mut self, mut members: Vec<Process>) -> Vec<Process> {
         let give_up = Instant::now() + KILL_TIMEOUT;
         let mut frozen = HashSet::new();
-        while !registry().adopting && Instant::now() < give_up {
+        while !REGISTRY.lock().adopting && Instant::now() < give_up {
             let count = frozen.len();
             for member in members.iter().filter(|member| frozen.insert(member.pid)) {
                 let _ = kill_process(member.pid, Signal::STOP);

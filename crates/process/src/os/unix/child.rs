@@ -5,15 +5,16 @@ use std::io::{PipeReader, PipeWriter, Read, Write};
 use std::net::Shutdown;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::backstop::{Guardian, Takeover};
+use super::backstop::{GuardianHandle, Takeover};
 use super::output::Output;
-use super::protocol::Report;
+use super::protocol::{self, GuardianReport};
 use super::wait;
 use crate::{Activity, Input, Outcome};
 
@@ -23,7 +24,7 @@ const FLOOD_CHECK: Duration = Duration::from_millis(10);
 /// How often a guardian that was asked to stop is continued, in case it was suspended again.
 const NUDGE: Duration = Duration::from_millis(100);
 
-/// How long past the grace a guardian has to obey a stop before the owner takes over. Its killing ends sooner.
+/// How long past the grace a guardian has to obey a stop before the owner takes over. It exceeds `KILL_TIMEOUT`.
 const STOP_LIMIT: Duration = Duration::from_secs(5);
 
 #[derive(Debug, Clone)]
@@ -37,13 +38,13 @@ struct Trigger {
     lifeline: Arc<UnixStream>,
     guardian: Pid,
     /// Wakes the thread that waits in [`Child::next`]: a byte for an interrupt, and its closing for a stop.
-    notice: PipeWriter,
+    wake_writer: PipeWriter,
 }
 
 impl Stopper {
     pub fn stop(&self) {
         // Held across the signal, so that the guardian is not reaped and its id reused meanwhile.
-        let mut slot = self.trigger.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = self.trigger.lock();
         if let Some(trigger) = slot.take() {
             let _ = trigger.lifeline.shutdown(Shutdown::Write);
             let _ = kill_process(trigger.guardian, Signal::CONT);
@@ -52,15 +53,15 @@ impl Stopper {
 
     pub fn interrupt(&self) {
         self.interrupted.store(true, Ordering::SeqCst);
-        if let Some(trigger) = &mut *self.trigger.lock().unwrap_or_else(PoisonError::into_inner) {
+        if let Some(trigger) = &mut *self.trigger.lock() {
             // A pipe that is full wakes the reader as well.
-            let _ = trigger.notice.write(&[0]);
+            let _ = trigger.wake_writer.write(&[0]);
         }
     }
 
     /// Makes later stops do nothing, and says whether there has been one.
     fn disarm(&self) -> bool {
-        self.trigger.lock().unwrap_or_else(PoisonError::into_inner).take().is_none()
+        self.trigger.lock().take().is_none()
     }
 }
 
@@ -86,16 +87,16 @@ enum State {
 
 impl Child {
     pub(super) fn new(
-        guardian: Guardian,
+        guardian: GuardianHandle,
         shell: Pid,
         lifeline: UnixStream,
         output: Output,
         keyboard: Option<File>,
-        (notices, notice): (PipeReader, PipeWriter),
+        (wake_reader, wake_writer): (PipeReader, PipeWriter),
     ) -> (Self, Stopper) {
         let pid = guardian.pid();
         let lifeline = Arc::new(lifeline);
-        let trigger = Trigger { lifeline: Arc::clone(&lifeline), guardian: pid, notice };
+        let trigger = Trigger { lifeline: Arc::clone(&lifeline), guardian: pid, wake_writer };
         let stopper = Stopper { trigger: Arc::new(Mutex::new(Some(trigger))), interrupted: Arc::default() };
         let keyboard = keyboard.map(Arc::new);
         let input = keyboard.as_ref().map(|file| Input(Arc::downgrade(file)));
@@ -105,10 +106,10 @@ impl Child {
             takeover: None,
             lifeline,
             stopper: stopper.clone(),
-            notices,
+            wake_reader,
             _keyboard: keyboard,
             stop_deadline: None,
-            checked: Instant::now(),
+            last_checked: Instant::now(),
         };
         (Self { shell, guardian: pid, output, input, state: State::Running(Box::new(running)) }, stopper)
     }
@@ -147,7 +148,7 @@ impl Child {
             if running.stopper.interrupted.swap(false, Ordering::SeqCst) {
                 return Activity::Quiet;
             }
-            let wait_until = if now.duration_since(running.checked) >= FLOOD_CHECK {
+            let wait_until = if now.duration_since(running.last_checked) >= FLOOD_CHECK {
                 Some(now)
             } else {
                 match self.output.read(buf) {
@@ -160,7 +161,7 @@ impl Child {
                 self.finish(outcome);
                 continue;
             }
-            now = running.checked;
+            now = running.last_checked;
             waited = true;
         }
     }
@@ -190,18 +191,18 @@ impl Drop for Child {
 
 #[derive(Debug)]
 struct Running {
-    guardian: Guardian,
+    guardian: GuardianHandle,
     shell: Pid,
     /// The sweep for a guardian that was lost, and whether a stop came before that.
     takeover: Option<(Takeover, bool)>,
     lifeline: Arc<UnixStream>,
     stopper: Stopper,
-    notices: PipeReader,
+    wake_reader: PipeReader,
     /// Keeps the descriptor of every [`Input`] open until the command ends.
     _keyboard: Option<Arc<File>>,
     stop_deadline: Option<Instant>,
     /// When the lifeline was last looked at.
-    checked: Instant,
+    last_checked: Instant,
 }
 
 impl Running {
@@ -210,21 +211,21 @@ impl Running {
         if let Some((takeover, stopped)) = &mut self.takeover {
             wait::readable([output], deadline.into_iter().chain([takeover.due()]).min());
             let outcome = takeover.step();
-            self.checked = Instant::now();
+            self.last_checked = Instant::now();
             return outcome.map(|outcome| Outcome { stopped: *stopped, ..outcome });
         }
         let nudge = self.stop_deadline.map(|_| Instant::now() + NUDGE);
-        let notice = self.stop_deadline.is_none().then(|| self.notices.as_fd());
-        let [_, guardian_spoke, notified] =
-            wait::readable([output, Some(self.lifeline.as_fd()), notice], deadline.into_iter().chain(nudge).min());
-        self.checked = Instant::now();
-        if guardian_spoke && let Ok(Report::Ended(outcome)) = Report::receive(&*self.lifeline) {
+        let wake = self.stop_deadline.is_none().then(|| self.wake_reader.as_fd());
+        let [_, guardian_spoke, woken] =
+            wait::readable([output, Some(self.lifeline.as_fd()), wake], deadline.into_iter().chain(nudge).min());
+        self.last_checked = Instant::now();
+        if guardian_spoke && let Ok(GuardianReport::Ended(outcome)) = protocol::receive(&*self.lifeline) {
             return Some(outcome);
         }
-        if notified && matches!(self.notices.read(&mut [0; 4096]), Ok(0)) {
-            self.stop_deadline = Some(self.checked + self.guardian.grace() + STOP_LIMIT);
+        if woken && matches!(self.wake_reader.read(&mut [0; 4096]), Ok(0)) {
+            self.stop_deadline = Some(self.last_checked + self.guardian.grace() + STOP_LIMIT);
         }
-        if guardian_spoke || self.stop_deadline.is_some_and(|deadline| self.checked >= deadline) {
+        if guardian_spoke || self.stop_deadline.is_some_and(|deadline| self.last_checked >= deadline) {
             self.takeover = Some((self.guardian.take_over(Some(self.shell)), self.stopper.disarm()));
         } else if self.stop_deadline.is_some() {
             let _ = kill_process(self.guardian.pid(), Signal::CONT);

@@ -52,7 +52,7 @@ impl Family {
         &self.spared.names
     }
 
-    /// Whether it is plain without a scan that nothing is left, as of the last [`reap`](Self::reap).
+    /// Whether nothing is left, as far as that is known without a scan, as of the last [`reap`](Self::reap).
     pub fn is_empty(&self) -> bool {
         // Without a subreaper, orphans are not our children, and have to be looked for.
         (self.childless && sys::HAS_SUBREAPER) || (self.sweep == Sweep::Group && self.group_gone)

@@ -15,9 +15,9 @@ use signal_hook::consts::SIGCHLD;
 use signal_hook::low_level::pipe;
 
 use super::family::Family;
-use super::protocol::{MARKER, Order, Report};
-use super::shell::{self, Shell};
-use super::sweep::{self, ROUND, Step, Sweeper};
+use super::protocol::{self, GuardianReport, MARKER, Order};
+use super::shell::{self, Bash};
+use super::sweep::{self, SCAN_INTERVAL, SweepStep, Sweeper};
 use super::{signals, wait};
 use crate::os::sys;
 use crate::{Exit, Outcome};
@@ -41,34 +41,35 @@ pub(crate) fn guardian_entry() {
         return;
     }
     // Leave the owner's group before there is anything to guard: hosts kill that group whole.
-    let session = rustix::process::setsid().map_err(io::Error::from);
-    std::process::exit(i32::from(session.and_then(|_| serve()).is_err()));
+    let succeeded = rustix::process::setsid().is_ok() && serve().is_ok();
+    std::process::exit(if succeeded { 0 } else { 1 });
 }
 
 fn serve() -> io::Result<()> {
     sys::prepare_guardian(NAME);
     let lifeline = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let owner = getppid();
-    let order = Order::receive(&lifeline)?;
+    let order: Order = protocol::receive(&lifeline)?;
     let (alarms, shell) = match start(&order) {
         Ok(started) => started,
         Err(error) => {
             let errno = error.raw_os_error().unwrap_or(libc::EINVAL);
-            return Report::Failed { errno }.send(&lifeline);
+            return protocol::send(&lifeline, &GuardianReport::Failed { errno });
         }
     };
     // If the owner is already gone, the closed lifeline leads to the sweep.
-    let owner = Report::Started { shell: shell.pid }.send(&lifeline).ok().and(owner);
+    let started = GuardianReport::Started { shell: shell.pid.as_raw_nonzero().get() };
+    let owner = if protocol::send(&lifeline, &started).is_ok() { owner } else { None };
     let family = Family::new(shell.pid, order.sweep);
     let guardian = Guardian { lifeline: &lifeline, owner, alarms, family, stop_asked: false };
     let outcome = guardian.run(order.stop_grace);
     let outcome = Outcome { stages: shell.stages(), ..outcome };
     // The scratch folder goes before the owner hears that all is over.
     drop(shell);
-    Report::Ended(outcome).send(&lifeline)
+    protocol::send(&lifeline, &GuardianReport::Ended(outcome))
 }
 
-fn start(order: &Order) -> io::Result<(Alarms, Shell)> {
+fn start(order: &Order) -> io::Result<(Alarms, Bash)> {
     sys::become_subreaper()?;
     let alarms = Alarms { child: alarm(&[SIGCHLD])?, stop: alarm(&signals::TERMINATION)? };
     signals::unblock_all();
@@ -115,17 +116,17 @@ impl Guardian<'_> {
         let mut sweeper = Sweeper::start(&members, group, grace);
         sweep::record(outcome, members.iter().filter(|member| member.group != group || self.family.exit().is_some()));
         outcome.daemonized = !outcome.stopped && members.iter().any(|member| member.alive && member.group != group);
-        let mut pause = ROUND;
+        let mut pause = SCAN_INTERVAL;
         loop {
             self.wait_until(Some(pause), |this| this.family.is_empty());
             let Some(members) = self.family.scan() else { break };
             pause = match sweeper.step(&members) {
-                Step::Wait(pause) => pause,
-                Step::Kill => {
+                SweepStep::Wait(pause) => pause,
+                SweepStep::Kill => {
                     self.family.kill(&members);
-                    ROUND
+                    SCAN_INTERVAL
                 }
-                Step::GiveUp => break,
+                SweepStep::Finish => break,
             };
         }
         outcome.killed = sweeper.killed();
@@ -141,9 +142,10 @@ impl Guardian<'_> {
             // A process that logs as it saves must not block because its reader has died.
             let unread = (self.stop_asked && getppid() != self.owner).then(|| output.as_fd());
             // No signal tells of the death of an orphan that is not our child.
-            let look_again = deadline.filter(|_| !sys::HAS_SUBREAPER).map(|_| Instant::now() + ROUND);
+            let must_poll = deadline.is_some() && !sys::HAS_SUBREAPER;
+            let wake_at = if must_poll { Some(Instant::now() + SCAN_INTERVAL) } else { deadline };
             let [child_changed, lifeline_closed, signalled, has_output] =
-                wait::readable([Some(self.alarms.child.as_fd()), lifeline, stop, unread], look_again.or(deadline));
+                wait::readable([Some(self.alarms.child.as_fd()), lifeline, stop, unread], wake_at);
             if child_changed {
                 let _ = self.alarms.child.read(&mut [0; 512]);
             }

@@ -13,18 +13,18 @@ use std::time::Duration;
 use rustix::fs::{Access, access};
 use rustix::process::Pid;
 
-use super::backstop::Guardian;
+use super::backstop::GuardianHandle;
 use super::child::{Child, Stopper};
 use super::output::Output;
-use super::protocol::{MARKER, Order, Report};
+use super::protocol::{self, GuardianReport, MARKER, Order, WireConfinement};
 use super::{guardian, shell, window};
 use crate::os::sys;
-use crate::{Environment, Shell, SpawnError, Spec};
+use crate::{Confinement, Environment, Shell, SpawnError, Spec};
 
 /// A program that is silent for this long is not a guardian.
 const ANSWER_LIMIT: Duration = Duration::from_secs(15);
 
-/// A longer grace would not fit in an order.
+/// About 25 days. The limit keeps a deadline from overflowing.
 const MAX_GRACE: Duration = Duration::from_millis(i32::MAX as u64);
 
 pub(crate) fn spawn(spec: &Spec) -> Result<(Child, Stopper), SpawnError> {
@@ -41,23 +41,25 @@ pub(crate) fn spawn(spec: &Spec) -> Result<(Child, Stopper), SpawnError> {
         Output::pty(window::wide_window(spec).unwrap_or(window::USUAL), spec.interactive)
             .map_err(|error| explain(error, SpawnError::NoPty))?
     } else {
-        Output::pipe().map_err(system)?
+        Output::pipe().map_err(system_error)?
     };
-    let (lifeline, far_end) = UnixStream::pair().map_err(system)?;
-    let notices = io::pipe().map_err(system)?;
-    rustix::io::ioctl_fionbio(&notices.1, true).map_err(|error| system(error.into()))?;
-    let keyboard = output.fd().filter(|_| spec.interactive).map(|master| master.try_clone_to_owned());
-    let keyboard = keyboard.transpose().map_err(system)?.map(Into::into);
+    let (lifeline, far_end) = UnixStream::pair().map_err(system_error)?;
+    let wake_pipe = io::pipe().map_err(system_error)?;
+    rustix::io::ioctl_fionbio(&wake_pipe.1, true).map_err(|error| system_error(error.into()))?;
+    let keyboard = match output.fd() {
+        Some(master) if spec.interactive => Some(master.try_clone_to_owned().map_err(system_error)?.into()),
+        _ => None,
+    };
     let bad_guardian = |error| explain(error, |cause| SpawnError::Guardian { path: program.clone(), cause });
 
-    let reader = output.duplicate().map_err(system)?;
+    let reader = output.duplicate().map_err(system_error)?;
     let guardian =
         start_guardian(&program, &order, &spec.environment, far_end, writer, reader).map_err(bad_guardian)?;
     match hand_over(&order, &lifeline) {
-        Ok(Ok(shell)) => Ok(Child::new(guardian, shell, lifeline, output, keyboard, notices)),
+        Ok(Ok(shell)) => Ok(Child::new(guardian, shell, lifeline, output, keyboard, wake_pipe)),
         Ok(Err(refusal)) => {
             guardian.dismiss(false);
-            Err(system(refusal))
+            Err(system_error(refusal))
         }
         Err(error) => {
             guardian.take_over(None).finish();
@@ -74,15 +76,14 @@ fn order_for(spec: &Spec) -> Result<Order, SpawnError> {
     let directory =
         enterable(&spec.directory).map_err(|cause| SpawnError::Directory { path: spec.directory.clone(), cause })?;
     let bash = shell::find_bash(&directory).ok_or(SpawnError::NoBash)?;
-    let mut confinement = spec.confinement.clone().filter(|_| spec.wrapper.is_empty());
-    if let Some(confinement) = &mut confinement {
-        // Bash could not start from a hidden folder.
-        confinement.hidden.take_if(|hidden| bash.canonicalize().is_ok_and(|real| real.starts_with(hidden)));
-    }
+    let confinement = match &spec.confinement {
+        Some(confinement) if spec.wrapper.is_empty() => Some(to_wire(confinement, &bash)),
+        _ => None,
+    };
     Ok(Order {
-        bash,
-        directory,
-        script: spec.script.clone().into(),
+        bash: bash.into(),
+        directory: directory.into(),
+        script: spec.script.clone(),
         keep_stdin: spec.keep_stdin,
         interactive: spec.interactive,
         wrapper: spec.wrapper.clone(),
@@ -90,6 +91,16 @@ fn order_for(spec: &Spec) -> Result<Order, SpawnError> {
         sweep: spec.sweep,
         stop_grace: spec.stop_grace.min(MAX_GRACE),
     })
+}
+
+fn to_wire(confinement: &Confinement, bash: &Path) -> WireConfinement {
+    // Bash could not start from a hidden folder.
+    let holds_bash = |hidden: &PathBuf| bash.canonicalize().is_ok_and(|real| real.starts_with(hidden));
+    WireConfinement {
+        denies_tcp: confinement.denies_tcp,
+        hidden: confinement.hidden.clone().filter(|hidden| !holds_bash(hidden)).map(Into::into),
+        readable: confinement.readable.iter().map(Into::into).collect(),
+    }
 }
 
 fn enterable(directory: &Path) -> io::Result<PathBuf> {
@@ -109,7 +120,7 @@ fn start_guardian(
     lifeline: UnixStream,
     output: OwnedFd,
     reader: Stdio,
-) -> io::Result<Guardian> {
+) -> io::Result<GuardianHandle> {
     let mut command = Command::new(program);
     command
         .arg0(OsStr::from_bytes(guardian::NAME.to_bytes()))
@@ -117,22 +128,23 @@ fn start_guardian(
         .stdin(OwnedFd::from(lifeline))
         .stdout(output)
         .stderr(reader);
-    command.env_clear().envs(environment.for_script(&order.directory));
-    Guardian::spawn(&mut command, order.sweep, order.stop_grace)
+    command.env_clear().envs(environment.for_script(Path::new(&order.directory)));
+    GuardianHandle::spawn(&mut command, order.sweep, order.stop_grace)
 }
 
 /// The outer error is a guardian that did not answer, and the inner one a bash that did not start.
 fn hand_over(order: &Order, lifeline: &UnixStream) -> io::Result<io::Result<Pid>> {
     lifeline.set_write_timeout(Some(ANSWER_LIMIT))?;
     lifeline.set_read_timeout(Some(ANSWER_LIMIT))?;
-    match order.send(lifeline).and_then(|()| Report::receive(lifeline)) {
-        Ok(Report::Started { shell }) => Ok(Ok(shell)),
-        Ok(Report::Failed { errno }) => Ok(Err(io::Error::from_raw_os_error(errno))),
-        Ok(Report::Ended(_)) | Err(_) => Err(io::Error::other("it did not answer")),
+    let no_answer = || io::Error::other("it did not answer");
+    match protocol::send(lifeline, order).and_then(|()| protocol::receive(lifeline)) {
+        Ok(GuardianReport::Started { shell }) => Pid::from_raw(shell.max(0)).map(Ok).ok_or_else(no_answer),
+        Ok(GuardianReport::Failed { errno }) => Ok(Err(io::Error::from_raw_os_error(errno))),
+        Ok(GuardianReport::Ended(_)) | Err(_) => Err(no_answer()),
     }
 }
 
-fn system(error: io::Error) -> SpawnError {
+fn system_error(error: io::Error) -> SpawnError {
     explain(error, SpawnError::System)
 }
 

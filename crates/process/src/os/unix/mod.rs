@@ -29,12 +29,13 @@ pub(crate) use guardian::guardian_entry;
 pub(crate) use keyboard::{ENTER, line_limit};
 pub(crate) use launch::spawn;
 pub(crate) use private::{create_private_dir, private_file};
+pub(super) use protocol::WireConfinement;
 pub(crate) use shell::bash_is_old;
 pub(crate) use signals::{on_termination, signal_name};
 pub(crate) use socket::{Connection, Listener, connect, set_timeout};
 pub(crate) use terminal::terminal_shows_ui;
 pub(crate) use tree::descendants;
-pub(super) use tree::{Action, Process};
+pub(super) use tree::{Process, SigtermAction};
 pub(crate) use wait::wait_for_stdout_closed;
 pub(crate) use window::wide_window;
 

@@ -37,7 +37,7 @@ pub(super) struct Spared {
 /// Takes what is spared out of `members`. A client stays in the command's `session`, and a server leaves it.
 pub(super) fn spare(members: &mut Vec<Process>, session: Pid) -> Spared {
     let has_left = |process: &Process| process.alive && process.session != Some(session);
-    let server = |process: &Process| name(process).filter(|_| has_left(process));
+    let server = |process: &Process| if has_left(process) { name(process) } else { None };
     let names = tree::names(members.iter().filter_map(server));
     if names.is_empty() {
         return Spared::default();
@@ -52,15 +52,13 @@ pub(super) fn spare(members: &mut Vec<Process>, session: Pid) -> Spared {
 
 /// The multiplexer that `process` is a part of, if any.
 fn name(process: &Process) -> Option<&'static str> {
-    SERVERS
-        .iter()
-        .find(|(listed, _)| process.name.starts_with(listed) && is_whole(listed, &process.name))
-        .map(|row| row.1)
+    let (_, name) = SERVERS.iter().find(|(listed, _)| is_same_program(listed, &process.name))?;
+    Some(name)
 }
 
-/// The table may cut a long name at 15 bytes or later, and a packaged name may end in `-VERSION`.
-fn is_whole(listed: &str, name: &str) -> bool {
-    let rest = name.get(listed.len()..).unwrap_or_default();
+/// The process table may cut a long name at 15 bytes or later, and a packaged name may end in `-VERSION`.
+fn is_same_program(listed: &str, name: &str) -> bool {
+    let Some(rest) = name.strip_prefix(listed) else { return false };
     let is_version = rest.strip_prefix('-').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
     rest.is_empty() || listed.len() >= 15 || is_version
 }

@@ -73,7 +73,7 @@ impl Output {
         }
         tcsetattr(&terminal, OptionalActions::Now, &modes)?;
         tcsetwinsize(&terminal, Winsize { ws_row: PTY_ROWS, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 })?;
-        let far_end = pty.discards_on_close.then(|| terminal.try_clone()).transpose()?;
+        let far_end = if pty.discards_on_close { Some(terminal.try_clone()?) } else { None };
         Ok((Self { _far_end: far_end, ..Self::new(master, Some(pty))? }, terminal))
     }
 
@@ -107,7 +107,7 @@ impl Output {
         if self.pty.is_none_or(|pty| filled < pty.read_bytes / 2) {
             return filled;
         }
-        // A terminal gives a few KB a read, and the caller pays for each piece that it is handed.
+        // A terminal gives only a few KB a read. Gather them, since the caller has a fixed cost for each piece.
         let deadline = Instant::now() + GATHER;
         while let Some(room) = buf.get_mut(filled..).filter(|room| !room.is_empty()) {
             let count = self.read_once(room);

@@ -58,14 +58,14 @@ fn is_program(path: &Path) -> bool {
 }
 
 /// A running bash, which leads a process group of its own.
-pub(super) struct Shell {
+pub(super) struct Bash {
     pub pid: Pid,
     _silent_stdin: Option<PipeWriter>,
     /// A private folder for the codes of the stages, and for what a read-only command has to write.
     scratch: Option<tempfile::TempDir>,
 }
 
-impl Shell {
+impl Bash {
     /// The exit codes of the last pipeline's stages, once bash has ended.
     pub fn stages(&self) -> Vec<i32> {
         self.scratch.as_ref().map(|scratch| stages::read(scratch.path())).unwrap_or_default()
@@ -74,13 +74,13 @@ impl Shell {
 
 /// Starts bash with this process's stdout as its stdout and stderr.
 #[allow(unsafe_code)]
-pub(super) fn start(order: &Order) -> io::Result<Shell> {
-    let confinement = order.confinement.as_ref().filter(|_| sys::CAN_CONFINE);
-    let reports_stages = order.wrapper.is_empty() && stages::can_report(&order.script, &order.bash);
-    // Here-documents and `sort` write to `$TMPDIR`. Landlock cannot open a folder without all that is
-    // below it, so the real one is opened only to a command that could tell a private one from it.
-    let needs_real_tmpdir = order.script.to_string_lossy().contains("TMPDIR");
-    let scratch = (confinement.is_some() || reports_stages).then(|| make_scratch(needs_real_tmpdir)).flatten();
+pub(super) fn start(order: &Order) -> io::Result<Bash> {
+    let confinement = if sys::CAN_CONFINE { order.confinement.as_ref() } else { None };
+    let reports_stages = order.wrapper.is_empty() && stages::can_report(&order.script, Path::new(&order.bash));
+    // Here-documents and `sort` write to `$TMPDIR`. Landlock can only grant a folder with all that is below it,
+    // so a confined command gets a private one, unless it mentions the variable and may expect the real one.
+    let needs_real_tmpdir = order.script.contains("TMPDIR");
+    let scratch = if confinement.is_some() || reports_stages { make_scratch(needs_real_tmpdir) } else { None };
     let scratch_path = scratch.as_ref().map(|scratch| scratch.path());
     let (mut command, silent_stdin) = match (order.wrapper.split_first(), scratch_path) {
         (Some((wrapper, arguments)), _) => wrapped(order, wrapper, arguments)?,
@@ -99,8 +99,12 @@ pub(super) fn start(order: &Order) -> io::Result<Shell> {
         });
     }
     let child = if let Some(confinement) = confinement {
-        let private = CACHE_VARIABLES.into_iter().chain((!needs_real_tmpdir).then_some("TMPDIR"));
-        command.envs(private.filter_map(|name| Some((name, scratch_path?))));
+        if let Some(scratch) = scratch_path {
+            command.envs(CACHE_VARIABLES.map(|name| (name, scratch)));
+            if !needs_real_tmpdir {
+                command.env("TMPDIR", scratch);
+            }
+        }
         // Programs fall back to `/tmp` where `$TMPDIR` names no folder.
         let real_tmpdir = || Some(std::env::temp_dir()).filter(|path| path.is_dir()).unwrap_or_else(|| "/tmp".into());
         let tmpdir = needs_real_tmpdir.then(real_tmpdir);
@@ -113,7 +117,7 @@ pub(super) fn start(order: &Order) -> io::Result<Shell> {
     } else {
         command.spawn()?
     };
-    Ok(Shell { pid: Pid::from_child(&child), _silent_stdin: silent_stdin, scratch })
+    Ok(Bash { pid: Pid::from_child(&child), _silent_stdin: silent_stdin, scratch })
 }
 
 /// A command that looks at `$TMPDIR` should not find the scratch folder in it.
@@ -123,7 +127,7 @@ fn make_scratch(avoid_tmpdir: bool) -> Option<tempfile::TempDir> {
     builder.tempdir_in(if avoid_tmpdir { "/var/tmp".into() } else { std::env::temp_dir() }).ok()
 }
 
-fn direct(order: &Order, script: &OsStr) -> io::Result<(Command, Option<PipeWriter>)> {
+fn direct(order: &Order, script: &str) -> io::Result<(Command, Option<PipeWriter>)> {
     let (stdin, silent_stdin) = if order.interactive {
         (io::stdout().into(), None)
     } else if order.keep_stdin {
@@ -141,20 +145,21 @@ fn direct(order: &Order, script: &OsStr) -> io::Result<(Command, Option<PipeWrit
 /// A sandbox may filter the environment and choose its own working directory, so the folder and the
 /// script reach bash on stdin, each ended by a NUL.
 fn wrapped(order: &Order, wrapper: &OsStr, arguments: &[OsString]) -> io::Result<(Command, Option<PipeWriter>)> {
-    let set_stdin = OsStr::new(if order.interactive {
+    let set_stdin = if order.interactive {
         "exec <&1;"
     } else if order.keep_stdin {
         ""
     } else {
         "exec </dev/null;"
-    });
-    let script = environment::carried_script(&[set_stdin, &order.script].join(OsStr::new(" ")));
-    let message = [order.directory.as_os_str().as_bytes(), b"\0", script.as_bytes(), b"\0"].concat();
+    };
+    let script = environment::carried_script(&format!("{set_stdin} {}", order.script));
+    let message = [order.directory.as_bytes(), b"\0", script.as_bytes(), b"\0"].concat();
     let (reader, mut writer) = io::pipe()?;
-    let silent_stdin = order.keep_stdin.then(|| writer.try_clone()).transpose()?;
+    let silent_stdin = if order.keep_stdin { Some(writer.try_clone()?) } else { None };
     // The message may be more than a pipe holds.
     std::thread::Builder::new().spawn(move || writer.write_all(&message))?;
-    let (read, text) = (format!("LC_ALL=C IFS= read -rd '' {SCRIPT_VARIABLE}"), format!("\"${SCRIPT_VARIABLE}\""));
+    let read = format!("LC_ALL=C IFS= read -rd '' {SCRIPT_VARIABLE}");
+    let text = format!("\"${SCRIPT_VARIABLE}\"");
     let mut command = Command::new(wrapper);
     command.args(arguments).arg(&order.bash).args(FLAGS);
     command.arg(format!("{read} && cd -- {text} && {read} && eval {text}")).arg("bash").stdin(reader);

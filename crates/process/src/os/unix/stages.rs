@@ -3,9 +3,7 @@
 //! A trap or an open descriptor would show, and `eval` overwrites `PIPESTATUS`. So one more line, the
 //! *trailer*, follows the script and writes the codes to a file. It is not reached after `exit` or `exec`.
 
-use std::ffi::{OsStr, OsString};
 use std::io::Write;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -15,12 +13,11 @@ const FILE: &str = "stages";
 const MAX_SCRIPT_BYTES: usize = 100 * 1024;
 
 /// Whether `script` may have a pipeline, and a line can follow it unnoticed.
-pub(super) fn can_report(script: &OsStr, bash: &Path) -> bool {
-    let text = script.to_string_lossy();
+pub(super) fn can_report(script: &str, bash: &Path) -> bool {
     script.len() <= MAX_SCRIPT_BYTES
-        && text.replace("||", "").contains('|')
-        && !text.trim_end().ends_with('\\')
-        && !may_show_trailer(&text)
+        && script.replace("||", "").contains('|')
+        && !script.trim_end().ends_with('\\')
+        && !may_show_trailer(script)
         && is_complete(script, bash)
 }
 
@@ -33,13 +30,13 @@ fn may_show_trailer(script: &str) -> bool {
         || commands.any(|command| command.split_whitespace().skip_while(|&word| word != "set").any(is_loud))
 }
 
-/// An open quote, here-document or `&&` would take in the next line. Here it takes in the closing brace.
-fn is_complete(script: &OsStr, bash: &Path) -> bool {
+/// An open quote, here-document or `&&` would swallow the trailer. Here it swallows a closing brace, which fails.
+fn is_complete(script: &str, bash: &Path) -> bool {
     let mut check = Command::new(bash);
     check.args(["--noprofile", "--norc", "-n"]).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
     let Ok(mut check) = check.spawn() else { return false };
-    let text = [b"{ ", script.as_bytes(), b"\n}\n"].concat();
-    let written = check.stdin.take().is_some_and(|mut stdin| stdin.write_all(&text).is_ok());
+    let text = format!("{{ {script}\n}}\n");
+    let written = check.stdin.take().is_some_and(|mut stdin| stdin.write_all(text.as_bytes()).is_ok());
     check.wait().is_ok_and(|status| status.success()) && written
 }
 
@@ -47,12 +44,12 @@ fn is_complete(script: &OsStr, bash: &Path) -> bool {
 ///
 /// Subshells keep the line from changing what an `EXIT` trap sees, and `&&` keeps it from setting off
 /// `set -e` or an `ERR` trap.
-pub(super) fn with_trailer(script: &OsStr, folder: &Path) -> OsString {
+pub(super) fn with_trailer(script: &str, folder: &Path) -> String {
     let Some(folder) = folder.to_str().map(|folder| folder.replace('\'', r"'\''")) else { return script.into() };
     let trailer = format!(
         r#"{{ (\builtin set -- "$?" "${{PIPESTATUS[@]}}"; \builtin trap '' XFSZ; [[ -O '{folder}' ]] && \builtin printf '%s ' "${{@:2}}" >|'{folder}/{FILE}'; \builtin exit "$1") && (\builtin :); }} 2>/dev/null"#
     );
-    [script, trailer.as_ref()].join(OsStr::new("\n"))
+    format!("{script}\n{trailer}")
 }
 
 /// The codes that the trailer wrote, if it ran after a pipeline.

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 
-use super::tree::{self, Action, Process};
+use super::tree::{self, Process, SigtermAction};
 use crate::Outcome;
 use crate::os::sys;
 
@@ -17,16 +17,17 @@ const MIN_GRACE: Duration = Duration::from_millis(200);
 pub(super) const KILL_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The pause between two looks at the process table.
-pub(super) const ROUND: Duration = Duration::from_millis(10);
+pub(super) const SCAN_INTERVAL: Duration = Duration::from_millis(10);
 
 /// The pause while a slow shutdown is waited for, which needs the processor more than we do.
-const SLOW_ROUND: Duration = Duration::from_millis(50);
+const SLOW_SCAN_INTERVAL: Duration = Duration::from_millis(50);
 
 /// What to do about the processes that are left.
-pub(super) enum Step {
+pub(super) enum SweepStep {
     Wait(Duration),
     Kill,
-    GiveUp,
+    /// None is left, or none of them can be killed.
+    Finish,
 }
 
 /// A sweep that has sent SIGTERM.
@@ -37,9 +38,9 @@ pub(super) struct Sweeper {
     signalled: HashSet<Pid>,
     /// Those that were not ignoring SIGTERM when it came. One that outlives it is handling it, whether
     /// by a handler, `sigwait` or `signalfd`, and whatever it has done to its masks since.
-    listeners: HashSet<Pid>,
+    not_ignoring: HashSet<Pid>,
     /// Whether any had a handler, which may leave its work to a new process and exit.
-    caught: bool,
+    had_handler: bool,
     /// Those that read a handler's output, such as `tee`. They get SIGTERM only once the handlers are gone.
     readers: HashSet<Pid>,
     /// Keeps the end of input from the readers, which would take half of a dump for the whole.
@@ -56,19 +57,21 @@ impl Sweeper {
     pub fn start(members: &[Process], group: Option<Pid>, grace: Duration) -> Self {
         let reachable = members.iter().filter(|member| test_kill_process(member.pid).is_ok());
         let actions: Vec<_> = reachable.map(|member| (member, sys::sigterm_action(member.pid))).collect();
-        let handlers = actions.iter().filter(|(_, action)| *action == Action::Catch).map(|(member, _)| *member);
+        let handlers = actions.iter().filter(|(_, action)| *action == SigtermAction::Catch).map(|(member, _)| *member);
         let readers = readers_of(handlers.collect(), members);
         let held_inputs = readers.iter().filter_map(|reader| sys::hold_input(*reader)).collect();
-        let group = group.filter(|_| readers.is_empty());
+        // A signal to the whole group would reach the readers too.
+        let group = if readers.is_empty() { group } else { None };
         let strays = members.iter().filter(|member| group.is_none() || member.group != group);
         terminate(group, strays.map(|stray| stray.pid).filter(|pid| !readers.contains(pid)));
-        let listeners = actions.iter().filter(|(_, action)| *action != Action::Ignore).map(|(member, _)| member.pid);
+        let not_ignoring =
+            actions.iter().filter(|(_, action)| *action != SigtermAction::Ignore).map(|(member, _)| member.pid);
         Self {
             started: Instant::now(),
             grace,
             signalled: members.iter().map(|member| member.pid).collect(),
-            listeners: listeners.collect(),
-            caught: actions.iter().any(|(_, action)| *action == Action::Catch),
+            not_ignoring: not_ignoring.collect(),
+            had_handler: actions.iter().any(|(_, action)| *action == SigtermAction::Catch),
             readers,
             held_inputs,
             last_busy: Instant::now(),
@@ -79,23 +82,23 @@ impl Sweeper {
 
     /// While one process handles the signal none is killed, since it may need the others: PostgreSQL's
     /// checkpointer ignores SIGTERM, and saves when its parent tells it to.
-    pub fn step(&mut self, members: &[Process]) -> Step {
+    pub fn step(&mut self, members: &[Process]) -> SweepStep {
         let elapsed = self.started.elapsed();
         if !self.readers.is_empty() && elapsed < self.grace {
             self.release_readers(members);
-            return Step::Wait(if elapsed < MIN_GRACE { ROUND } else { SLOW_ROUND });
+            return SweepStep::Wait(if elapsed < MIN_GRACE { SCAN_INTERVAL } else { SLOW_SCAN_INTERVAL });
         }
         match self.first_kill {
-            Some(first) if first.elapsed() >= KILL_TIMEOUT => Step::GiveUp,
-            Some(_) => Step::Kill,
-            None if elapsed < MIN_GRACE => Step::Wait(ROUND),
+            Some(first) if first.elapsed() >= KILL_TIMEOUT => SweepStep::Finish,
+            Some(_) => SweepStep::Kill,
+            None if elapsed < MIN_GRACE => SweepStep::Wait(SCAN_INTERVAL),
             None if elapsed < self.grace && members.iter().any(|member| self.is_handling(member, members)) => {
-                Step::Wait(SLOW_ROUND)
+                SweepStep::Wait(SLOW_SCAN_INTERVAL)
             }
             None => {
                 self.first_kill = Some(Instant::now());
                 self.killed = members.iter().any(|member| member.alive);
-                Step::Kill
+                SweepStep::Kill
             }
         }
     }
@@ -109,7 +112,7 @@ impl Sweeper {
     fn release_readers(&mut self, members: &[Process]) {
         if members.iter().any(|member| !self.readers.contains(&member.pid) && self.is_handling(member, members)) {
             self.last_busy = Instant::now();
-        } else if self.last_busy.elapsed() >= SLOW_ROUND {
+        } else if self.last_busy.elapsed() >= SLOW_SCAN_INTERVAL {
             let readers = std::mem::take(&mut self.readers);
             terminate(None, members.iter().map(|member| member.pid).filter(|pid| readers.contains(pid)));
             self.held_inputs.clear();
@@ -118,12 +121,12 @@ impl Sweeper {
 
     fn is_handling(&self, process: &Process, members: &[Process]) -> bool {
         let was_left_by_a_handler = || {
-            self.caught
+            self.had_handler
                 && !self.signalled.contains(&process.pid)
-                && sys::sigterm_action(process.pid) != Action::Ignore
+                && sys::sigterm_action(process.pid) != SigtermAction::Ignore
                 && members.iter().all(|member| member.pid != process.parent)
         };
-        process.alive && (self.listeners.contains(&process.pid) || was_left_by_a_handler())
+        process.alive && (self.not_ignoring.contains(&process.pid) || was_left_by_a_handler())
     }
 }
 

@@ -23,13 +23,13 @@ pub(in crate::os) struct Process {
 
 /// What a process has asked to happen on SIGTERM.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(in crate::os) enum Action {
+pub(in crate::os) enum SigtermAction {
     Default,
     Ignore,
     Catch,
 }
 
-impl Action {
+impl SigtermAction {
     /// From the masks of the signals that a process ignores and catches.
     pub fn from_masks(ignored: u64, caught: u64) -> Self {
         let bit = 1 << (libc::SIGTERM - 1);

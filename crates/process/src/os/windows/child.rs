@@ -24,11 +24,11 @@ use crate::{Activity, Exit, Input, Outcome};
 
 /// How long processes that outlive the command may go on writing.
 const LINGER: Duration = Duration::from_millis(200);
-const GIVE_UP: Duration = Duration::from_secs(3);
-const ROUND: Duration = Duration::from_millis(5);
+const KILL_TIMEOUT: Duration = Duration::from_secs(3);
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
 const READ_BYTES: usize = 64 << 10;
 
-enum Report {
+enum Message {
     Output(Vec<u8>),
     Ended(Outcome),
     /// Only wakes the reader.
@@ -40,7 +40,7 @@ pub(crate) struct Stopper {
     event: Arc<OwnedHandle>,
     interrupted: Arc<AtomicBool>,
     /// Weak, since the channel must close when the output and the command have ended.
-    reports: Weak<SyncSender<Report>>,
+    messages: Weak<SyncSender<Message>>,
 }
 
 impl Stopper {
@@ -51,9 +51,9 @@ impl Stopper {
 
     pub fn interrupt(&self) {
         self.interrupted.store(true, Ordering::SeqCst);
-        if let Some(reports) = self.reports.upgrade() {
+        if let Some(messages) = self.messages.upgrade() {
             // A channel that is full wakes the reader as well.
-            let _ = reports.try_send(Report::Interrupt);
+            let _ = messages.try_send(Message::Interrupt);
         }
     }
 }
@@ -61,7 +61,7 @@ impl Stopper {
 #[derive(Debug)]
 pub(crate) struct Child {
     id: u32,
-    reports: Receiver<Report>,
+    messages: Receiver<Message>,
     unread: io::Cursor<Vec<u8>>,
     ending: Option<Outcome>,
     /// How many more pieces of output to take after the ending, since a spared daemon may write for ever.
@@ -77,23 +77,25 @@ impl Child {
         stdin: Option<File>,
         interactive: bool,
     ) -> io::Result<(Self, Stopper)> {
-        let (sender, reports) = sync_channel(2);
+        let (sender, messages) = sync_channel(2);
         let endings = Arc::new(sender.clone());
         let stopper = Stopper {
             event: Arc::new(super::event()?),
             interrupted: Arc::default(),
-            reports: Arc::downgrade(&endings),
+            messages: Arc::downgrade(&endings),
         };
-        let (id, stop, stdin) = (running.id, stopper.clone(), stdin.map(Arc::new));
+        let id = running.id;
+        let stop = stopper.clone();
+        let stdin = stdin.map(Arc::new);
         let input = stdin.as_ref().filter(|_| interactive).map(|file| Input(Arc::downgrade(file)));
         thread::Builder::new().spawn(move || {
             let outcome = running.watch(&stop);
             drop(stdin);
-            endings.send(Report::Ended(outcome))
+            endings.send(Message::Ended(outcome))
         })?;
         let child = Child {
             id,
-            reports,
+            messages,
             unread: Default::default(),
             ending: None,
             pieces_left: 64,
@@ -103,7 +105,7 @@ impl Child {
         thread::Builder::new().spawn(move || {
             let mut buffer = vec![0; READ_BYTES];
             while let Ok(length @ 1..) = output.read(&mut buffer)
-                && sender.send(Report::Output(buffer[..length].into())).is_ok()
+                && sender.send(Message::Output(buffer[..length].into())).is_ok()
             {}
         })?;
         Ok((child, stopper))
@@ -126,18 +128,20 @@ impl Child {
                 return Activity::Output(length);
             }
             let wait = if self.ending.is_some() { LINGER } else { timeout.unwrap_or(Duration::MAX) };
-            let report = if self.pieces_left == 0 {
+            let message = if self.pieces_left == 0 {
                 Err(RecvTimeoutError::Disconnected)
             } else {
-                self.reports.recv_timeout(wait)
+                self.messages.recv_timeout(wait)
             };
-            match report {
-                Ok(Report::Output(bytes)) => {
+            match message {
+                Ok(Message::Output(bytes)) => {
                     self.unread = io::Cursor::new(bytes);
-                    self.pieces_left -= u32::from(self.ending.is_some());
+                    if self.ending.is_some() {
+                        self.pieces_left -= 1;
+                    }
                 }
-                Ok(Report::Interrupt) => {}
-                Ok(Report::Ended(outcome)) => self.ending = Some(outcome),
+                Ok(Message::Interrupt) => {}
+                Ok(Message::Ended(outcome)) => self.ending = Some(outcome),
                 Err(RecvTimeoutError::Timeout) if self.ending.is_none() => return Activity::Quiet,
                 Err(_) => {
                     self.pieces_left = 0;
@@ -177,10 +181,10 @@ impl Running {
         if self.job.as_ref().is_none_or(|job| job.terminate().is_err()) && stopped {
             self.taskkill();
         }
-        self.wait_until_empty(GIVE_UP);
+        self.wait_until_empty(KILL_TIMEOUT);
         // SAFETY: the handle is an open process, and the pointer is to a local.
         let known = unsafe {
-            WaitForSingleObject(process, GIVE_UP.as_millis() as u32) == WAIT_OBJECT_0
+            WaitForSingleObject(process, KILL_TIMEOUT.as_millis() as u32) == WAIT_OBJECT_0
                 && GetExitCodeProcess(process, &raw mut code) != 0
         };
         Outcome { swept, stopped, ..Outcome::new(if known { Exit::Code(code.cast_signed()) } else { Exit::Lost }) }
@@ -193,7 +197,7 @@ impl Running {
     fn wait_until_empty(&self, limit: Duration) {
         let start = Instant::now();
         while self.active() > 0 && start.elapsed() < limit {
-            thread::sleep(ROUND);
+            thread::sleep(POLL_INTERVAL);
         }
     }
 

@@ -83,8 +83,9 @@ fn create_process(
     let mut info = STARTUPINFOEXW::default();
     info.StartupInfo.cb = size_of_val(&info) as u32;
     info.StartupInfo.dwFlags = STARTF_USESTDHANDLES;
-    [info.StartupInfo.hStdInput, info.StartupInfo.hStdOutput, info.StartupInfo.hStdError] =
-        [stdio[0], stdio[1], stdio[1]];
+    info.StartupInfo.hStdInput = stdio[0];
+    info.StartupInfo.hStdOutput = stdio[1];
+    info.StartupInfo.hStdError = stdio[1];
     let flags = CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP | CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT;
     let mut created = PROCESS_INFORMATION::default();
 
@@ -92,9 +93,9 @@ fn create_process(
     // It, the arrays that it points to and the three texts all outlive `CreateProcessW`, and each
     // text ends in NUL. The two handles that come back are new.
     unsafe {
-        stdio
-            .iter()
-            .try_for_each(|&handle| checked(SetHandleInformation(handle, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT)))?;
+        for handle in stdio {
+            checked(SetHandleInformation(handle, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT))?;
+        }
         let mut size = 0;
         InitializeProcThreadAttributeList(null_mut(), attributes.len() as u32, 0, &raw mut size);
         let mut memory = vec![0usize; size.div_ceil(size_of::<usize>())];

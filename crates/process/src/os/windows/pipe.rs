@@ -8,10 +8,11 @@ use std::os::windows::fs::OpenOptionsExt;
 use std::os::windows::io::{AsRawHandle, OwnedHandle};
 use std::path::{Path, PathBuf};
 use std::ptr::{null, null_mut};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use windows_sys::Win32::Foundation::{ERROR_IO_PENDING, ERROR_PIPE_BUSY, ERROR_PIPE_CONNECTED, HANDLE, WAIT_OBJECT_0};
 use windows_sys::Win32::Storage::FileSystem::{
     FILE_FLAG_FIRST_PIPE_INSTANCE, FILE_FLAG_OVERLAPPED, PIPE_ACCESS_DUPLEX, ReadFile, SECURITY_IDENTIFICATION,
@@ -56,20 +57,20 @@ impl Listener {
     }
 
     pub fn accept(&self) -> io::Result<Connection> {
-        let waiting = || self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
-        let connection = Connection { pipe: Arc::clone(&waiting()), timeout_ms: INFINITE.into() };
+        let pipe = Arc::clone(&self.waiting.lock());
+        let connection = Connection { pipe, timeout_ms: INFINITE.into() };
         // SAFETY: `complete` gives an open pipe and a structure that outlives the operation.
         let connected = connection.complete(|pipe, overlapped| unsafe { ConnectNamedPipe(pipe, overlapped) });
-        *waiting() = instance(&self.name, 0)?;
+        *self.waiting.lock() = instance(&self.name, 0)?;
         match connected {
-            Err(error) if !is(&error, ERROR_PIPE_CONNECTED) => Err(error),
+            Err(error) if !has_code(&error, ERROR_PIPE_CONNECTED) => Err(error),
             _ => Ok(connection),
         }
     }
 
     pub fn interrupt(&self) {
         // SAFETY: the handle is open, and null means every operation on it.
-        unsafe { CancelIoEx(self.waiting.lock().unwrap_or_else(PoisonError::into_inner).as_raw_handle(), null()) };
+        unsafe { CancelIoEx(self.waiting.lock().as_raw_handle(), null()) };
     }
 }
 
@@ -82,7 +83,7 @@ pub(crate) fn connect(path: &Path) -> io::Result<Connection> {
         match options.open(&name) {
             Ok(pipe) => return Ok(Connection { pipe: Arc::new(pipe.into()), timeout_ms: INFINITE.into() }),
             Err(error) if error.kind() == ErrorKind::NotFound => return Err(ErrorKind::ConnectionRefused.into()),
-            Err(error) if is(&error, ERROR_PIPE_BUSY) => {
+            Err(error) if has_code(&error, ERROR_PIPE_BUSY) => {
                 // SAFETY: the name ends in NUL.
                 checked(unsafe { WaitNamedPipeW(wide(&name).as_ptr(), BUSY_WAIT_MS) })?
             }
@@ -103,7 +104,7 @@ impl Connection {
         let mut overlapped = OVERLAPPED { hEvent: done.as_raw_handle(), ..Default::default() };
         let (overlapped, mut bytes) = (&raw mut overlapped, 0);
         match checked(start(pipe, overlapped)) {
-            Err(error) if !is(&error, ERROR_IO_PENDING) => return Err(error),
+            Err(error) if !has_code(&error, ERROR_IO_PENDING) => return Err(error),
             _ => {}
         }
         // SAFETY: the handles are open, and the last call returns only once the system has let go of the structure.
@@ -160,6 +161,6 @@ fn instance(name: &Path, flags: u32) -> io::Result<Arc<OwnedHandle>> {
     for_this_user(create).map(Arc::new)
 }
 
-fn is(error: &io::Error, code: u32) -> bool {
+fn has_code(error: &io::Error, code: u32) -> bool {
     error.raw_os_error() == Some(code.cast_signed())
 }

@@ -42,9 +42,10 @@ pub(super) struct Invocation {
 
 impl Invocation {
     pub fn new(shell: Shell, script: &str) -> Result<Self, SpawnError> {
+        let longest = if shell == Shell::Bash { LONGEST_SCRIPT } else { LONGEST_CMD_LINE };
         if script.contains('\0') {
             return Err(SpawnError::NulByte);
-        } else if script.encode_utf16().count() > if shell == Shell::Bash { LONGEST_SCRIPT } else { LONGEST_CMD_LINE } {
+        } else if script.encode_utf16().count() > longest {
             return Err(SpawnError::TooLong);
         }
         let script = in_utf8_console(shell, &system_program("chcp.com"), script);
@@ -52,7 +53,7 @@ impl Invocation {
             Shell::Bash => Invocation {
                 program: GIT_BASH.clone().ok_or(SpawnError::NoBash)?,
                 arguments: format!("--noprofile --norc -c {}", quoted(environment::eval_script().as_ref())),
-                script: Some(environment::carried_script(script.as_ref())),
+                script: Some(environment::carried_script(&script).into()),
             },
             // With /s, cmd takes all between the outer quotes as it stands.
             Shell::Cmd => Invocation {

@@ -19,7 +19,7 @@ pub(super) fn look(mut arguments: impl Iterator<Item = OsString>) -> i32 {
     let id = arguments.next().and_then(|id| id.to_str()?.parse().ok());
     // SAFETY: the call takes no pointer.
     let is_attached = id.is_some_and(|id| unsafe { AttachConsole(id) } != 0);
-    i32::from(!(is_attached && reads_keys()))
+    if is_attached && reads_keys() { 0 } else { 1 }
 }
 
 pub(crate) fn terminal_shows_ui() -> bool {
