@@ -12,7 +12,7 @@ const FEW_CHARS: usize = 1000;
 const LEAD_CHARS: usize = 300;
 /// The most characters for a digest that is no report of a failure, unless it can show a burst whole.
 const BRIEF_CHARS: usize = 800;
-/// The most for good news, where the verdict says it all.
+/// The most for good news, of which only the verdict matters.
 const VERDICT_CHARS: usize = 600;
 /// The most for a new failure in a stream that goes on.
 const FAILURE_CHARS: usize = 2000;
@@ -53,8 +53,8 @@ pub struct Report {
 #[derive(Debug, Default)]
 pub struct Backlog {
     pool: Pool,
-    /// The number and index of the first pending line, which the pool may have dropped.
-    start: Option<(u64, u64)>,
+    /// The first pending line, which the pool may have dropped.
+    start: Option<Position>,
     /// The latest lines that were events of their own, for as long as nothing else has come.
     plain: Vec<Row>,
     /// The pool holds more than `plain` does.
@@ -63,16 +63,33 @@ pub struct Backlog {
     hidden: Option<Digest>,
     focuses: Vec<(Reason, RangeInclusive<u64>)>,
     /// The latest run of each part.
-    runs: Vec<Run>,
+    runs: Vec<RunResult>,
     overtaken: Option<Overtaken>,
     /// Kinds of failure for which earlier reports had no room. The stream knows them, but the agent does not.
     unreported: HashSet<u64>,
     /// An earlier report told of a run that failed, so the ending has less to explain.
-    has_told_failure: bool,
+    has_reported_failure: bool,
 }
 
+/// A line's number and [index](Row::index).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Position {
+    line: u64,
+    index: u64,
+}
+
+/// What a digest of the backlog should show.
+#[derive(Default)]
+struct Plan {
+    focuses: Vec<Focus>,
+    chars: usize,
+    /// It may be this long instead, if it then omits no line.
+    chars_if_whole: usize,
+}
+
+/// The fields of a [`Finding::Run`].
 #[derive(Clone, Debug)]
-struct Run {
+struct RunResult {
     part: u64,
     lines: RangeInclusive<u64>,
     is_failing: bool,
@@ -104,17 +121,22 @@ impl Backlog {
     /// Adds the stream's next event.
     pub fn push(&mut self, event: Event) {
         let rows = match event.body {
-            Body::Digest(digest) if digest.shows_hidden_lines() => return self.hidden = Some(digest),
+            Body::Digest(digest) if digest.shows_hidden_lines() => {
+                self.hidden = Some(digest);
+                return;
+            }
             Body::Digest(digest) => {
-                self.start.get_or_insert((digest.extent.first_line, digest.extent.first_index));
+                self.start.get_or_insert(Position { line: digest.extent.first_line, index: digest.extent.first_index });
                 self.search_gave_up |= digest.extent.search_gave_up;
                 self.is_mixed = true;
                 digest.candidates
             }
             Body::Line(row) => {
-                self.start.get_or_insert((row.line, row.index));
-                self.is_mixed |= self.plain.iter().map(|row| row.text.len()).sum::<usize>() > PLAIN_BYTES;
-                self.plain.extend((!self.is_mixed).then(|| row.clone()));
+                self.start.get_or_insert(Position { line: row.line, index: row.index });
+                self.is_mixed |= self.is_plain_full();
+                if !self.is_mixed {
+                    self.plain.push(row.clone());
+                }
                 vec![row]
             }
         };
@@ -138,7 +160,12 @@ impl Backlog {
             Finding::Stalled(_) | Finding::Notice(_) => {}
             Finding::Erased(erased) => self.erase(erased),
             Finding::Run { lines, is_failing, overtakes, part } => {
-                self.add_run(Run { part: *part, lines: lines.clone(), is_failing: *is_failing, overtakes: *overtakes });
+                self.add_run(RunResult {
+                    part: *part,
+                    lines: lines.clone(),
+                    is_failing: *is_failing,
+                    overtakes: *overtakes,
+                });
             }
         }
     }
@@ -152,17 +179,17 @@ impl Backlog {
                 (1, _) => "a run that failed was".into(),
                 _ => format!("{runs} runs, {failed} of them failing, were"),
             };
-            report.text = format!("[lines {}-{}: {what} overtaken by a later one]", lines.start(), lines.end());
-            if let Some((line, text)) = failure {
-                report.text.pop();
-                report.text += &format!("; its line {line} was: {text}]");
-            }
+            let cause =
+                failure.as_ref().map(|(line, text)| format!("; its line {line} was: {text}")).unwrap_or_default();
+            report.text = format!("[lines {}-{}: {what} overtaken by a later one{cause}]", lines.start(), lines.end());
         }
         let hidden_share = if self.pool.rows().is_empty() { max_chars } else { max_chars / 2 };
         let hidden = self.hidden.as_ref().map(|hidden| hidden.within(hidden_share.min(MAX_DIGEST_CHARS)));
         let taken = report.text.len() + hidden.as_ref().map_or(0, |hidden| hidden.text().chars().count() + 1);
         self.add_lines(&mut report, occasion, max_chars.saturating_sub(taken));
-        hidden.inspect(|hidden| report.add(hidden.text(), hidden.rows()));
+        if let Some(hidden) = hidden {
+            report.add(hidden.text(), hidden.rows());
+        }
         report
     }
 
@@ -175,9 +202,9 @@ impl Backlog {
         for row in failures().filter(|row| shown.contains(&row.line)) {
             unreported.remove(&row.template);
         }
-        let has_told_failure =
-            self.has_told_failure || self.focuses.iter().any(|(reason, _)| *reason == Reason::Failing);
-        std::mem::replace(self, Backlog { unreported, has_told_failure, ..Backlog::default() })
+        let has_reported_failure =
+            self.has_reported_failure || self.focuses.iter().any(|(reason, _)| *reason == Reason::Failing);
+        std::mem::replace(self, Backlog { unreported, has_reported_failure, ..Backlog::default() })
     }
 
     /// Adds back what [`Backlog::take`] once returned.
@@ -187,79 +214,99 @@ impl Backlog {
             rows.sort_by_key(|row| row.index);
             rows
         };
-        let rows = in_order(taken.pool.into_rows(), std::mem::take(&mut self.pool).into_rows());
-        rows.into_iter().for_each(|row| self.pool.push(row));
+        for row in in_order(taken.pool.into_rows(), std::mem::take(&mut self.pool).into_rows()) {
+            self.pool.push(row);
+        }
         if self.pool.is_full() {
             self.pool.thin();
         }
         self.plain = in_order(taken.plain, std::mem::take(&mut self.plain));
-        self.is_mixed |= taken.is_mixed || self.plain.iter().map(|row| row.text.len()).sum::<usize>() > PLAIN_BYTES;
-        self.plain.truncate(if self.is_mixed { FEW_LINES } else { usize::MAX });
+        self.is_mixed |= taken.is_mixed || self.is_plain_full();
+        if self.is_mixed {
+            self.plain.truncate(FEW_LINES);
+        }
         self.start = self.start.into_iter().chain(taken.start).min();
         self.search_gave_up |= taken.search_gave_up;
-        self.has_told_failure = taken.has_told_failure;
+        self.has_reported_failure = taken.has_reported_failure;
         self.hidden = self.hidden.take().or(taken.hidden);
         self.overtaken = self.overtaken.take().or(taken.overtaken);
         self.focuses.splice(..0, taken.focuses);
         self.focuses.drain(..self.focuses.len().saturating_sub(MAX_FOCUSES));
         let mut runs = [taken.runs, std::mem::take(&mut self.runs)].concat();
         runs.sort_by_key(|run| *run.lines.start());
-        runs.into_iter().for_each(|run| self.add_run(run));
+        for run in runs {
+            self.add_run(run);
+        }
     }
 
-    fn add_lines(&self, report: &mut Report, occasion: Occasion, max_chars: usize) {
-        let (rows, Some((first_line, first_index))) = (self.pool.rows(), self.start) else { return };
+    fn is_plain_full(&self) -> bool {
+        self.plain.iter().map(|row| row.text.len()).sum::<usize>() > PLAIN_BYTES
+    }
+
+    /// Adds the pending lines as they are if they are few, and otherwise a digest of them.
+    fn add_lines(&self, report: &mut Report, occasion: Occasion, mut max_chars: usize) {
+        let Some(mut start) = self.start else { return };
+        let rows = self.pool.rows();
         let plain_chars: usize = self.plain.iter().map(|row| row.text.chars().count() + 1).sum();
         let are_short = plain_chars <= FEW_CHARS && self.plain.len() == rows.len();
         let are_few = self.plain.len() <= FEW_LINES || are_short || occasion == Occasion::EveryEvent;
         if !self.is_mixed && are_few && plain_chars <= max_chars.saturating_add(1) {
-            return self.plain.iter().for_each(|row| report.add(&row.text, [row]));
+            return report.add_plain(&self.plain);
         }
         let Some(last) = rows.last() else { return };
-        let is_whole = last.next_index().saturating_sub(first_index) == rows.len() as u64 && !self.search_gave_up;
+        let is_whole = last.next_index().saturating_sub(start.index) == rows.len() as u64 && !self.search_gave_up;
         if is_whole
             && rows.len() <= FEW_LINES
             && rows.iter().map(|row| row.text.len() + 1).sum::<usize>() <= VERDICT_CHARS.min(max_chars)
         {
-            return rows.iter().filter(|row| !row.features.blank).for_each(|row| report.add(&row.text, [row]));
+            return report.add_plain(rows.iter().filter(|row| !row.features.blank));
         }
-        let lead = self.lead().filter(|_| plain_chars <= LEAD_CHARS && 3 * plain_chars < max_chars).unwrap_or_default();
-        lead.iter().for_each(|row| report.add(&row.text, [row]));
-        let (first_line, first_index) = rows
-            .get(lead.len())
-            .filter(|_| !lead.is_empty())
-            .map_or((first_line, first_index), |_| (lead[lead.len() - 1].line + 1, lead[lead.len() - 1].next_index()));
+        let mut rest = rows;
+        if self.has_lead()
+            && plain_chars <= LEAD_CHARS
+            && 3 * plain_chars < max_chars
+            && let Some(end_of_lead) = self.plain.last()
+        {
+            report.add_plain(&self.plain);
+            start = Position { line: end_of_lead.line + 1, index: end_of_lead.next_index() };
+            rest = &rows[self.plain.len()..];
+            max_chars -= plain_chars;
+        }
         let extent = Extent {
-            first_line,
+            first_line: start.line,
             last_line: last.line + last.repeats,
-            first_index,
-            lines: last.next_index().saturating_sub(first_index),
+            first_index: start.index,
+            lines: last.next_index().saturating_sub(start.index),
             hidden: false,
             search_gave_up: self.search_gave_up,
         };
-        let (focuses, usual, if_whole) = self.plan(occasion);
-        let max_chars = max_chars.saturating_sub(if lead.is_empty() { 0 } else { plain_chars });
-        let detail = if usual <= FAILURE_CHARS { Detail::Brief } else { Detail::Full };
-        let digest =
-            |chars: usize| Digest::focused(extent, rows[lead.len()..].to_vec(), &focuses, chars.min(max_chars), detail);
-        let whole = (is_whole && if_whole > usual).then(|| digest(if_whole)).filter(|whole| whole.omitted() == 0);
-        let digest = whole.unwrap_or_else(|| digest(usual));
+        let plan = self.plan(occasion);
+        let detail = if plan.chars <= FAILURE_CHARS { Detail::Brief } else { Detail::Full };
+        let digest = |chars: usize| Digest::focused(extent, rest.to_vec(), &plan.focuses, chars.min(max_chars), detail);
+        if is_whole && plan.chars_if_whole > plan.chars {
+            let whole = digest(plan.chars_if_whole);
+            if whole.omitted() == 0 {
+                return report.add(whole.text(), whole.rows());
+            }
+        }
+        let digest = digest(plan.chars);
         report.add(digest.text(), digest.rows());
     }
 
-    /// The monitor's first lines, if they were events of their own and the pool still starts with them.
-    fn lead(&self) -> Option<&[Row]> {
+    /// Whether `plain` holds the monitor's first lines, and the pool has more lines after those.
+    fn has_lead(&self) -> bool {
         let rows = self.pool.rows();
-        let is_lead = self.is_mixed && self.plain.first()?.index == 0 && rows.len() > self.plain.len();
-        (is_lead && self.plain.iter().zip(rows).all(|(plain, row)| plain.line == row.line && row.repeats == 0))
-            .then_some(&self.plain)
+        self.is_mixed
+            && self.plain.first().is_some_and(|first| first.index == 0)
+            && rows.len() > self.plain.len()
+            && self.plain.iter().zip(rows).all(|(plain, row)| plain.line == row.line && row.repeats == 0)
     }
 
-    /// Where to look, how many characters that is worth, and how many if they would show every line.
-    fn plan(&self, occasion: Occasion) -> (Vec<Focus>, usize, usize) {
+    fn plan(&self, occasion: Occasion) -> Plan {
         let failed_runs = self.runs.iter().filter(|run| run.is_failing && self.overtaken.is_some());
         let reasons = self.focuses.iter().cloned().chain(failed_runs.map(|run| (Reason::Failing, run.lines.clone())));
-        let (mut focuses, mut usual, mut if_whole) = (Vec::new(), 0, 0);
+        let is_first_report = self.start.is_some_and(|start| start.index == 0);
+        let mut plan = Plan::default();
         for (reason, lines) in reasons {
             let (whole, chars, chars_if_whole) = match reason {
                 Reason::Failing | Reason::OtherFailures | Reason::CrashLoop => (true, RUN_CHARS, 0),
@@ -268,29 +315,33 @@ impl Backlog {
                 Reason::Changed | Reason::StateUnknown => (true, FAILURE_CHARS, MAX_DIGEST_CHARS),
                 Reason::Waiting => (true, BRIEF_CHARS, MAX_DIGEST_CHARS),
                 Reason::PossibleFailure => (false, BRIEF_CHARS, 0),
-                _ if reason.is_failure() && self.start.is_some_and(|start| start.1 == 0) => {
-                    (false, MAX_DIGEST_CHARS, 0)
-                }
+                _ if reason.is_failure() && is_first_report => (false, MAX_DIGEST_CHARS, 0),
                 _ if reason.is_failure() => (false, FAILURE_CHARS, 0),
                 _ => (false, BRIEF_CHARS, MAX_DIGEST_CHARS),
             };
-            (usual, if_whole) = (usual.max(chars), if_whole.max(chars_if_whole));
+            plan.chars = plan.chars.max(chars);
+            plan.chars_if_whole = plan.chars_if_whole.max(chars_if_whole);
             if reason != Reason::PossibleFailure {
-                focuses.push(Focus { lines, whole });
+                plan.focuses.push(Focus { lines, whole });
             }
         }
         match occasion {
-            Occasion::Update if usual > 0 => return (focuses, usual, if_whole),
-            Occasion::Update => usual = BRIEF_CHARS,
-            Occasion::Completion => (usual, if_whole) = (usual.max(BRIEF_CHARS), MAX_DIGEST_CHARS),
-            Occasion::Postmortem if self.has_told_failure && usual <= FAILURE_CHARS => usual = FAILURE_CHARS,
-            Occasion::Postmortem | Occasion::EveryEvent => usual = MAX_DIGEST_CHARS,
+            Occasion::Update if plan.chars > 0 => return plan,
+            Occasion::Update => plan.chars = BRIEF_CHARS,
+            Occasion::Completion => {
+                plan.chars = plan.chars.max(BRIEF_CHARS);
+                plan.chars_if_whole = MAX_DIGEST_CHARS;
+            }
+            Occasion::Postmortem if self.has_reported_failure && plan.chars <= FAILURE_CHARS => {
+                plan.chars = FAILURE_CHARS
+            }
+            Occasion::Postmortem | Occasion::EveryEvent => plan.chars = MAX_DIGEST_CHARS,
         }
-        focuses.push(Focus::ALL);
-        (focuses, usual, if_whole)
+        plan.focuses.push(Focus::ALL);
+        plan
     }
 
-    fn add_run(&mut self, run: Run) {
+    fn add_run(&mut self, run: RunResult) {
         if let Some(at) = self.runs.iter().position(|earlier| earlier.part == run.part) {
             let earlier = self.runs.remove(at);
             if run.overtakes && earlier.lines.start() < run.lines.start() {
@@ -301,13 +352,13 @@ impl Backlog {
         self.runs.push(run);
     }
 
-    fn overtake(&mut self, run: Run) {
+    fn overtake(&mut self, run: RunResult) {
         let is_in_run = |row: &Row| row.part == run.part && run.lines.contains(&row.line);
         if !self.pool.rows().iter().any(is_in_run) {
             return;
         }
         let failures = || self.pool.rows().iter().filter(|row| is_in_run(row) && row.looks_like_failure());
-        let failure = failures().find(|row| !row.is_verdict && row.features.stressed).or(failures().next());
+        let failure = failures().find(|row| !row.is_verdict && row.features.reports_failure()).or(failures().next());
         let failure = failure.filter(|_| run.is_failing).map(|row| (row.line, cut(row.text.trim(), OVERTAKEN_CHARS)));
         self.remove(is_in_run);
         let rows = self.pool.rows();
@@ -321,7 +372,8 @@ impl Backlog {
         all.failure = failure.or(all.failure.take());
     }
 
-    /// Drops the line if it holds it. The lines before it move up to close the gap, since more will follow those after it.
+    /// Drops the line if it holds it. The earlier rows are renumbered to close the gap, since rows to come follow on
+    /// from the later ones.
     fn erase(&mut self, erased: &Erased) {
         let Some(later) = self.pool.erase(erased) else { return };
         for row in &mut self.pool.rows_mut()[..later] {
@@ -330,7 +382,11 @@ impl Backlog {
         if let Some(at) = self.plain.iter().rposition(|row| row.line == erased.line && row.text == erased.text) {
             self.plain.remove(at);
         }
-        self.start = self.start.filter(|_| !self.pool.rows().is_empty()).map(|(line, index)| (line, index + 1));
+        if self.pool.rows().is_empty() {
+            self.start = None;
+        } else if let Some(start) = &mut self.start {
+            start.index += 1;
+        }
         self.is_mixed &= self.start.is_some();
     }
 
@@ -339,7 +395,7 @@ impl Backlog {
         self.pool.retain(|row| !is_gone(row));
         self.plain.retain(|row| !is_gone(row));
         if loses_first {
-            self.start = self.pool.rows().first().map(|first| (first.line, first.index));
+            self.start = self.pool.rows().first().map(|first| Position { line: first.line, index: first.index });
         }
         self.is_mixed &= self.start.is_some();
     }
@@ -347,10 +403,21 @@ impl Backlog {
 
 impl Report {
     fn add<'a>(&mut self, text: &str, rows: impl IntoIterator<Item = &'a Row>) {
-        self.text.extend([if self.text.is_empty() { "" } else { "\n" }, text]);
+        if !self.text.is_empty() {
+            self.text.push('\n');
+        }
+        self.text.push_str(text);
         for row in rows {
             self.lines.push(row.line);
-            self.failures.extend(row.looks_like_failure().then_some(row.line));
+            if row.looks_like_failure() {
+                self.failures.push(row.line);
+            }
+        }
+    }
+
+    fn add_plain<'a>(&mut self, rows: impl IntoIterator<Item = &'a Row>) {
+        for row in rows {
+            self.add(&row.text, [row]);
         }
     }
 }

@@ -14,8 +14,7 @@ pub struct Block<'a> {
 impl<'a> Block<'a> {
     /// `text` is clean, and is empty or ends with a newline.
     pub fn new(text: &'a str, first_line: u64) -> Self {
-        let lines = memchr::memchr_iter(b'\n', text.as_bytes()).count() as u64;
-        Block { text, first_line, lines, blanks: count_blanks(text) }
+        Block { text, first_line, lines: count_lines(text), blanks: count_blanks(text) }
     }
 
     /// The lines, newlines included.
@@ -100,6 +99,10 @@ pub(crate) fn line_start(text: &[u8], offset: usize) -> usize {
 /// The start of the line after the one that holds `offset`.
 pub(crate) fn line_end(text: &[u8], offset: usize) -> usize {
     memchr(b'\n', &text[offset..]).map_or(text.len(), |at| offset + at + 1)
+}
+
+pub(crate) fn count_lines(text: &str) -> u64 {
+    memchr::memchr_iter(b'\n', text.as_bytes()).count() as u64
 }
 
 fn count_blanks(text: &str) -> u64 {

@@ -1,6 +1,6 @@
 //! `match` and `ignore`, and a memory of what they hid.
 
-use crate::digest::{Detail, Extent, Focus, Skimmer};
+use crate::digest::{Extent, Skimmer};
 use crate::features::Features;
 use crate::{Block, Digest, LineMasker, MAX_DIGEST_CHARS, Pattern, Row};
 use std::collections::VecDeque;
@@ -43,11 +43,12 @@ impl Filter {
     }
 
     pub(crate) fn replace(&mut self, matching: Option<Pattern>, ignoring: Option<Pattern>) {
-        (self.matching, self.ignoring) = (matching, ignoring);
+        self.matching = matching;
+        self.ignoring = ignoring;
     }
 
     /// Gives `sink` the lines that pass, and returns how many did not.
-    pub(crate) fn apply(&mut self, block: Block<'_>, now: Instant, mut sink: impl FnMut(Block<'_>)) -> u64 {
+    pub(crate) fn apply<'a>(&mut self, block: Block<'a>, now: Instant, mut sink: impl FnMut(Block<'_>)) -> u64 {
         if self.matching.is_none() && self.ignoring.is_none() {
             sink(block);
             return 0;
@@ -55,8 +56,7 @@ impl Filter {
         let mut passed = 0;
         let mut hidden = VecDeque::new();
         let (mut judged, mut end_of_last_pass) = (0, 0);
-        let mut judge = |run, passes| {
-            let run: Block<'_> = run;
+        let mut judge = |run: Block<'a>, passes| {
             judged += run.text().len();
             if run.filled() == 0 {
                 return;
@@ -78,24 +78,24 @@ impl Filter {
         let last: Vec<_> = hidden.iter().flat_map(Block::lines_backwards).take(LINES_KEPT).collect();
         for (number, line) in last.into_iter().rev() {
             // Reusing the oldest line's memory keeps a flood free of allocation.
-            let mut text =
-                (self.recent.len() == LINES_KEPT).then(|| self.recent.pop_front()).flatten().unwrap_or_default().1;
+            let oldest = if self.recent.len() == LINES_KEPT { self.recent.pop_front() } else { None };
+            let (_, mut text) = oldest.unwrap_or_default();
             line.clone_into(&mut text);
             self.recent.push_back((number, text));
         }
-        let mut unbroken = block;
+        let mut since_last_pass = block;
         if passed > 0 {
             self.hiding_since = now;
             self.failure.clear();
             self.skimmer.forget_kinds();
-            unbroken.take_to(end_of_last_pass);
+            since_last_pass.take_to(end_of_last_pass);
         }
         if self.failure.is_empty() {
-            self.skip_to_failure(&mut unbroken);
+            self.skip_to_failure(&mut since_last_pass);
             self.failed_at = now;
         }
         if now <= self.failed_at + FAILURE_TIME {
-            let lines = unbroken.lines().take(FAILURE_LINES - self.failure.len());
+            let lines = since_last_pass.lines().take(FAILURE_LINES - self.failure.len());
             self.failure.extend(lines.map(|(number, text)| (number, text.to_owned())));
         }
         block.filled() - passed
@@ -126,15 +126,8 @@ impl Filter {
         let rows: Vec<Row> =
             lines.zip(0..).map(|((number, text), index)| Row::new(number, index, &text, &mut self.masker)).collect();
         let (first_line, last_line) = (rows.first()?.line, rows.last()?.line);
-        let extent = Extent {
-            first_line,
-            last_line,
-            first_index: 0,
-            lines: rows.len() as u64,
-            hidden: true,
-            search_gave_up: false,
-        };
-        Some(Digest::focused(extent, rows, &[Focus::ALL], MAX_DIGEST_CHARS, Detail::Full))
+        let extent = Extent { first_line, last_line, lines: rows.len() as u64, hidden: true, ..Extent::default() };
+        Some(Digest::new(extent, rows, MAX_DIGEST_CHARS))
     }
 
     /// Takes the lines before the first failure off `block`, or all of them if there is none.

@@ -2,7 +2,7 @@
 
 use crate::digest::{DigestBuilder, shorten};
 use crate::features::is_filler;
-use crate::pause::Pause;
+use crate::silence::Silence;
 use crate::triage::Triage;
 use crate::{
     Block, Body, Bucket, Erased, Event, Finding, LineMasker, MAX_LINE_CHARS, Options, Reason, Row, State, Tally,
@@ -25,11 +25,11 @@ pub enum Overflow {
 
 pub(crate) struct Gate {
     events: VecDeque<Event>,
-    /// How many of the last events wait for a verdict to be believed, since they should carry its state.
+    /// How many of the last events are kept back until a verdict is confirmed, so that they can carry its state.
     withheld: usize,
     pub(crate) tally: Tally,
     pub(crate) triage: Triage,
-    pub(crate) pause: Pause,
+    pub(crate) silence: Silence,
     overflow: Overflow,
     only_at_end: bool,
     max_events: u64,
@@ -46,7 +46,7 @@ impl Gate {
             withheld: 0,
             tally: Tally::default(),
             triage: Triage::new(options, now),
-            pause: Pause::new(options.interactive),
+            silence: Silence::new(options.interactive),
             overflow: if options.only_at_end { Overflow::Digest } else { options.overflow },
             only_at_end: options.only_at_end,
             max_events: options.max_events.unwrap_or(u64::MAX),
@@ -58,7 +58,8 @@ impl Gate {
 
     pub(crate) fn update(&mut self, options: &Options) {
         self.overflow = if options.only_at_end { Overflow::Digest } else { options.overflow };
-        (self.only_at_end, self.max_events) = (options.only_at_end, options.max_events.unwrap_or(u64::MAX));
+        self.only_at_end = options.only_at_end;
+        self.max_events = options.max_events.unwrap_or(u64::MAX);
         self.triage.history.is_filtered = options.picks_lines();
     }
 
@@ -71,11 +72,13 @@ impl Gate {
     pub(crate) fn admit(&mut self, mut block: Block<'_>, reason: Option<Reason>, now: Instant) {
         let Some((first_line, _)) = block.lines().next() else { return };
         self.flush_if_due(now);
-        self.arrive(first_line, block.filled(), now);
-        if self.pause.is_answered_in(block) {
+        self.note_arrival(first_line, block.filled(), now);
+        if self.silence.is_answered_in(block) {
             self.triage.hold(Reason::Reply, first_line, now);
         }
-        reason.inspect(|reason| self.triage.hold(*reason, first_line, now));
+        if let Some(reason) = reason {
+            self.triage.hold(reason, first_line, now);
+        }
         while !self.only_at_end && self.events_left() > 0 && !self.builder.is_open() && self.bucket.holds_at(1) <= now {
             let Some((number, text)) = block.take_line() else { return };
             self.emit_line(number, text, reason, now);
@@ -95,7 +98,7 @@ impl Gate {
         } else if let Some(digest) = self.builder.take(&mut self.triage, now) {
             self.tally.omitted += digest.omitted() + digest.rows().len() as u64;
         }
-        self.arrive(number, 1, now);
+        self.note_arrival(number, 1, now);
         // Whether a match for `ready` is good news depends on what follows it.
         if reason != Reason::Ready {
             self.triage.hold(reason, number, now);
@@ -103,7 +106,7 @@ impl Gate {
         self.emit_line(number, text, Some(reason), now);
     }
 
-    /// Takes back a line, whose `text` is masked, from the pending digest or else from whoever holds its event.
+    /// Removes a line from the pending digest, or else reports it as erased. `text` is masked.
     pub(crate) fn erase(&mut self, line: u64, text: &str) {
         let erased = Erased { line, text: shorten(text, MAX_LINE_CHARS), before: self.index };
         if self.builder.erase(&erased) {
@@ -136,14 +139,14 @@ impl Gate {
         self.flush_if_due(now);
     }
 
-    /// Lets the events go, unless a verdict among them is about to be judged.
+    /// Makes the withheld events available, unless a verdict among them is about to be judged.
     pub(crate) fn offer(&mut self, now: Instant) {
         if !self.triage.is_confirming(now) {
             self.offer_now();
         }
     }
 
-    /// Lets the events go. From the last verdict on, they get the state that was made of it.
+    /// Makes the withheld events available. The last verdict and those after it get the current state.
     pub(crate) fn offer_now(&mut self) {
         let first = self.events.len() - std::mem::take(&mut self.withheld);
         let is_verdict = |at: &usize| self.events[*at].rows().iter().any(|row| row.is_verdict);
@@ -174,7 +177,7 @@ impl Gate {
         } else {
             self.flush(now);
         }
-        self.pause.state = None;
+        self.silence.state = None;
         self.triage.end_run(code, is_outdated, last_line, now);
         self.offer_now();
     }
@@ -188,7 +191,7 @@ impl Gate {
         self.triage.finish(now);
     }
 
-    /// Lets the pending digest borrow the next token, if that has not been borrowed already.
+    /// Emits the pending digest ahead of its token, unless the bucket is in debt already.
     pub(crate) fn hurry(&mut self, now: Instant) {
         if !self.only_at_end && (!self.builder.is_open() || self.bucket.holds_at(0) <= now) {
             self.flush(now);
@@ -219,14 +222,14 @@ impl Gate {
     }
 
     pub(crate) fn state(&self) -> Option<State> {
-        self.pause.state.or(self.triage.state())
+        self.silence.state.or(self.triage.state())
     }
 
     /// Notes that lines have come, before any of them is studied. In a flood most never are.
-    fn arrive(&mut self, first_line: u64, lines: u64, now: Instant) {
+    fn note_arrival(&mut self, first_line: u64, lines: u64, now: Instant) {
         let is_first = self.triage.history.pace.burst == 0;
         self.triage.history.pace.note(first_line, lines, now);
-        if self.pause.state.take() == Some(State::Stalled) {
+        if self.silence.state.take() == Some(State::Stalled) {
             self.triage.hold(Reason::Resumed, first_line, now);
         }
         if is_first {

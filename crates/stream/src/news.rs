@@ -118,12 +118,12 @@ pub enum Reason {
 /// so that lesser news never uses up what greater news needs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Urgency {
-    /// More of the same. It rides along with the next wake.
+    /// More of the same. It is delivered with the next wake.
     #[default]
     Routine,
     /// Worth a wake if there has been none lately.
     Minor,
-    /// Something that the agent asked to hear.
+    /// A message that is no failure: one that a filter picked, or that is new in a sparse stream.
     Notable,
     /// A new failure in a busy stream.
     Pressing,

@@ -18,14 +18,14 @@ pub fn exit_line(code: i32) -> String {
 pub(crate) struct Reruns {
     /// When the run began that is under way or about to be, and its first line.
     current: Option<(Instant, u64)>,
-    lines: Kinds,
+    lines: RunKeys,
     /// The last run that counted, and its lines.
-    last: Option<(Verdict, Kinds)>,
+    last: Option<(Verdict, RunKeys)>,
 }
 
-/// The kinds of line in a run.
+/// The [keys](Study::key_in_a_run) of a run's lines.
 #[derive(Default)]
-struct Kinds {
+struct RunKeys {
     all: HashSet<u64>,
     failures: HashSet<u64>,
 }
@@ -33,12 +33,12 @@ struct Kinds {
 impl Reruns {
     /// The first run begins.
     pub(crate) fn new(now: Instant) -> Self {
-        Reruns { current: Some((now, 1)), lines: Kinds::default(), last: None }
+        Reruns { current: Some((now, 1)), lines: RunKeys::default(), last: None }
     }
 
     pub(crate) fn begin(&mut self, first_line: u64, now: Instant) {
         self.current = Some((now, first_line));
-        self.lines = Kinds::default();
+        self.lines = RunKeys::default();
     }
 
     /// Takes a line of the run, and says whether it is the last.
@@ -55,8 +55,13 @@ impl Reruns {
     /// Ends the run, and says why that is worth a wake, if it is. If it `is_outdated`, files have changed since it
     /// began and another run follows, so a pass counts for nothing.
     pub(crate) fn end(&mut self, code: i32, is_outdated: bool, last_line: u64, now: Instant) -> Option<Reason> {
-        let (began, first_line) = self.current.filter(|_| code != 0 || !is_outdated)?;
-        self.current.take_if(|_| !is_outdated);
+        if code == 0 && is_outdated {
+            return None;
+        }
+        let (began, first_line) = self.current?;
+        if !is_outdated {
+            self.current = None;
+        }
         let lines = std::mem::take(&mut self.lines);
         let reason = match (&self.last, code == 0) {
             (None, true) => Some(Reason::Passing),

@@ -71,7 +71,7 @@ impl Row {
     }
 
     /// Whether it is, or has among its repeats, the line that was erased.
-    pub(crate) fn is(&self, erased: &Erased) -> bool {
+    pub(crate) fn was_erased(&self, erased: &Erased) -> bool {
         // Its repeats have later numbers, which it does not keep.
         self.index < erased.before && self.line <= erased.line && self.text == erased.text
     }
@@ -94,7 +94,10 @@ pub struct Erased {
 
 /// At most `chars` characters of `text`, with a mark if there were more.
 pub fn cut(text: &str, chars: usize) -> String {
-    match (text.len() > chars).then(|| text.char_indices().nth(chars)).flatten() {
+    if text.len() <= chars {
+        return text.to_owned();
+    }
+    match text.char_indices().nth(chars) {
         Some((end, _)) => [&text[..end], TRUNCATED].concat(),
         None => text.to_owned(),
     }

@@ -3,7 +3,7 @@
 use crate::{Block, State};
 
 #[derive(Default)]
-pub(crate) struct Pause {
+pub(crate) struct Silence {
     /// `Stalled` or `Waiting`.
     pub(crate) state: Option<State>,
     /// What was typed into the command, until it answers.
@@ -11,17 +11,19 @@ pub(crate) struct Pause {
     pub(crate) can_type: bool,
 }
 
-impl Pause {
+impl Silence {
     pub(crate) fn new(can_type: bool) -> Self {
-        Pause { can_type, ..Pause::default() }
+        Silence { can_type, ..Silence::default() }
     }
 
     pub(crate) fn expect_reply(&mut self, text: &str) {
-        self.state.take_if(|state| *state == State::Waiting);
+        if self.state == Some(State::Waiting) {
+            self.state = None;
+        }
         self.typed = Some(text.to_owned());
     }
 
-    /// Whether `block` holds the first answer to what was typed. The terminal's echo is none.
+    /// Whether `block` holds the first answer to what was typed. The terminal's echo does not count.
     pub(crate) fn is_answered_in(&mut self, block: Block<'_>) -> bool {
         let is_echo = |line: &str, typed: &str| typed.lines().any(|it| !it.is_empty() && line.ends_with(it.trim_end()));
         self.typed.take_if(|typed| block.lines().any(|(_, line)| !is_echo(line, typed))).is_some()

@@ -1,4 +1,4 @@
-//! The way of a cleaned line to the gate: `until` and `ready`, the filters, and the comparison of polls.
+//! The stages between the cleaner and the gate: `until` and `ready`, the filters, and the comparison of polls.
 
 use crate::features::is_prompt;
 use crate::filter::Filter;
@@ -16,7 +16,7 @@ const LAST_RUN_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(crate) struct Stages {
     pub(crate) until: Option<Pattern>,
-    /// Until a line has matched it.
+    /// `None` once a line has matched it.
     ready: Option<Pattern>,
     pub(crate) filter: Filter,
     masker: Arc<Masker>,
@@ -95,16 +95,18 @@ impl Stages {
         }
         while self.closed.is_none() {
             let first = |pattern: &Option<Pattern>| pattern.as_ref().and_then(|pattern| pattern.first_match(block));
-            let (until, ready) = (first(&self.until).filter(|_| self.matched_at.is_none()), first(&self.ready));
+            let until = if self.matched_at.is_none() { first(&self.until) } else { None };
+            let ready = first(&self.ready);
             let Some(offset) = until.into_iter().chain(ready).min() else { return self.pass_filters(block, now) };
             self.pass_filters(block.take_to(offset), now);
             let is_until = until == Some(offset);
-            if is_until && !self.is_run_again() {
+            if is_until && !self.polls_by_run() {
                 self.end_poll(None, block.first_line(), now);
             }
-            let Some((number, text)) = (self.gate.events_left() > 0).then(|| block.take_line()).flatten() else {
+            if self.gate.events_left() == 0 {
                 break;
-            };
+            }
+            let Some((number, text)) = block.take_line() else { break };
             match &mut self.repeats {
                 // It goes out in its place among the run's changes.
                 Repeats::ByRun(polls) if is_until && !polls.is_first() => {
@@ -117,10 +119,12 @@ impl Stages {
                     self.gate.force_line(number, text, if is_until { Reason::Picked } else { Reason::Ready }, now);
                 }
             }
-            match is_until {
-                true if self.is_run_again() => self.matched_at = Some(now),
-                true => self.closed = Some(Close::Until),
-                false => self.ready = None,
+            if !is_until {
+                self.ready = None;
+            } else if self.polls_by_run() {
+                self.matched_at = Some(now);
+            } else {
+                self.closed = Some(Close::Until);
             }
         }
         // What a command says while it is being stopped is in the log, and in no event.
@@ -128,7 +132,7 @@ impl Stages {
     }
 
     /// Whether the command is run again for each poll.
-    pub(crate) fn is_run_again(&self) -> bool {
+    pub(crate) fn polls_by_run(&self) -> bool {
         matches!(self.repeats, Repeats::ByRun(_))
     }
 
@@ -144,16 +148,18 @@ impl Stages {
     pub(crate) fn end_poll(&mut self, exit_code: Option<i32>, last_line: u64, now: Instant) {
         match &mut self.repeats {
             Repeats::Pass => {}
-            Repeats::ByPause(changes) => changes.end_poll(&mut |comparison| follow(comparison, &mut self.gate, now)),
+            Repeats::ByPause(changes) => {
+                changes.end_poll(&mut |comparison| admit_changes(comparison, &mut self.gate, now))
+            }
             Repeats::ByRun(polls) => {
                 let reason = if polls.is_first() { Reason::FirstOutput } else { Reason::Changed };
                 if polls.is_first() && exit_code.is_some() {
                     // A slow first run has lines that came after its first wake.
                     self.gate.triage.hold(reason, 1, now);
                 }
-                let difference = polls.end(exit_code, last_line);
-                self.gate.tally.filtered += difference.unchanged;
-                for (number, line) in difference.lines {
+                let report = polls.end(exit_code, last_line);
+                self.gate.tally.filtered += report.unchanged;
+                for (number, line) in report.lines {
                     self.gate.admit(Block::new(&(line + "\n"), number), Some(reason), now);
                 }
                 if self.matched_at.take().is_some() {
@@ -166,7 +172,7 @@ impl Stages {
     /// The last line had no newline, and nothing has followed it for a while.
     pub(crate) fn look_for_prompt(&mut self, now: Instant) {
         // A watcher's prompt for its keys asks nothing.
-        let is_prompt = |(_, text, _): &(_, String, _)| is_prompt(text, self.gate.pause.can_type);
+        let is_prompt = |(_, text, _): &(_, String, _)| is_prompt(text, self.gate.silence.can_type);
         if !self.gate.triage.is_idle() && self.last_line.as_ref().is_some_and(is_prompt) {
             self.wait_for_input(self.gate.triage.last_line, now);
         }
@@ -174,7 +180,7 @@ impl Stages {
 
     /// The question starts at this line.
     pub(crate) fn wait_for_input(&mut self, line: u64, now: Instant) {
-        self.gate.pause.state = Some(State::Waiting);
+        self.gate.silence.state = Some(State::Waiting);
         self.gate.triage.hold(Reason::Waiting, line, now);
     }
 
@@ -191,7 +197,7 @@ impl Stages {
         let hidden = self.filter.apply(block, now, |run| match &mut self.repeats {
             Repeats::Pass => self.gate.admit(run, None, now),
             Repeats::ByPause(changes) => {
-                changes.push(run, now, &mut |comparison| follow(comparison, &mut self.gate, now))
+                changes.push(run, now, &mut |comparison| admit_changes(comparison, &mut self.gate, now))
             }
             Repeats::ByRun(polls) => {
                 polls.push(run, now);
@@ -205,12 +211,12 @@ impl Stages {
             self.gate.triage.doubt();
         }
         if hidden > 0 {
-            self.gate.triage.hidden(now);
+            self.gate.triage.note_hidden_lines(now);
         }
     }
 }
 
-fn follow(comparison: Comparison<'_>, gate: &mut Gate, now: Instant) {
+fn admit_changes(comparison: Comparison<'_>, gate: &mut Gate, now: Instant) {
     match comparison {
         Comparison::Changed(block) => gate.admit(block, Some(Reason::Changed), now),
         Comparison::Continued(block) => gate.admit(block, None, now),

@@ -82,14 +82,14 @@ pub enum Close {
 /// One command's output on its way to events.
 pub struct Stream {
     cleaner: Cleaner,
-    lines: Stages,
+    stages: Stages,
     ends_at: Option<Instant>,
     every: Duration,
     idle_timeout: Option<Duration>,
     stall: Stall,
     is_stalled: bool,
     last_output: Instant,
-    /// When the stream closed, until the news that it held then has been let go.
+    /// When the stream closed. `None` again once the news that it held then has been released.
     closing_since: Option<Instant>,
     unfinished_since: Option<Instant>,
     /// How many of the last lines on the screen are a menu that has not been passed on as it now stands.
@@ -110,34 +110,34 @@ impl Stream {
             closing_since: None,
             unfinished_since: None,
             menu: None,
-            lines: Stages::new(options, now),
+            stages: Stages::new(options, now),
         }
     }
 
     /// Takes in bytes that the command wrote.
     pub fn feed(&mut self, bytes: &[u8], now: Instant) {
         let was_open = self.closed().is_none();
-        self.lines.gate.tick(now);
-        self.lines.gate.offer(now);
+        self.stages.gate.tick(now);
+        self.stages.gate.offer(now);
         self.last_output = now;
         let line = self.cleaner.line_number();
-        self.cleaner.push(bytes, |piece| self.lines.take(piece, false, now));
-        let takes_keys = self.cleaner.is_cursor_hidden() || self.lines.gate.pause.can_type;
+        self.cleaner.push(bytes, |piece| self.stages.take(piece, false, now));
+        let takes_keys = self.cleaner.is_cursor_hidden() || self.stages.gate.silence.can_type;
         self.menu = if takes_keys { menu_length(&self.cleaner.screen()) } else { None };
         if self.menu.is_none() {
-            self.cleaner.show(|piece| self.lines.take(piece, false, now));
+            self.cleaner.show(|piece| self.stages.take(piece, false, now));
         }
         if std::mem::take(&mut self.is_stalled) {
             // A spinner's bytes, or lines that a filter hid, end a stall too.
-            self.lines.gate.pause.state.take_if(|state| *state == State::Stalled);
+            self.stages.gate.silence.state.take_if(|state| *state == State::Stalled);
         }
         if was_open && self.closed().is_some() {
             self.closing_since = Some(now);
         }
-        // Rows that are drawn may wait for the limit however many newlines pass meanwhile.
+        // A new line restarts the wait for unfinished text, unless the program is drawing rows.
         let since = self.unfinished_since.filter(|_| line == self.cleaner.line_number() || self.cleaner.has_drawn());
-        // A poll's lines wait for their ends, so that a pause in one run is no change.
-        let is_waiting = (self.cleaner.has_unfinished() || self.menu.is_some()) && !self.lines.is_run_again();
+        // A poll's unfinished line is not passed on, or a pause within it would look like a change.
+        let is_waiting = (self.cleaner.has_unfinished() || self.menu.is_some()) && !self.stages.polls_by_run();
         self.unfinished_since = is_waiting.then(|| since.unwrap_or(now));
         self.tick(now);
     }
@@ -152,9 +152,9 @@ impl Stream {
             self.idle_due(),
             self.stall_due(),
             self.ends_at,
-            self.lines.poll_deadline(),
-            self.lines.filter.deadline(),
-            self.lines.gate.deadline(),
+            self.stages.poll_deadline(),
+            self.stages.filter.deadline(),
+            self.stages.gate.deadline(),
         ];
         timers.into_iter().flatten().min()
     }
@@ -162,188 +162,199 @@ impl Stream {
     /// Does whatever is due by `now`.
     pub fn tick(&mut self, now: Instant) {
         let due = |at: Option<Instant>| at.is_some_and(|at| at <= now);
-        let limit = due(self.ends_at).then_some(Close::Timeout).or(due(self.idle_due()).then_some(Close::Idle));
+        let limit = if due(self.ends_at) {
+            Some(Close::Timeout)
+        } else if due(self.idle_due()) {
+            Some(Close::Idle)
+        } else {
+            None
+        };
         if limit.is_some() || due(self.unfinished_due()) {
             self.flush(now);
         }
         if self.closed().is_some() {
             if self.closing_since.take_if(|since| *since + ENDING_TIMEOUT <= now).is_some() {
-                self.lines.gate.finish(false, now);
+                self.stages.gate.finish(false, now);
             }
-            return self.lines.gate.offer_now();
+            return self.stages.gate.offer_now();
         }
-        if due(self.lines.poll_deadline()) {
-            self.lines.end_poll(None, self.cleaner.lines(), now);
+        if due(self.stages.poll_deadline()) {
+            self.stages.end_poll(None, self.cleaner.lines(), now);
         }
-        self.lines.gate.tick(now);
-        if let Some(digest) = self.lines.filter.warning(now) {
-            self.lines.show_hidden(digest, now);
+        self.stages.gate.tick(now);
+        if let Some(digest) = self.stages.filter.warning(now) {
+            self.stages.show_hidden(digest, now);
         }
         if limit.is_some() && self.closed().is_none() {
-            self.lines.closed = limit;
+            self.stages.closed = limit;
         } else if due(self.stall_due()) {
-            (self.is_stalled, self.stall) = (true, self.stall.next_time());
-            self.lines.gate.pause.state = Some(State::Stalled);
-            self.lines.gate.triage.findings.push_back(Finding::Stalled(now - self.last_output));
+            self.is_stalled = true;
+            self.stall = self.stall.next_time();
+            self.stages.gate.silence.state = Some(State::Stalled);
+            self.stages.gate.triage.findings.push_back(Finding::Stalled(now - self.last_output));
         }
-        self.lines.gate.offer(now);
+        self.stages.gate.offer(now);
     }
 
     /// Says that a run of the command has ended with this code, its output with a newline. That is a sign of life.
     pub fn end_poll(&mut self, exit_code: i32, now: Instant) {
         if self.closed().is_none() {
-            self.cleaner.finish(|piece| self.lines.take(piece, true, now));
-            self.lines.end_poll(Some(exit_code), self.cleaner.lines().max(1), now);
+            self.cleaner.finish(|piece| self.stages.take(piece, true, now));
+            self.stages.end_poll(Some(exit_code), self.cleaner.lines().max(1), now);
             self.closing_since = self.closed().map(|_| now);
             self.feed(&[], now);
-            // The rest between runs is no silence of the command's.
+            // The wait between runs does not count as silence.
             self.last_output = now + self.every;
         }
     }
 
     /// Says that a change has started the command again.
     pub fn begin_run(&mut self, now: Instant) {
-        self.lines.gate.triage.begin_run(self.cleaner.line_number(), now);
+        self.stages.gate.triage.begin_run(self.cleaner.line_number(), now);
         self.last_output = now;
     }
 
     /// Takes the `last` bytes of such a run, which end with its [`exit_line`](crate::exit_line). If it `is_outdated`,
     /// files have changed since it began, and another run is about to.
     pub fn end_run(&mut self, last: &[u8], exit_code: i32, is_outdated: bool, now: Instant) {
-        self.cleaner.push(last, |piece| self.lines.take(piece, false, now));
-        self.cleaner.finish(|piece| self.lines.take(piece, true, now));
-        self.lines.gate.end_run(exit_code, is_outdated, self.cleaner.lines(), now);
+        self.cleaner.push(last, |piece| self.stages.take(piece, false, now));
+        self.cleaner.finish(|piece| self.stages.take(piece, true, now));
+        self.stages.gate.end_run(exit_code, is_outdated, self.cleaner.lines(), now);
         self.closing_since = self.closed().map(|_| now);
         self.feed(&[], now);
     }
 
     /// Says that `text` was typed into the command, so that its answer is worth a wake.
     pub fn expect_reply(&mut self, text: &str) {
-        self.lines.gate.pause.expect_reply(text);
+        self.stages.gate.silence.expect_reply(text);
     }
 
     /// The latest line, even if a filter hid it, and when it came.
     pub fn last_line(&self) -> Option<(String, Instant)> {
-        self.lines.last_line()
+        self.stages.last_line()
     }
 
     /// Takes over the filters, `until`, the limits and `only_at_end` of `options`, for the lines still to come.
     pub fn update(&mut self, options: &Options, now: Instant) {
-        self.lines.until.clone_from(&options.until);
-        self.lines.filter.replace(options.matching.clone(), options.ignoring.clone());
-        self.lines.gate.update(options);
+        self.stages.until.clone_from(&options.until);
+        self.stages.filter.replace(options.matching.clone(), options.ignoring.clone());
+        self.stages.gate.update(options);
         // A silence from before there was a limit does not count against it.
-        if std::mem::replace(&mut self.idle_timeout, options.idle_timeout).is_none() && self.idle_timeout.is_some() {
+        if self.idle_timeout.is_none() && options.idle_timeout.is_some() {
             self.last_output = self.last_output.max(now);
         }
+        self.idle_timeout = options.idle_timeout;
         self.tick(now);
     }
 
     /// Whether a run is being printed. Its lines would mislead without the verdict that is about to follow.
     pub fn is_mid_run(&self, now: Instant) -> bool {
-        self.lines.gate.triage.is_mid_run(now)
+        self.stages.gate.triage.is_mid_run(now)
     }
 
     /// Whether lines are waiting to become a digest.
     pub fn has_pending_digest(&self) -> bool {
-        self.lines.gate.has_pending_digest()
+        self.stages.gate.has_pending_digest()
     }
 
     /// Yields all that it can for a delivery that is about to be made. The pending digest may borrow the next token.
     /// Unless this stream's own wake `is_due`, half a run is kept back. So is a flood's digest, which is costly
     /// to make and would be out of date at once.
     pub fn hurry(&mut self, is_due: bool, now: Instant) {
-        let gate = &self.lines.gate;
+        let gate = &self.stages.gate;
         if is_due || !(self.is_mid_run(now) || gate.triage.is_confirming(now) || gate.is_flooded()) {
             // The last row of a live display has no newline, and belongs with the rows above it.
             let is_live = self.cleaner.has_drawn() || self.cleaner.is_cursor_hidden();
             if is_due && is_live && self.unfinished_since.is_some() && self.menu.is_none() {
-                self.cleaner.flush(|piece| self.lines.take(piece, false, now));
+                self.cleaner.flush(|piece| self.stages.take(piece, false, now));
             }
-            self.lines.gate.hurry(now);
-            self.lines.gate.offer_now();
+            self.stages.gate.hurry(now);
+            self.stages.gate.offer_now();
         }
     }
 
     /// Ends the output. If the command `failed`, the last lines that the filters hid are shown.
     pub fn finish(&mut self, failed: bool, now: Instant) {
-        self.cleaner.finish(|piece| self.lines.take(piece, true, now));
-        self.lines.end_poll(None, self.cleaner.lines(), now);
-        self.lines.gate.finish(failed, now);
-        self.lines.gate.flush(now);
+        self.cleaner.finish(|piece| self.stages.take(piece, true, now));
+        self.stages.end_poll(None, self.cleaner.lines(), now);
+        self.stages.gate.finish(failed, now);
+        self.stages.gate.flush(now);
         if (failed || self.tally().events == 0)
-            && let Some(digest) = self.lines.filter.last_hidden()
+            && let Some(digest) = self.stages.filter.last_hidden()
         {
-            self.lines.show_hidden(digest, now);
+            self.stages.show_hidden(digest, now);
         }
-        self.lines.gate.offer_now();
+        self.stages.gate.offer_now();
     }
 
     /// When to look which ports the command listens on, and pass them to [`Stream::set_ports`].
     /// That is soon after output that is more than routine, and before a silence is called a stall.
     pub fn next_look(&self) -> Option<Instant> {
-        self.lines.gate.triage.next_look().into_iter().chain(self.stall_due()).min().filter(|_| self.closed().is_none())
+        if self.closed().is_some() {
+            return None;
+        }
+        self.stages.gate.triage.next_look().into_iter().chain(self.stall_due()).min()
     }
 
     /// Takes the TCP ports that the command's processes listen on now.
     pub fn set_ports(&mut self, ports: &[u16], now: Instant) {
-        self.lines.gate.triage.set_ports(ports, now);
+        self.stages.gate.triage.set_ports(ports, now);
         self.tick(now);
     }
 
     /// The next event.
     pub fn poll(&mut self) -> Option<Event> {
-        self.lines.gate.poll()
+        self.stages.gate.poll()
     }
 
     /// The next finding. It may be about any line that has come in, so take the events first.
     pub fn poll_finding(&mut self) -> Option<Finding> {
-        self.lines.gate.poll_finding()
+        self.stages.gate.poll_finding()
     }
 
     /// Where the program stands, if there is evidence of that.
     pub fn state(&self) -> Option<State> {
-        self.lines.gate.state()
+        self.stages.gate.state()
     }
 
     /// The state of each tagged program in the output for which there has been any evidence.
     pub fn parts(&self) -> BTreeMap<String, Option<State>> {
-        self.lines.gate.triage.parts()
+        self.stages.gate.triage.parts()
     }
 
     /// Whether silence is what to expect: from a server, a prompt, or a watcher between its runs.
     pub fn is_at_rest(&self) -> bool {
-        self.lines.gate.triage.is_at_rest() || self.state() == Some(State::Waiting)
+        self.stages.gate.triage.is_at_rest() || self.state() == Some(State::Waiting)
     }
 
     /// Where its runs stand.
     pub fn standing(&self) -> Standing {
-        self.lines.gate.triage.standing()
+        self.stages.gate.triage.standing()
     }
 
     /// Whether a line has matched `ready`.
     pub fn has_matched_ready(&self) -> bool {
-        self.lines.gate.triage.has_matched_ready
+        self.stages.gate.triage.has_matched_ready
     }
 
     /// Whether `port` was given, and has not been open yet.
     pub fn awaits_port(&self) -> bool {
-        self.lines.gate.triage.awaits_port()
+        self.stages.gate.triage.awaits_port()
     }
 
     /// Whether `port` has been open, and `ready` has matched if that was given too.
     pub fn has_opened_port(&self) -> bool {
-        self.lines.gate.triage.has_opened_port()
+        self.stages.gate.triage.has_opened_port()
     }
 
     /// Set once the command should be stopped.
     pub fn closed(&self) -> Option<Close> {
-        self.lines.closed.or((self.lines.gate.events_left() == 0).then_some(Close::MaxEvents))
+        self.stages.closed.or((self.stages.gate.events_left() == 0).then_some(Close::MaxEvents))
     }
 
     /// What has become of the lines so far.
     pub fn tally(&self) -> Tally {
-        let tally = self.lines.gate.tally;
+        let tally = self.stages.gate.tally;
         Tally { lines: self.cleaner.lines(), blank: tally.blank + self.cleaner.drawn_lines(), ..tally }
     }
 
@@ -358,13 +369,13 @@ impl Stream {
         let menu = self.menu.take().filter(|_| is_quiet);
         let first_line = self.cleaner.first_unsent();
         if let Some(length) = menu {
-            self.cleaner.repeat(length, |piece| self.lines.take(piece, false, now));
+            self.cleaner.repeat(length, |piece| self.stages.take(piece, false, now));
         }
-        self.cleaner.flush(|piece| self.lines.take(piece, false, now));
+        self.cleaner.flush(|piece| self.stages.take(piece, false, now));
         if menu.is_some() {
-            self.lines.wait_for_input(first_line, now);
+            self.stages.wait_for_input(first_line, now);
         } else if is_quiet {
-            self.lines.look_for_prompt(now);
+            self.stages.look_for_prompt(now);
         }
     }
 
@@ -377,16 +388,18 @@ impl Stream {
     }
 
     fn stall_due(&self) -> Option<Instant> {
-        let silence = self.stall.after(self.is_at_rest()).filter(|_| !self.is_stalled && self.is_running())?;
-        Some(self.last_output + silence)
+        if self.is_stalled || !self.is_running() {
+            return None;
+        }
+        Some(self.last_output + self.stall.after(self.is_at_rest())?)
     }
 
     fn idle_due(&self) -> Option<Instant> {
         self.idle_timeout.filter(|_| self.is_running()).map(|timeout| self.last_output + timeout)
     }
 
-    /// The wait for a file to change is no silence of the command's.
+    /// False while it waits for a file to change, which does not count as silence.
     fn is_running(&self) -> bool {
-        !self.lines.gate.triage.is_between_runs()
+        !self.stages.gate.triage.is_between_runs()
     }
 }

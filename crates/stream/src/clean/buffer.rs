@@ -2,7 +2,7 @@
 
 use super::terminal::ROWS;
 use super::{Piece, Sink};
-use crate::block::{Block, is_blank, line_end, line_start};
+use crate::block::{Block, count_lines, is_blank, line_end, line_start};
 use crate::features::is_bare_tag;
 
 /// This much text fills the widest window, however few lines it has.
@@ -11,12 +11,13 @@ const SCREEN_BYTES: usize = ROWS * 500 * 4;
 const FLUSHED_BYTES: usize = 4096;
 
 /// A line may be drawn many times. Each drawing is a *frame*, and a carriage return ends it.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Buffer {
     /// Finished lines, then the current line's last non-blank frame, then its current frame.
     text: String,
-    /// How much of that has been passed on, which may end within a line, and the number of the line there.
+    /// How much of that has been passed on. It may end within a line.
     sent: usize,
+    /// The number of the line in which `sent` ends.
     number: u64,
     line_start: usize,
     /// The length of a runner's tag that stands before all of the line's frames.
@@ -34,18 +35,7 @@ pub(super) struct Buffer {
 impl Buffer {
     /// A buffer whose first line has this `number`, and that keeps `limit` bytes of a frame.
     pub(super) fn new(number: u64, limit: usize) -> Self {
-        Buffer {
-            text: String::new(),
-            sent: 0,
-            number,
-            line_start: 0,
-            tag_length: 0,
-            frame_start: 0,
-            frame_full: false,
-            limit,
-            outdated: Vec::new(),
-            is_continued: false,
-        }
+        Buffer { number, limit, ..Buffer::default() }
     }
 
     /// The number of the first line that has not been passed on whole.
@@ -83,7 +73,9 @@ impl Buffer {
     /// Blanks the last `count` lines on the screen that have the current line's tag.
     pub(super) fn erase_own_lines(&mut self, count: usize) {
         let tag = self.text[self.line_start..][..self.tag_length].to_owned();
-        let (top, mut end, mut number) = (self.screen_start(), self.line_start, self.line_number());
+        let top = self.screen_start();
+        let mut end = self.line_start;
+        let mut number = self.line_number();
         let mut left = count;
         while end > top && left > 0 {
             let start = line_start(self.text.as_bytes(), end - 1);
@@ -137,7 +129,7 @@ impl Buffer {
         self.start_frame();
     }
 
-    /// Passes on all that it holds, and then `lines` where they lie. The current line must be empty.
+    /// Passes on all that it holds, and then `lines` without copying them. The current line must be empty.
     pub(super) fn bypass(&mut self, lines: &str, sink: &mut Sink<'_>) {
         self.show(sink);
         self.forget(self.line_start);
@@ -146,7 +138,7 @@ impl Buffer {
         sink(Piece::Lines(block));
     }
 
-    /// Erases from the cursor on, which takes whatever shows of an earlier frame.
+    /// Erases from the cursor to the end of the line, which removes the earlier frame.
     pub(super) fn erase_rest(&mut self) {
         self.drop_from_line(self.frame_start);
         self.frame_start = self.line_start + self.tag_length;
@@ -302,8 +294,4 @@ pub(super) fn screen_start(lines: &str) -> usize {
     let newlines = memchr::memrchr_iter(b'\n', lines.as_bytes()).enumerate();
     let mut off_screen = newlines.filter(|(count, at)| *count == ROWS || lines.len() - at > SCREEN_BYTES);
     off_screen.next().map_or(0, |(_, at)| at + 1)
-}
-
-fn count_lines(text: &str) -> u64 {
-    memchr::memchr_iter(b'\n', text.as_bytes()).count() as u64
 }

@@ -26,7 +26,7 @@ pub(super) enum Action {
 }
 
 /// What one character turned out to be.
-pub(super) enum Step {
+pub(super) enum Parsed {
     Text,
     /// Part of a sequence. The last character of a sequence may bring an action.
     Sequence(Option<Action>),
@@ -34,7 +34,7 @@ pub(super) enum Step {
 
 /// Where the text stands with respect to an escape sequence.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum State {
+enum ParserState {
     #[default]
     Outside,
     /// Just after ESC.
@@ -50,14 +50,14 @@ enum State {
 /// Reads sequences one character at a time, so that a read may end anywhere in one.
 #[derive(Debug, Default)]
 pub(super) struct Parser {
-    state: State,
+    state: ParserState,
     /// The sequence so far, or the last one.
     sequence: String,
 }
 
 impl Parser {
     pub(super) fn is_outside(&self) -> bool {
-        self.state == State::Outside
+        self.state == ParserState::Outside
     }
 
     /// The sequence that has just brought an action.
@@ -66,14 +66,14 @@ impl Parser {
     }
 
     /// A character that cannot continue a sequence ends it and is ordinary text.
-    pub(super) fn step(&mut self, c: char) -> Step {
-        use State::{Csi, Intermediate, Opened, Outside, Text};
+    pub(super) fn parse(&mut self, c: char) -> Parsed {
+        use ParserState::{Csi, Intermediate, Opened, Outside, Text};
         let state = std::mem::take(&mut self.state);
         if state != Outside && self.sequence.len() <= MAX_SEQUENCE_BYTES {
             self.sequence.push(c);
         }
         self.state = match (state, c) {
-            (_, '\n') => return Step::Text,
+            (_, '\n') => return Parsed::Text,
             (_, '\x1b') => {
                 "\x1b".clone_into(&mut self.sequence);
                 Opened
@@ -86,14 +86,14 @@ impl Parser {
             }
             (Csi, ' '..='?') => Csi,
             (Opened | Intermediate, ' '..='/') => Intermediate,
-            (Csi, '@'..='~') => return Step::Sequence(csi_action(self.sequence.as_bytes())),
-            (Opened, 'c') => return Step::Sequence(Some(Action::ClearScreen)),
-            (Opened, '7' | '8' | 'D' | 'E' | 'M') => return Step::Sequence(Some(Action::Move)),
-            (Intermediate, '0' | 'B') if self.sequence.len() == 3 => return Step::Sequence(Some(Action::Charset)),
+            (Csi, '@'..='~') => return Parsed::Sequence(csi_action(self.sequence.as_bytes())),
+            (Opened, 'c') => return Parsed::Sequence(Some(Action::ClearScreen)),
+            (Opened, '7' | '8' | 'D' | 'E' | 'M') => return Parsed::Sequence(Some(Action::Move)),
+            (Intermediate, '0' | 'B') if self.sequence.len() == 3 => return Parsed::Sequence(Some(Action::Charset)),
             (Opened | Intermediate, '0'..='~') => Outside,
-            _ => return Step::Text,
+            _ => return Parsed::Text,
         };
-        Step::Sequence(None)
+        Parsed::Sequence(None)
     }
 }
 

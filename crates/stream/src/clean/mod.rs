@@ -10,15 +10,15 @@ mod terminal;
 
 use crate::block::Block;
 use buffer::Buffer;
-use escape::{Action, Parser, Step};
+use escape::{Action, Parsed, Parser};
 use terminal::Terminal;
 
 /// How much of one line a [`Cleaner`] keeps by default. Patterns see this much of it.
-pub const MAX_KEPT_LINE_BYTES: usize = 64 * 1024;
+const MAX_KEPT_LINE_BYTES: usize = 64 * 1024;
 /// The width of a command's window, unless it is known to be another.
 pub const USUAL_COLUMNS: u16 = 120;
 
-/// Clean lines are passed on where they lie if they are this long together. Fewer are copied
+/// Clean lines are passed on without a copy if they are this long together. Fewer are copied
 /// to join their neighbours, since each block has a price in the later stages.
 const UNCOPIED_BYTES: usize = 16 * 1024;
 /// The quick search does not pay for less text than this, as in the frames of a program that redraws them.
@@ -206,7 +206,7 @@ impl Cleaner {
         lines
     }
 
-    /// Has the last `count` of those passed on again, in place of their earlier copies.
+    /// Erases the earlier copies of the last `count` lines on the screen, so that the next flush passes them on again.
     pub(crate) fn repeat(&mut self, count: usize, mut sink: impl FnMut(Piece<'_>)) {
         if let Some(terminal) = self.start_drawing(&mut sink) {
             terminal.repeat(count, &mut sink);
@@ -216,8 +216,8 @@ impl Cleaner {
     fn push_text(&mut self, mut text: &str, sink: &mut Sink<'_>) {
         while !text.is_empty() {
             // Lines with controls tend to come together, so the quick search waits for a line with none.
-            if !self.push_line(&mut text, sink) || self.terminal.is_some() && self.buffer.text().len() < SHORT_RUN_BYTES
-            {
+            let was_plain = self.push_line(&mut text, sink);
+            if !was_plain || (self.terminal.is_some() && self.buffer.text().len() < SHORT_RUN_BYTES) {
                 continue;
             }
             let (lines, rest) = text.split_at(plain::lines_length(text));
@@ -264,18 +264,18 @@ impl Cleaner {
     }
 
     fn push_char(&mut self, c: char, sink: &mut Sink<'_>) {
-        match (self.parser.step(c), c) {
-            (Step::Sequence(Some(action)), _) => {
+        match (self.parser.parse(c), c) {
+            (Parsed::Sequence(Some(action)), _) => {
                 let sequence = self.parser.sequence().to_owned();
                 self.act(action, &sequence, sink);
             }
-            (Step::Sequence(None), _) => {}
-            (Step::Text, '\n') => self.end_line(sink),
-            (Step::Text, '\r') => self.act(Action::ToLineStart, "\x1b[G", sink),
-            (Step::Text, '\x08') => self.act(Action::Move, "\x1b[D", sink),
-            (Step::Text, '\x0e' | '\x0f') => self.act(Action::Charset, c.encode_utf8(&mut [0; 4]), sink),
-            (Step::Text, _) if plain::is_unwanted(c) => {}
-            (Step::Text, _) => self.print(c.encode_utf8(&mut [0; 4]), sink),
+            (Parsed::Sequence(None), _) => {}
+            (Parsed::Text, '\n') => self.end_line(sink),
+            (Parsed::Text, '\r') => self.act(Action::ToLineStart, "\x1b[G", sink),
+            (Parsed::Text, '\x08') => self.act(Action::Move, "\x1b[D", sink),
+            (Parsed::Text, '\x0e' | '\x0f') => self.act(Action::Charset, c.encode_utf8(&mut [0; 4]), sink),
+            (Parsed::Text, _) if plain::is_unwanted(c) => {}
+            (Parsed::Text, _) => self.print(c.encode_utf8(&mut [0; 4]), sink),
         }
     }
 
@@ -286,7 +286,9 @@ impl Cleaner {
         }
         if self.is_drawing || self.is_going_home {
             self.go_home(sink);
-            self.is_drawing &= !self.terminal.as_mut().is_some_and(Terminal::is_at_end);
+            if self.terminal.as_mut().is_some_and(Terminal::is_at_end) {
+                self.is_drawing = false;
+            }
         }
         if self.is_drawing { self.draw(text, sink) } else { self.buffer.append(text) }
     }
@@ -397,7 +399,8 @@ impl Cleaner {
         self.end_screen(sink);
         self.buffer.append(&tag);
         self.is_going_home = false;
-        if !std::mem::replace(&mut self.cleared, true) {
+        if !self.cleared {
+            self.cleared = true;
             sink(Piece::Cleared);
         }
     }

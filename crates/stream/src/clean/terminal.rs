@@ -1,4 +1,4 @@
-//! The screen of a program that moves the cursor. An emulator draws it, and this file says which rows are news.
+//! The screen of a program that moves the cursor. An emulator draws it, and this file says which rows to pass on.
 
 use super::{MAX_KEPT_LINE_BYTES, Piece, Sink};
 use crate::block::is_blank;
@@ -139,29 +139,29 @@ impl Terminal {
         }
         self.emulator.execute_with(functions, Scroll { rows: &mut self.rows, sink });
         if may_vanish {
-            self.look(&mut |_| {});
+            self.read_screen(&mut |_| {});
         }
     }
 
     /// Passes on the rows that have changed, down to the last one that a newline has ended.
     pub(super) fn show(&mut self, sink: &mut Sink<'_>) {
         if !self.is_full_screen {
-            self.look(sink);
-            let due = self.rows.slots.iter().rposition(|slot| slot.is_ended && slot.is_news()).map_or(0, |at| at + 1);
+            self.read_screen(sink);
+            let due = self.rows.slots.iter().rposition(|slot| slot.is_ended && slot.is_unsent()).map_or(0, |at| at + 1);
             self.rows.send(due, self.emulator.cursor(), sink);
         }
     }
 
     /// Passes on every row that has changed.
     pub(super) fn flush(&mut self, sink: &mut Sink<'_>) {
-        self.look(sink);
+        self.read_screen(sink);
         self.rows.send(usize::MAX, self.emulator.cursor(), sink);
         self.is_touched = false;
     }
 
-    /// Makes news again of the last `count` rows that are not blank.
+    /// Marks the last `count` rows that are not blank as erased and unsent.
     pub(super) fn repeat(&mut self, count: usize, sink: &mut Sink<'_>) {
-        self.look(sink);
+        self.read_screen(sink);
         for slot in self.rows.slots.iter_mut().rev().filter(|slot| !slot.text.is_empty()).take(count) {
             self.rows.outdated.extend(slot.sent_as.take().map(|line| (line, slot.text.clone())));
         }
@@ -181,8 +181,8 @@ impl Terminal {
         lines
     }
 
-    /// Brings the slots up to date with the screen, and takes back what has been written over.
-    fn look(&mut self, sink: &mut Sink<'_>) {
+    /// Brings the slots up to date with the screen, and reports what has been written over as erased.
+    fn read_screen(&mut self, sink: &mut Sink<'_>) {
         let mut lines = self.lines();
         let Rows { slots, outdated, scrolled, .. } = &mut self.rows;
         if let Some((start, slot)) = scrolled {
@@ -195,18 +195,18 @@ impl Terminal {
                 changed.push(at);
             }
         }
-        // A row that has only moved is no news.
+        // A row that has only moved is not passed on again.
         for at in changed {
             if let Some(moved) = outdated.iter().position(|(_, text)| *text == slots[at].text) {
                 slots[at].sent_as = Some(outdated.remove(moved).0);
             }
         }
-        self.rows.take_back(sink);
+        self.rows.send_erasures(sink);
     }
 }
 
 impl Slot {
-    fn is_news(&self) -> bool {
+    fn is_unsent(&self) -> bool {
         self.sent_as.is_none() && !is_blank(&self.text)
     }
 
@@ -225,7 +225,7 @@ impl Slot {
     }
 
     fn send(&mut self, last_sent: &mut u64, is_open: bool, sink: &mut Sink<'_>) {
-        if self.is_news() {
+        if self.is_unsent() {
             *last_sent = self.line.max(*last_sent);
             self.sent_as = Some(*last_sent);
             sink(Piece::Text { line: *last_sent, before: "", text: &self.text, is_open });
@@ -235,15 +235,15 @@ impl Slot {
 }
 
 impl Rows {
-    fn take_back(&mut self, sink: &mut Sink<'_>) {
+    fn send_erasures(&mut self, sink: &mut Sink<'_>) {
         for (line, text) in self.outdated.drain(..) {
             sink(Piece::Erased { line, text: &text });
         }
     }
 
-    /// Passes on what is news above row `end`. The `cursor`'s row may be half written, so it goes only with all the rest.
+    /// Passes on the unsent rows above row `end`. The `cursor`'s row may be half written, so it goes only with all the rest.
     fn send(&mut self, end: usize, cursor: avt::Cursor, sink: &mut Sink<'_>) {
-        self.take_back(sink);
+        self.send_erasures(sink);
         let is_all = end == usize::MAX;
         if let Some((_, slot)) = self.scrolled.as_mut().filter(|(_, slot)| slot.is_ended || is_all) {
             slot.send(&mut self.last_sent, false, sink);
@@ -284,7 +284,7 @@ impl Observer for Scroll<'_, '_> {
             return;
         }
         slot.update(text, &mut self.rows.outdated);
-        self.rows.take_back(self.sink);
+        self.rows.send_erasures(self.sink);
         slot.send(&mut self.rows.last_sent, false, self.sink);
     }
 

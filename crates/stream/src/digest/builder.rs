@@ -6,8 +6,8 @@
 
 use super::pool::ROW_BYTES;
 use super::skim::Skimmer;
-use super::{Detail, Digest, Extent, Focus, MAX_DIGEST_CHARS, Pool};
-use crate::block::{Block, line_end, line_start};
+use super::{Digest, Extent, MAX_DIGEST_CHARS, Pool};
+use crate::block::{Block, count_lines, line_end, line_start};
 use crate::features::is_filler;
 use crate::triage::Triage;
 use crate::{Erased, LineMasker, Row};
@@ -69,7 +69,7 @@ impl DigestBuilder {
         let Some((last_line, _)) = block.lines_backwards().next() else { return };
         let extent = self.extent.get_or_insert_with(|| {
             let first_line = block.lines().next().map_or(last_line, |line| line.0);
-            Extent { first_line, last_line, first_index: index, lines: 0, hidden: false, search_gave_up: false }
+            Extent { first_line, last_line, first_index: index, ..Extent::default() }
         });
         extent.last_line = last_line;
         extent.lines += block.filled();
@@ -98,7 +98,9 @@ impl DigestBuilder {
             row.index -= 1;
         }
         extent.lines -= 1;
-        self.extent.take_if(|extent| extent.lines == 0);
+        if extent.lines == 0 {
+            self.extent = None;
+        }
         true
     }
 
@@ -106,8 +108,7 @@ impl DigestBuilder {
     pub(crate) fn study_tail(&mut self, triage: &mut Triage, now: Instant) {
         let Some(extent) = self.extent else { return };
         let tail = std::mem::take(&mut self.tail);
-        let lines = Block::new(&tail, 0).next_line();
-        let mut block = Block::new(&tail, self.tail_next_line.saturating_sub(lines));
+        let mut block = Block::new(&tail, self.tail_next_line.saturating_sub(count_lines(&tail)));
         while self.study_next(&mut block, extent.first_index + extent.lines, triage, now) {}
     }
 
@@ -116,9 +117,9 @@ impl DigestBuilder {
         self.study_tail(triage, now);
         let extent = Extent { search_gave_up: self.skimmer.gave_up(), ..self.extent.take()? };
         let mut rows = std::mem::take(&mut self.pool).into_rows();
-        rows.iter_mut().for_each(|row| triage.history.recount(row));
+        triage.history.recount(&mut rows);
         self.skimmer.forget_kinds();
-        Some(Digest::focused(extent, rows, &[Focus::ALL], MAX_DIGEST_CHARS, Detail::Full))
+        Some(Digest::new(extent, rows, MAX_DIGEST_CHARS))
     }
 
     /// Takes the copies of the last candidate off the start of `block`, and counts them.
@@ -131,7 +132,7 @@ impl DigestBuilder {
             return;
         }
         let (line, rest) = text.split_at(last.text.len() + 1);
-        // Text that equals itself shifted by a line is that line throughout.
+        // Fast path: a text that equals itself shifted by one line consists only of copies of that line.
         let copies = if text.starts_with(rest) {
             text.len() / line.len()
         } else {
@@ -142,7 +143,8 @@ impl DigestBuilder {
     }
 
     fn refill(&mut self, now: Instant) {
-        let earned = (now - std::mem::replace(&mut self.refilled, now)).as_secs_f64() * ALLOWANCE_PER_SECOND;
+        let earned = (now - self.refilled).as_secs_f64() * ALLOWANCE_PER_SECOND;
+        self.refilled = now;
         self.allowance = self.allowance.saturating_add(earned as usize).min(ALLOWANCE);
         self.skimming &= self.allowance < RESUME_AT;
     }
@@ -189,7 +191,7 @@ impl DigestBuilder {
         self.allowance = self.allowance.saturating_sub(text.len() + ROW_BYTES);
         self.pool.push(row);
         if self.pool.is_full() {
-            self.pool.rows_mut().iter_mut().for_each(|row| triage.history.recount(row));
+            triage.history.recount(self.pool.rows_mut());
             self.pool.thin();
         }
         true

@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 const KNOWN_FAILURES: usize = 2;
 /// How far a failure's stack trace or quoted source is followed in each direction.
 const BODY_LINES: usize = 120;
-/// New lines that are not the cause of the wake ride along if they are this short in all.
+/// New lines that are not the cause of the wake are shown too if they are this short in all.
 const ASIDE_CHARS: usize = 250;
 
 /// Lines that are the cause of a wake.
@@ -50,7 +50,7 @@ pub(super) fn worth_showing(rows: &[Row], focuses: &[Focus]) -> Vec<bool> {
             || Some(at) == last_verdict
             || (at + 1 == rows.len() && (!has_new_failure || focuses.contains(&Focus::ALL)));
         wanted[at] |= !row.familiar && (asides_fit || is_failure);
-        if is_failure && !row.familiar && row.features.stressed {
+        if !row.familiar && row.features.reports_failure() {
             wanted[with_body(rows, at)].fill(true);
         }
     }
@@ -63,6 +63,13 @@ fn with_body(rows: &[Row], at: usize) -> RangeInclusive<usize> {
     let in_body = |row: &&Row| row.features.indented || row.features.pointer || row.features.diff.is_some();
     let before = rows[..at].iter().rev().take(BODY_LINES).take_while(in_body).count();
     let after = rows[at + 1..].iter().take(BODY_LINES).take_while(in_body).count();
-    let end = |body: usize, next: Option<&Row>| body + usize::from(next.is_some_and(|row| body > 0 || !row.familiar));
-    at - end(before, at.checked_sub(before + 1).map(|at| &rows[at]))..=at + end(after, rows.get(at + after + 1))
+    let mut first = at - before;
+    let mut last = at + after;
+    if first > 0 && (before > 0 || !rows[first - 1].familiar) {
+        first -= 1;
+    }
+    if last + 1 < rows.len() && (after > 0 || !rows[last + 1].familiar) {
+        last += 1;
+    }
+    first..=last
 }

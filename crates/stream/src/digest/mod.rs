@@ -11,9 +11,9 @@ mod rank;
 mod render;
 mod role;
 mod score;
-pub(crate) mod shorten;
+mod shorten;
 mod skim;
-pub(crate) mod weights;
+mod weights;
 
 pub(crate) use builder::DigestBuilder;
 pub(crate) use focus::Focus;
@@ -39,7 +39,7 @@ pub struct Digest {
 }
 
 /// Which lines a digest stands for.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Extent {
     pub(crate) first_line: u64,
     pub(crate) last_line: u64,
@@ -61,7 +61,12 @@ pub(crate) enum Detail {
 }
 
 impl Digest {
-    /// Chooses among `candidates`, which are in order, until `max_chars` is used.
+    /// Chooses among all `candidates`, which are in order, until `max_chars` is used.
+    pub(crate) fn new(extent: Extent, candidates: Vec<Row>, max_chars: usize) -> Self {
+        Digest::focused(extent, candidates, &[Focus::ALL], max_chars, Detail::Full)
+    }
+
+    /// Like [`Digest::new`], but routine lines outside the `focuses` are left out.
     pub(crate) fn focused(
         extent: Extent,
         candidates: Vec<Row>,
@@ -75,14 +80,15 @@ impl Digest {
         let mut complete = wanted.contains(&false) || is_whole;
         let mut pinned = candidates.clone();
         pins::pin(&mut pinned, focuses.contains(&Focus::ALL));
-        let (ranking, mut budget) = (rank::Ranking::new(&pinned), max_chars);
+        let ranking = rank::Ranking::new(&pinned);
         let fits = is_whole && candidates.iter().map(|row| row.text.len()).sum::<usize>() <= max_chars;
-        if detail == Detail::Brief && !fits {
-            complete &= !ranking.keep_to_failures(&mut wanted, focuses.contains(&Focus::ALL));
+        if detail == Detail::Brief && !fits && ranking.keep_to_failures(&mut wanted, focuses.contains(&Focus::ALL)) {
+            complete = false;
         }
-        // The ranking only estimates the cost of headers and marks; the text decides.
+        // The ranking only estimates the cost of headers and marks, so shrink its budget until the text fits.
+        let mut budget = max_chars;
         loop {
-            let rows = ranking.select(&wanted, complete, budget, &weights::Weights::DEFAULT);
+            let rows = ranking.select(&wanted, complete, budget);
             let mut text = render::text(extent, &rows, &ranking);
             if extent.search_gave_up {
                 text.push_str(GAVE_UP);
@@ -97,7 +103,7 @@ impl Digest {
 
     /// The same lines, chosen from again for another length.
     pub(crate) fn within(&self, max_chars: usize) -> Self {
-        Digest::focused(self.extent, self.candidates.clone(), &[Focus::ALL], max_chars, Detail::Full)
+        Digest::new(self.extent, self.candidates.clone(), max_chars)
     }
 
     /// The greatest reason for a wake among its lines.

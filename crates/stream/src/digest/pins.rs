@@ -8,11 +8,11 @@ use std::collections::HashSet;
 const SERIES_LINES: usize = 8;
 const WARNINGS: usize = 4;
 
-/// Marks the last verdict as news. In the account of a job that has no failure to show, it also marks
+/// Marks the last verdict as news. In the summary of a job that has no failure to show, it also marks
 /// what that job's owner wants to know: how its numbers went, how far it got, and what it warned of.
-pub(super) fn pin(rows: &mut [Row], is_account: bool) {
+pub(super) fn pin(rows: &mut [Row], is_summary: bool) {
     let mut places: Vec<usize> = rows.iter().rposition(|row| row.is_verdict).into_iter().collect();
-    if is_account && !rows.iter().any(|row| row.features.is_failure() && row.features.stressed) {
+    if is_summary && !rows.iter().any(|row| row.features.reports_failure()) {
         places.extend(series(rows));
         places.extend(rows.iter().rposition(|row| row.features.bar));
         let mut kinds = HashSet::new();

@@ -52,7 +52,7 @@ impl Pool {
 
     /// Takes out the line that was erased, if it is among the last ones. Returns where the rows after it now start.
     pub(crate) fn erase(&mut self, erased: &Erased) -> Option<usize> {
-        let from_end = self.rows.iter().rev().take(ERASABLE_ROWS).position(|row| row.is(erased))?;
+        let from_end = self.rows.iter().rev().take(ERASABLE_ROWS).position(|row| row.was_erased(erased))?;
         let at = self.rows.len() - 1 - from_end;
         if self.rows[at].repeats > 0 {
             self.rows[at].repeats -= 1;
@@ -69,7 +69,8 @@ impl Pool {
     /// Keeps the half that matters most.
     pub(crate) fn thin(&mut self) {
         let mut scores = score::scores(&self.rows);
-        scores.iter_mut().rev().take(UNJUDGED_ROWS).for_each(|score| *score = f32::INFINITY);
+        let unjudged = scores.len().saturating_sub(UNJUDGED_ROWS);
+        scores[unjudged..].fill(f32::INFINITY);
         let mut order: Vec<usize> = (0..scores.len()).collect();
         order.sort_unstable_by(|&a, &b| scores[b].total_cmp(&scores[a]).then(b.cmp(&a)));
         let mut keep = vec![false; order.len()];

@@ -1,6 +1,6 @@
 //! The order in which lines are offered a place in a digest.
 
-use super::weights::Weights;
+use super::weights;
 use crate::Row;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashSet};
@@ -12,7 +12,7 @@ const LEADING_NEWS: usize = 8;
 
 /// Lines that go ahead of all others, however small the budget is. The last of these goes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Claim {
+enum Priority {
     None,
     LastLine,
     BestFailure,
@@ -23,10 +23,9 @@ enum Claim {
 /// and rises when a row beside it is shown, since a passage reads better than scattered lines.
 pub(super) struct Queue<'a> {
     rows: &'a [Row],
-    weights: &'a Weights,
     entries: Vec<Entry>,
     /// Each worth is as it was when the row was queued. The bits of positive floats sort as the floats do.
-    waiting: BinaryHeap<(Claim, u32, Reverse<usize>)>,
+    waiting: BinaryHeap<(Priority, u32, Reverse<usize>)>,
     shown_words: HashSet<&'a str>,
 }
 
@@ -40,34 +39,31 @@ struct Entry {
 
 impl<'a> Queue<'a> {
     /// Queues the rows at the places `wanted`. `costs` are in characters.
-    pub(super) fn new(
-        rows: &'a [Row],
-        scores: &[f32],
-        costs: &[usize],
-        wanted: &[usize],
-        weights: &'a Weights,
-    ) -> Self {
+    pub(super) fn new(rows: &'a [Row], scores: &[f32], costs: &[usize], wanted: &[usize]) -> Self {
         let entry = |at: usize| Entry {
-            full_worth: scores[at] / (weights.length_tolerance + costs[at] as f32).sqrt(),
+            full_worth: scores[at] / (weights::LENGTH_TOLERANCE + costs[at] as f32).sqrt(),
             is_anchored: rows[at].features.is_failure(),
             is_waiting: false,
         };
         let entries = (0..rows.len()).map(entry).collect();
-        let mut queue = Queue { rows, weights, entries, waiting: BinaryHeap::new(), shown_words: HashSet::new() };
+        let mut queue = Queue { rows, entries, waiting: BinaryHeap::new(), shown_words: HashSet::new() };
         let failures = wanted.iter().filter(|&&at| rows[at].features.is_failure());
         let best_failure = failures.max_by(|&&a, &&b| scores[a].total_cmp(&scores[b]));
         let mut news: Vec<usize> = wanted.iter().copied().filter(|&at| rows[at].news).collect();
         news.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
         news.truncate(LEADING_NEWS);
         for &at in wanted {
-            let claim = match Some(&at) {
-                _ if news.contains(&at) => Claim::News,
-                place if place == best_failure => Claim::BestFailure,
-                place if place == wanted.last() => Claim::LastLine,
-                _ => Claim::None,
+            let priority = if news.contains(&at) {
+                Priority::News
+            } else if best_failure == Some(&at) {
+                Priority::BestFailure
+            } else if wanted.last() == Some(&at) {
+                Priority::LastLine
+            } else {
+                Priority::None
             };
             queue.entries[at].is_waiting = true;
-            queue.push(claim, at, queue.entries[at].full_worth);
+            queue.push(priority, at, queue.entries[at].full_worth);
         }
         queue
     }
@@ -76,7 +72,7 @@ impl<'a> Queue<'a> {
     pub(super) fn pop(&mut self) -> Option<usize> {
         // No row is worth more than it was queued with, so one that has kept its worth is the best.
         loop {
-            let (claim, queued, Reverse(at)) = self.waiting.pop()?;
+            let (priority, queued, Reverse(at)) = self.waiting.pop()?;
             if !self.entries[at].is_waiting {
                 continue;
             }
@@ -85,7 +81,7 @@ impl<'a> Queue<'a> {
                 self.entries[at].is_waiting = false;
                 return Some(at);
             }
-            self.push(claim, at, worth);
+            self.push(priority, at, worth);
         }
     }
 
@@ -94,12 +90,12 @@ impl<'a> Queue<'a> {
         self.shown_words.extend(words(&self.rows[at].text));
         for at in beside {
             self.entries[at].is_anchored = true;
-            self.push(Claim::None, at, self.entries[at].full_worth);
+            self.push(Priority::None, at, self.entries[at].full_worth);
         }
     }
 
-    fn push(&mut self, claim: Claim, at: usize, worth: f32) {
-        self.waiting.push((claim, worth.to_bits(), Reverse(at)));
+    fn push(&mut self, priority: Priority, at: usize, worth: f32) {
+        self.waiting.push((priority, worth.to_bits(), Reverse(at)));
     }
 
     fn worth(&self, at: usize) -> f32 {
@@ -109,9 +105,9 @@ impl<'a> Queue<'a> {
             new += f32::from(!self.shown_words.contains(word));
         }
         let novelty: f32 = if all == 0.0 { 0.0 } else { new / all };
-        let Weights { said_before, alone, .. } = *self.weights;
         let Entry { full_worth, is_anchored, .. } = self.entries[at];
-        full_worth * (said_before + (1.0 - said_before) * novelty.sqrt()) * if is_anchored { 1.0 } else { alone }
+        let worth = full_worth * (weights::SAID_BEFORE + (1.0 - weights::SAID_BEFORE) * novelty.sqrt());
+        if is_anchored { worth } else { worth * weights::ALONE }
     }
 }
 
@@ -130,13 +126,8 @@ mod tests {
             (0..200).map(|n| Row::new(n + 1, n, &format!("FATAL disk {n} is full"), &mut Default::default())).collect();
         rows[20] = Row { news: true, ..Row::new(21, 20, "watching for changes", &mut Default::default()) };
         for budget in [100, 300, 4500] {
-            assert!(
-                Ranking::new(&rows)
-                    .select(&vec![true; rows.len()], false, budget, &crate::digest::weights::Weights::DEFAULT)
-                    .iter()
-                    .any(|row| row.news),
-                "{budget}"
-            );
+            let shown = Ranking::new(&rows).select(&vec![true; rows.len()], false, budget);
+            assert!(shown.iter().any(|row| row.news), "{budget}");
         }
     }
 }

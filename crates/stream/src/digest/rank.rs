@@ -3,10 +3,10 @@
 use super::json::essentials_first;
 use super::prefix::Prefix;
 use super::queue::Queue;
-use super::role::{Role, roles};
+use super::role::{RowRole, roles};
 use super::score::{content, content_scores, kind, rarities};
 use super::shorten::{shorten, tidy};
-use super::weights::Weights;
+use super::weights;
 use crate::features::{Features, Severity};
 use crate::{Row, TRUNCATED};
 use std::collections::{HashMap, HashSet};
@@ -37,7 +37,7 @@ const FAILURE_SAMPLES: usize = 20;
 pub(super) struct Ranking<'a> {
     pub(super) rows: &'a [Row],
     pub(super) prefix: Prefix,
-    pub(super) roles: Vec<Role>,
+    pub(super) roles: Vec<RowRole>,
     /// The rows that are content, as they would be shown, and the place of each in `rows`.
     shown: Vec<Row>,
     places: Vec<usize>,
@@ -57,19 +57,20 @@ impl<'a> Ranking<'a> {
         Ranking { rows, prefix, roles, shown, places, note_chars }
     }
 
-    /// If a failure is `wanted`, takes back the wish for lines that are not closely tied to one, and for a log's
-    /// further entries of the same kind. Says whether there was one.
+    /// If a failure is `wanted`, clears that flag on lines that are not closely tied to one, and on a log's
+    /// further entries of the same kind. Returns whether a failure was wanted.
     pub(super) fn keep_to_failures(&self, wanted: &mut [bool], keeps_last: bool) -> bool {
         let rows = || self.places.iter().zip(&self.shown);
         if !rows().any(|(&at, row)| wanted[at] && row.features.is_failure()) {
             return false;
         }
         let mut kinds = HashSet::new();
-        for ((&at, row), score) in rows().zip(content_scores(&self.shown, &Weights::DEFAULT)) {
+        for ((&at, row), score) in rows().zip(content_scores(&self.shown)) {
             if wanted[at] && (at + 1 < self.rows.len() || !keeps_last) {
-                wanted[at] = match row.features.is_failure() {
-                    true => kinds.insert(row.template) || row.features.location || row.features.indented,
-                    false => score >= TIED_SCORE && (row.features.is_in_body() || self.rows.len() < TRAFFIC_LINES),
+                wanted[at] = if row.features.is_failure() {
+                    kinds.insert(row.template) || row.features.location || row.features.indented
+                } else {
+                    score >= TIED_SCORE && (row.features.is_in_body() || self.rows.len() < TRAFFIC_LINES)
                 };
             }
         }
@@ -78,20 +79,22 @@ impl<'a> Ranking<'a> {
 
     /// The rows to show in about `budget` characters, in order, out of those that are `wanted`.
     /// If they are `complete` and fit, all their content is shown.
-    pub(super) fn select(&self, wanted: &[bool], complete: bool, budget: usize, weights: &Weights) -> Vec<Row> {
+    pub(super) fn select(&self, wanted: &[bool], complete: bool, budget: usize) -> Vec<Row> {
         let Ranking { rows, shown, places, .. } = self;
         let wanted: Vec<usize> = (0..shown.len()).filter(|&at| wanted[places[at]] || shown[at].news).collect();
-        let limits = choose(shown, &wanted, complete, budget.saturating_sub(HEADER_CHARS + self.note_chars), weights);
-        // A chosen row keeps its prefix, so that it can be digested again among other rows.
-        let chosen = |((&at, shown), limit): ((&usize, &Row), Option<usize>)| {
-            let (limit, text) = (limit?, readable(&rows[at]));
+        let limits = choose(shown, &wanted, complete, budget.saturating_sub(HEADER_CHARS + self.note_chars));
+        let mut chosen = Vec::new();
+        for ((&at, shown), limit) in places.iter().zip(shown).zip(limits) {
+            let Some(limit) = limit else { continue };
+            // A chosen row keeps its prefix, so that it can be digested again among other rows.
+            let text = readable(&rows[at]);
             let length = shown.text.chars().count();
             let prefix_length = text.chars().count().saturating_sub(length);
             // A line is cut only where the mark is shorter than what it replaces.
             let fits = length <= limit.saturating_add(TRUNCATED.len());
-            Some(Row { text: if fits { text } else { shorten(&text, prefix_length + limit) }, ..rows[at] })
-        };
-        places.iter().zip(shown).zip(limits).filter_map(chosen).collect()
+            chosen.push(Row { text: if fits { text } else { shorten(&text, prefix_length + limit) }, ..rows[at] });
+        }
+        chosen
     }
 }
 
@@ -106,21 +109,23 @@ fn as_shown(rows: &[Row], prefix: &Prefix) -> Vec<Row> {
 }
 
 fn readable(row: &Row) -> String {
-    let reordered = row.features.is_failure().then(|| essentials_first(&row.text)).flatten();
+    let reordered = if row.features.is_failure() { essentials_first(&row.text) } else { None };
     tidy(reordered.as_ref().unwrap_or(&row.text))
 }
 
 /// For each row, the length at which it is cut, or `None` if it is left out.
-fn choose(rows: &[Row], wanted: &[usize], complete: bool, room: usize, weights: &Weights) -> Vec<Option<usize>> {
+fn choose(rows: &[Row], wanted: &[usize], complete: bool, room: usize) -> Vec<Option<usize>> {
     let mut choice = Choice { rows, limits: vec![None; rows.len()], room };
     if complete && wanted.iter().map(|&at| cost(&rows[at], usize::MAX)).sum::<usize>() <= room {
-        wanted.iter().for_each(|&at| choice.limits[at] = Some(usize::MAX));
+        for &at in wanted {
+            choice.limits[at] = Some(usize::MAX);
+        }
         return choice.limits;
     }
-    let scores = content_scores(rows, weights);
-    let routine = routine(rows, &scores, weights);
+    let scores = content_scores(rows);
+    let routine = routine(rows, &scores);
     let costs: Vec<usize> = rows.iter().map(|row| cost(row, usual_limit(row))).collect();
-    let mut queue = Queue::new(rows, &scores, &costs, wanted, weights);
+    let mut queue = Queue::new(rows, &scores, &costs, wanted);
     let (mut outlines, mut failures) = (HashMap::new(), HashMap::new());
     while choice.room >= LEAST_ROOM
         && let Some(at) = queue.pop()
@@ -139,9 +144,8 @@ fn choose(rows: &[Row], wanted: &[usize], complete: bool, room: usize, weights: 
         } else if routine[at] {
             let has_sign = row.features.severity > Severity::None || (row.features.location && !row.features.indented);
             let stray = !has_sign && choice.neighbours(at) == 0 && at + 1 < rows.len();
-            if stray
-                || count(&mut outlines, row.features.outline) > if has_sign { SIGN_SAMPLES } else { ROUTINE_SAMPLES }
-            {
+            let samples = if has_sign { SIGN_SAMPLES } else { ROUTINE_SAMPLES };
+            if stray || count(&mut outlines, row.features.outline) > samples {
                 continue;
             }
         }
@@ -193,16 +197,16 @@ impl Choice<'_> {
 }
 
 /// Which rows are one of many alike, and no part of a failure or of news.
-fn routine(rows: &[Row], scores: &[f32], weights: &Weights) -> Vec<bool> {
+fn routine(rows: &[Row], scores: &[f32]) -> Vec<bool> {
     let failures: Vec<u64> = rows.iter().filter(|row| row.features.is_failure()).map(|row| row.index).collect();
     let near_failure = |row: &Row| {
         let first = failures.partition_point(|index| index + CONTEXT_LINES < row.index);
         failures.get(first).is_some_and(|&index| index <= row.index + CONTEXT_LINES)
     };
     let is_routine = |((row, &score), rarity): ((&Row, &f32), f32)| {
-        rarity < weights.routine_rarity && !row.news && !(score >= weights.context_score && near_failure(row))
+        rarity < weights::ROUTINE_RARITY && !row.news && !(score >= weights::CONTEXT_SCORE && near_failure(row))
     };
-    rows.iter().zip(scores).zip(rarities(rows, weights)).map(is_routine).collect()
+    rows.iter().zip(scores).zip(rarities(rows)).map(is_routine).collect()
 }
 
 fn usual_limit(row: &Row) -> usize {
@@ -214,6 +218,7 @@ pub(super) fn covers(rows: &[Row], lines: u64) -> bool {
     rows.iter().map(|row| 1 + row.repeats).sum::<u64>() >= lines
 }
 
+/// Counts one more of `key`, and returns its count.
 fn count<K: Eq + std::hash::Hash>(counts: &mut HashMap<K, usize>, key: K) -> usize {
     *counts.entry(key).and_modify(|count| *count += 1).or_insert(1)
 }

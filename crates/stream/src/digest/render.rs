@@ -2,7 +2,7 @@
 
 use super::Extent;
 use super::rank::{Ranking, covers};
-use super::role::Role;
+use super::role::RowRole;
 use super::score::kind;
 use crate::Row;
 use std::collections::HashMap;
@@ -66,7 +66,7 @@ impl Gap {
 }
 
 /// The gap before each of `rows`, and the one after the last.
-fn gaps(extent: Extent, rows: &[Row], candidates: &[Row], roles: &[Role]) -> Vec<Gap> {
+fn gaps(extent: Extent, rows: &[Row], candidates: &[Row], roles: &[RowRole]) -> Vec<Gap> {
     let starts = std::iter::once(extent.first_index).chain(rows.iter().map(Row::next_index));
     let ends = rows.iter().map(|row| row.index).chain([extent.first_index + extent.lines]);
     let gap = |(start, end): (u64, u64)| {
@@ -74,9 +74,9 @@ fn gaps(extent: Extent, rows: &[Row], candidates: &[Row], roles: &[Role]) -> Vec
         let count = |role| -> u64 {
             (place(start)..place(end)).filter(|&at| roles[at] == role).map(|at| 1 + candidates[at].repeats).sum()
         };
-        let lines = end.saturating_sub(start).saturating_sub(count(Role::Blank));
-        let frames = if count(Role::Frame) + count(Role::FramePart) == lines { count(Role::Frame) } else { 0 };
-        Gap { lines, frames, is_script: count(Role::Script) == lines }
+        let lines = end.saturating_sub(start).saturating_sub(count(RowRole::Blank));
+        let frames = if count(RowRole::Frame) + count(RowRole::FramePart) == lines { count(RowRole::Frame) } else { 0 };
+        Gap { lines, frames, is_script: count(RowRole::Script) == lines }
     };
     starts.zip(ends).map(gap).collect()
 }

@@ -1,11 +1,11 @@
 //! Which lines of a burst are content, and which give way to it whatever room there is.
 
 use crate::Row;
-use crate::features::after_prefix;
+use crate::features::{Features, after_prefix};
 
 /// What a line is to a reader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum RowRole {
     Content,
     /// There is nothing behind its prefix.
     Blank,
@@ -20,43 +20,43 @@ pub(super) enum Role {
 }
 
 /// The role of each row. News and the last line that says anything are always content.
-pub(super) fn roles(rows: &[Row]) -> Vec<Role> {
-    let mut roles: Vec<Role> = rows.iter().map(own_role).collect();
+pub(super) fn roles(rows: &[Row]) -> Vec<RowRole> {
+    let mut roles: Vec<RowRole> = rows.iter().map(own_role).collect();
     for at in (0..rows.len()).filter(|&at| rows[at].features.library) {
         mark_parts(rows, at, &mut roles);
     }
     let bars: Vec<usize> = (0..rows.len()).filter(|&at| rows[at].features.bar).collect();
     for &at in bars.iter().rev().skip(1) {
-        roles[at] = Role::OldBar;
+        roles[at] = RowRole::OldBar;
     }
     let mut start = 0;
     while start < rows.len() {
-        let is_frame = |role: &Role| matches!(role, Role::Frame | Role::FramePart);
+        let is_frame = |role: &RowRole| matches!(role, RowRole::Frame | RowRole::FramePart);
         let frames = roles[start..].iter().take_while(|role| is_frame(role)).count();
-        let script = roles[start..].iter().take_while(|role| **role == Role::Script).count();
+        let script = roles[start..].iter().take_while(|role| **role == RowRole::Script).count();
         if frames + script == 1 {
             // One line reads better than a mark that stands for it.
-            roles[start] = Role::Content;
+            roles[start] = RowRole::Content;
         } else if let Some(origin) = origin(rows, start..start + frames) {
-            roles[origin] = Role::Content;
+            roles[origin] = RowRole::Content;
         }
         start += (frames + script).max(1);
     }
-    let last = roles.iter().rposition(|role| *role != Role::Blank).unwrap_or(rows.len().saturating_sub(1));
+    let last = roles.iter().rposition(|role| *role != RowRole::Blank).unwrap_or(rows.len().saturating_sub(1));
     for (at, role) in roles.iter_mut().enumerate() {
         if rows[at].news || at == last {
-            *role = Role::Content;
+            *role = RowRole::Content;
         }
     }
     roles
 }
 
-fn own_role(row: &Row) -> Role {
+fn own_role(row: &Row) -> RowRole {
     match row.features {
-        features if features.blank => Role::Blank,
-        features if features.library => Role::Frame,
-        features if features.script => Role::Script,
-        _ => Role::Content,
+        Features { blank: true, .. } => RowRole::Blank,
+        Features { library: true, .. } => RowRole::Frame,
+        Features { script: true, .. } => RowRole::Script,
+        _ => RowRole::Content,
     }
 }
 
@@ -74,21 +74,21 @@ fn is_python_frame(row: &Row) -> bool {
 }
 
 /// Marks the other lines of the library frame at `at`.
-fn mark_parts(rows: &[Row], at: usize, roles: &mut [Role]) {
+fn mark_parts(rows: &[Row], at: usize, roles: &mut [RowRole]) {
     let frame = &rows[at];
     if is_python_frame(frame) {
         let is_quote = |pair: &&[Row]| {
             pair[0].next_index() == pair[1].index && depth(&pair[1]) > depth(frame) && !pair[1].features.library
         };
         let quoted = rows[at..].windows(2).take_while(is_quote).count();
-        roles[at + 1..=at + quoted].fill(Role::FramePart);
+        roles[at + 1..=at + quoted].fill(RowRole::FramePart);
     } else if let Some(above) = at.checked_sub(1).filter(|&above| rows[above].next_index() == frame.index) {
         // Rust and Go write a function's name, and its place on a deeper line below.
         let name = body(&rows[above]).trim();
         let is_numbered = name.split_once(": ").is_some_and(|(number, _)| number.parse::<u16>().is_ok());
         let is_name = is_numbered || body(frame).starts_with("\t/");
         if is_name && depth(&rows[above]) < depth(frame) {
-            roles[above] = Role::FramePart;
+            roles[above] = RowRole::FramePart;
         }
     }
 }

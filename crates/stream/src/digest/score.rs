@@ -1,9 +1,9 @@
 //! How much each line of a burst matters. Linear, since it runs whenever candidates are thinned.
 
-use super::role::{Role, roles};
-use super::weights::Weights;
+use super::role::{RowRole, roles};
+use super::weights;
 use crate::Row;
-use crate::features::{Level, Severity};
+use crate::features::{Evidence, Level, Severity};
 use std::collections::{HashMap, HashSet};
 
 /// A template seen at most this often is rare.
@@ -21,11 +21,11 @@ pub(super) fn scores(rows: &[Row]) -> Vec<f32> {
     let roles = roles(rows);
     let (places, content) = content(rows, &roles);
     let mut scores = vec![0.0; rows.len()];
-    for (at, score) in places.into_iter().zip(content_scores(&content, &Weights::DEFAULT)) {
+    for (at, score) in places.into_iter().zip(content_scores(&content)) {
         scores[at] = score;
     }
     // A blank line that was dropped would look like a gap, so it stays as long as the line before it does.
-    for at in (1..rows.len()).filter(|&at| roles[at] == Role::Blank) {
+    for at in (1..rows.len()).filter(|&at| roles[at] == RowRole::Blank) {
         scores[at] = scores[at - 1];
     }
     scores
@@ -33,10 +33,10 @@ pub(super) fn scores(rows: &[Row]) -> Vec<f32> {
 
 /// The places of the rows that are content, and copies of them without their text. The copies are indexed as if
 /// the other rows had not been printed, so a message is next to the project's first frame.
-pub(super) fn content(rows: &[Row], roles: &[Role]) -> (Vec<usize>, Vec<Row>) {
+pub(super) fn content(rows: &[Row], roles: &[RowRole]) -> (Vec<usize>, Vec<Row>) {
     let (mut places, mut content, mut skipped) = (Vec::new(), Vec::new(), 0);
     for (at, row) in rows.iter().enumerate() {
-        if roles[at] == Role::Content {
+        if roles[at] == RowRole::Content {
             places.push(at);
             content.push(Row { index: row.index.saturating_sub(skipped), text: String::new(), ..*row });
         } else {
@@ -47,20 +47,20 @@ pub(super) fn content(rows: &[Row], roles: &[Role]) -> (Vec<usize>, Vec<Row>) {
 }
 
 /// How much each of the rows that [`content`] gave is worth showing.
-pub(super) fn content_scores(rows: &[Row], weights: &Weights) -> Vec<f32> {
-    let rarities = rarities(rows, weights);
-    let mut scores = with_context(rows, &own_scores(rows, &rarities, weights), weights);
-    let late = nearness_to_ending(rows, weights.late_lines, weights);
-    let last = nearness_to_ending(rows, weights.end_lines, weights);
+pub(super) fn content_scores(rows: &[Row]) -> Vec<f32> {
+    let rarities = rarities(rows);
+    let mut scores = with_context(rows, &own_scores(rows, &rarities));
+    let late = nearness_to_ending(rows, weights::LATE_LINES);
+    let last = nearness_to_ending(rows, weights::END_LINES);
     let mut named = HashSet::new();
     for (at, (score, row)) in scores.iter_mut().zip(rows).enumerate() {
-        if (row.features.stressed || row.features.muted) && !row.features.code && named.insert(kind(row)) {
-            *score += weights.headline;
+        if row.features.evidence != Evidence::Weak && !row.features.code && named.insert(kind(row)) {
+            *score += weights::HEADLINE;
         }
-        *score = (*score + weights.rarity * rarities[at]) * (1.0 + weights.late * late[at])
-            + weights.end * share(weights.common_end, rarities[at]) * last[at];
+        *score = (*score + weights::RARITY * rarities[at]) * (1.0 + weights::LATE * late[at])
+            + weights::END * share(weights::COMMON_END, rarities[at]) * last[at];
         if row.features.level == Some(Level::Debug) {
-            *score *= weights.in_debug;
+            *score *= weights::IN_DEBUG;
         }
     }
     scores
@@ -68,19 +68,19 @@ pub(super) fn content_scores(rows: &[Row], weights: &Weights) -> Vec<f32> {
 
 /// For each row, from 1 just before an ending down to 0 far from any. A cause stands shortly before an ending,
 /// which is the last line or a failing exit.
-fn nearness_to_ending(rows: &[Row], halved_after: f32, weights: &Weights) -> Vec<f32> {
+fn nearness_to_ending(rows: &[Row], halved_after: f32) -> Vec<f32> {
     let end = rows.last().map_or(0, Row::next_index);
     let is_exit = |row: &Row| row.features.exit && !row.features.indented;
     let is_late = |row: &Row| row.index + EXIT_LINES >= end;
     let has_exited = rows.iter().rev().take_while(|row| is_late(row)).any(is_exit);
-    let last_line = (end, if has_exited { weights.end_after_exit } else { 1.0 });
+    let last_line = (end, if has_exited { weights::END_AFTER_EXIT } else { 1.0 });
     let (mut late_exit, mut early_exit) = ((end, 0.0), (end, 0.0));
     let mut nearness = vec![0.0; rows.len()];
     for (nearness, row) in nearness.iter_mut().zip(rows).rev() {
         if is_exit(row) && is_late(row) {
             late_exit = (row.next_index(), 1.0);
         } else if is_exit(row) {
-            early_exit = (row.next_index(), weights.early_exit);
+            early_exit = (row.next_index(), weights::EARLY_EXIT);
         }
         let near = |(ending, strength): (u64, f32)| {
             strength / (1.0 + ending.saturating_sub(row.next_index()) as f32 / halved_after)
@@ -91,13 +91,13 @@ fn nearness_to_ending(rows: &[Row], halved_after: f32, weights: &Weights) -> Vec
 }
 
 /// From 1 for a line unlike any other down to 0 for one of many.
-pub(super) fn rarities(rows: &[Row], weights: &Weights) -> Vec<f32> {
+pub(super) fn rarities(rows: &[Row]) -> Vec<f32> {
     let mut outlines: HashMap<u32, f32> = HashMap::new();
     for row in rows.iter().filter(|row| row.frequency <= RARE) {
         *outlines.entry(row.features.outline).or_default() += 1.0;
     }
     let rarity = |row: &Row| {
-        let listed = outlines.get(&row.features.outline).map_or(1.0, |alike| (weights.list_length / alike).min(1.0));
+        let listed = outlines.get(&row.features.outline).map_or(1.0, |alike| (weights::LIST_LENGTH / alike).min(1.0));
         let passing = if row.features.passing || row.features.rule { 0.1 } else { 1.0 };
         passing * listed.min(1.0 / row.frequency as f32)
     };
@@ -110,8 +110,8 @@ fn share(least: f32, rarity: f32) -> f32 {
 }
 
 /// What each row's own signs are worth. The first and the last of a kind count for the most.
-fn own_scores(rows: &[Row], rarities: &[f32], weights: &Weights) -> Vec<f32> {
-    let mut own: Vec<f32> = (0..rows.len()).map(|at| signs_weight(rows, at, weights)).collect();
+fn own_scores(rows: &[Row], rarities: &[f32]) -> Vec<f32> {
+    let mut own: Vec<f32> = (0..rows.len()).map(|at| signs_weight(rows, at)).collect();
     let mut kinds: HashMap<(u64, bool), (f32, usize)> = HashMap::new();
     let mut outlines: HashMap<(u32, Severity), f32> = HashMap::new();
     for (at, row) in rows.iter().enumerate().filter(|(at, _)| own[*at] > 0.0) {
@@ -120,29 +120,28 @@ fn own_scores(rows: &[Row], rarities: &[f32], weights: &Weights) -> Vec<f32> {
     for (at, (weight, row)) in own.iter_mut().zip(rows).enumerate().filter(|(_, (weight, _))| **weight > 0.0) {
         let Some((same, last)) = kinds.get_mut(&kind(row)) else { continue };
         let alike = outlines.entry((row.features.outline, row.features.severity)).or_default();
-        let fresh = 1.0 / (1.0 + weights.kind_damping * *same);
-        *weight *= if at == *last { fresh.max(weights.last_of_kind) } else { fresh }
-            / (1.0 + weights.outline_damping * *alike);
-        *weight *= share(
-            if row.features.is_failure() || row.news { weights.common_failure } else { weights.common_signs },
-            rarities[at],
-        );
+        let fresh = 1.0 / (1.0 + weights::KIND_DAMPING * *same);
+        let fresh = if at == *last { fresh.max(weights::LAST_OF_KIND) } else { fresh };
+        *weight *= fresh / (1.0 + weights::OUTLINE_DAMPING * *alike);
+        let least = if row.features.is_failure() || row.news { weights::COMMON_FAILURE } else { weights::COMMON_SIGNS };
+        *weight *= share(least, rarities[at]);
         *alike += f32::from(*same == 0.0);
         *same += 1.0;
     }
     own
 }
 
-fn signs_weight(rows: &[Row], at: usize, weights: &Weights) -> f32 {
+fn signs_weight(rows: &[Row], at: usize) -> f32 {
     let Row { features, news, .. } = &rows[at];
+    let is_overruled = features.evidence == Evidence::Overruled;
     let wording = match features.severity {
-        _ if features.muted && features.shouted => weights.muted_verdict,
-        _ if features.muted => weights.muted_failure,
-        Severity::Fatal | Severity::Failure if !features.stressed => weights.mention,
-        Severity::Fatal => weights.fatal,
-        Severity::Failure => weights.failure,
-        Severity::Trouble => weights.trouble,
-        Severity::Warning => weights.warning,
+        _ if is_overruled && features.in_capitals => weights::OVERRULED_IN_CAPITALS,
+        _ if is_overruled => weights::OVERRULED,
+        Severity::Fatal | Severity::Failure if !features.reports_failure() => weights::MENTION,
+        Severity::Fatal => weights::FATAL,
+        Severity::Failure => weights::FAILURE,
+        Severity::Problem => weights::PROBLEM,
+        Severity::Warning => weights::WARNING,
         Severity::None => 0.0,
     };
     // A dash alone is a list's bullet; next to a plus it is a diff.
@@ -150,19 +149,19 @@ fn signs_weight(rows: &[Row], at: usize, weights: &Weights) -> f32 {
     let in_diff =
         features.diff.is_some_and(|side| around.iter().any(|row| row.features.diff.is_some_and(|s| s != side)));
     let marks = [
-        (features.labelled, weights.label),
-        (features.shouted, weights.capitals),
-        (features.location, weights.location),
-        (features.pointer, weights.pointer),
-        (in_diff, weights.diff),
-        (*news, weights.news),
+        (features.labelled, weights::LABEL),
+        (features.in_capitals, weights::CAPITALS),
+        (features.location, weights::LOCATION),
+        (features.pointer, weights::POINTER),
+        (in_diff, weights::DIFF),
+        (*news, weights::NEWS),
     ];
-    let wording = if features.code { wording * weights.in_code } else { wording };
+    let wording = if features.code { wording * weights::IN_CODE } else { wording };
     wording + marks.iter().filter(|mark| mark.0).map(|mark| mark.1).sum::<f32>()
 }
 
 /// Passes weight on to the lines around: a message's body, the frames of a trace, the command that failed.
-fn with_context(rows: &[Row], own: &[f32], weights: &Weights) -> Vec<f32> {
+fn with_context(rows: &[Row], own: &[f32]) -> Vec<f32> {
     let fade = |at: usize, in_body: f32, outside: f32| match &rows[at].features {
         features if features.passing => outside / 2.0,
         features if features.is_in_body() => in_body,
@@ -171,15 +170,15 @@ fn with_context(rows: &[Row], own: &[f32], weights: &Weights) -> Vec<f32> {
     let joined = |at: usize| at > 0 && rows.get(at).is_some_and(|row| rows[at - 1].next_index() == row.index);
     let mut after = vec![0.0; rows.len()];
     for at in (0..rows.len()).filter(|&at| joined(at)) {
-        after[at] = own[at - 1].max(after[at - 1]) * fade(at, weights.fade_after_in_body, weights.fade_after);
+        after[at] = own[at - 1].max(after[at - 1]) * fade(at, weights::FADE_AFTER_IN_BODY, weights::FADE_AFTER);
     }
     let mut before = vec![0.0; rows.len()];
     for at in (0..rows.len()).rev().filter(|&at| joined(at + 1)) {
-        before[at] = own[at + 1].max(before[at + 1]) * fade(at, weights.fade_before_in_body, weights.fade_before);
+        before[at] = own[at + 1].max(before[at + 1]) * fade(at, weights::FADE_BEFORE_IN_BODY, weights::FADE_BEFORE);
     }
     let score = |at: usize| {
         let context = after[at].max(before[at]);
-        own[at].max(context) + weights.second_reason * (own[at].min(context) + after[at].min(before[at]))
+        own[at].max(context) + weights::SECOND_REASON * (own[at].min(context) + after[at].min(before[at]))
     };
     (0..rows.len()).map(score).collect()
 }

@@ -13,7 +13,8 @@ pub(crate) fn shorten(text: &str, chars: usize) -> String {
     // Screens pad their rows to the width of the window.
     let text = if text.ends_with("    ") { text.trim_end() } else { text };
     let is_long = text.len() > chars && text.chars().nth(chars).is_some();
-    cut(is_long.then(|| essentials_first(text)).flatten().as_deref().unwrap_or(text), chars)
+    let reordered = if is_long { essentials_first(text) } else { None };
+    cut(reordered.as_deref().unwrap_or(text), chars)
 }
 
 /// The line with its rules shrunk, and with no colour codes spelled out in it.
@@ -23,7 +24,8 @@ pub(super) fn tidy(text: &str) -> String {
     if text.contains(['^', '"']) {
         return text.into_owned();
     }
-    let (mut tidied, mut last, mut run) = (text.into_owned(), ' ', 0);
+    let mut tidied = text.into_owned();
+    let (mut last, mut run) = (' ', 0);
     tidied.retain(|c| {
         run = if c == last { run + 1 } else { 1 };
         last = c;

@@ -44,9 +44,9 @@ impl Cue {
         patterns
     }
 
-    /// Whether `line` is worth studying for this cue, which was `found` there. The commonest cues are put
-    /// only to the part of the classifier that they come from, which is several times quicker.
-    pub(crate) fn holds(self, line: &str, found: Range<usize>) -> bool {
+    /// Whether `line` is worth studying for this cue, which was `found` there. The commonest cues are checked
+    /// only by the part of the classifier that they come from, which is several times quicker.
+    pub(crate) fn is_confirmed(self, line: &str, found: Range<usize>) -> bool {
         match self {
             Cue::EmptyField => false,
             Cue::Fatal | Cue::Level => Features::of(line).is_failure(),

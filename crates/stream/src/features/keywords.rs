@@ -51,7 +51,7 @@ pub(super) const FAILURE_WIDE: &[&str] = &[
     "❌",
     "✕",
 ];
-const TROUBLE: &[&str] = &[
+const PROBLEM: &[&str] = &[
     "expected",
     "assert",
     "cannot",
@@ -105,7 +105,7 @@ pub(super) const WARNING: &[&str] = &["warn", "deprecat", "警告", "경고"];
 pub(crate) struct Keywords(Option<Prefilter>);
 
 pub(super) static FAILURE_WORDS: LazyLock<Keywords> = LazyLock::new(|| Keywords::new(&[FATAL, FAILURE, FAILURE_WIDE]));
-pub(super) static LESSER_KEYWORDS: LazyLock<Keywords> = LazyLock::new(|| Keywords::new(&[TROUBLE, WARNING]));
+pub(super) static LESSER_KEYWORDS: LazyLock<Keywords> = LazyLock::new(|| Keywords::new(&[PROBLEM, WARNING]));
 
 impl Keywords {
     pub(crate) fn new(lists: &[&[&str]]) -> Self {

@@ -57,7 +57,7 @@ pub(super) fn declared(text: &str) -> Option<Level> {
     if text.starts_with('{') { in_field(text, b':') } else { in_header(text).or_else(|| in_field(text, b'=')) }
 }
 
-fn named(word: &str) -> Option<Level> {
+fn by_name(word: &str) -> Option<Level> {
     NAMES.iter().find(|(name, _)| name.eq_ignore_ascii_case(word)).map(|(_, level)| *level)
 }
 
@@ -77,7 +77,7 @@ pub(super) fn patterns() -> Vec<String> {
     ]
 }
 
-fn lettered(letter: u8) -> Option<Level> {
+fn by_letter(letter: u8) -> Option<Level> {
     Some(match letter {
         b'V' | b'D' => Level::Debug,
         b'I' => Level::Info,
@@ -89,7 +89,7 @@ fn lettered(letter: u8) -> Option<Level> {
 }
 
 /// The scale of pino and bunyan.
-fn numbered(number: &str) -> Option<Level> {
+fn by_number(number: &str) -> Option<Level> {
     Some(match number {
         "10" | "20" => Level::Debug,
         "30" => Level::Info,
@@ -127,7 +127,7 @@ fn in_field(text: &str, separator: u8) -> Option<Level> {
         match value()? {
             // A small number is a syslog level only in GELF, which always has this field.
             digit if digit.len() == 1 && text.contains("\"short_message\"") => syslog(digit),
-            value => named(value).or_else(|| numbered(value).filter(|_| is_json)),
+            value => by_name(value).or_else(|| by_number(value).filter(|_| is_json)),
         }
     })
 }
@@ -146,7 +146,7 @@ fn in_header(text: &str) -> Option<Level> {
         let level = match word.as_bytes() {
             // Logcat writes a process id, the letter, and a tag with a colon.
             [letter] if follows_id && text.starts_with(|c: char| c.is_ascii_digit()) && text.contains(": ") => {
-                lettered(*letter)
+                by_letter(*letter)
             }
             _ => in_word(word),
         };
@@ -166,10 +166,10 @@ fn in_header(text: &str) -> Option<Level> {
 fn at_start(text: &str) -> Option<Level> {
     match text.as_bytes() {
         [letter, b'0' | b'1', b'0'..=b'9', b'0'..=b'3', b'0'..=b'9', b' ', _, _, b':', ..]
-        | [letter, b',', b' ', b'[', ..] => lettered(*letter),
-        [letter, b'/', b'A'..=b'Z' | b'a'..=b'z', b'!'..=b'~', ..] if has_process_id(text) => lettered(*letter),
+        | [letter, b',', b' ', b'[', ..] => by_letter(*letter),
+        [letter, b'/', b'A'..=b'Z' | b'a'..=b'z', b'!'..=b'~', ..] if has_process_id(text) => by_letter(*letter),
         [b'<', ..] => syslog(text[1..].split_once('>')?.0),
-        [b'a'..=b'z', ..] => named(text.split_once(": ")?.0).filter(|level| *level <= Level::Info),
+        [b'a'..=b'z', ..] => by_name(text.split_once(": ")?.0).filter(|level| *level <= Level::Info),
         _ => None,
     }
 }
@@ -188,14 +188,14 @@ fn in_word(word: &str) -> Option<Level> {
     }
     let name = word.trim_start_matches('|').split([':', '[', ']', '|']).next()?;
     let name = if word.ends_with(':') { name.rsplit('.').next()? } else { name };
-    named(name).filter(|_| name.bytes().all(|b| b.is_ascii_uppercase()))
+    by_name(name).filter(|_| name.bytes().all(|b| b.is_ascii_uppercase()))
 }
 
 /// The level that `text` gives if it stands in brackets.
 pub(super) fn in_brackets(text: &str) -> Option<Level> {
     match text.as_bytes() {
-        [letter] => lettered(*letter),
-        _ => named(text.rsplit(':').next().filter(|_| !text.contains("::"))?),
+        [letter] => by_letter(*letter),
+        _ => by_name(text.rsplit(':').next().filter(|_| !text.contains("::"))?),
     }
 }
 
@@ -247,14 +247,14 @@ pub(super) mod tests {
         for &(line, level) in LINES {
             let features = Features::of(line);
             assert_eq!(features.level, level, "{line}");
-            assert!(level < Some(Error) || (features.is_failure() && features.stressed), "{line}");
+            assert!(level < Some(Error) || (features.is_failure() && features.reports_failure()), "{line}");
         }
     }
 
     #[test]
-    fn a_low_level_takes_the_stress_off_a_failure_word_but_not_off_a_status() {
+    fn a_low_level_overrules_a_failure_word_but_not_a_status() {
         let retry = Features::of("INFO connection failed, retrying");
-        assert!(retry.is_failure() && !retry.stressed);
-        assert!(Features::of(r#"INFO: "GET /x HTTP/1.1" 500 Internal Server Error"#).stressed);
+        assert!(retry.is_failure() && !retry.reports_failure());
+        assert!(Features::of(r#"INFO: "GET /x HTTP/1.1" 500 Internal Server Error"#).reports_failure());
     }
 }

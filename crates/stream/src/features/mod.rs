@@ -17,14 +17,13 @@ pub(crate) use cues::Cue;
 pub(crate) use keywords::Keywords;
 pub(crate) use level::{LEVEL_KEYS, Level};
 pub(crate) use menu::menu_length;
-pub(crate) use prefix::after_timestamp;
-pub(crate) use prefix::{after_prefix, split_prefix, without_spelled_colours};
+pub(crate) use prefix::{after_prefix, after_timestamp, split_prefix, without_spelled_colours};
 pub(crate) use prompt::is_prompt;
 pub(crate) use shape::{has_measure, is_stroke};
 pub use signs::unmatched_rows;
 pub(crate) use signs::{Sign, Signs};
 pub(crate) use tag::{Tag, is_bare_tag, message, untimed};
-pub(crate) use template::{Template, Token, counts, gist, hash_text, tokens};
+pub(crate) use template::{Template, counts, gist, hash_text, tokens};
 
 use wording::Wording;
 
@@ -35,23 +34,32 @@ pub(crate) enum Severity {
     None,
     Warning,
     /// Words that often explain a failure but do not announce one.
-    Trouble,
+    Problem,
     Failure,
     Fatal,
+}
+
+/// How sure it is that a line reports a failure.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Evidence {
+    /// It has no failure word, or only mentions one in prose.
+    #[default]
+    Weak,
+    /// Its wording is strong, but its logger gave it a level below error.
+    Overruled,
+    /// It has an error's level, a failing mark or status, or a failure word that is a verdict or a label.
+    Strong,
 }
 
 /// What one line shows by itself.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Features {
     pub(crate) severity: Severity,
-    /// Its failure word is a verdict or a label, not a word in some prose.
-    pub(crate) stressed: bool,
-    /// Its failure word would be stressed, but its logger gave it a low level.
-    pub(crate) muted: bool,
+    pub(crate) evidence: Evidence,
     /// It starts with its failure word, or has an error's level.
     pub(crate) labelled: bool,
     /// Its failure word is in capitals.
-    pub(crate) shouted: bool,
+    pub(crate) in_capitals: bool,
     /// It looks like quoted source code.
     pub(crate) code: bool,
     /// It says that a process ended with a failing status.
@@ -95,13 +103,14 @@ impl Features {
         let is_quote = passing || library || script || (location && text.starts_with("at "));
         let level = if is_quote { None } else { level::declared(text) };
         let wording = if is_quote { Wording::default() } else { Wording::of(text) };
-        let (severity, stressed) = if is_quote { (Severity::None, false) } else { judge(body, level, wording) };
+        let (severity, evidence) =
+            if is_quote { (Severity::None, Evidence::Weak) } else { judge(body, level, wording) };
+        let has_label = wording.leads || level >= Some(Level::Error) || body.starts_with("E   ");
         Features {
             severity,
-            stressed,
-            muted: wording.stressed && !stressed,
-            labelled: stressed && (wording.leads || level >= Some(Level::Error) || body.starts_with("E   ")),
-            shouted: wording.shouted,
+            evidence,
+            labelled: evidence == Evidence::Strong && has_label,
+            in_capitals: wording.in_capitals,
             code: shape::is_code(text),
             exit: wording.exit,
             blank: text.is_empty() || is_filler(&line),
@@ -124,8 +133,14 @@ impl Features {
         self.indented || self.location || self.pointer || self.diff.is_some()
     }
 
+    /// Whether it reads as a failure, on any evidence.
     pub(crate) fn is_failure(&self) -> bool {
         self.severity >= Severity::Failure
+    }
+
+    /// Whether it is a failure with strong evidence.
+    pub(crate) fn reports_failure(&self) -> bool {
+        self.evidence == Evidence::Strong
     }
 }
 
@@ -139,16 +154,18 @@ pub(crate) fn is_filler(line: &str) -> bool {
         || is_bare_tag(line)
 }
 
-/// How bad a line is, and whether that is stressed. A declared level counts for more than the words after it.
-fn judge(body: &str, level: Option<Level>, wording: Wording) -> (Severity, bool) {
-    let Wording { severity: worded, stressed, .. } = wording;
+/// How bad a line is, and how sure that is. A declared level counts for more than the words after it.
+fn judge(body: &str, level: Option<Level>, wording: Wording) -> (Severity, Evidence) {
+    let worded = wording.severity;
+    let at_low_level = if wording.is_strong { Evidence::Overruled } else { Evidence::Weak };
     match level {
-        Some(Level::Fatal) => (Severity::Fatal, true),
-        Some(Level::Error) => (Severity::Failure, true),
-        _ if shape::is_failing(body) => (worded.max(Severity::Failure), true),
-        Some(Level::Warning) => (worded.clamp(Severity::Warning, Severity::Failure), false),
-        Some(Level::Info | Level::Debug) => (worded.min(Severity::Failure), false),
-        None => (worded, stressed),
+        Some(Level::Fatal) => (Severity::Fatal, Evidence::Strong),
+        Some(Level::Error) => (Severity::Failure, Evidence::Strong),
+        _ if shape::is_failing(body) => (worded.max(Severity::Failure), Evidence::Strong),
+        Some(Level::Warning) => (worded.clamp(Severity::Warning, Severity::Failure), at_low_level),
+        Some(Level::Info | Level::Debug) => (worded.min(Severity::Failure), at_low_level),
+        None if wording.is_strong => (worded, Evidence::Strong),
+        None => (worded, Evidence::Weak),
     }
 }
 

@@ -42,7 +42,7 @@ pub(crate) fn after_timestamp(line: &str) -> &str {
 }
 
 /// A line in three parts, any of which may be empty.
-pub(crate) struct Parts<'a> {
+pub(crate) struct LineParts<'a> {
     pub(crate) time: &'a str,
     /// The name of the container or the build step that wrote the line.
     pub(crate) source: &'a str,
@@ -50,15 +50,15 @@ pub(crate) struct Parts<'a> {
 }
 
 /// Takes a time and the name of a source, in either order, off the front of a line.
-pub(crate) fn split_prefix(line: &str) -> Parts<'_> {
+pub(crate) fn split_prefix(line: &str) -> LineParts<'_> {
     let untimed = after_timestamp(line);
     let unnamed = after(&SOURCES, untimed);
     let (time, source) = (&line[..line.len() - untimed.len()], &untimed[..untimed.len() - unnamed.len()]);
     if !time.is_empty() || source.is_empty() {
-        return Parts { time, source, body: unnamed };
+        return LineParts { time, source, body: unnamed };
     }
     let body = after_timestamp(unnamed);
-    Parts { time: &unnamed[..unnamed.len() - body.len()], source, body }
+    LineParts { time: &unnamed[..unnamed.len() - body.len()], source, body }
 }
 
 /// The line less its time and the name of its source.
@@ -72,16 +72,14 @@ pub(crate) fn without_spelled_colours(line: &str) -> Cow<'_, str> {
         return line.into();
     }
     let mut pieces = line.split("^[[");
-    let first = pieces.next().unwrap_or_default().to_owned();
-    let plain = pieces.fold(first, |plain, piece| {
-        match piece
-            .trim_start_matches(|c: char| c.is_ascii_digit() || matches!(c, ';' | '?'))
-            .strip_prefix(['m', 'K', 'h', 'l'])
-        {
-            Some(rest) => plain + rest,
-            None => plain + "^[[" + piece,
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let after_numbers = piece.trim_start_matches(|c: char| c.is_ascii_digit() || matches!(c, ';' | '?'));
+        match after_numbers.strip_prefix(['m', 'K', 'h', 'l']) {
+            Some(rest) => plain.push_str(rest),
+            None => plain.extend(["^[[", piece]),
         }
-    });
+    }
     plain.into()
 }
 

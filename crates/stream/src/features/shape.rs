@@ -122,12 +122,8 @@ pub(super) fn is_bar(text: &str) -> bool {
     let is_drawn = || text.contains("%|") || ["===", "###", "███", "━━━"].iter().any(|bar| text.contains(bar));
     let has_share = || text.contains('%') || text.as_bytes().windows(2).any(|pair| matches!(pair, [b'/', b'0'..=b'9']));
     let after = || text.rsplit([']', '|', '━', '=', '#', '█']).next().unwrap_or_default();
-    let is_word = |word: &&str| word.len() > 3 && word.bytes().all(|b| b.is_ascii_alphabetic());
-    has_share()
-        && is_drawn()
-        && !after().split(' ').any(|word| is_word(&word))
-        && !has_measure(text)
-        && !text.ends_with("==")
+    let is_word = |word: &str| word.len() > 3 && word.bytes().all(|b| b.is_ascii_alphabetic());
+    has_share() && is_drawn() && !after().split(' ').any(is_word) && !has_measure(text) && !text.ends_with("==")
 }
 
 /// Whether it names a fraction, as in `loss=0.31` or `accuracy: 0.9`. A duration, a version or a request's time is none.

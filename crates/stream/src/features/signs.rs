@@ -4,6 +4,8 @@ use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::nfa::thompson::{self, WhichCaptures};
 use regex_automata::util::syntax;
 use regex_automata::{Anchored, Input, MatchKind, PatternSet};
+use serde::Deserialize;
+use serde::de::value::{Error, StrDeserializer};
 use std::cell::RefCell;
 use std::sync::LazyLock;
 
@@ -11,7 +13,8 @@ use std::sync::LazyLock;
 const READ_BYTES: usize = 400;
 
 /// What a line says about its run. `signs.txt` describes each. Of several in one line, the greatest counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub(crate) enum Sign {
     Hedge,
     Detail,
@@ -26,6 +29,7 @@ pub(crate) enum Sign {
     Up,
     Passed,
     /// A match for the caller's own pattern. The table has no such row.
+    #[serde(skip)]
     Ready,
     Edit,
     Rerun,
@@ -33,26 +37,6 @@ pub(crate) enum Sign {
     Error,
     Failed,
 }
-
-const NAMES: [(&str, Sign); 17] = [
-    ("hedge", Sign::Hedge),
-    ("detail", Sign::Detail),
-    ("file", Sign::File),
-    ("idle", Sign::Idle),
-    ("launch", Sign::Launch),
-    ("traffic", Sign::Traffic),
-    ("served", Sign::Served),
-    ("start", Sign::Start),
-    ("exited", Sign::Exited),
-    ("done", Sign::Done),
-    ("up", Sign::Up),
-    ("passed", Sign::Passed),
-    ("edit", Sign::Edit),
-    ("rerun", Sign::Rerun),
-    ("rotated", Sign::Rotated),
-    ("error", Sign::Error),
-    ("failed", Sign::Failed),
-];
 
 impl Sign {
     pub(crate) fn is_good(self) -> bool {
@@ -82,7 +66,7 @@ pub(crate) struct Signs {
     pub(crate) is_launch: bool,
 }
 
-struct Row {
+struct TableRow {
     tool: &'static str,
     tool_can_recover: bool,
     signs: Vec<Sign>,
@@ -90,7 +74,7 @@ struct Row {
 }
 
 struct Table {
-    rows: Vec<Row>,
+    rows: Vec<TableRow>,
     /// All rows at once. A whole `Regex` would take twice as long to build, at each start.
     automaton: DFA,
 }
@@ -131,7 +115,7 @@ impl Table {
     /// `None` if a row is malformed, which a test rules out.
     fn parse(text: &'static str) -> Option<Table> {
         let mut parts: Vec<(&str, &str)> = Vec::new();
-        let mut rows: Vec<Row> = Vec::new();
+        let mut rows: Vec<TableRow> = Vec::new();
         let mut tool = "";
         for line in text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
             if line.starts_with('{') {
@@ -140,14 +124,14 @@ impl Table {
                 tool = heading.strip_suffix(']')?;
             } else {
                 let (names, pattern) = line.split_once("  ")?;
-                let named = |name| NAMES.iter().find(|entry| entry.0 == name).map(|entry| entry.1);
+                let named = |name| Sign::deserialize(StrDeserializer::<Error>::new(name)).ok();
                 let signs = names.split(' ').map(named).collect::<Option<_>>()?;
                 let mut pattern = format!("^(?:{})$", pattern.trim_start());
                 // A part may hold earlier ones.
                 for (name, part) in parts.iter().rev() {
                     pattern = pattern.replace(name, part);
                 }
-                rows.push(Row { tool, tool_can_recover: false, signs, pattern });
+                rows.push(TableRow { tool, tool_can_recover: false, signs, pattern });
             }
         }
         for section in rows.chunk_by_mut(|one, other| one.tool == other.tool) {

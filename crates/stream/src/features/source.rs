@@ -59,9 +59,11 @@ pub(super) fn is_library_frame(text: &str, has_location: bool) -> bool {
     let numbered = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '#');
     let numbered = numbered.strip_prefix([':', ' ']).filter(|_| numbered.len() < text.len());
     let call = ["at ", "from ", "File \"", "❯ ", "# "].iter().find_map(|mark| text.strip_prefix(mark)).or(numbered);
-    if call.is_some_and(|call| LIBRARY_NAMES.iter().any(|name| call.trim_start().starts_with(name))) {
+    if let Some(call) = call
+        && LIBRARY_NAMES.iter().any(|name| call.trim_start().starts_with(name))
+    {
         // An exception's name can follow a number too, but its message has a colon.
-        return !call.is_some_and(|call| call.contains(": "));
+        return !call.contains(": ");
     }
     // Go, Ruby and pytest start a frame with its path. A message after the path makes it a diagnostic.
     let is_bare_path = || text.split_once(' ').is_none_or(|(path, rest)| path.ends_with(":in") || is_frame_end(rest));

@@ -17,12 +17,12 @@ const EMPTY_VALUES: &[&str] = &["0", "null", "nil", "<nil>", "none", "false", "\
 pub(super) struct Wording {
     /// The worst that any of them says.
     pub(super) severity: Severity,
-    /// One of its failure words is stressed.
-    pub(super) stressed: bool,
+    /// One of its failure words is a verdict or a label, not a word in some prose.
+    pub(super) is_strong: bool,
     /// Its first word is a failure word.
     pub(super) leads: bool,
     /// One of its failure words is in capitals.
-    pub(super) shouted: bool,
+    pub(super) in_capitals: bool,
     /// It gives a failing exit status.
     pub(super) exit: bool,
 }
@@ -39,9 +39,9 @@ impl Wording {
                 let keyword = &lower[span.range()];
                 let severity = if FATAL.contains(&keyword) { Severity::Fatal } else { Severity::Failure };
                 wording.severity = wording.severity.max(severity);
-                wording.stressed |= is_stressed(line, &lower, span.range());
+                wording.is_strong |= is_strong(line, &lower, span.range());
                 wording.leads |= !lower[..span.start].trim_start_matches(|c| !is_letter(c)).contains(' ');
-                wording.shouted |= line[span.range()].bytes().all(|b| b.is_ascii_uppercase());
+                wording.in_capitals |= line[span.range()].bytes().all(|b| b.is_ascii_uppercase());
                 wording.exit |= keyword == "exit";
             }
         }
@@ -75,7 +75,7 @@ fn lesser_severity(lower: &str) -> Severity {
     });
     match first {
         Some(span) if WARNING.contains(&&lower[span.range()]) => Severity::Warning,
-        Some(_) => Severity::Trouble,
+        Some(_) => Severity::Problem,
         None => Severity::None,
     }
 }
@@ -126,7 +126,7 @@ fn gives_failing_status(after: &str) -> bool {
 }
 
 /// Capitals, a label, a count or a verdict, as against a word in passing in some prose.
-fn is_stressed(line: &str, lower: &str, keyword: Range<usize>) -> bool {
+fn is_strong(line: &str, lower: &str, keyword: Range<usize>) -> bool {
     let before = lower[..keyword.start].trim_end_matches(is_letter);
     let after = lower[keyword.end..].trim_start_matches(is_letter);
     let word = &line[before.len()..line.len() - after.len()];

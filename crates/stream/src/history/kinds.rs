@@ -4,7 +4,7 @@
 //! nearly all their words agree, and the places where they differ become wildcards. Here a place
 //! must earn that, since "connection refused" and "connection reset" also differ in one word.
 
-use crate::features::{Token, tokens};
+use crate::features::tokens;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
@@ -84,7 +84,9 @@ impl Kinds {
 
     /// Makes each kind news the next time that it comes. What was learnt about names stays.
     pub(super) fn start_afresh(&mut self) {
-        self.groups.values_mut().flatten().for_each(|kind| kind.last_seen = None);
+        for kind in self.groups.values_mut().flatten() {
+            kind.last_seen = None;
+        }
     }
 }
 
@@ -98,22 +100,28 @@ impl Kind {
             if differs && (word.is_cause || (last_differed && !word.is_name)) {
                 return None;
             }
-            *(if word.is_name { &mut names } else { &mut others }) += usize::from(differs);
+            if differs && word.is_name {
+                names += 1;
+            } else if differs {
+                others += 1;
+            }
             last_differed = differs && !word.is_name;
         }
         (others <= (words.len() + 2) / 6 && 2 * (names + others) < words.len().max(1)).then_some(names + 2 * others)
     }
 
+    /// Notes the words of a line of this kind, and says how new they are.
     fn absorb(&mut self, words: &[Word]) -> Novelty {
-        let mut most_new = None;
+        // Of the places that get a new word, how many other words the steadiest has held.
+        let mut fewest_others = None;
         for (place, word) in self.places.iter_mut().zip(words) {
             let is_wildcard = word.is_name || place.others.len() >= WILDCARD_AFTER.into();
             if !is_wildcard && place.word != word.hash && !place.others.contains(&word.hash) {
                 place.others.push(word.hash);
-                most_new = Some(place.others.len().min(most_new.unwrap_or(usize::MAX)));
+                fewest_others = Some(place.others.len().min(fewest_others.unwrap_or(usize::MAX)));
             }
         }
-        match most_new {
+        match fewest_others {
             None => Novelty::Known,
             Some(1) => Novelty::New,
             Some(_) => Novelty::Variant,
@@ -125,21 +133,23 @@ impl Kind {
 fn words(line: &str) -> Vec<Word> {
     let line = line.as_bytes();
     let mut previous: &[u8] = &[];
-    let word = |token: Token<'_>| {
-        let before = std::mem::replace(&mut previous, &line[token.start..token.start + token.text.len()]);
+    let mut words = Vec::new();
+    for token in tokens(line) {
         let is_cause = ["Error", "Exception"].iter().any(|class| token.text.ends_with(class.as_bytes()));
         let (left, right) = (&line[..token.start], &line[token.start + token.text.len()..]);
         let in_address = matches!(left, [.., b'/' | b'\\' | b'@'] | [.., b'0'..=b'z', b'.'])
             || matches!(right, [b'/' | b'\\' | b'@', ..] | [b'.', b'0'..=b'z', ..]);
         let quoted = matches!((left, right), ([.., b'\'' | b'`'], [b'\'' | b'`', ..]));
-        let is_name = BEFORE_A_NAME.iter().any(|hint| before.eq_ignore_ascii_case(hint.as_bytes()));
-        (is_cause || !(token.is_variable() || in_address || quoted)).then(|| Word {
-            hash: token.hash(),
-            is_name,
-            is_cause,
-        })
-    };
-    tokens(line).filter_map(word).take(MAX_WORDS).collect()
+        if is_cause || !(token.is_variable() || in_address || quoted) {
+            let is_name = BEFORE_A_NAME.iter().any(|hint| previous.eq_ignore_ascii_case(hint.as_bytes()));
+            words.push(Word { hash: token.hash(), is_name, is_cause });
+        }
+        if words.len() == MAX_WORDS {
+            break;
+        }
+        previous = token.text;
+    }
+    words
 }
 
 #[cfg(test)]

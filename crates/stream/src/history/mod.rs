@@ -20,9 +20,9 @@ const LONG_SILENCE: Duration = Duration::from_secs(60);
 /// What the past says about one line.
 #[derive(Clone, Copy)]
 pub(crate) struct Study {
-    /// Equal for lines that make no difference in a log, where a known failure may have another name in it.
+    /// Equal for lines that count as the same in a log. Failures of one kind do, even with other names in them.
     pub(crate) key: u64,
-    /// Equal for lines that make none in a watcher's run, where that name is what differs.
+    /// Equal for lines that count as the same in a watcher's run. There a failure with another name is another failure.
     pub(crate) key_in_a_run: u64,
     /// How many lines of its template the monitor has printed, this one included.
     pub(crate) count: u32,
@@ -65,12 +65,14 @@ impl History {
         let follows_pause = self.pace.gap >= PAUSE;
         let is_busy = self.pace.is_busy() && !follows_pause;
         let has_new_numbers = facts.count <= FIRST_FEW && !facts.is_repeat && novelty != Some(Novelty::Known);
-        let Row { features, .. } = *row;
+        let features = row.features;
         let reason = match novelty {
             _ if sign == Some(Sign::Rotated) => Some(Reason::Rotated),
-            Some(Novelty::New) if features.stressed && features.severity == Severity::Fatal => Some(Reason::Fatal),
+            Some(Novelty::New) if features.reports_failure() && features.severity == Severity::Fatal => {
+                Some(Reason::Fatal)
+            }
             Some(Novelty::New) if !is_busy => Some(Reason::NewFailure),
-            Some(Novelty::New) if features.stressed => Some(Reason::NewFailureWhileBusy),
+            Some(Novelty::New) if features.reports_failure() => Some(Reason::NewFailureWhileBusy),
             _ if facts.became_not_finite => Some(Reason::NotANumber),
             _ if facts.status_changed && is_plain => Some(Reason::StatusChanged),
             Some(Novelty::New | Novelty::Variant) => Some(Reason::PossibleFailure),
@@ -96,7 +98,7 @@ impl History {
         Study {
             key: failure_kind.unwrap_or(template.key),
             count: facts.count,
-            is_progress: facts.follows_its_like && !follows_pause,
+            is_progress: facts.follows_same_template && !follows_pause,
             is_failure,
             key_in_a_run,
             reason,
@@ -104,9 +106,11 @@ impl History {
         }
     }
 
-    /// Brings the row's frequency up to date with the lines that came after it.
-    pub(crate) fn recount(&self, row: &mut Row) {
-        row.frequency = row.frequency.max(self.templates.count(row.template));
+    /// Brings each row's frequency up to date with the lines that came after it.
+    pub(crate) fn recount(&self, rows: &mut [Row]) {
+        for row in rows {
+            row.frequency = row.frequency.max(self.templates.count(row.template));
+        }
     }
 
     /// A server has started afresh, so a failure from before is news again.

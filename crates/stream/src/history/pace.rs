@@ -16,7 +16,7 @@ const MOST_RECENT: f32 = 1000.0;
 const BUSY: f32 = 30.0;
 /// A burst of this many lines is pouring in, and its end or its exit is worth waiting for.
 const POURING_LINES: u64 = 100;
-/// The longest that news waits for quiet: the promised 250 ms, or more for a verdict or the end of what pours in.
+/// The longest that news waits for the output to settle. It waits longer for a verdict or the end of a large burst.
 pub(crate) const HOLD: Duration = Duration::from_millis(250);
 pub(crate) const LONG_HOLD: Duration = Duration::from_millis(1200);
 

@@ -10,7 +10,7 @@ const MAX_TEMPLATES: usize = 3500;
 const SETTLED: u32 = 3;
 const SETTLED_WHEN_BUSY: u32 = 100;
 
-/// What the past says about one line.
+/// How a line compares with the earlier lines of its template.
 pub(super) struct Facts {
     /// How many lines have had its template, this one included.
     pub(super) count: u32,
@@ -18,7 +18,7 @@ pub(super) struct Facts {
     pub(super) is_old: bool,
     /// Times and ids aside, it equals the last line of its template.
     pub(super) is_repeat: bool,
-    pub(super) follows_its_like: bool,
+    pub(super) follows_same_template: bool,
     /// A settled status has changed, as from `200` to `503` or from `pending` to `done`.
     pub(super) status_changed: bool,
     pub(super) became_not_finite: bool,
@@ -56,9 +56,10 @@ impl Templates {
         let changed_class = last.status.zip(template.status).is_some_and(|(old, new)| old / 100 != new / 100);
         let is_settled = seen.steady >= if pace.is_busy() { SETTLED_WHEN_BUSY } else { SETTLED };
         // Statuses differ from one request to the next, so only the end of an outage is news there.
-        let number_changed = match is_request {
-            true => changed_class && seen.steady >= SETTLED && last.status >= Some(500),
-            false => changed_class && (is_settled || seen.is_polled),
+        let number_changed = if is_request {
+            changed_class && seen.steady >= SETTLED && last.status >= Some(500)
+        } else {
+            changed_class && (is_settled || seen.is_polled)
         };
         seen.is_polled |= number_changed && !pace.is_busy();
         seen.steady = if last.status == template.status { seen.steady.saturating_add(1) } else { 1 };
@@ -74,7 +75,7 @@ impl Templates {
             count: seen.count,
             is_old: seen.first_burst < pace.burst,
             is_repeat: seen.count > 1 && last.exact == template.exact,
-            follows_its_like: self.alike > 1,
+            follows_same_template: self.alike > 1,
             status_changed: number_changed || word_changed,
             became_not_finite: template.not_finite > last.not_finite,
         }

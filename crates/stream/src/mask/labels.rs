@@ -1,6 +1,6 @@
 //! Secrets that show by the name before them: `DB_PASS=X`, `"api_key": "X"`, `API Key: X` or `--password X`.
 
-use super::names::{self, Kind};
+use super::names::{self, SecretKind};
 use super::values;
 use crate::features::Keywords;
 use std::ops::Range;
@@ -51,8 +51,8 @@ fn value_of(line: &str, name: Range<usize>) -> Option<Range<usize>> {
     let (joint, rest) = joint(before, name, after)?;
     let is_in_query = before.ends_with(['?', '&']);
     let kind = match name {
-        "key" | "sig" if is_in_query => Kind::Doubtful,
-        "pass" | "pw" if is_in_query => Kind::Password,
+        "key" | "sig" if is_in_query => SecretKind::Doubtful,
+        "pass" | "pw" if is_in_query => SecretKind::Password,
         // A label may have two words.
         _ if name.bytes().all(|b| b.is_ascii_alphabetic()) => names::kind_of(&[last_word(before), name].concat())?,
         _ => names::kind_of(name)?,
@@ -65,7 +65,7 @@ fn value_of(line: &str, name: Range<usize>) -> Option<Range<usize>> {
         return (!is_name && !value.starts_with("--") && values::is_secret(kind, value))
             .then_some(start..start + value.len());
     }
-    let phrase = phrase(before, name, after, rest).filter(|_| kind == Kind::Password);
+    let phrase = if kind == SecretKind::Password { phrase(before, name, after, rest) } else { None };
     let value = phrase.unwrap_or_else(|| bare(rest, is_in_query));
     let following = &rest[value.len()..];
     let is_plain = match joint {
@@ -127,7 +127,10 @@ fn joint<'a>(before: &str, name: &str, after: &'a str) -> Option<(Joint, &'a str
     if gap.starts_with(',') && after.starts_with(['"', '\'']) {
         // A list of arguments, or a pair.
         let is_pair = before.trim_end_matches(['"', '\'', 'b']).ends_with('(');
-        return (name.starts_with("--") || is_pair).then_some((if is_pair { Joint::Pair } else { Joint::Tight }, next));
+        if is_pair {
+            return Some((Joint::Pair, next));
+        }
+        return name.starts_with("--").then_some((Joint::Tight, next));
     }
     if gap.starts_with("==") || gap.starts_with("::") {
         return None;
@@ -141,10 +144,8 @@ fn joint<'a>(before: &str, name: &str, after: &'a str) -> Option<(Joint, &'a str
     }
     if name.starts_with("--") && after.starts_with(' ') && !gap.starts_with('-') {
         // A flag is also named in messages: "use --password instead".
-        return Some((
-            if before.ends_with(['`', '\'']) || is_prose(before) { Joint::Loose } else { Joint::Tight },
-            gap,
-        ));
+        let is_mention = before.ends_with(['`', '\'']) || is_prose(before);
+        return Some((if is_mention { Joint::Loose } else { Joint::Tight }, gap));
     }
     let cell = gap.trim_start_matches(['|', '│']).trim_start();
     (after.len() > cell.len() + 1 && after.starts_with([' ', '\t'])).then_some((Joint::Column, cell))

@@ -21,7 +21,7 @@ use std::sync::Arc;
 pub const MASKED: &str = "[masked]";
 /// Fewer characters of a secret than this give nothing away.
 const SHORTEST_PART: usize = 5;
-/// How an unfinished secret might go on. With this after it, it is known as the whole one would be.
+/// Appended to an unfinished line, so that the start of a secret matches as a whole one would.
 const CONTINUATION: &str = "A1B2C3D4E5F6G7H8i9j0K1l2M3n4O5p6Q7r8S9t0";
 
 /// Knows the shapes of tokens and keys, and the values of a command's secret variables.

@@ -1,8 +1,8 @@
 //! Which names say that their value is a secret: those of variables, fields, headers and flags.
 
-/// How far a name alone can be believed.
+/// What kind of secret a name suggests, which decides what its value must look like.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum SecretKind {
     /// A person may have chosen it, so any word will do.
     Password,
     /// A program made it, so it is no short word or number.
@@ -24,7 +24,7 @@ const SUFFIXES: &str = "base value string hex b64 base64 raw data fallbacks old 
     prod production staging dev test live primary secondary";
 
 /// What `name` holds, if that may be a secret. It is in any style: `DB_PASS`, `x-api-key`, `authToken`, `API Key`.
-pub(super) fn kind_of(name: &str) -> Option<Kind> {
+pub(super) fn kind_of(name: &str) -> Option<SecretKind> {
     let mut words = words(name);
     while words.len() > 1 && words.last().is_some_and(|last| is_in(SUFFIXES, last) || last.parse::<u32>().is_ok()) {
         words.pop();
@@ -32,17 +32,17 @@ pub(super) fn kind_of(name: &str) -> Option<Kind> {
     let last = words.pop()?;
     let qualifier = words.pop().unwrap_or_default();
     match last.as_str() {
-        _ if PASSWORDS.iter().any(|word| last.ends_with(word)) => Some(Kind::Password),
+        _ if PASSWORDS.iter().any(|word| last.ends_with(word)) => Some(SecretKind::Password),
         // `PASS` alone is a test's result, and `PWD` the working directory.
-        "pass" | "pw" | "pwd" if !qualifier.is_empty() && !name.contains(' ') => Some(Kind::Password),
-        "pwd" if name != "PWD" => Some(Kind::Password),
-        "pass" if name.ends_with("pass") => Some(Kind::Token),
+        "pass" | "pw" | "pwd" if !qualifier.is_empty() && !name.contains(' ') => Some(SecretKind::Password),
+        "pwd" if name != "PWD" => Some(SecretKind::Password),
+        "pass" if name.ends_with("pass") => Some(SecretKind::Token),
         "key" | "token" if is_in(PLAIN_KEYS, &qualifier) => None,
-        "key" if is_in(SECRET_KEYS, &qualifier) => Some(Kind::Token),
-        "key" if !qualifier.is_empty() && !name.contains(' ') => Some(Kind::Doubtful),
-        "credential" | "credentials" | "pat" | "auth" | "signature" | "salt" => Some(Kind::Doubtful),
+        "key" if is_in(SECRET_KEYS, &qualifier) => Some(SecretKind::Token),
+        "key" if !qualifier.is_empty() && !name.contains(' ') => Some(SecretKind::Doubtful),
+        "credential" | "credentials" | "pat" | "auth" | "signature" | "salt" => Some(SecretKind::Doubtful),
         _ if last.ends_with("token") || last.strip_suffix("key").is_some_and(|start| is_in(SECRET_KEYS, start)) => {
-            Some(Kind::Token)
+            Some(SecretKind::Token)
         }
         _ => None,
     }
@@ -61,7 +61,9 @@ fn words(name: &str) -> Vec<String> {
         if !c.is_ascii_alphanumeric() || (c.is_ascii_uppercase() && previous.is_ascii_lowercase()) {
             words.push(String::new());
         }
-        if let Some(word) = words.last_mut().filter(|_| c.is_ascii_alphanumeric()) {
+        if c.is_ascii_alphanumeric()
+            && let Some(word) = words.last_mut()
+        {
             word.push(c.to_ascii_lowercase());
         }
         previous = c;

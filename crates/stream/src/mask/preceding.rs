@@ -1,6 +1,6 @@
 //! Secrets that show only by the line before them: the end of a key file, and a value below its name.
 
-use super::names::{self, Kind};
+use super::names::{self, SecretKind};
 use super::{labels, shapes, values};
 use std::ops::Range;
 
@@ -11,9 +11,9 @@ enum Lead {
     Nothing,
     KeyFile,
     /// `name: DB_PASSWORD`, as Kubernetes and ECS list variables. The next line is its `value`.
-    Variable(Kind),
+    Variable(SecretKind),
     /// `password: |`, or a name whose value was wrapped. The next line is the value alone.
-    Label(Kind),
+    Label(SecretKind),
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -57,7 +57,7 @@ fn lead(line: &str) -> Lead {
 }
 
 /// The secret that is the rest of `line` from this place on, less its quotes.
-fn value(line: &str, from: usize, kind: Kind) -> Option<Range<usize>> {
+fn value(line: &str, from: usize, kind: SecretKind) -> Option<Range<usize>> {
     let rest = &line[from..];
     let rest = if from > 0 { rest.trim_start_matches('"').strip_prefix(':')? } else { rest }.trim_start();
     let within = labels::quoted(rest).unwrap_or(0..rest.trim_end().len());

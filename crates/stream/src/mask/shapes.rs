@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 /// What a match must also be to count.
 #[derive(Clone, Copy)]
-enum Test {
+enum Condition {
     Any,
     /// Unlike a name such as `sk-learn-pipeline`, or a word such as `undefined`.
     NoWords,
@@ -18,45 +18,48 @@ enum Test {
 }
 
 /// The secret is the one group that takes part in the match.
-const PATTERNS: [(&str, Test); 18] = [
+const PATTERNS: [(&str, Condition); 18] = [
     // A JWT, or its first part.
-    (r"\b(eyJ[\w-]{8,}(?:\.[\w-]+){1,4}|eyJ[\w-]{16,})", Test::Any),
+    (r"\b(eyJ[\w-]{8,}(?:\.[\w-]+){1,4}|eyJ[\w-]{16,})", Condition::Any),
     // The tokens of well-known providers.
     (
         r"(?x) \b ( (?: gh[pousr]_ | github_pat_ | gl(?:pat|rt|dt|ptt|cbt)- | npm_ | pypi-AgE | hf_ | xox[a-z]- | xapp-
         | [sr]k_(?:live|test)_ | whsec_ | sk- | gsk_ | xai- | AIza | ya29\. | GOCSPX- | SG\. | do[opr]_v1_
         | shp(?:at|ss|ca|pa)_ | hv[sbr]\. | dckr_pat_ | sbp_ | lin_api_ | ntn_ | glsa_ | sntry[su]_ | AGE-SECRET-KEY-
         ) [\w.-]{15,}\w )",
-        Test::NoWords,
+        Condition::NoWords,
     ),
-    (r"\b((?:AKIA|ASIA)[A-Z0-9]{16})", Test::Any),
+    (r"\b((?:AKIA|ASIA)[A-Z0-9]{16})", Condition::Any),
     // Telegram's and Discord's.
-    (r"\b(?:bot)?(\d{8,10}:AA[\w-]{33})|\b([MNO][\w-]{23,25}\.[\w-]{6}\.[\w-]{27,38})", Test::NoWords),
-    (r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})", Test::Any),
+    (r"\b(?:bot)?(\d{8,10}:AA[\w-]{33})|\b([MNO][\w-]{23,25}\.[\w-]{6}\.[\w-]{27,38})", Condition::NoWords),
+    (r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})", Condition::Any),
     // A password in a URL. It may itself hold an `@`.
-    (r#"://[^\s/:@"']*:([^\s/"']+)@[\w\[]"#, Test::Filled),
-    (r"://([\w-]{20,})@\w", Test::NoWords),
+    (r#"://[^\s/:@"']*:([^\s/"']+)@[\w\[]"#, Condition::Filled),
+    (r"://([\w-]{20,})@\w", Condition::NoWords),
     // Go's MySQL driver and Oracle's clients have no scheme.
-    (r#"\w:([^\s:"']+)@(?:tcp|unix)\(|\bthin:\w+/(\S+)@"#, Test::Filled),
+    (r#"\w:([^\s:"']+)@(?:tcp|unix)\(|\bthin:\w+/(\S+)@"#, Condition::Filled),
     (
         r#"(?i)authorization\\?["']?\s*[:=]>?\s*\[?\\?["']?(?:basic|bearer|token|digest|apikey)\s+([\w+/=.~|:-]{6,})"#,
-        Test::Filled,
+        Condition::Filled,
     ),
-    (r#"(?i)authorization\\?["']?\s*[:=]>?\s*\[?\\?["']?([\w+/=.~-]{16,})"#, Test::NoWords),
-    (r"(?i)\bbearer\s([\w+/=.~-]{16,})", Test::NoWords),
-    (r#"(?i)\bcookie["']?:\s?\[?["']?([\w.-]+=[^"']{8,})"#, Test::Any),
+    (r#"(?i)authorization\\?["']?\s*[:=]>?\s*\[?\\?["']?([\w+/=.~-]{16,})"#, Condition::NoWords),
+    (r"(?i)\bbearer\s([\w+/=.~-]{16,})", Condition::NoWords),
+    (r#"(?i)\bcookie["']?:\s?\[?["']?([\w.-]+=[^"']{8,})"#, Condition::Any),
     // Commands that take a password after a letter.
-    (r#"\b(?:mysql\w*|mariadb)\s(?:\S+\s){0,8}?-p["']?([^\s"']{4,})"#, Test::Filled),
-    (r#"\b(?:(?:sshpass|login)\s(?:\S+\s){0,4}?-p|redis-cli\s(?:\S+\s){0,4}?-a)\s["']?([^\s"']{4,})"#, Test::Filled),
-    (r#"\bcurl\s(?:\S+\s){0,8}?(?:-u|--user)\s["']?[^\s:]*:([^\s"']+)"#, Test::Filled),
-    (r"(?i)\b(?:identified by|with password|encrypted password|login password) '([^']+)'", Test::Filled),
+    (r#"\b(?:mysql\w*|mariadb)\s(?:\S+\s){0,8}?-p["']?([^\s"']{4,})"#, Condition::Filled),
+    (
+        r#"\b(?:(?:sshpass|login)\s(?:\S+\s){0,4}?-p|redis-cli\s(?:\S+\s){0,4}?-a)\s["']?([^\s"']{4,})"#,
+        Condition::Filled,
+    ),
+    (r#"\bcurl\s(?:\S+\s){0,8}?(?:-u|--user)\s["']?[^\s:]*:([^\s"']+)"#, Condition::Filled),
+    (r"(?i)\b(?:identified by|with password|encrypted password|login password) '([^']+)'", Condition::Filled),
     // `.netrc`, Redis's settings and OpenSSL's flags.
     (
         r#"(?:\blogin\s\S+\spassword\s|\b(?:requirepass|masterauth)\s|-pass(?:in|out)?\spass:)"?([^\s"']{4,})"#,
-        Test::Filled,
+        Condition::Filled,
     ),
     // A private key within one line, as JSON has it.
-    (r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----((?:[^-]|-[^-])+)", Test::Any),
+    (r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----((?:[^-]|-[^-])+)", Condition::Any),
 ];
 
 static SHAPES: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -140,12 +143,12 @@ fn without_closing_quote(line: &str) -> &str {
     open.and_then(|text| text.strip_suffix("\\n")).unwrap_or(line.trim_end())
 }
 
-impl Test {
+impl Condition {
     fn passes(self, secret: &str) -> bool {
         match self {
-            Test::Any => true,
-            Test::NoWords => !is_words(secret) && (is_random(secret) || !secret.contains(['-', '.'])),
-            Test::Filled => !super::values::is_stand_in(secret),
+            Condition::Any => true,
+            Condition::NoWords => !is_words(secret) && (is_random(secret) || !secret.contains(['-', '.'])),
+            Condition::Filled => !super::values::is_stand_in(secret),
         }
     }
 }

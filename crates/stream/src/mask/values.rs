@@ -1,6 +1,6 @@
 //! Whether the value after a secret's name is one, or is code, a message, a path or a stand-in.
 
-use super::names::{Kind, is_in};
+use super::names::{SecretKind, is_in};
 
 /// What stands where a secret is absent, hidden, or only described.
 const STAND_INS: &str = "null nil none undefined true false yes no on off nan empty unset set required optional missing \
@@ -11,18 +11,18 @@ const MESSAGE_WORDS: &str = "is are be must should not no cannot can't does has 
     incorrect expired wrong please the your";
 
 /// Whether `value` can be a secret of this kind.
-pub(super) fn is_secret(kind: Kind, value: &str) -> bool {
+pub(super) fn is_secret(kind: SecretKind, value: &str) -> bool {
     if is_stand_in(value) || is_place(value) || is_message(value) {
         return false;
     }
     let is_number = value.bytes().all(|b| b.is_ascii_digit());
     let is_type = value.starts_with(char::is_uppercase) && value.strip_suffix(char::is_numeric).is_some_and(is_words);
     match kind {
-        Kind::Password => value.chars().count() >= 4,
-        Kind::Token if is_number => value.len() >= 12,
-        Kind::Token if value.contains(' ') => value.split(' ').any(is_random),
-        Kind::Token => value.len() >= 12 || (value.len() >= 6 && !is_words(value) && !is_type),
-        Kind::Doubtful => {
+        SecretKind::Password => value.chars().count() >= 4,
+        SecretKind::Token if is_number => value.len() >= 12,
+        SecretKind::Token if value.contains(' ') => value.split(' ').any(is_random),
+        SecretKind::Token => value.len() >= 12 || (value.len() >= 6 && !is_words(value) && !is_type),
+        SecretKind::Doubtful => {
             value.len() >= 12
                 && !is_number
                 && !value.contains(['[', '{', ' '])
@@ -32,7 +32,7 @@ pub(super) fn is_secret(kind: Kind, value: &str) -> bool {
 }
 
 /// Whether a variable's value is worth masking wherever it occurs. Masking `postgres` would protect nothing.
-pub(super) fn is_secret_anywhere(kind: Kind, value: &str) -> bool {
+pub(super) fn is_secret_anywhere(kind: SecretKind, value: &str) -> bool {
     let is_ordinary = value.len() < 12 && is_words(value) || value.len() < 8 && value.parse::<u32>().is_ok();
     value.len() >= 6 && !is_ordinary && !value.starts_with("-----") && is_secret(kind, value)
 }

@@ -23,10 +23,16 @@ pub(crate) enum Comparison<'a> {
     Repeated(u64),
 }
 
+/// Output with no silence in it, and the silence before it.
+struct Stretch {
+    silence: Duration,
+    text: String,
+}
+
 #[derive(Default)]
 pub(crate) struct Changes {
-    /// Recent stretches of output, each with the silence before it. The last ones are the current poll.
-    stretches: VecDeque<(Duration, String)>,
+    /// The recent ones. The last of them are the current poll.
+    stretches: VecDeque<Stretch>,
     last_line_at: Option<Instant>,
     /// The time from the start of the previous poll to that of the current one.
     period: Duration,
@@ -34,8 +40,8 @@ pub(crate) struct Changes {
     expected: Option<String>,
     /// The current poll's lines, withheld for as long as that is so.
     held: Vec<(u64, String, Timed)>,
-    /// The previous poll's lines, if it was a repeat. They remember the times that were told.
-    untold: VecDeque<Timed>,
+    /// The previous poll's lines, if it was a repeat. They keep the times that the agent last saw.
+    unreported: VecDeque<Timed>,
     held_bytes: usize,
     /// How much of `expected` those lines have repeated.
     repeated_bytes: usize,
@@ -58,17 +64,17 @@ impl Changes {
             let mut rest = block;
             let Some((number, line)) = rest.take_line() else { return };
             let before = expected[self.repeated_bytes..].split_once('\n').map(|(before, _)| before);
-            let earlier = self.untold.pop_front().unwrap_or_else(|| Timed::of(before.unwrap_or_default()));
+            let earlier = self.unreported.pop_front().unwrap_or_else(|| Timed::of(before.unwrap_or_default()));
             let mut timed = Timed::of(line);
             let is_same = earlier.is_same(&timed, self.period) && self.held_bytes < MAX_POLL_BYTES;
             let Some(before) = before.filter(|_| is_same) else {
-                self.untold.clear();
+                self.unreported.clear();
                 self.release(sink);
                 return sink(Comparison::Changed(block));
             };
             self.repeated_bytes += before.len() + 1;
             self.held_bytes += line.len() + 1;
-            timed.stand_for(&earlier);
+            timed.inherit_reported(&earlier);
             self.held.push((number, [line, "\n"].concat(), timed));
             block = rest;
         }
@@ -78,41 +84,45 @@ impl Changes {
     /// When withheld lines must be judged.
     pub(crate) fn deadline(&self) -> Option<Instant> {
         let unfinished = self.expected.as_ref().is_some_and(|expected| self.repeated_bytes < expected.len());
-        self.last_line_at.filter(|_| unfinished && !self.held.is_empty()).map(|last| last + self.pause())
+        if !unfinished || self.held.is_empty() {
+            return None;
+        }
+        Some(self.last_line_at? + self.pause())
     }
 
     pub(crate) fn end_poll(&mut self, sink: &mut impl FnMut(Comparison<'_>)) {
         if self.expected.as_ref().is_some_and(|expected| expected.len() == self.repeated_bytes) {
             sink(Comparison::Repeated(self.held.len() as u64));
-            self.untold = self.held.drain(..).map(|(_, _, timed)| timed).collect();
+            self.unreported = self.held.drain(..).map(|(_, _, timed)| timed).collect();
         }
         self.release(sink);
     }
 
     fn release(&mut self, sink: &mut impl FnMut(Comparison<'_>)) {
         for (number, line, _) in self.held.drain(..) {
-            self.untold.clear();
+            self.unreported.clear();
             sink(Comparison::Changed(Block::new(&line, number)));
         }
-        (self.held_bytes, self.repeated_bytes) = (0, 0);
+        self.held_bytes = 0;
+        self.repeated_bytes = 0;
         self.expected = None;
     }
 
     fn pause(&self) -> Duration {
         // The wait for the very first line says nothing about the loop.
-        Self::pause_for(self.stretches.iter().skip(1).map(|stretch| stretch.0).max().unwrap_or_default())
+        Self::pause_for(self.stretches.iter().skip(1).map(|stretch| stretch.silence).max().unwrap_or_default())
     }
 
     fn pause_for(longest_silence: Duration) -> Duration {
         (longest_silence / 2).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)
     }
 
-    /// The output since the last pause, by what `silence` adds to our knowledge of pauses, and how long it took.
+    /// The output since the last pause, and how long it took. The new `silence` may show that pauses are longer.
     fn last_poll(&self, silence: Duration) -> (String, Duration) {
         let pause = self.pause().max(Self::pause_for(silence));
-        let start = self.stretches.iter().rposition(|stretch| stretch.0 >= pause).unwrap_or(0);
-        let poll: String = self.stretches.range(start..).map(|stretch| stretch.1.as_str()).collect();
-        let took = self.stretches.range(start..).skip(1).map(|stretch| stretch.0).sum();
+        let start = self.stretches.iter().rposition(|stretch| stretch.silence >= pause).unwrap_or(0);
+        let poll: String = self.stretches.range(start..).map(|stretch| stretch.text.as_str()).collect();
+        let took = self.stretches.range(start..).skip(1).map(|stretch| stretch.silence).sum();
         (if poll.len() < MAX_POLL_BYTES { poll } else { String::new() }, took)
     }
 
@@ -121,9 +131,9 @@ impl Changes {
             if self.stretches.len() > SILENCES_REMEMBERED {
                 self.stretches.pop_front();
             }
-            self.stretches.push_back((silence, String::new()));
+            self.stretches.push_back(Stretch { silence, text: String::new() });
         }
-        let Some((_, text)) = self.stretches.back_mut() else { return };
+        let Some(Stretch { text, .. }) = self.stretches.back_mut() else { return };
         for (_, line) in block.lines() {
             if text.len() >= MAX_POLL_BYTES {
                 break;

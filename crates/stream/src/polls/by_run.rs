@@ -1,6 +1,6 @@
 //! `every_ms`: compares the result of each run of a command with the one before.
 
-use super::difference::{Line, Tell, compare};
+use super::difference::{PollLine, Tell, compare};
 use super::ticking::Timed;
 use crate::features::hash_text;
 use crate::{Block, LineMasker};
@@ -20,7 +20,7 @@ pub(crate) struct Polls {
 
 #[derive(Default)]
 struct Output {
-    lines: Vec<Line>,
+    lines: Vec<PollLine>,
     bytes: usize,
     /// How many lines did not fit.
     overflow: u64,
@@ -28,8 +28,8 @@ struct Output {
     sum: u64,
 }
 
-/// What a result has to tell.
-pub(crate) struct Difference {
+/// What to report of one run's result.
+pub(crate) struct PollReport {
     /// Each with the number of a line in the log.
     pub(crate) lines: Vec<(u64, String)>,
     /// How many of the result's lines are not among them.
@@ -58,14 +58,15 @@ impl Polls {
         let output = &mut self.current;
         output.sum = output.sum.wrapping_add(hash_text(&timed.skeleton));
         output.bytes = output.bytes.saturating_add(line.len() + LINE_BYTES);
-        match output.bytes {
-            ..=MAX_RESULT_BYTES => output.lines.push(Line { number, text, timed, at: now, tell }),
-            _ => output.overflow += 1,
+        if output.bytes <= MAX_RESULT_BYTES {
+            output.lines.push(PollLine { number, text, timed, at: now, tell });
+        } else {
+            output.overflow += 1;
         }
     }
 
     /// Ends a run. With no `exit_code` it was cut short, so a line that is missing was not removed.
-    pub(crate) fn end(&mut self, exit_code: Option<i32>, last_line: u64) -> Difference {
+    pub(crate) fn end(&mut self, exit_code: Option<i32>, last_line: u64) -> PollReport {
         let mut current = std::mem::take(&mut self.current);
         let count = current.lines.len() as u64 + current.overflow;
         let untold = current.lines.iter().filter(|line| line.tell != Tell::Never).count() as u64 + current.overflow;
@@ -88,6 +89,6 @@ impl Polls {
             };
             lines.extend(remark.map(|remark| (last_line, remark)));
         }
-        Difference { lines, unchanged }
+        PollReport { lines, unchanged }
     }
 }

@@ -11,7 +11,7 @@ const TRIED: usize = 16;
 /// Deeper nesting than this does not tell lines apart any further.
 const DEEPEST: usize = 32;
 
-pub(super) struct Line {
+pub(super) struct PollLine {
     /// Its number in the log.
     pub(super) number: u64,
     pub(super) text: String,
@@ -31,12 +31,12 @@ pub(crate) enum Tell {
 
 /// A result's lines, with what each is about.
 struct Outline<'a> {
-    lines: &'a [Line],
+    lines: &'a [PollLine],
     subjects: Vec<Option<usize>>,
 }
 
 impl<'a> Outline<'a> {
-    fn of(lines: &'a [Line]) -> Self {
+    fn of(lines: &'a [PollLine]) -> Self {
         let texts: Vec<&str> = lines.iter().map(|line| line.text.as_str()).collect();
         Outline { lines, subjects: subjects(&texts) }
     }
@@ -77,13 +77,18 @@ impl<'a> Outline<'a> {
 }
 
 /// The lines to tell, each behind a mark and with a number in the log. Unless the result `is_whole`, none was removed.
-pub(super) fn compare(previous: &[Line], current: &mut [Line], is_whole: bool, last_line: u64) -> Vec<(u64, String)> {
+pub(super) fn compare(
+    previous: &[PollLine],
+    current: &mut [PollLine],
+    is_whole: bool,
+    last_line: u64,
+) -> Vec<(u64, String)> {
     let (old, subjects) = (Outline::of(previous), Outline::of(current).subjects);
     let matches = matches(&old, &Outline { lines: current, subjects: subjects.clone() });
     let mut added = Vec::new();
     for (at, line) in current.iter_mut().enumerate() {
         match matches[at] {
-            Some(earlier) if line.tell != Tell::Always => line.timed.stand_for(&previous[earlier].timed),
+            Some(earlier) if line.tell != Tell::Always => line.timed.inherit_reported(&previous[earlier].timed),
             _ => added.push(at),
         }
     }
@@ -136,7 +141,7 @@ fn marked(outline: &Outline<'_>, changes: &[(usize, char)]) -> Vec<(u64, String)
 
 /// For two results with the same lines, those that have traded places, if only its place says what such a line is
 /// about: `active` and `failed` do not name their services, as the rows of a table do.
-fn swapped(previous: &[Line], current: &[Line]) -> Vec<(u64, String)> {
+fn swapped(previous: &[PollLine], current: &[PollLine]) -> Vec<(u64, String)> {
     let has_moved = |at: &usize| previous[*at].timed.skeleton != current[*at].timed.skeleton;
     let moved: Vec<usize> = (0..current.len()).filter(has_moved).collect();
     let mut first_words = HashSet::new();

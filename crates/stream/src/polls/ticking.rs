@@ -43,9 +43,10 @@ struct Time {
     form: Form,
     text: String,
     /// What stood in its place when the agent was last told. A duration that creeps up must be compared with that.
-    told: String,
-    /// The word before it and the word after it, in lower case.
-    context: (String, String),
+    reported: String,
+    /// These are in lower case.
+    word_before: String,
+    word_after: String,
 }
 
 /// A line, taken apart for comparing.
@@ -71,9 +72,9 @@ impl Timed {
             let word = |word: Option<&str>| word.unwrap_or_default().to_lowercase();
             let is_gap = |c: char| !c.is_alphabetic();
             let last_word = before.rsplit(is_gap).find(|word| !word.is_empty());
-            let context = (word(last_word), word(after.split_whitespace().next()));
+            let (word_before, word_after) = (word(last_word), word(after.split_whitespace().next()));
             let text = line[found.range()].to_lowercase();
-            times.push(Time { form, told: text.clone(), text, context });
+            times.push(Time { form, reported: text.clone(), text, word_before, word_after });
             // The padding around a time shrinks as the time grows.
             add_evenly(&mut skeleton, line[done..found.start()].trim_end());
             skeleton.push(PLACE);
@@ -88,10 +89,10 @@ impl Timed {
         self.skeleton == later.skeleton && self.has_same_times(later, passed)
     }
 
-    /// Notes that this line is not told, since it says the same as the `earlier` one.
-    pub(super) fn stand_for(&mut self, earlier: &Timed) {
+    /// For a line that is dropped as a repeat of `earlier`: keeps the times that the agent last saw.
+    pub(super) fn inherit_reported(&mut self, earlier: &Timed) {
         for (time, earlier) in self.times.iter_mut().zip(&earlier.times) {
-            time.told.clone_from(&earlier.told);
+            time.reported.clone_from(&earlier.reported);
         }
     }
 
@@ -110,7 +111,7 @@ struct Reading {
 impl Time {
     fn only_ticks(&self, later: &Time, passed: Duration) -> bool {
         let passed = passed.as_secs_f64();
-        let (before, after) = (later.context.0.as_str(), later.context.1.as_str());
+        let (before, after) = (later.word_before.as_str(), later.word_after.as_str());
         let counts_down = matches!(before, "in" | "eta" | "ttl" | "remaining") || matches!(after, "left" | "remaining");
         let is_run_time = matches!(before, "in" | "took" | "time" | "duration" | "elapsed" | "real" | "user" | "sys");
         self.readings().into_iter().zip(later.readings()).any(|(old, new)| {
@@ -119,8 +120,8 @@ impl Time {
                 moved > 0.0 && (passed / 2.0 - step..=passed * 1.25 + step + SLACK_SECONDS).contains(&moved)
             };
             let moved = new.seconds - old.seconds;
-            let told = span(&self.told).seconds;
-            let (least, most) = (told.min(new.seconds), told.max(new.seconds));
+            let reported = span(&self.reported).seconds;
+            let (least, most) = (reported.min(new.seconds), reported.max(new.seconds));
             let is_measured = self.form == Form::Span && (step < 1.0 || (is_run_time && old.step.min(new.step) <= 1.0));
             let jitter = if is_run_time { RUN_JITTER_SECONDS } else { JITTER_SECONDS };
             is_about_passed(moved)

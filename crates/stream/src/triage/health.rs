@@ -1,6 +1,6 @@
-//! Where a part stands, by the outcomes of its runs. Bad news counts at once; good news must be believed first.
+//! A part's health, by the outcomes of its runs. Bad news counts at once; good news must last a while first.
 
-use super::run::{Good, Line, Outcome, Run, Trouble};
+use super::run::{Good, Line, Run, RunOutcome, Trouble};
 use crate::State;
 use crate::features::Sign;
 use crate::history::LONG_HOLD;
@@ -21,36 +21,45 @@ pub(super) enum Health {
 
 /// What a part has shown itself to be, by its good news.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Role {
+pub(super) enum PartKind {
     #[default]
     Unknown,
     Checker,
     Server,
 }
 
+/// Good news that a failure soon followed.
+#[derive(Clone, Copy)]
+pub(super) struct Relapse {
+    /// How many lines of good news there were.
+    good_lines: u32,
+    /// How long after the last of them the failure came.
+    delay: Duration,
+}
+
 #[derive(Default)]
-pub(super) struct Record {
+pub(super) struct HealthRecord {
     pub(super) health: Health,
-    pub(super) role: Role,
+    pub(super) kind: PartKind,
     /// The worst trouble of a failure that no good news has ended.
     pub(super) failure: Option<Trouble>,
-    /// How many lines of good news the last failure soon followed, and how soon. As many again may be premature too.
-    pub(super) relapse: Option<(u32, Duration)>,
+    /// Set if the last failure was one. As much good news again may be premature too.
+    pub(super) relapse: Option<Relapse>,
     /// How often in a row a server has crashed just after it came up.
     pub(super) crashes: u32,
     /// How many lines of good news the last good run had, as `go test` has one for each package.
-    usual_streak: u32,
+    usual_good_lines: u32,
     /// The known tools that have failed, and not spoken since. Another tool's pass does not end that.
     failed_tools: Vec<&'static str>,
     /// How many watchers write to this part. The pass of one cannot be told from another's.
     watchers: u32,
 }
 
-impl Record {
+impl HealthRecord {
     pub(super) fn state(&self) -> Option<State> {
         match self.health {
             Health::Unknown | Health::Doubtful => None,
-            Health::Good if self.role == Role::Server => Some(State::Ready),
+            Health::Good if self.kind == PartKind::Server => Some(State::Ready),
             Health::Good => Some(State::Passing),
             Health::Failing => Some(State::Failing),
         }
@@ -70,49 +79,55 @@ impl Record {
         }
     }
 
-    /// How long the run's good news must last to be believed.
+    /// How long the run's good news must last before it counts.
     pub(super) fn probation(&self, good: Good, run: &Run) -> Duration {
-        let has_more_to_say = run.streak.0 < self.usual_streak || run.watcher.is_some_and(|it| Some(it) != good.tool);
+        let has_more_to_say =
+            run.good_lines < self.usual_good_lines || run.watcher.is_some_and(|it| Some(it) != good.tool);
         match self.relapse {
-            Some((lines, lasted)) if run.streak.0 <= lines && !run.is_idle => lasted * 3 / 2 + LONG_HOLD / 2,
+            Some(Relapse { good_lines, delay }) if run.good_lines <= good_lines && !run.is_idle => {
+                delay * 3 / 2 + LONG_HOLD / 2
+            }
             _ if good.sign.is_up() => Duration::ZERO,
             // The build has passed, and the server that it starts may yet crash.
-            _ if self.role == Role::Server && self.failure.is_some() => LONG_HOLD,
-            _ if self.role != Role::Server && has_more_to_say && !run.is_idle => STEP_PAUSE,
+            _ if self.kind == PartKind::Server && self.failure.is_some() => LONG_HOLD,
+            _ if self.kind != PartKind::Server && has_more_to_say && !run.is_idle => STEP_PAUSE,
             _ => Duration::ZERO,
         }
     }
 
     /// `is_again` says that the run does again what failed, and is not a job's next step.
-    pub(super) fn take(&mut self, outcome: Outcome, run: &Run, is_again: bool, awaits_verdict: bool) {
-        let is_serving = self.role == Role::Server && !run.has_begun;
+    pub(super) fn apply_outcome(&mut self, outcome: RunOutcome, run: &Run, is_again: bool, awaits_verdict: bool) {
+        let is_serving = self.kind == PartKind::Server && !run.has_begun;
         self.health = match outcome {
-            Outcome::Failed => Health::Failing,
-            Outcome::Good(_) if self.failure.is_none() => Health::Good,
-            Outcome::Good(_) if is_again && self.failed_tools.is_empty() && self.watchers < 2 => Health::Good,
-            Outcome::Served if self.role == Role::Server && self.failure != Some(Trouble::Certain) => Health::Good,
-            Outcome::Troubled if self.health == Health::Failing => Health::Failing,
-            Outcome::Good(_) | Outcome::Troubled => Health::Doubtful,
+            RunOutcome::Failed => Health::Failing,
+            RunOutcome::Good(_) if self.failure.is_none() => Health::Good,
+            RunOutcome::Good(_) if is_again && self.failed_tools.is_empty() && self.watchers < 2 => Health::Good,
+            RunOutcome::Served if self.kind == PartKind::Server && self.failure != Some(Trouble::Certain) => {
+                Health::Good
+            }
+            RunOutcome::Troubled if self.health == Health::Failing => Health::Failing,
+            RunOutcome::Good(_) | RunOutcome::Troubled => Health::Doubtful,
             _ if self.health == Health::Failing && awaits_verdict => Health::Failing,
             // A server goes on after trouble that was no failure of its own.
-            Outcome::Routine if is_serving && self.failure.is_none() => Health::Good,
+            RunOutcome::Routine if is_serving && self.failure.is_none() => Health::Good,
             _ if is_serving => self.health,
-            _ if self.role == Role::Unknown && self.failure.is_none() && !awaits_verdict => Health::Unknown,
+            _ if self.kind == PartKind::Unknown && self.failure.is_none() && !awaits_verdict => Health::Unknown,
             _ => Health::Doubtful,
         };
         if self.health == Health::Good {
             let is_up = run.good.is_some_and(|good| good.sign.is_up());
-            self.role = self.role.max(if is_up { Role::Server } else { Role::Checker });
-            self.usual_streak = run.streak.0;
+            self.kind = self.kind.max(if is_up { PartKind::Server } else { PartKind::Checker });
+            self.usual_good_lines = run.good_lines;
             self.failure = None;
             self.relapse = None;
             self.crashes = 0;
-        } else if outcome == Outcome::Failed {
+        } else if outcome == RunOutcome::Failed {
             self.failure = self.failure.max(Some(run.trouble));
-            if let ((lines, Some(good)), Some(at)) =
-                (run.streak, run.failed_at.filter(|&at| Some(at) >= run.streak.1.map(|good| good.at)))
+            if let (Some(good_at), Some(failed_at)) = (run.last_good_at, run.failed_at)
+                && failed_at >= good_at
             {
-                self.relapse = Some((lines, (at - good.at).min(STEP_PAUSE)));
+                let delay = (failed_at - good_at).min(STEP_PAUSE);
+                self.relapse = Some(Relapse { good_lines: run.good_lines, delay });
             }
         }
     }

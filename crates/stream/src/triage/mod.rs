@@ -20,7 +20,7 @@ use crate::features::{Level, Sign, Signs, hash_text, untimed};
 use crate::history::{HOLD, History, LONG_HOLD, PAUSE};
 use crate::reruns::Reruns;
 use crate::{Finding, Options, Pattern, Reason, Row, Standing, State, Urgency};
-use health::{Health, Role};
+use health::{Health, PartKind};
 use part::{Part, VERDICT_QUIET};
 use parts::{Parts, UNTAGGED};
 use ports::Ports;
@@ -34,7 +34,7 @@ const EXIT_HOLD: Duration = Duration::from_secs(10);
 pub(crate) struct Triage {
     pub(crate) findings: VecDeque<Finding>,
     pub(crate) history: History,
-    /// What a verdict means, until its event carries that.
+    /// The reason that the last verdict gave, until the gate puts it on that verdict's event.
     pub(crate) verdict_news: Option<Reason>,
     pub(crate) has_matched_ready: bool,
     /// The screen was cleared after the last line.
@@ -51,7 +51,7 @@ pub(crate) struct Triage {
     held: BTreeMap<Reason, u64>,
     held_since: Option<Instant>,
     /// The state at the last wake.
-    told: Option<State>,
+    reported: Option<State>,
 }
 
 impl Triage {
@@ -69,7 +69,7 @@ impl Triage {
             is_poll: options.every.is_some(),
             held: BTreeMap::new(),
             held_since: None,
-            told: None,
+            reported: None,
         }
     }
 
@@ -134,12 +134,8 @@ impl Triage {
 
     /// Whether a run is being printed whose verdict is to come.
     pub(crate) fn is_mid_run(&self, now: Instant) -> bool {
-        self.reruns.as_ref().is_some_and(Reruns::is_running)
-            || self
-                .parts
-                .all
-                .iter()
-                .any(|part| part.awaits_verdict && part.last_at.is_some_and(|at| now < at + LONG_HOLD))
+        let is_printing = |part: &Part| part.awaits_verdict && part.last_at.is_some_and(|at| now < at + LONG_HOLD);
+        self.reruns.as_ref().is_some_and(Reruns::is_running) || self.parts.all.iter().any(is_printing)
     }
 
     /// Whether good news is about to be judged. Its lines should not go out ahead of the state that they give.
@@ -152,26 +148,29 @@ impl Triage {
     /// Takes in one line, and fills in what is known about it.
     pub(crate) fn observe(&mut self, row: &mut Row, now: Instant) {
         let start = row.text.len() - untimed(&row.text).len();
-        let (at, signs) = self.read(row, start);
+        let (at, signs) = self.route(row, start);
         let study = self.history.study(row, start, signs.sign, now);
         if let Some(reruns) = &mut self.reruns {
             row.is_verdict = reruns.add(&row.text, &study);
             self.last_line = row.line;
-            return study.reason.into_iter().for_each(|reason| self.hold(reason, row.line, now));
+            if let Some(reason) = study.reason {
+                self.hold(reason, row.line, now);
+            }
+            return;
         }
         let part = &self.parts.all[at];
-        let is_server = part.record.role == Role::Server;
+        let is_server = part.record.kind == PartKind::Server;
         // A dev server clears the screen for any message.
         let was_cleared = std::mem::take(&mut self.was_cleared) && !is_server && !self.is_poll;
         let announces_rerun = was_cleared || signs.sign == Some(Sign::Rerun);
-        // A test's name may mention a failure in passing. A server's line means it, unless its level is low.
+        // Weak evidence may be a test's name, so it counts only from a server, and only above a low level.
         // A server that comes back from a failure may well repeat its usual warnings.
         let highest_low = if part.record.health == Health::Failing { Level::Warning } else { Level::Info };
         let is_low = row.features.level.is_some_and(|level| level <= highest_low);
-        let is_meant = row.features.stressed || (is_server && !is_low);
+        let is_meant = row.features.reports_failure() || (is_server && !is_low);
         let is_failure = signs.sign >= Some(Sign::Error) || (study.is_failure && is_meant);
-        let (number, text, features) = (row.line, &*row.text, row.features);
-        let line = Line { number, text, features, signs, study, is_failure, announces_rerun };
+        let features = row.features;
+        let line = Line { number: row.line, text: &row.text, features, signs, study, is_failure, announces_rerun };
         let was_failing = part.record.health == Health::Failing;
         if part.is_new_run(&line, now) {
             self.judge_pending(at, now);
@@ -181,7 +180,7 @@ impl Triage {
         let part = &mut self.parts.all[at];
         let differs = part.add(&line, now) && (!self.history.pace.is_busy() || part.is_repeat(true));
 
-        let is_log = part.record.role == Role::Unknown && !part.run.has_begun;
+        let is_log = part.record.kind == PartKind::Unknown && !part.run.has_begun;
         let reason = study.reason.max(study.reason_in_a_log.filter(|_| is_log));
         row.part = hash_text(&part.name);
         row.familiar &= !differs;
@@ -191,19 +190,19 @@ impl Triage {
             _ if self.last_line == 0 => reason.max(Some(Reason::FirstOutput)),
             _ => reason.or((is_log && differs).then_some(Reason::NewMessage)),
         };
-        row.reason.take_if(|reason| !self.wakes_for(*reason));
+        row.reason = row.reason.filter(|&reason| self.wakes_for(reason));
         self.last_line = row.line;
         if let Some(reason) = reason {
             self.hold(reason, row.line, now);
         }
         let follows_pause = self.history.pace.gap >= PAUSE;
         if signs.sign.map_or(!row.familiar || follows_pause, |sign| !sign.is_request()) {
-            self.parts.ports.stir(follows_pause || signs.sign.is_some_and(Sign::is_good), now);
+            self.parts.ports.note_activity(follows_pause || signs.sign.is_some_and(Sign::is_good), now);
         }
     }
 
     /// The place of the row's part, and what the row says about its run.
-    fn read(&mut self, row: &Row, start: usize) -> (usize, Signs) {
+    fn route(&mut self, row: &Row, start: usize) -> (usize, Signs) {
         let (at, mut signs) = if self.is_poll || self.reruns.is_some() {
             (UNTAGGED, Signs::default())
         } else {
@@ -214,15 +213,18 @@ impl Triage {
         let is_match = |ready: &Pattern| row.reason == Some(Reason::Ready) || ready.is_match(&row.text);
         if !is_failure && self.ready.as_ref().is_some_and(is_match) {
             self.has_matched_ready = true;
-            self.parts.all[at].record.role = Role::Server;
+            self.parts.all[at].record.kind = PartKind::Server;
             signs.sign = Some(Sign::Ready);
         }
         // A server's own workers come and go, so only a runner's or a watcher's word counts.
         let has_left = signs.sign == Some(Sign::Exited) && (at != UNTAGGED || signs.is_idle);
-        if has_left && self.parts.all[at].record.role == Role::Server {
+        if has_left && self.parts.all[at].record.kind == PartKind::Server {
             signs.sign = Some(Sign::Failed);
         }
-        signs.sign.take_if(|sign| (sign.is_good() && self.awaits_ready()) || (*sign == Sign::Up && is_failure));
+        let is_premature = signs.sign.is_some_and(Sign::is_good) && self.awaits_ready();
+        if is_premature || (signs.sign == Some(Sign::Up) && is_failure) {
+            signs.sign = None;
+        }
         (at, signs)
     }
 
@@ -234,7 +236,7 @@ impl Triage {
         self.parts.ports.awaited_since.is_some()
     }
 
-    /// What the caller has said that the monitor is for narrows what is worth a wake.
+    /// Whether `reason` wakes the agent. Polls, reruns and declared servers each ignore some reasons.
     fn wakes_for(&self, reason: Reason) -> bool {
         use Reason::{AfterSilence, Changed, FirstOutput, NewMessage, NewNumbers, Ready, Resumed, StatusChanged};
         if self.is_poll {
@@ -257,36 +259,39 @@ impl Triage {
     fn judge(&mut self, at: usize, now: Instant) {
         let part = &mut self.parts.all[at];
         let had_failed = part.record.failure.is_some();
-        let mut news = part.judge(self.parts.ports.are_whole(), &self.history.pace, now);
-        let (first_line, is_failing) = (part.lines.0, part.record.health == Health::Failing);
+        let mut news = part.judge(self.parts.ports.are_all_open(), &self.history.pace, now);
+        let (first_line, is_failing) = (part.first_line, part.record.health == Health::Failing);
         if part.run.is_over() {
-            let (lines, overtakes) = (first_line..=part.lines.1, part.is_rerun && part.is_watcher);
+            let (lines, overtakes) = (first_line..=part.last_line, part.is_rerun && part.is_watcher);
             self.findings.push_back(Finding::Run { lines, is_failing, overtakes, part: hash_text(&part.name) });
         }
         if part.record.health == Health::Good && part.run.good.is_some() {
             let good_news = part.good_news(had_failed);
-            if part.record.role == Role::Server {
+            if part.record.kind == PartKind::Server {
                 self.history.start_afresh();
             }
-            if at == UNTAGGED && part.record.role == Role::Checker && !self.parts.ports.is_named {
+            if at == UNTAGGED && part.record.kind == PartKind::Checker && !self.parts.ports.is_named {
                 self.parts.ports = Default::default();
             }
             // A runner's untagged lines are about its parts. Under an untagged tool, tags are its logger's.
-            match at {
-                UNTAGGED => (1..self.parts.all.len()).for_each(|other| self.parts.absolve(other, false)),
-                _ => self.parts.absolve(UNTAGGED, had_failed),
+            if at == UNTAGGED {
+                for other in 1..self.parts.all.len() {
+                    self.parts.reset_if_covered(other, false);
+                }
+            } else {
+                self.parts.reset_if_covered(UNTAGGED, had_failed);
             }
-            if self.state().is_some_and(State::is_good) && !self.told.is_some_and(State::is_good) {
+            if self.state().is_some_and(State::is_good) && !self.reported.is_some_and(State::is_good) {
                 news = Some(good_news);
             }
         }
         if let Some(reason) = news {
-            self.tell(reason, first_line, now);
+            self.hold_health_change(reason, first_line, now);
         }
     }
 
     /// Holds news of a change in health. If it is not true of the whole monitor, it is news of a part.
-    fn tell(&mut self, reason: Reason, first_line: u64, now: Instant) {
+    fn hold_health_change(&mut self, reason: Reason, first_line: u64, now: Instant) {
         let is_true = match reason {
             Reason::StateUnknown => self.state().is_none(),
             _ => !reason.is_good_news() || self.state().is_some_and(State::is_good),
@@ -304,34 +309,36 @@ impl Triage {
         let is_pending =
             |part: &Part| part.awaits_verdict || (part.run.good.is_some() && part.unjudged_since.is_some());
         // A test run's ports come and go.
-        let is_checker = self.parts.all[UNTAGGED].record.role == Role::Checker;
+        let is_checker = self.parts.all[UNTAGGED].record.kind == PartKind::Checker;
         let is_pending = !self.parts.ports.is_named && (is_checker || self.parts.all.iter().any(is_pending));
         self.parts.ports.update(found, is_pending || (self.ready.is_some() && !self.has_matched_ready), now);
         if self.parts.ports.health == Health::Good && was != Health::Good && !self.parts.all[UNTAGGED].run.is_over() {
-            self.parts.absolve(UNTAGGED, false);
+            self.parts.reset_if_covered(UNTAGGED, false);
         }
         let (reason, verb, ports) = match self.parts.ports.health {
             health if health == was || state == self.state() => return,
             Health::Failing => (Reason::Failing, "no longer listens", &self.parts.ports.missing),
-            Health::Good if !self.told.is_some_and(State::is_good) => {
+            Health::Good if !self.reported.is_some_and(State::is_good) => {
                 (Reason::Ready, "listens", &self.parts.ports.open)
             }
             _ => return,
         };
         let ports: Vec<String> = ports.iter().map(u16::to_string).collect();
         self.findings.push_back(Finding::Notice(format!("it {verb} on port {}", ports.join(", "))));
-        self.tell(reason, self.last_line, now);
+        self.hold_health_change(reason, self.last_line, now);
     }
 
     /// Something has gone wrong that no part has seen: the filters hid a failure, or the command has failed.
     pub(crate) fn doubt(&mut self) {
-        self.parts.all.iter_mut().for_each(Part::doubt);
+        for part in &mut self.parts.all {
+            part.doubt();
+        }
     }
 
     /// The filters have hidden lines. After a pause those may be a whole run, whose verdict nobody has seen.
-    pub(crate) fn hidden(&mut self, now: Instant) {
+    pub(crate) fn note_hidden_lines(&mut self, now: Instant) {
         for Part { record, last_at, .. } in &mut self.parts.all {
-            if record.role != Role::Server
+            if record.kind != PartKind::Server
                 && record.health != Health::Unknown
                 && last_at.is_some_and(|at| now >= at + PAUSE)
             {
@@ -366,7 +373,9 @@ impl Triage {
 
     /// No more output will come.
     pub(crate) fn finish(&mut self, now: Instant) {
-        (0..self.parts.all.len()).for_each(|at| self.judge_pending(at, now));
+        for at in 0..self.parts.all.len() {
+            self.judge_pending(at, now);
+        }
         self.release();
     }
 
@@ -383,7 +392,9 @@ impl Triage {
         let is_judged = self.held.keys().any(|reason| reason.is_good_news() || *reason == Reason::Failing);
         let mut time = if is_judged { since } else { pace.settled(since) };
         // The line may be a dying server's last, so `ready` is checked before it is said again.
-        if let Some(look) = self.next_look().filter(|&at| self.parts.ports.health == Health::Good && at <= since + HOLD)
+        if self.parts.ports.health == Health::Good
+            && let Some(look) = self.next_look()
+            && look <= since + HOLD
         {
             time = time.max(look);
         }
@@ -401,8 +412,10 @@ impl Triage {
     pub(crate) fn release(&mut self) {
         self.held_since = None;
         if self.held.keys().any(|reason| reason.urgency() > Urgency::Minor) {
-            self.parts.all.iter_mut().for_each(Part::woken);
-            self.told = self.state();
+            for part in &mut self.parts.all {
+                part.mark_reported();
+            }
+            self.reported = self.state();
         }
         for (reason, first_line) in std::mem::take(&mut self.held) {
             self.findings.push_back(Finding::News(reason, first_line..=self.last_line.max(first_line)));

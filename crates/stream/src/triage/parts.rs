@@ -1,6 +1,6 @@
 //! The programs that share a monitor's output, and the one state that they add up to.
 
-use super::health::{Health, Role};
+use super::health::{Health, PartKind};
 use super::part::Part;
 use super::ports::Ports;
 use super::run::Trouble;
@@ -33,7 +33,7 @@ impl Parts {
                 return (at, signs);
             }
             // Under a tool that gives its own verdicts, a mere tag is some logger's, or a part of a verdict.
-            let is_runners = tag.is_certain && self.all[UNTAGGED].record.role == Role::Unknown;
+            let is_runners = tag.is_certain && self.all[UNTAGGED].record.kind == PartKind::Unknown;
             // `a.zip: OK` is no test suite's verdict.
             let has_sign = signs.sign.is_some() && (tag.is_certain || tag.rest.contains(' '));
             let is_part = has_sign || (is_runners && Signs::of(message(line)).sign.is_none());
@@ -52,7 +52,7 @@ impl Parts {
             Some(State::Failing)
         } else if any(Health::Doubtful) || !any(Health::Good) {
             None
-        } else if self.ports.health == Health::Good || self.has(Role::Server) {
+        } else if self.ports.health == Health::Good || self.has(PartKind::Server) {
             Some(State::Ready)
         } else {
             Some(State::Passing)
@@ -72,32 +72,35 @@ impl Parts {
                 verdicts.push(Verdict { part: part.name.clone(), state: part.record.state(), ..verdict });
             }
         }
-        let gives_verdicts = self.has(Role::Checker) || self.has(Role::Server) || self.state().is_some();
+        let gives_verdicts = self.has(PartKind::Checker) || self.has(PartKind::Server) || self.state().is_some();
         // A server that has crashed will neither open its port nor say that it is up.
-        let is_down = |part: &Part| part.has_crashed() && (part.record.role == Role::Server || self.ports.is_named);
+        let is_down = |part: &Part| part.has_crashed() && (part.record.kind == PartKind::Server || self.ports.is_named);
         let awaits_port = self.ports.is_unsettled() && !self.all.iter().any(is_down);
         let is_under_way = awaits_port || self.all.iter().any(|part| part.is_under_way() && !is_down(part));
         Standing { gives_verdicts, is_under_way, verdicts }
     }
 
-    pub(super) fn has(&self, role: Role) -> bool {
-        self.all.iter().any(|part| part.record.role == role)
+    pub(super) fn has(&self, kind: PartKind) -> bool {
+        self.all.iter().any(|part| part.record.kind == kind)
     }
 
     /// Whether a watcher is between its runs.
     pub(super) fn is_watching(&self) -> bool {
         let is_working = |part: &Part| {
-            let owes_verdict = part.run.tool.is_some() || (part.is_rerun && part.record.role == Role::Checker);
+            let owes_verdict = part.run.tool.is_some() || (part.is_rerun && part.record.kind == PartKind::Checker);
             owes_verdict && !part.run.is_over()
         };
         self.all.iter().any(|part| part.is_watcher) && !self.all.iter().any(is_working)
     }
 
-    /// Forgets what is held against a part that has never had good news of its own, now that there is good news
-    /// that covers it. Its known failure in the current run stays, unless that was an `echo` of one that is over.
-    pub(super) fn absolve(&mut self, at: usize, echo: bool) {
+    /// Resets a part that has never had good news of its own, since good news from elsewhere covers it. A certain
+    /// failure in its current run prevents that, unless it is only the `echo` of a failure that is now over.
+    pub(super) fn reset_if_covered(&mut self, at: usize, echo: bool) {
         let part = &mut self.all[at];
-        if part.record.role == Role::Unknown && !part.awaits_verdict && (echo || part.run.trouble != Trouble::Certain) {
+        if part.record.kind == PartKind::Unknown
+            && !part.awaits_verdict
+            && (echo || part.run.trouble != Trouble::Certain)
+        {
             part.start_afresh();
         }
     }

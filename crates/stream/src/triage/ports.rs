@@ -20,13 +20,13 @@ pub(super) struct Ports {
     pub(super) open: Vec<u16>,
     /// Those that were open, and are not now.
     pub(super) missing: Vec<u16>,
-    /// A watcher has restarted something since the ports were last whole, so a new port may replace a missing one.
+    /// A watcher has restarted something since all ports were last open, so a new port may replace a missing one.
     pub(super) may_move: bool,
     /// The caller has named a port, which is then the only one that is looked at.
     pub(super) is_named: bool,
     /// Since when that port is waited for, until it has been open.
     pub(super) awaited_since: Option<Instant>,
-    stirred_at: Option<Instant>,
+    active_at: Option<Instant>,
     looked_at: Option<Instant>,
 }
 
@@ -41,9 +41,11 @@ impl Ports {
     }
 
     /// Output has come that is more than routine. If it `is_urgent`, the look is not put off for a recent one.
-    pub(super) fn stir(&mut self, is_urgent: bool, now: Instant) {
-        self.stirred_at = Some(now);
-        self.looked_at.take_if(|_| is_urgent && self.awaited_since.is_none());
+    pub(super) fn note_activity(&mut self, is_urgent: bool, now: Instant) {
+        self.active_at = Some(now);
+        if is_urgent && self.awaited_since.is_none() {
+            self.looked_at = None;
+        }
     }
 
     pub(super) fn next_look(&self) -> Option<Instant> {
@@ -51,30 +53,34 @@ impl Ports {
             let last = self.looked_at.unwrap_or(since);
             return Some(last + ((last - since) / 10).clamp(SHORTEST_WAIT, LONGEST_WAIT));
         }
-        let stirred_at = self.stirred_at?;
-        let next = LOOKS.iter().map(|&delay| stirred_at + delay).find(|&at| Some(at) > self.looked_at)?;
+        let active_at = self.active_at?;
+        let next = LOOKS.iter().map(|&delay| active_at + delay).find(|&at| Some(at) > self.looked_at)?;
         Some(self.looked_at.map_or(next, |last| next.max(last + LOOK_SPACING)))
     }
 
     /// Whether a port is open, and none is missing.
-    pub(super) fn are_whole(&self) -> bool {
+    pub(super) fn are_all_open(&self) -> bool {
         !self.open.is_empty() && self.missing.is_empty()
     }
 
     /// Takes what a look found. While a run `is_pending` its verdict is the better evidence, so nothing is concluded.
     pub(super) fn update(&mut self, found: &[u16], is_pending: bool, now: Instant) {
         let open: Vec<u16> = found.iter().copied().filter(|&port| port < FIRST_EPHEMERAL || self.is_named).collect();
-        self.awaited_since.take_if(|_| !open.is_empty());
+        if !open.is_empty() {
+            self.awaited_since = None;
+        }
         let has_moved = self.may_move && open.iter().any(|port| !self.open.contains(port));
         if self.health != Health::Unknown && self.open.iter().any(|port| !open.contains(port)) {
             self.missing.append(&mut self.open);
-            self.stirred_at = Some(now);
+            self.active_at = Some(now);
         }
         self.missing.retain(|port| !has_moved && !open.contains(port));
         self.open = open;
         self.looked_at = Some(now);
         let is_last_look = self.next_look().is_none();
-        self.may_move &= !(is_last_look && self.missing.is_empty());
+        if is_last_look && self.missing.is_empty() {
+            self.may_move = false;
+        }
         self.health = match self.health {
             Health::Unknown if self.open.is_empty() || is_pending => Health::Unknown,
             _ if self.missing.is_empty() => Health::Good,

@@ -1,6 +1,6 @@
 //! Compares a part's run with its earlier ones. This needs no vocabulary, so it works in any language.
 
-use super::health::{Role, STEP_PAUSE};
+use super::health::{PartKind, STEP_PAUSE};
 use super::run::Line;
 use super::subject::Subject;
 use crate::features::{Sign, hash_text};
@@ -109,15 +109,15 @@ impl Rounds {
 
     /// Whether a run that nobody announced does again what the last one did, after this `pause`.
     /// A job's next step comes at once, or is about something else.
-    pub(super) fn is_again(&self, role: Role, pause: Duration, is_watcher: bool) -> bool {
+    pub(super) fn is_again(&self, kind: PartKind, pause: Duration, is_watcher: bool) -> bool {
         let is_late = pause >= STEP_PAUSE;
-        match role {
-            Role::Server => self.opens_alike || is_late,
+        match kind {
+            PartKind::Server => self.opens_alike || is_late,
             _ if self.subject.names_new || !(is_watcher || self.subject.is_same()) => false,
             _ if self.opens_alike => is_late || self.subject.names_any,
             // `go test` names each package as it passes, and a failed one may be yet to come.
-            Role::Checker => is_late && !self.subject.names_any,
-            Role::Unknown => is_late,
+            PartKind::Checker => is_late && !self.subject.names_any,
+            PartKind::Unknown => is_late,
         }
     }
 

@@ -24,7 +24,7 @@ pub(super) struct Line<'a> {
 
 /// What a run's own lines add up to.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Outcome {
+pub(super) enum RunOutcome {
     Failed,
     /// It has failure lines that may be about one request, or about nothing.
     Troubled,
@@ -53,7 +53,7 @@ pub(super) enum Trouble {
     /// Such as a traceback, which a test may still log on purpose.
     Fatal,
     /// FATAL or the like, in capitals.
-    Shouted,
+    FatalInCapitals,
     /// A known tool's verdict or diagnostic.
     Certain,
 }
@@ -71,8 +71,9 @@ pub(super) struct Run {
     pub(super) is_idle: bool,
     /// The latest good news, unless something has taken it back.
     pub(super) good: Option<Good>,
-    /// How many lines of good news came before any failure, and the last of them.
-    pub(super) streak: (u32, Option<Good>),
+    /// How many lines of good news came before any certain failure, and when the last of them did.
+    pub(super) good_lines: u32,
+    pub(super) last_good_at: Option<Instant>,
     pub(super) trouble: Trouble,
     pub(super) failed_at: Option<Instant>,
     lines: u32,
@@ -89,28 +90,42 @@ impl Run {
         let Signs { sign, tool, is_idle, .. } = line.signs;
         match sign {
             Some(Sign::Start | Sign::Rerun) => {
-                *self = Run { has_begun: true, tool, good: None, has_verdict: false, is_idle: false, ..*self };
-                self.watcher = self.watcher.or(tool.filter(|_| sign == Some(Sign::Rerun)));
+                self.has_begun = true;
+                self.tool = tool;
+                self.good = None;
+                self.has_verdict = false;
+                self.is_idle = false;
+                if sign == Some(Sign::Rerun) && self.watcher.is_none() {
+                    self.watcher = tool;
+                }
             }
             // "Done in 2s" adds nothing to the verdict before it.
             Some(Sign::Done) if self.good.is_some() && !self.failed_after_good => {}
             Some(sign) if sign.is_good() => {
-                let good = Some(Good { sign, tool, at: now });
-                *self = Run { good, has_verdict: true, lines_after_good: 0, failed_after_good: false, ..*self };
+                self.good = Some(Good { sign, tool, at: now });
+                self.has_verdict = true;
+                self.lines_after_good = 0;
+                self.failed_after_good = false;
                 if self.trouble < Trouble::Certain {
-                    self.streak = (self.streak.0 + u32::from(!sign.is_up()), good);
+                    self.good_lines += u32::from(!sign.is_up());
+                    self.last_good_at = Some(now);
                 }
             }
             Some(Sign::Failed) => self.has_verdict = true,
             Some(Sign::Edit) => self.has_edit = true,
-            Some(Sign::Served) => *self = Run { has_request: true, has_served: true, ..*self },
+            Some(Sign::Served) => {
+                self.has_request = true;
+                self.has_served = true;
+            }
             Some(_) => {}
             None => {
                 self.has_old_words |= line.study.count > 1;
                 self.has_new_words |= line.study.count == 1;
                 // A table of coverage follows many a pass, and a server may print anything once it is up.
                 self.lines_after_good += u32::from(!line.text.contains('|') && !self.is_idle);
-                self.good.take_if(|good| !good.sign.is_up() && self.lines_after_good > LINES_AFTER_PASS);
+                if self.lines_after_good > LINES_AFTER_PASS && self.good.is_some_and(|good| !good.sign.is_up()) {
+                    self.good = None;
+                }
             }
         }
         self.lines = self.lines.saturating_add(1);
@@ -118,7 +133,7 @@ impl Run {
         if line.is_failure {
             self.trouble = self.trouble.max(match line.features.severity {
                 _ if sign >= Some(Sign::Error) => Trouble::Certain,
-                Severity::Fatal if line.features.shouted => Trouble::Shouted,
+                Severity::Fatal if line.features.in_capitals => Trouble::FatalInCapitals,
                 Severity::Fatal => Trouble::Fatal,
                 _ => Trouble::Failure,
             });
@@ -133,24 +148,26 @@ impl Run {
         self.has_verdict || self.is_idle || self.trouble != Trouble::None
     }
 
-    pub(super) fn outcome(&self) -> Outcome {
+    pub(super) fn outcome(&self) -> RunOutcome {
         let is_fatal = self.trouble >= Trouble::Fatal;
         match self.good {
-            _ if self.trouble == Trouble::Certain => Outcome::Failed,
-            Some(good) if self.trouble == Trouble::None => Outcome::Good(good),
+            _ if self.trouble == Trouble::Certain => RunOutcome::Failed,
+            Some(good) if self.trouble == Trouble::None => RunOutcome::Good(good),
             // Tests that pass may well log errors, and so may a server on its way up.
-            Some(good) if good.sign >= Sign::Passed && self.trouble < Trouble::Shouted && !self.failed_after_good => {
-                Outcome::Good(good)
+            Some(good)
+                if good.sign >= Sign::Passed && self.trouble < Trouble::FatalInCapitals && !self.failed_after_good =>
+            {
+                RunOutcome::Good(good)
             }
-            _ if self.has_served => Outcome::Served,
-            None if self.trouble == Trouble::None && self.has_old_words && !self.has_new_words => Outcome::Routine,
-            None if self.trouble == Trouble::None => Outcome::Nothing,
-            Some(good) if good.sign == Sign::Done && !self.failed_after_good => Outcome::Failed,
-            _ if self.has_request => Outcome::Troubled,
+            _ if self.has_served => RunOutcome::Served,
+            None if self.trouble == Trouble::None && self.has_old_words && !self.has_new_words => RunOutcome::Routine,
+            None if self.trouble == Trouble::None => RunOutcome::Nothing,
+            Some(good) if good.sign == Sign::Done && !self.failed_after_good => RunOutcome::Failed,
+            _ if self.has_request => RunOutcome::Troubled,
             // A crash, whatever banner stands before or after it.
-            Some(good) if is_fatal && (good.sign.is_up() || self.failed_after_good) => Outcome::Failed,
-            None if (self.has_begun || self.is_idle) && self.lines <= CRASH_LINES => Outcome::Failed,
-            _ => Outcome::Troubled,
+            Some(good) if is_fatal && (good.sign.is_up() || self.failed_after_good) => RunOutcome::Failed,
+            None if (self.has_begun || self.is_idle) && self.lines <= CRASH_LINES => RunOutcome::Failed,
+            _ => RunOutcome::Troubled,
         }
     }
 }

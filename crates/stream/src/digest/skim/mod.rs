@@ -30,7 +30,10 @@ impl Skimmer {
             return Some(0);
         }
         let mut next = from.saturating_sub(1);
-        let (mut line, mut after_line, mut cues_left) = (0..0, 0, 0);
+        // The line of the last cue, where its exact copies end, and how many more of its cues are judged one by one.
+        let mut line = 0..0;
+        let mut after_line = 0;
+        let mut cues_left = 0;
         while !self.quota.is_spent() {
             let (cue, found) = self.search.find(bytes, next)?;
             // A cue's first and last bytes may be the edges around it, in other lines.
@@ -44,7 +47,7 @@ impl Skimmer {
                 line = line_start(bytes, inside)..line_end(bytes, inside);
                 cues_left = CUES_PER_LINE;
                 after_line = end_of_copies(bytes, line.clone());
-                if self.quota.has_had(&bytes[line.clone()]) {
+                if self.quota.has_enough_like(&bytes[line.clone()]) {
                     next = after_line - 1;
                     continue;
                 }
@@ -56,7 +59,7 @@ impl Skimmer {
                 Features::of(line_text).is_failure() || cue == Cue::NotANumber
             } else {
                 cues_left -= 1;
-                cue.holds(line_text, found.start.saturating_sub(line.start)..found.end - line.start)
+                cue.is_confirmed(line_text, found.start.saturating_sub(line.start)..found.end - line.start)
             };
             if is_failure && self.quota.take(hit, &bytes[line.clone()]) {
                 return Some(line.start);
@@ -76,7 +79,7 @@ impl Skimmer {
 
     fn takes_first_line(&mut self, line: &str) -> bool {
         let bytes = line.as_bytes();
-        let is_wanted = !line.is_empty() && !self.quota.is_kept_for_fatal() && !self.quota.has_had(bytes);
+        let is_wanted = !line.is_empty() && !self.quota.is_kept_for_fatal() && !self.quota.has_enough_like(bytes);
         is_wanted && Features::of(line).is_failure() && self.quota.take(Hit::new(bytes, 0..0), bytes)
     }
 }

@@ -1,4 +1,4 @@
-//! Shares out the lines that one digest's flood may bring up.
+//! Limits how many failure lines of a flood are studied for one digest.
 //!
 //! The limits nest: a line, the phrase at its hit, the word itself, and all hits together. So
 //! lines that differ only in an id use up their own phrase's share and leave the rest.
@@ -17,24 +17,24 @@ const PHRASE_BYTES: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Quota {
-    /// How many lines each kind has brought up, sorted by kind.
+    /// How many lines of each kind have been taken, sorted by kind.
     counts: Vec<(u64, u16)>,
     taken: usize,
     refused: bool,
 }
 
 impl Quota {
-    /// Whether a hit need not be judged, since its line could not be brought up and that is known already.
+    /// Whether a hit can be skipped: there is no room for its line, and [`Quota::ran_out`] is true already.
     pub(super) fn rules_out(&self, cue: Cue, hit: Hit<'_>) -> bool {
         (self.is_kept_for_fatal() && cue != Cue::Fatal) || (self.refused && !self.has_room_for(hit))
     }
 
-    /// Whether enough lines have been brought up that differ from this one only in their numbers.
-    pub(super) fn has_had(&self, line: &[u8]) -> bool {
+    /// Whether enough lines have been taken that differ from this one only in their numbers.
+    pub(super) fn has_enough_like(&self, line: &[u8]) -> bool {
         self.taken > 0 && self.count(fingerprint(line)) >= PER_LINE
     }
 
-    /// Counts `line` as brought up, if there is room for it.
+    /// Counts `line` as taken, if there is room for it.
     pub(super) fn take(&mut self, hit: Hit<'_>, line: &[u8]) -> bool {
         if !self.has_room_for(hit) {
             self.refused = true;
@@ -66,7 +66,8 @@ impl Quota {
 
     pub(super) fn clear(&mut self) {
         self.counts.clear();
-        (self.taken, self.refused) = (0, false);
+        self.taken = 0;
+        self.refused = false;
     }
 
     fn has_room_for(&self, hit: Hit<'_>) -> bool {

@@ -71,7 +71,8 @@ impl Cues {
     }
 }
 
-/// Windows of which one is at an even place, wherever a cue with this `start` stands. A short cue's take in a byte beside it.
+/// The windows to put in the sieve for a cue that begins with `start`: one for an even offset and one for an odd.
+/// A cue that is too short for that is padded with every possible byte.
 fn windows(start: &[u8]) -> Option<Vec<[u8; WINDOW]>> {
     let any = 0..=u8::MAX;
     Some(match *start {
