@@ -127,10 +127,11 @@ impl Stream {
         if self.menu.is_none() {
             self.cleaner.show(|piece| self.stages.take(piece, false, now));
         }
-        if std::mem::take(&mut self.is_stalled) {
-            // A spinner's bytes, or lines that a filter hid, end a stall too.
-            self.stages.gate.silence.state.take_if(|state| *state == State::Stalled);
+        // A spinner's bytes, or lines that a filter hid, end a stall too.
+        if self.is_stalled && self.stages.gate.silence.state == Some(State::Stalled) {
+            self.stages.gate.silence.state = None;
         }
+        self.is_stalled = false;
         if was_open && self.closed().is_some() {
             self.closing_since = Some(now);
         }

@@ -3,7 +3,7 @@
 use super::arguments::{has_option, literal_arguments, without_values};
 use super::programs::{AWKS, GREPS};
 use crate::builtins::listed;
-use crate::{Analysis, Call, RedirectKind};
+use crate::{Analysis, Call, RedirectKind, Word};
 
 /// Commands that say nothing about the output when they stand beside a pipeline.
 const BYSTANDERS: &str =
@@ -80,8 +80,8 @@ fn effect(call: &Call<'_>) -> Effect {
 fn grep_effect(call: &Call<'_>, arguments: &[String]) -> Effect {
     // These patterns match every line, and are used to colour or to drop blank lines.
     let takes_all = |word: String| matches!(word.as_str(), "" | "." | "^" | "$" | ".*") || word.ends_with("|$");
-    let mut words = call.arguments().iter().map(|word| word.literal());
-    let pattern = words.find(|word| word.as_ref().is_none_or(|word| !word.starts_with('-'))).flatten();
+    let is_option = |word: &Word| word.literal().is_some_and(|text| text.starts_with('-'));
+    let pattern = call.arguments().iter().find(|word| !is_option(word)).and_then(Word::literal);
     if has_option(arguments, "q", "--quiet --silent") {
         Effect::Silent
     } else if has_option(arguments, "cl", "--count --files --files-with-matches") {

@@ -195,7 +195,8 @@ fn in_word(word: &str) -> Option<Level> {
 pub(super) fn in_brackets(text: &str) -> Option<Level> {
     match text.as_bytes() {
         [letter] => by_letter(*letter),
-        _ => by_name(text.rsplit(':').next().filter(|_| !text.contains("::"))?),
+        _ if text.contains("::") => None,
+        _ => by_name(text.rsplit(':').next()?),
     }
 }
 

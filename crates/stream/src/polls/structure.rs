@@ -14,12 +14,17 @@ pub(super) fn subjects(lines: &[&str]) -> Vec<Option<usize>> {
         let is_item = lines[record[0]].trim_start().starts_with("- ")
             || parents[record[0]].is_some_and(|at| lines[at].trim() == "{");
         let is_whole_result = parents[record[0]] == Some(0) && lines[0] == "{";
-        let name = record.iter().find(is_name).or(record.first().filter(|_| is_item)).filter(|_| !is_whole_result);
+        let name = match record.iter().find(is_name) {
+            Some(&name) => name,
+            None if is_item => record[0],
+            None => continue,
+        };
         // A name that has lines under it would be about itself.
-        if let Some(&name) = name.filter(|&&name| parents.get(name + 1) != Some(&Some(name))) {
-            for &at in record.iter().filter(|&&at| at != name) {
-                subjects[at] = Some(name);
-            }
+        if is_whole_result || parents.get(name + 1) == Some(&Some(name)) {
+            continue;
+        }
+        for &at in record.iter().filter(|&&at| at != name) {
+            subjects[at] = Some(name);
         }
     }
     subjects

@@ -43,7 +43,7 @@ pub(super) struct HealthRecord {
     pub(super) kind: PartKind,
     /// The worst trouble of a failure that no good news has ended.
     pub(super) failure: Option<Trouble>,
-    /// Set if the last failure was one. As much good news again may be premature too.
+    /// Set if the last failure followed good news, so that the same good news is not trusted again at once.
     pub(super) relapse: Option<Relapse>,
     /// How often in a row a server has crashed just after it came up.
     pub(super) crashes: u32,
