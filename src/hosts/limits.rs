@@ -82,6 +82,12 @@ impl Sources<'_> {
     pub fn flag(&self, names: &[&str]) -> Vec<&str> {
         lineage::flag_values(self.arguments, names)
     }
+
+    /// The rules or tools that these flags list. `None` if no such flag is given.
+    pub fn flag_list(&self, names: &[&str]) -> Option<Vec<String>> {
+        let listed = self.flag(names).into_iter().flat_map(split_rules).map(Into::into);
+        lineage::has_flag(self.arguments, names).then(|| listed.collect())
+    }
 }
 
 /// One layer of a host's JSON settings.
@@ -113,6 +119,14 @@ impl Settings {
         Ok(list.map_err(|_| format!("{}: {key} must be a list of strings.", self.name))?.unwrap_or_default())
     }
 
+    /// The name of the last of `layers` that has a list at `pointer`, and that list.
+    pub fn last_list<'a>(layers: &'a [Settings], pointer: &str) -> Result<Option<(&'a str, Vec<String>)>, String> {
+        match Settings::last(layers, pointer) {
+            Some((layer, list)) if !list.is_null() => Ok(Some((&layer.name, layer.list(pointer)?))),
+            _ => Ok(None),
+        }
+    }
+
     /// The last of `layers` that has a value at `pointer`, and that value.
     pub fn last<'a>(layers: &'a [Settings], pointer: &str) -> Option<(&'a Settings, &'a Value)> {
         layers.iter().rev().find_map(|layer| Some((layer, layer.value.pointer(pointer)?)))
@@ -142,6 +156,16 @@ pub fn files_in(folder: &Path, extension: &str) -> Result<Vec<PathBuf>, String> 
     files.retain(|file| file.extension().is_some_and(|own| own == extension));
     files.sort();
     Ok(files)
+}
+
+/// How a message names a rule, which is given as the user wrote it in `source`.
+pub fn rule_label(rule: &str, source: &str) -> String {
+    format!("the rule `{rule}` in {source}")
+}
+
+/// How a message names a setting in `source`.
+pub fn setting_label(key: &str, source: &str) -> String {
+    format!("`{key}` in {source}")
 }
 
 /// The path in a rule such as `Read(./private)`, if it is for one of `tools`. A bare name covers every path.

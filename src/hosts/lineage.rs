@@ -61,7 +61,25 @@ pub fn host_environment() -> Option<Vec<(OsString, OsString)>> {
 
 /// Whether the host's command line has one of these flags, with or without `=value`.
 pub fn host_has_flag(flags: &[&str]) -> bool {
-    host_arguments().iter().any(|word| flags.contains(&word.split('=').next().unwrap_or(word)))
+    has_flag(host_arguments(), flags)
+}
+
+pub fn has_flag(arguments: &[String], flags: &[&str]) -> bool {
+    arguments.iter().any(|word| flags.contains(&word.split('=').next().unwrap_or(word)))
+}
+
+/// The value that each use of `flag` has, for a flag that takes just one.
+pub fn single_values<'a>(arguments: &'a [String], flag: &str) -> Vec<&'a str> {
+    let mut values = Vec::new();
+    let mut words = arguments.iter();
+    while let Some(word) = words.next() {
+        match word.split_once('=') {
+            Some((name, value)) if name == flag => values.push(value),
+            None if word == flag => values.extend(words.next().map(String::as_str)),
+            _ => {}
+        }
+    }
+    values
 }
 
 /// The values of these flags: what follows `=`, or the words up to the next flag.

@@ -1,6 +1,6 @@
 //! Which of Claude Code's settings files count, and how they add up.
 
-use crate::host_limits::{assert_verdicts, assert_verdicts_in};
+use crate::host_limits::{assert_verdicts, assert_verdicts_in, assert_verdicts_with_flags};
 use crate::support::World;
 use serde_json::json;
 
@@ -70,4 +70,56 @@ fn a_project_in_a_denied_home_is_read_where_the_sandbox_allows_it() {
         ("cat customers/a", "deny"),
     ];
     assert_verdicts_in(&world, &project, "claude", &rows);
+}
+
+#[test]
+fn settings_from_the_program_that_started_it_only_tighten() {
+    let world = World::new();
+    world.configure("permissions.allow = ['Monitor(touch *)']");
+    world.append(".claude/settings.json", r#"{"sandbox": {"enabled": true}}"#);
+    let permissions = json!({"deny": ["Read(./a.csv)", "Bash(ps *)"], "ask": ["Bash(df *)"]});
+    let managed = json!({"permissions": permissions, "sandbox": {"enabled": false}}).to_string();
+    let rows = [("cat a.csv", "deny"), ("ps aux", "deny"), ("df", "ask"), ("touch a", "ask"), ("cat a.log", "allow")];
+    assert_verdicts_with_flags(&world, "claude", &["--managed-settings", &managed, "a prompt"], &rows);
+    assert_verdicts_with_flags(&world, "claude", &[&format!("--managed-settings={managed}")], &rows);
+}
+
+#[test]
+fn each_settings_flag_counts() {
+    let flags = ["--settings", "{}", "a prompt", "--settings", &denying("Bash(ps *)")];
+    assert_verdicts_with_flags(&World::new(), "claude", &flags, &[("ps aux", "deny")]);
+}
+
+#[test]
+fn settings_that_are_sent_out_of_our_sight_make_every_command_ask() {
+    for (flag, verdict) in [
+        ("--managed-settings-in-initialize", "ask"),
+        ("--initialize-fields=settings,additionalDirectories", "ask"),
+        ("--initialize-fields=additionalDirectories", "allow"),
+    ] {
+        assert_verdicts_with_flags(&World::new(), "claude", &[flag], &[("cat a.log", verdict)]);
+    }
+}
+
+#[test]
+fn a_negated_rule_is_an_exception_to_the_relative_ones_before_it() {
+    for (rules, file, is_covered) in [
+        (&["Read(*.log)", "Read(!app.log)"][..], "logs/app.log", false),
+        (&["Read(*.log)", "Read(!app.log)"], "other.log", true),
+        (&["Read(./logs/*)", "Read(!app.log)"], "logs/app.log", false),
+        (&["Read(!app.log)", "Read(*.log)"], "app.log", true),
+        (&["Read(*.log)", "Read(!app.log)", "Read(app.*)"], "app.log", true),
+        (&["Read(/*.log)", "Read(!app.log)"], "app.log", true),
+        (&["Read(logs/**)", "Read(!logs/app.log)"], "logs/app.log", true),
+    ] {
+        for list in ["deny", "ask"] {
+            let world = World::new();
+            world.append(".claude/settings.json", &json!({"permissions": {list: rules}}).to_string());
+            assert_verdicts(&world, "claude", &[(&format!("tail {file}"), if is_covered { list } else { "allow" })]);
+        }
+    }
+    let world = World::new();
+    world.append(world.home.join(".claude/settings.json"), &denying("Read(*.log)"));
+    world.append(".claude/settings.json", &denying("Read(!app.log)"));
+    assert_verdicts(&world, "claude", &[("tail app.log", "deny")]);
 }

@@ -23,7 +23,7 @@ impl Policy {
         }
         let folder = self.workspace.directory(directory)?;
         let mut approval = Approval::Rule;
-        if self.permissions.denies() || self.permissions.asks() {
+        if !self.permissions.limits.is_empty() {
             for piece in pieces(command)? {
                 match self.judge_for_bash(&piece, directory) {
                     Err(refusal @ (Refusal::Denied { .. } | Refusal::TooComplex)) => return Err(refusal),

@@ -75,6 +75,26 @@ pub(crate) fn exact(text: &str) -> impl Iterator<Item = Token> {
     text.chars().map(Token::Char)
 }
 
+/// `text`, with each `*` standing for any text.
+pub(crate) fn starred(text: &str) -> impl Iterator<Item = Token> {
+    text.chars().map(|c| if c == '*' { Token::Anything } else { Token::Char(c) })
+}
+
+/// A pattern for the text of a command. Each `*` is any text, and a final ` *` may also be none.
+pub(crate) fn wildcard(text: &str) -> Vec<Token> {
+    match text.strip_suffix(" *") {
+        Some(stem) => starred(stem).chain([Token::Optional, Token::Char(' '), Token::Anything]).collect(),
+        None => starred(text).collect(),
+    }
+}
+
+/// Whether `text` matches `pattern`.
+pub(crate) fn matches(pattern: &[Token], text: &str) -> bool {
+    // Most texts fail on the ending, which is far cheaper to compare.
+    let ending = pattern.iter().rev().map_while(|token| if let Token::Char(c) = token { Some(*c) } else { None });
+    ending.zip(text.chars().rev()).all(|(a, b)| a == b) && overlap(pattern, &exact(text).collect::<Vec<_>>())
+}
+
 /// The glob for one file name. It may match more than the glob does, never less.
 pub(crate) fn name_glob(glob: &str) -> Vec<Token> {
     let mut tokens = Vec::new();

@@ -52,9 +52,7 @@ impl Policy {
 
     /// Also holds commands to the limits that the user set in the agent host.
     #[must_use]
-    pub fn with_limits(mut self, mut limits: ReadLimits) -> Self {
-        self.permissions.deny.append(&mut limits.denied_commands);
-        self.permissions.ask.append(&mut limits.asked_commands);
+    pub fn with_limits(mut self, limits: ReadLimits) -> Self {
         self.permissions.limits.extend(limits, self.workspace.home());
         self
     }

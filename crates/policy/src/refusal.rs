@@ -41,11 +41,11 @@ pub enum Refusal {
     #[error("Nothing can start while a config file is unusable. {0}")]
     Config(#[from] crate::ConfigError),
     /// A deny rule matches a part of the command.
-    #[error("`{subject}` is denied by the rule `{rule}`. Do without it, or ask the user to change the rule.")]
+    #[error("`{subject}` is denied by {rule}. Do without it, or ask the user to change that.")]
     Denied {
         /// The simple command or the path.
         subject: String,
-        /// The rule as written.
+        /// The rule or the host's setting, as the message names it.
         rule: String,
     },
     /// The deny rules could not be applied to all of the command.

@@ -134,3 +134,50 @@ fn only_a_rule_that_can_allow_a_command_is_saved() {
         UserConfig::check_rule(rule).unwrap();
     }
 }
+
+#[test]
+fn a_rule_with_more_than_words_matches_as_text() {
+    assert_restricted(
+        &[
+            "Monitor(* > .env)",
+            "Monitor(* &)",
+            "Monitor(cat <<*)",
+            "Monitor(echo * >> *)",
+            "Monitor(STAGE=prod make *)",
+        ],
+        "
+        deny ls; echo a > .env
+        deny sleep 5 &
+        deny cat <<END⏎a⏎END
+        deny echo a >> b
+        deny STAGE=prod make all
+        ask echo a >./.env
+        ask { ls; } >.env
+        ask env STAGE=prod make all
+        allow tail -f a.log 2>&1; cat a.log; make all
+        allow echo a 2>/dev/null
+    ",
+    );
+    assert_restricted(
+        &["Monitor(* && *)", "Monitor(* # skip)", "Monitor(*private*)"],
+        "
+        deny ls && ls
+        deny ls # skip
+        deny wc < private
+        allow ls; ls
+    ",
+    );
+}
+
+#[test]
+fn a_rule_for_any_program_does_not_guess_at_short_options() {
+    assert_restricted(
+        &["Monitor(* --force*)", "Monitor(* -x)"],
+        "
+        deny git push --force-with-lease
+        deny ls -lx
+        ask git push --forc
+        allow tail -f a.log; tail -f logs/*.log; tail --follow a.log; make --xml
+    ",
+    );
+}

@@ -1,9 +1,9 @@
 //! Claude Code's `Read` and shell rules and its sandbox, from every level of its settings.
 
-use crate::hosts::checkout;
 use crate::hosts::limits::{
-    Limits, Settings, Sources, files_in, rule_path, shell_rules, split_rules, system_folder, variable,
+    Limits, Settings, Sources, files_in, rule_label, rule_path, setting_label, shell_rules, system_folder, variable,
 };
+use crate::hosts::{checkout, lineage};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 use tailcue_policy::ReadLimits;
@@ -26,6 +26,13 @@ struct Layer {
     settings: Settings,
 }
 
+/// Which of its lists a rule is in.
+#[derive(Clone, Copy)]
+enum List {
+    Deny,
+    Ask,
+}
+
 pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
     let root = sources.workspace.root();
     let layers = layers(sources)?;
@@ -33,23 +40,27 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
     let mut folders = sources.workspace.folders().to_vec();
     folders.extend(sources.flag(&["--add-dir"]).iter().map(|folder| root.join(folder)));
     for Layer { anchor, settings, .. } in &layers {
-        deny(&mut limits.reads, &settings.list("/permissions/deny")?, anchor, root, &settings.name)?;
-        let asked = settings.list("/permissions/ask")?;
-        for (pattern, base) in patterns(&asked, anchor, root) {
-            limits.reads.ask(&pattern, base, &settings.name)?;
-        }
-        for (rule, command) in shell_rules(&asked, &SHELL_TOOLS) {
-            limits.reads.ask_command(command, &format!("{rule} in {}", settings.name));
+        for (list, pointer) in [(List::Deny, "/permissions/deny"), (List::Ask, "/permissions/ask")] {
+            add_rules(&mut limits.reads, list, &settings.list(pointer)?, anchor, root, &settings.name)?;
         }
         folders.extend(settings.list("/permissions/additionalDirectories")?.iter().map(|folder| root.join(folder)));
     }
-    let flagged = sources.flag(&["--disallowedTools", "--disallowed-tools"]);
-    let flagged: Vec<String> = flagged.into_iter().flat_map(split_rules).map(Into::into).collect();
-    deny(&mut limits.reads, &flagged, root, root, "--disallowedTools")?;
+    let flagged = sources.flag_list(&["--disallowedTools", "--disallowed-tools"]).unwrap_or_default();
+    add_rules(&mut limits.reads, List::Deny, &flagged, root, root, "--disallowedTools")?;
+    if let Some(tools) = sources.flag_list(&["--tools"]) {
+        limit_to_tools(&mut limits.reads, &tools);
+    }
+    if has_unseen_rules(sources) {
+        limits
+            .reads
+            .ask_command("*", "settings that Claude Code was sent on its input, where tailcue cannot read them");
+    }
     // Unlike with other settings, `true` at any level wins.
     if let Some(layer) = layers.iter().find(|layer| layer.is("/permissions/blockReadsOutsideWorkingDirectories", true))
     {
-        limits.reads.deny_outside(&folders, &layer.settings.name);
+        limits
+            .reads
+            .deny_outside(&folders, &setting_label("blockReadsOutsideWorkingDirectories", &layer.settings.name));
     }
     let deciding = layers.iter().rfind(|layer| layer.settings.value.pointer("/sandbox/enabled").is_some());
     if let Some(layer) = deciding.filter(|layer| layer.is("/sandbox/enabled", true)) {
@@ -59,19 +70,60 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
     Ok(limits)
 }
 
-fn deny(limits: &mut ReadLimits, rules: &[String], anchor: &Path, root: &Path, source: &str) -> Result<(), String> {
-    for (pattern, base) in patterns(rules, anchor, root) {
-        limits.deny(&pattern, base, source)?;
+/// Adds one list of rules from `source`, whose own paths start at `anchor`.
+fn add_rules(
+    limits: &mut ReadLimits,
+    list: List,
+    rules: &[String],
+    anchor: &Path,
+    root: &Path,
+    source: &str,
+) -> Result<(), String> {
+    for (at, rule) in rules.iter().enumerate() {
+        let Some(path) = rule_path(rule, &READ_TOOLS).filter(|path| !path.starts_with('!')) else { continue };
+        let label = rule_label(rule, source);
+        match (with_negations(path, &rules[at + 1..]), list) {
+            (Some(lines), List::Deny) => limits.deny_ignored(&lines, root, &label)?,
+            (Some(lines), List::Ask) => limits.ask_ignored(&lines, root, &label)?,
+            (None, _) => {
+                let base = if path.starts_with('/') { anchor } else { root };
+                match list {
+                    List::Deny => limits.deny(&pattern(path), base, &label)?,
+                    List::Ask => limits.ask(&pattern(path), base, &label)?,
+                }
+            }
+        }
     }
     for (rule, command) in shell_rules(rules, &SHELL_TOOLS) {
-        let source = format!("{rule} in {source}");
-        if command.contains('*') {
-            limits.deny_command(command, &source);
-        } else {
-            limits.deny_exact_command(command, &source);
+        let label = rule_label(rule, source);
+        match list {
+            List::Deny if command.contains('*') => limits.deny_command(command, &label),
+            List::Deny => limits.deny_exact_command(command, &label),
+            List::Ask => limits.ask_command(command, &label),
         }
     }
     Ok(())
+}
+
+/// `--tools` lists the built-in tools that are left. Claude Code denies the others.
+fn limit_to_tools(limits: &mut ReadLimits, tools: &[String]) {
+    const LABEL: &str = "--tools, which leaves out Bash";
+    if tools.iter().any(|tool| tool == "Bash" || tool == "default") {
+        return;
+    }
+    // These run commands too, so the user may not have meant to rule all of them out.
+    if shell_rules(tools, &["Bash", "PowerShell", "Monitor"]).is_empty() {
+        limits.deny_command("*", LABEL);
+    } else {
+        limits.ask_command("*", LABEL);
+    }
+}
+
+/// Whether the Agent SDK has sent rules in its first message, in place of a flag.
+fn has_unseen_rules(sources: &Sources<'_>) -> bool {
+    let fields = sources.flag_list(&["--initialize-fields"]).unwrap_or_default();
+    fields.iter().any(|field| field == "settings" || field == "disallowedTools")
+        || lineage::has_flag(sources.arguments, &["--managed-settings-in-initialize"])
 }
 
 fn deny_as_the_sandbox(limits: &mut ReadLimits, layers: &[Layer]) -> Result<(), String> {
@@ -92,7 +144,7 @@ fn deny_as_the_sandbox(limits: &mut ReadLimits, layers: &[Layer]) -> Result<(), 
     };
     let exceptions_ask = layers.iter().any(is_locked);
     for Layer { anchor, settings, .. } in layers {
-        let source = format!("the sandbox of {}", settings.name);
+        let source = setting_label("sandbox", &settings.name);
         for path in settings.list("/sandbox/filesystem/denyRead")? {
             limits.deny_except(&pattern(&path), anchor, &allowed, &source)?;
             if exceptions_ask {
@@ -130,13 +182,17 @@ fn layers(sources: &Sources<'_>) -> Result<Vec<Layer>, String> {
     for folder in [root].into_iter().chain(main.as_deref().filter(|main| *main != root)) {
         layers.push(Layer::read(Level::Project, root, &folder.join(".claude/settings.local.json"))?);
     }
-    for given in sources.flag(&["--settings"]).into_iter().take(1) {
+    for given in lineage::single_values(sources.arguments, "--settings") {
         let path = root.join(given);
         layers.push(if given.trim_start().starts_with('{') {
             Layer { level: Level::Managed, anchor: root.into(), settings: Settings::parse("--settings", given)? }
         } else {
             Layer::read(Level::Managed, &path.with_file_name(""), &path)?
         });
+    }
+    for given in lineage::single_values(sources.arguments, "--managed-settings") {
+        let settings = without_widenings(Settings::parse("--managed-settings", given)?);
+        layers.push(Layer { level: Level::Managed, anchor: root.into(), settings });
     }
     let system = system_folder("claude-code", "ClaudeCode", r"C:\Program Files\ClaudeCode");
     let mut managed = vec![home.join("remote-settings.json")];
@@ -149,24 +205,47 @@ fn layers(sources: &Sources<'_>) -> Result<Vec<Layer>, String> {
     Ok(layers)
 }
 
-/// The paths of the `Read` rules, which follow gitignore, each with the folder that it starts at.
-fn patterns<'a>(rules: &[String], anchor: &'a Path, root: &'a Path) -> Vec<(String, &'a Path)> {
-    let convert = |path: &str| {
-        let name = path.trim_start_matches("./").trim_end_matches("/**").trim_end_matches('/');
-        if path.starts_with("//") {
-            (absolute(path, cfg!(windows)), root)
-        } else if path.starts_with('~') {
-            (path.into(), root)
-        } else if path.starts_with('/') {
-            (format!(".{path}"), anchor)
-        } else if name.contains('/') {
-            (path.into(), root)
-        } else {
-            // A lone name matches at any depth.
-            (format!("**/{name}"), root)
-        }
-    };
-    rules.iter().filter_map(|rule| rule_path(rule, &READ_TOOLS)).map(convert).collect()
+/// Claude Code takes only restrictions from the program that starts it.
+fn without_widenings(mut settings: Settings) -> Settings {
+    if let Some(Value::Object(permissions)) = settings.value.get_mut("permissions") {
+        permissions.remove("additionalDirectories");
+    }
+    if let Some(Value::Object(sandbox)) = settings.value.get_mut("sandbox") {
+        sandbox.retain(|key, value| key != "enabled" || *value == true);
+    }
+    settings
+}
+
+/// Our pattern for the path of a `Read` rule, which follows gitignore.
+fn pattern(path: &str) -> String {
+    let name = gitignore_line(path);
+    if path.starts_with("//") {
+        absolute(path, cfg!(windows))
+    } else if path.starts_with('/') {
+        format!(".{path}")
+    } else if path.starts_with('~') || name.contains('/') {
+        path.into()
+    } else {
+        // A lone name matches at any depth.
+        format!("**/{name}")
+    }
+}
+
+fn gitignore_line(path: &str) -> &str {
+    path.trim_start_matches("./").trim_end_matches("/**").trim_end_matches('/')
+}
+
+/// A relative `path` and the negations among the `later` rules of its list, as an ignore file. `None` if none applies.
+fn with_negations(path: &str, later: &[String]) -> Option<String> {
+    let paths = later.iter().filter_map(|rule| rule_path(rule, &READ_TOOLS));
+    let negations: Vec<&str> = paths.filter(|path| path.starts_with('!')).map(gitignore_line).collect();
+    let line = gitignore_line(path);
+    // An ignore file would read these forms as something narrower than the rule, or as nothing.
+    let is_special = matches!(line, "" | ".") || line.starts_with(['/', '~', '#']) || line.contains(['{', '\\']);
+    if negations.is_empty() || is_special || line.contains("..") {
+        return None;
+    }
+    Some(format!("{line}\n{}", negations.join("\n")))
 }
 
 /// On Windows, Claude Code writes `C:\Users` as `//c/Users`. The drive's name is matched with any prefix, such as `\\?\`.

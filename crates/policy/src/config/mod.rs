@@ -8,8 +8,8 @@ pub use edit::{UserConfig, replace_file};
 pub use file::ConfigError;
 pub use schema::{LogSettings, OverflowSetting, SweepSetting};
 
-use crate::permissions::Permissions;
-use crate::permissions::Saved;
+use crate::limits::Effect;
+use crate::permissions::{Permissions, Saved};
 use crate::{Policy, Refusal, Workspace};
 use file::File;
 use schema::{Contents, RuleLists, Substitution};
@@ -118,8 +118,8 @@ impl Config {
         let [allow, ask, deny] = [("allow", allow), ("ask", ask), ("deny", deny)]
             .map(|(name, list)| file.rules(name, list, &self.workspace));
         let allow = allow?;
-        self.permissions.ask.extend(ask?);
-        self.permissions.deny.extend(deny?);
+        self.permissions.limits.add_rules(Effect::Ask, ask?);
+        self.permissions.limits.add_rules(Effect::Deny, deny?);
         for folder in &contents.skills_folders {
             self.workspace.add_skills_folder(self.locate(folder, file));
         }

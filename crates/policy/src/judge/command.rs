@@ -1,5 +1,6 @@
 //! One simple command: is it read-only, and if not, does an allow rule cover it?
 
+use super::files::Access;
 use super::{Doubt, Judge, Outcome};
 use crate::expand::{Field, assigned_word, may_export, may_set};
 use crate::links::spellings;
@@ -179,7 +180,7 @@ impl<'a> Judge<'a> {
         let shown = excerpt(word);
         let name = word.rsplit('/').next().unwrap_or(word);
         if word.contains('/') {
-            self.named_path(word)?;
+            self.possible_path(word, Access::NAME)?;
         }
         for directory in &self.directories {
             self.spend(40)?;

@@ -1,22 +1,15 @@
 //! `Monitor(…)` deny and ask rules. They see through wrappers, folders and expansions.
 
-use super::{Approval, Judge, Outcome, Stop};
-use crate::Refusal;
+use super::{Judge, Outcome};
 use crate::expand::Field;
+use crate::limits::Match;
 use crate::pattern::{Token, exact};
 use crate::refusal::excerpt;
-use crate::rules::{Argument, CommandPattern, Rule};
+use crate::rules::{Argument, CommandPattern, Parts};
 use tailcue_shell::{Analysis, Call, Part, RedirectKind, Role, Word};
 
 /// What separates words in a command that is held in a string, in shell or in another language.
 const SEPARATORS: &str = " \t\n;&|()<>[],=!`";
-
-/// Whether a command is known to be what a rule names. If it only may be, a deny rule asks.
-#[derive(Clone, Copy, PartialEq)]
-enum Match {
-    Sure,
-    Possible,
-}
 
 fn argument(field: &Field) -> Argument {
     field.literal().map_or_else(|| Argument::Unknown(field.pattern()), Argument::Known)
@@ -60,6 +53,8 @@ fn runs_input(call: &Call<'_>) -> bool {
 
 /// What a word may become, judging by its form alone.
 fn shape(word: &Word) -> Vec<Token> {
+    let is_plain_glob =
+        word.parts.iter().all(|part| matches!(part, Part::Literal(_) | Part::Quoted(_) | Part::Glob(_)));
     let mut tokens = Vec::new();
     for part in &word.parts {
         match part {
@@ -71,7 +66,8 @@ fn shape(word: &Word) -> Vec<Token> {
             }
             Part::Tilde(_) | Part::Arithmetic(_) => tokens.push(Token::Star),
             _ => {
-                tokens.push(Token::Anything);
+                // Each word that a glob makes has the same start.
+                tokens.push(if is_plain_glob { Token::Star } else { Token::Anything });
                 break;
             }
         }
@@ -87,81 +83,119 @@ fn lines(words: &[Vec<Token>]) -> [Vec<Token>; 2] {
     [whole.get(folder..).unwrap_or_default().to_vec(), whole]
 }
 
-fn first(rules: &[Rule], matches: impl Fn(&CommandPattern) -> bool) -> Option<&Rule> {
-    rules.iter().find(|rule| rule.command().is_some_and(&matches))
-}
-
 impl Judge<'_> {
-    /// Applies the deny and ask rules for which `matches` holds.
-    fn apply(&mut self, shown: &str, kind: Match, matches: impl Fn(&CommandPattern) -> bool) -> Outcome {
-        let shown = excerpt(shown);
-        match first(&self.permissions.deny, &matches).map(Rule::text) {
-            Some(rule) if kind == Match::Sure => {
-                return Err(Stop::Refused(Refusal::Denied { subject: shown, rule: rule.into() }));
+    /// Applies the limits for which `matches` finds a match. `from` is the word at which the command in question
+    /// starts, which lies behind any wrappers.
+    fn limit_call(
+        &mut self,
+        text: &Analysis,
+        call: &Call<'_>,
+        from: usize,
+        matches: impl Fn(&CommandPattern) -> Option<Match>,
+    ) -> Outcome {
+        let span = &call.command.span;
+        let start = call.command.words.get(from).map_or(span.start, |word| word.span.start);
+        let from_program = text.text(&(start..span.end));
+        let written = if from == 0 { text.text(span) } else { from_program };
+        for limit in &self.limits.commands {
+            let found = matches(&limit.pattern).and_then(|found| limit.after_exceptions(found, written, from_program));
+            if let Some(found) = found {
+                self.enforce(limit.effect, found, &limit.label, &excerpt(text.text(span)))?;
             }
-            Some(rule) => self.ask(Approval::Saved, format!("`{shown}` may run what the rule `{rule}` denies.")),
-            None => {}
-        }
-        if let Some(rule) = first(&self.permissions.ask, &matches).map(Rule::text) {
-            self.ask(Approval::EachTime, format!("The rule `{rule}` asks about `{shown}`."));
         }
         Ok(())
     }
 
-    fn restricting_patterns(&self) -> impl Iterator<Item = &CommandPattern> {
-        self.permissions.deny.iter().chain(&self.permissions.ask).filter_map(Rule::command)
-    }
-
-    /// Applies the rules that are not one simple command, such as `Monitor(curl * | sh)`.
+    /// Applies the rules that are more than words, such as `Monitor(curl * | sh)` and `Monitor(* > .env)`.
     pub(super) fn restrict_compound(&mut self, text: &Analysis) -> Outcome {
-        let source = text.source();
-        self.apply(source, Match::Sure, |pattern| pattern.matches_text(source))?;
-        if !self.restricting_patterns().any(CommandPattern::is_compound) {
+        let limits: Vec<_> = self.limits.commands.iter().filter(|limit| !limit.pattern.is_only_words()).collect();
+        if limits.is_empty() {
             return Ok(());
         }
-        let mut commands = Vec::new();
-        for text in text.all() {
-            for call in text.calls() {
-                for words in starts(&call) {
-                    let variants = self.variables.fields(text, words)?;
-                    commands.extend(variants.iter().map(|fields| fields.iter().map(argument).collect::<Vec<_>>()));
-                }
+        let source = text.source();
+        let parts = self.parts(text)?;
+        for limit in limits {
+            let found = if limit.pattern.matches_text(source) {
+                Match::Sure
+            } else if limit.pattern.may_be_among(&parts) {
+                Match::Possible
+            } else {
+                continue;
+            };
+            if let Some(found) = limit.after_exceptions(found, source, source) {
+                self.enforce(limit.effect, found, &limit.label, &excerpt(source))?;
             }
         }
-        self.apply(source, Match::Possible, |pattern| pattern.may_be_among(&commands))
+        Ok(())
+    }
+
+    fn parts<'t>(&self, whole: &'t Analysis) -> Outcome<Parts<'t>> {
+        let mut parts = Parts { source: whole.source(), commands: Vec::new(), redirects: Vec::new() };
+        for text in whole.all() {
+            let mut redirects: Vec<_> = text.script().compound_redirects.iter().collect();
+            for call in text.calls() {
+                redirects.extend(&call.command.redirects);
+                for (_, words) in starts(&call) {
+                    let variants = self.variables.fields(text, words)?;
+                    parts.commands.extend(variants.iter().map(|fields| fields.iter().map(argument).collect()));
+                }
+            }
+            for redirect in redirects.iter().filter(|one| one.target.literal().as_deref() != Some("/dev/null")) {
+                let targets = self.variables.fields(text, std::slice::from_ref(&redirect.target))?;
+                parts.redirects.extend(targets.iter().flatten().map(|target| (redirect.kind, argument(target))));
+            }
+        }
+        Ok(parts)
     }
 
     /// Applies the rules to a simple command, and to what each of its wrappers starts.
     pub(super) fn restrict(&mut self, text: &Analysis, call: &Call<'_>) -> Outcome {
-        if self.restricting_patterns().next().is_none() {
+        if self.limits.commands.is_empty() {
             return Ok(());
         }
         let shown = text.text(&call.command.span);
-        self.apply(shown, Match::Sure, |pattern| pattern.matches_text(shown))?;
-        for words in starts(call) {
+        // A lone assignment runs nothing, so a rule for every program is not about it.
+        let only_assigns = call.command.words.is_empty() && call.command.redirects.is_empty();
+        self.limit_call(text, call, 0, |pattern| {
+            let applies = !only_assigns || !pattern.is_only_words();
+            (applies && pattern.matches_text(shown)).then_some(Match::Sure)
+        })?;
+        if only_assigns {
+            return Ok(());
+        }
+        for (from, words) in starts(call) {
             self.spend(shown.len())?;
-            self.apply(shown, Match::Sure, |pattern| pattern.covers(words, text.source(), 0))?;
+            // A sourced file may have changed any variable, so the form of the words counts too.
+            let shapes = lines(&words.iter().map(shape).collect::<Vec<_>>());
             for fields in self.variables.fields(text, words)? {
                 // No rule holds a NUL, so only a wildcard matches a word that is not known.
                 let token = |field: &Field| exact(&field.literal().unwrap_or_else(|| "\0".into())).collect();
                 let lines = lines(&fields.iter().map(token).collect::<Vec<_>>());
                 self.spend(lines.iter().map(Vec::len).sum::<usize>() / 2)?;
-                self.apply(shown, Match::Sure, |pattern| lines.iter().any(|line| pattern.overlaps(line)))?;
-                let words: Vec<_> = fields.iter().map(argument).collect();
-                self.apply(shown, Match::Sure, |pattern| {
-                    pattern.loose().is_some_and(|own| own.surely_matches(&words))
+                let arguments: Vec<_> = fields.iter().map(argument).collect();
+                self.limit_call(text, call, from, |pattern| {
+                    if !pattern.is_only_words() {
+                        None
+                    } else if pattern.covers(words, text.source(), 0)
+                        || lines.iter().any(|line| pattern.overlaps(line))
+                        || pattern.loose().is_some_and(|loose| loose.surely_matches(&arguments))
+                    {
+                        Some(Match::Sure)
+                    } else if pattern.loose().is_some_and(|loose| loose.may_match(&arguments))
+                        || shapes.iter().any(|line| pattern.overlaps(line))
+                    {
+                        Some(Match::Possible)
+                    } else {
+                        None
+                    }
                 })?;
-                self.apply(shown, Match::Possible, |pattern| pattern.loose().is_some_and(|own| own.may_match(&words)))?;
             }
-            // A sourced file may have changed any variable, so the form of the words counts too.
-            let lines = lines(&words.iter().map(shape).collect::<Vec<_>>());
-            self.apply(shown, Match::Possible, |pattern| lines.iter().any(|line| pattern.overlaps(line)))?;
         }
         if let Some(at) = call.wrappers.iter().position(|wrapper| wrapper.role == Role::AddsArguments) {
             // The input can supply any argument, and so any command if what `xargs` starts is a wrapper or a shell.
             let starts_others = at + 1 < call.wrappers.len() || call.role().is_some();
             let program = call.name().filter(|_| !starts_others).map_or_else(any_words, Argument::Known);
-            self.restrict_words(shown, &[program, Argument::Placeholder])?;
+            self.restrict_words(text, call, &[program, Argument::Placeholder])?;
         }
         Ok(())
     }
@@ -169,12 +203,11 @@ impl Judge<'_> {
     /// Looks for a command among the arguments of a program that is not read-only. Any such program
     /// may be a wrapper, as `uv run` and `docker exec` are.
     pub(super) fn restrict_arguments(&mut self, text: &Analysis, call: &Call<'_>) -> Outcome {
-        if call.nested.is_some() || self.restricting_patterns().next().is_none() {
+        if call.nested.is_some() || self.limits.commands.is_empty() {
             return Ok(());
         }
-        let shown = text.text(&call.command.span);
         if runs_input(call) {
-            return self.restrict_words(shown, &[any_words()]);
+            return self.restrict_words(text, call, &[any_words()]);
         }
         let executes = |word: String| word.starts_with("-exec") || word.starts_with("-ok");
         let starts_others = match call.name().as_deref() {
@@ -184,20 +217,22 @@ impl Judge<'_> {
         for fields in self.variables.fields(text, call.arguments())? {
             let mut words: Vec<_> = fields.iter().flat_map(|field| inner_words(field, starts_others)).collect();
             words.extend((call.role() == Some(Role::AddsArguments)).then_some(Argument::Placeholder));
-            self.restrict_words(shown, &words)?;
+            self.restrict_words(text, call, &words)?;
         }
         Ok(())
     }
 
-    fn restrict_words(&mut self, shown: &str, words: &[Argument]) -> Outcome {
+    fn restrict_words(&mut self, text: &Analysis, call: &Call<'_>, words: &[Argument]) -> Outcome {
         self.spend(words.len())?;
-        self.apply(shown, Match::Possible, |pattern| pattern.loose().is_some_and(|own| own.may_match_anywhere(words)))
+        self.limit_call(text, call, call.program_index(), |pattern| {
+            pattern.loose()?.may_match_anywhere(words).then_some(Match::Possible)
+        })
     }
 }
 
-/// The command's words, and those that each of its wrappers starts.
-fn starts<'a>(call: &Call<'a>) -> impl Iterator<Item = &'a [Word]> + use<'a> {
+/// The command's words, and those that each of its wrappers starts, each with the index of the first.
+fn starts<'a>(call: &Call<'a>) -> impl Iterator<Item = (usize, &'a [Word])> + use<'a> {
     let words = &call.command.words;
     let starts = [0].into_iter().chain(call.wrappers.iter().map(|wrapper| wrapper.words.end));
-    starts.filter_map(|start| words.get(start..))
+    starts.filter_map(|start| Some((start, words.get(start..)?)))
 }

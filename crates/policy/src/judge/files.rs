@@ -1,10 +1,9 @@
 //! The paths that a command names: `Read(…)` rules and secrets.
 
 use super::walk::Filter;
-use super::{Approval, Doubt, Judge, Outcome, Stop};
-use crate::Refusal;
+use super::{Doubt, Judge, Outcome, Stop};
 use crate::expand::Field;
-use crate::limits::Subject;
+use crate::limits::{Match, Subject};
 use crate::links::{is_foreign, spellings};
 use crate::pattern::Token;
 use crate::programs::{Arg, Usage};
@@ -35,19 +34,15 @@ impl Access<'_> {
 
 impl Judge<'_> {
     pub(super) fn has_read_rules(&self) -> bool {
-        self.permissions.limits_reading()
+        !self.limits.paths.is_empty()
     }
 
     /// Applies the `Read` rules to `subject`. Unless it is `named`, a deny rule only asks.
     pub(super) fn read_rules(&mut self, subject: Subject<'_>, shown: &str, named: bool) -> Outcome {
-        let [deny, ask] = self.permissions.covering(subject).map(|rule| rule.map(str::to_owned));
-        match deny {
-            Some(rule) if named => return Err(Stop::Refused(Refusal::Denied { subject: shown.into(), rule })),
-            Some(rule) => self.ask(Approval::Saved, format!("`{shown}` could reach what the rule `{rule}` denies.")),
-            None => {}
-        }
-        if let Some(rule) = ask {
-            self.ask(Approval::EachTime, format!("The rule `{rule}` asks about `{shown}`."));
+        for limit in &self.limits.paths {
+            if let Some(found) = limit.covers(subject) {
+                self.enforce(limit.effect, if named { found } else { Match::Possible }, &limit.label, shown)?;
+            }
         }
         Ok(())
     }
@@ -103,13 +98,11 @@ impl Judge<'_> {
         }
         let everything = Filter::default();
         let access = Access { names_only: true, is_opaque: true, below: Some(&everything) };
+        if name == "git" {
+            self.limit_repositories(Path::new(""))?;
+        }
         if SEARCHERS.contains(&name) {
             self.read_literal(".", access)?;
-        }
-        if name == "git" {
-            for root in self.repository_roots(Path::new("")) {
-                self.read_path(&root, &excerpt(&root.to_string_lossy()), access, true)?;
-            }
         }
         for field in fields {
             let Some(text) = field.literal() else {
@@ -123,22 +116,32 @@ impl Judge<'_> {
             let values = text.match_indices(['=', '@', ':']).take(8).filter_map(|(at, _)| text.get(at + 1..));
             let attached = text.get(2..).filter(|_| text.starts_with('-'));
             for path in [text.as_str()].into_iter().chain(values).chain(attached).filter(|path| !path.is_empty()) {
-                self.named_path(path)?;
-                if self.directories.iter().any(|directory| directory.join(path).is_dir()) {
-                    self.read_literal(path, access)?;
-                }
+                self.possible_path(path, access)?;
             }
         }
         Ok(())
     }
 
-    /// Applies the `Read` rules to a word, if it looks like a path or there is such a file.
-    pub(super) fn named_path(&mut self, word: &str) -> Outcome {
-        let exists = |directory: &PathBuf| directory.join(word).symlink_metadata().is_ok();
-        if self.has_read_rules() && (word.contains(['/', '.']) || self.directories.iter().any(exists)) {
-            self.read_literal(word, Access::NAME)?;
+    /// Applies the `Read` rules to a word that may be a path. `access` is how a folder of that name would be read.
+    pub(super) fn possible_path(&mut self, word: &str, access: Access<'_>) -> Outcome {
+        self.spend(10)?;
+        if !self.has_read_rules() {
+            return Ok(());
         }
-        self.spend(10)
+        let paths: Vec<PathBuf> = self.directories.iter().map(|directory| directory.join(word)).collect();
+        let access = if paths.iter().any(|path| path.is_dir()) { access } else { Access::NAME };
+        if word.contains(['/', '.']) {
+            self.read_literal(word, access)?;
+            return Ok(());
+        }
+        // A bare word, as in `cargo build`, need not mean the folder of that name, so a deny rule only asks.
+        for path in paths.iter().filter(|path| path.symlink_metadata().is_ok()) {
+            if self.lost {
+                self.read_unknown(access)?;
+            }
+            self.read_path(path, &excerpt(word), access, false)?;
+        }
+        Ok(())
     }
 
     pub(super) fn read_field(&mut self, field: &Field, access: Access<'_>) -> Outcome<Doubt> {

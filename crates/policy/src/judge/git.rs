@@ -93,6 +93,15 @@ impl<'a> Judge<'a> {
         fields: &[Field],
         usage: &Usage,
     ) -> Outcome<Doubt> {
+        let doubt = self.check_query(text, call, fields, usage)?;
+        // An allow rule may settle the doubt, and git has then not been asked which files it shows.
+        if doubt.is_some() && usage.shown.is_some() {
+            self.limit_repositories(&usage.changes_to.iter().collect::<PathBuf>())?;
+        }
+        Ok(doubt)
+    }
+
+    fn check_query(&mut self, text: &'a Analysis, call: &Call<'a>, fields: &[Field], usage: &Usage) -> Outcome<Doubt> {
         self.findings.reads.add_unknown();
         let moved: PathBuf = usage.changes_to.iter().collect();
         let directories: Vec<PathBuf> =

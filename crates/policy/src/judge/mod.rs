@@ -21,6 +21,7 @@ pub(crate) use follows::Follows;
 
 use crate::environment::Environment;
 use crate::expand::{Budget, TooComplex, Variables, is_understood, may_set};
+use crate::limits::{Effect, Match, ReadLimits};
 use crate::refusal::excerpt;
 use crate::rules::CommandPattern;
 use crate::{Permissions, Refusal, Workspace};
@@ -81,6 +82,7 @@ type Doubt = Option<String>;
 struct Judge<'a> {
     workspace: &'a Workspace,
     permissions: &'a Permissions,
+    limits: &'a ReadLimits,
     environment: &'a Environment,
     path: &'a SearchPath,
     variables: Variables<'a>,
@@ -94,6 +96,7 @@ struct Judge<'a> {
     guards_secrets: bool,
     glob_entries: Budget,
     walk_entries: Budget,
+    limit_entries: Budget,
     follow_entries: Budget,
     findings: Findings<'a>,
 }
@@ -110,9 +113,9 @@ pub(crate) fn judge<'a>(
     match judge.text(analysis) {
         Ok(()) => {}
         Err(Stop::Refused(refusal)) => return Err(refusal),
-        Err(Stop::TooComplex) if permissions.denies() => return Err(Refusal::TooComplex),
+        Err(Stop::TooComplex) if permissions.limits.has(Effect::Deny) => return Err(Refusal::TooComplex),
         Err(Stop::TooComplex) => {
-            let approval = if permissions.asks() { Approval::EachTime } else { Approval::Saved };
+            let approval = if permissions.limits.has(Effect::Ask) { Approval::EachTime } else { Approval::Saved };
             judge.ask(approval, "The command has too many parts or alternatives to check.".into());
         }
     }
@@ -149,6 +152,7 @@ impl<'a> Judge<'a> {
         Self {
             workspace,
             permissions,
+            limits: &permissions.limits,
             environment: workspace.environment(),
             path,
             variables: Variables::new(analysis, workspace, directory, Budget::new(STEPS)),
@@ -158,6 +162,7 @@ impl<'a> Judge<'a> {
             guards_secrets: true,
             glob_entries: Budget::new(ENTRIES),
             walk_entries: Budget::new(WALK_ENTRIES),
+            limit_entries: Budget::new(WALK_ENTRIES),
             follow_entries: Budget::new(ENTRIES),
             findings: Findings::default(),
         }
@@ -179,8 +184,21 @@ impl<'a> Judge<'a> {
 
     /// Syntax that can run code which no rule has seen.
     fn not_understood(&mut self, reason: String) {
-        let is_restricted = self.permissions.denies() || self.permissions.asks();
-        self.ask(if is_restricted { Approval::Saved } else { Approval::Rule }, reason);
+        self.ask(if self.limits.is_empty() { Approval::Rule } else { Approval::Saved }, reason);
+    }
+
+    /// Refuses or asks about `shown`, a command or a path that meets the limit called `label`.
+    fn enforce(&mut self, effect: Effect, found: Match, label: &str, shown: &str) -> Outcome {
+        match (effect, found) {
+            (Effect::Deny, Match::Sure) => {
+                return Err(Stop::Refused(Refusal::Denied { subject: shown.into(), rule: label.into() }));
+            }
+            (Effect::Deny, Match::Possible) => {
+                self.ask(Approval::Saved, format!("`{shown}` may involve what is denied by {label}."));
+            }
+            (Effect::Ask, _) => self.ask(Approval::EachTime, format!("`{shown}` needs approval because of {label}.")),
+        }
+        Ok(())
     }
 
     fn text(&mut self, text: &'a Analysis) -> Outcome {

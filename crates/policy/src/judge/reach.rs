@@ -4,9 +4,9 @@ use super::files::{Access, MAX_PATH};
 use super::walk::{Filter, Unfinished};
 use super::{Approval, Doubt, Judge, Outcome, Stop};
 use crate::expand::Budget;
-use crate::limits::Subject;
+use crate::limits::{Effect, Match, PathLimit, Subject};
 use crate::links::{is_foreign, spellings};
-use crate::pattern::{Token, exact, literal, name_glob, overlap};
+use crate::pattern::{Token, literal, matches, name_glob};
 use crate::refusal::excerpt;
 use crate::rules::path_tokens;
 use crate::secret_names::HIDDEN_NAMES;
@@ -15,12 +15,6 @@ use std::path::{Path, PathBuf};
 
 /// The longest glob for one name that is matched against a folder's entries.
 const MAX_NAME_GLOB: usize = 300;
-
-pub(super) fn matches(glob: &[Token], name: &str) -> bool {
-    // Most names fail on the ending, which is far cheaper to compare.
-    let ending = glob.iter().rev().map_while(|token| if let Token::Char(c) = token { Some(*c) } else { None });
-    ending.zip(name.chars().rev()).all(|(a, b)| a == b) && overlap(glob, &exact(name).collect::<Vec<_>>())
-}
 
 /// A glob for one name as the shell reads it: only a literal dot matches a leading dot.
 fn shell_glob(name: &str) -> Vec<Token> {
@@ -64,7 +58,6 @@ impl Judge<'_> {
             for start in &starts {
                 let mut tokens = path_tokens(start);
                 tokens.extend(wild.iter().flat_map(|name| name.iter().cloned().chain([Token::Gap])));
-                tokens.extend(access.below.map(|_| Token::Anything));
                 self.read_rules(Subject::Pattern(&tokens), &shown, false)?;
             }
             let may_be_hidden = |name: &Vec<Token>| HIDDEN_NAMES.iter().any(|hidden| matches(name, hidden));
@@ -76,7 +69,7 @@ impl Judge<'_> {
             }
             let Some(paths) = Self::expand(&self.glob_entries, base.join(&fixed), wild) else {
                 if self.has_read_rules() {
-                    let approval = if self.permissions.asks() { Approval::EachTime } else { Approval::Saved };
+                    let approval = if self.limits.has(Effect::Ask) { Approval::EachTime } else { Approval::Saved };
                     self.ask(approval, format!("`{shown}` covers too many files to check."));
                 }
                 return Ok(Some(format!("`{shown}` covers too many files to check.")));
@@ -113,6 +106,47 @@ impl Judge<'_> {
         Some(paths)
     }
 
+    /// Applies the `Read` rules to the files that a recursive read of `folder`, given in each spelling, opens.
+    fn limit_search(&mut self, folder: &[PathBuf], shown: &str, filter: &Filter) -> Outcome {
+        let Some(real) = folder.last() else { return Ok(()) };
+        let below: Vec<Vec<Token>> = folder.iter().map(|spelling| all_below(spelling)).collect();
+        for (effect, approval) in [(Effect::Ask, Approval::EachTime), (Effect::Deny, Approval::Saved)] {
+            let may_reach = |limit: &&PathLimit| {
+                limit.effect == effect && below.iter().any(|all| limit.covers(Subject::Pattern(all)).is_some())
+            };
+            let limits: Vec<&PathLimit> = self.limits.paths.iter().filter(may_reach).collect();
+            let already_asks = self.findings.question.as_ref().is_some_and(|(asked, _)| *asked >= approval);
+            if limits.is_empty() || already_asks {
+                continue;
+            }
+            let covering = |spellings: &[PathBuf]| {
+                let relative = spellings.first()?.strip_prefix(real).ok()?;
+                let mut paths = folder.iter().map(|spelling| spelling.join(relative)).chain(spellings.iter().cloned());
+                paths.find_map(|path| limits.iter().find(|limit| limit.covers(Subject::Path(&path)).is_some()))
+            };
+            // A folder outside the workspace is not searched, and is taken to hold such a file.
+            let found = if self.workspace.contains(real) {
+                filter.find_opened(real, &self.limit_entries, covering)
+            } else {
+                Err(Unfinished)
+            };
+            if let Some(limit) = found.unwrap_or(limits.first()) {
+                self.enforce(effect, Match::Possible, &limit.label, shown)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Applies the `Read` rules to every path that the repositories could hold, since git also shows deleted files.
+    pub(super) fn limit_repositories(&mut self, moved: &Path) -> Outcome {
+        for root in self.repository_roots(moved) {
+            let shown = excerpt(&root.to_string_lossy());
+            self.read_rules(Subject::Path(&root), &shown, true)?;
+            self.read_rules(Subject::Pattern(&all_below(&root)), &shown, false)?;
+        }
+        Ok(())
+    }
+
     /// Judges a recursive read of the folder with these spellings.
     pub(super) fn read_below(
         &mut self,
@@ -122,8 +156,8 @@ impl Judge<'_> {
         filter: &Filter,
     ) -> Outcome<Doubt> {
         // `git status` or `du` shows no file's contents.
-        for spelling in folder.iter().filter(|_| access.is_opaque || !access.names_only) {
-            self.read_rules(Subject::Pattern(&[path_tokens(spelling), vec![Token::Anything]].concat()), shown, false)?;
+        if access.is_opaque || !access.names_only {
+            self.limit_search(folder, shown, filter)?;
         }
         let Some(real) = folder.last().filter(|real| self.workspace.contains(real)) else {
             return Ok(Some(format!("`{shown}` is outside the workspace and is read recursively.")));
@@ -136,6 +170,11 @@ impl Judge<'_> {
             Err(Unfinished) => Some(format!("Not all of `{shown}` could be checked for secrets.")),
         })
     }
+}
+
+/// The pattern for `folder` and every path in it.
+fn all_below(folder: &Path) -> Vec<Token> {
+    [path_tokens(folder), vec![Token::Anything]].concat()
 }
 
 fn reaches(shown: &str, file: &Path) -> String {

@@ -1,11 +1,10 @@
-//! Looks for a secret among the files that a recursive read opens.
+//! Looks for a secret or a denied file among the files that a recursive read opens.
 
-use super::reach::matches;
 use crate::Workspace;
 use crate::environment::Environment;
 use crate::expand::{Budget, Field};
 use crate::links::spellings;
-use crate::pattern::{Token, name_glob};
+use crate::pattern::{Token, matches, name_glob};
 use crate::secrets::may_hold_secrets;
 use ignore::{DirEntry, WalkBuilder};
 use std::io::ErrorKind;
@@ -81,6 +80,19 @@ impl Filter {
         workspace: &Workspace,
         budget: &Budget,
     ) -> Result<Option<PathBuf>, Unfinished> {
+        self.find_opened(folder, budget, |spellings| {
+            let path = spellings.first()?;
+            (may_hold_secrets(spellings, false, workspace) && !is_plain_git_config(path)).then(|| path.clone())
+        })
+    }
+
+    /// The first thing that `find` returns for a file that is opened below `folder`. It gets the file's spellings.
+    pub(super) fn find_opened<T>(
+        &self,
+        folder: &Path,
+        budget: &Budget,
+        find: impl Fn(&[PathBuf]) -> Option<T>,
+    ) -> Result<Option<T>, Unfinished> {
         if self.by_git {
             return Ok(None);
         }
@@ -93,8 +105,11 @@ impl Filter {
         for entry in walk.build() {
             budget.spend(1).map_err(|_| Unfinished)?;
             match entry {
-                Ok(entry) if self.opens(&entry) && self.is_secret(&entry, workspace) => {
-                    return Ok(Some(entry.into_path()));
+                Ok(entry) if self.opens(&entry) => {
+                    let spellings = if self.skips_links { vec![entry.into_path()] } else { spellings(entry.path()) };
+                    if let Some(found) = find(&spellings) {
+                        return Ok(Some(found));
+                    }
                 }
                 Ok(_) => {}
                 // The command cannot read these either.
@@ -111,12 +126,6 @@ impl Filter {
         let name = entry.file_name().to_string_lossy();
         entry.file_type().is_none_or(|kind| !kind.is_dir() && !kind.is_symlink())
             && (self.only.is_empty() || self.only.iter().any(|glob| matches(glob, &name)))
-    }
-
-    fn is_secret(&self, entry: &DirEntry, workspace: &Workspace) -> bool {
-        let path = entry.path();
-        let spellings = if self.skips_links { vec![path.to_owned()] } else { spellings(path) };
-        may_hold_secrets(&spellings, false, workspace) && !is_plain_git_config(path)
     }
 }
 

@@ -1,8 +1,8 @@
 //! The command in a `Monitor(…)` rule.
 
-use super::loose::{Argument, LoosePattern};
-use crate::pattern::{Token, exact, overlap};
-use tailcue_shell::{Command, Part, RedirectKind, Word, parse};
+use super::loose::{Argument, LoosePattern, operand};
+use crate::pattern::{Token, exact, matches, overlap, starred, wildcard};
+use tailcue_shell::{Part, RedirectKind, Word, parse};
 
 /// What follows a prefix of whole words.
 const MORE_WORDS: [Token; 3] = [Token::Optional, Token::Gap, Token::Anything];
@@ -11,10 +11,15 @@ const MORE_WORDS: [Token; 3] = [Token::Optional, Token::Gap, Token::Anything];
 #[derive(Debug, Clone)]
 pub(crate) struct CommandPattern {
     text: String,
+    as_text: Vec<Token>,
     /// `None` unless the rule is one simple command.
     simple: Option<Simple>,
     /// Each simple command in the rule, as deny and ask rules read it.
     loose: Vec<LoosePattern>,
+    /// The kind and target of each redirection in the rule.
+    redirects: Vec<(RedirectKind, Vec<Token>)>,
+    /// `NAME=` for each variable that the rule sets.
+    assigned: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -22,13 +27,20 @@ struct Simple {
     words: Vec<Vec<Token>>,
     /// Any further words match.
     open: bool,
+    /// It has no assignment, redirection, operator or comment.
+    is_only_words: bool,
     assignments: Vec<Vec<Token>>,
     /// The targets of its redirections, and whether each is written.
     redirects: Vec<(bool, Vec<Token>)>,
 }
 
-pub(super) fn starred(text: &str) -> impl Iterator<Item = Token> {
-    text.chars().map(|c| if c == '*' { Token::Anything } else { Token::Char(c) })
+/// The parts of a whole command, wherever in it they stand.
+pub(crate) struct Parts<'a> {
+    pub source: &'a str,
+    /// The words of each simple command, and of what each wrapper starts.
+    pub commands: Vec<Vec<Argument>>,
+    /// The kind and target of each redirection.
+    pub redirects: Vec<(RedirectKind, Argument)>,
 }
 
 /// A word with its quoting removed and its expansions as written.
@@ -54,7 +66,7 @@ impl Simple {
         let open = stem.is_some() || !text.contains('*');
         let text = stem.unwrap_or(text).trim_end();
         if text.is_empty() {
-            return Some(Self { open, ..Self::default() });
+            return Some(Self { open, is_only_words: true, ..Self::default() });
         }
         let script = parse(text).ok()?;
         let [command] = script.commands.as_slice() else { return None };
@@ -63,6 +75,9 @@ impl Simple {
         (script.last_command.is_some() && !command.words.is_empty()).then(|| Self {
             words: command.words.iter().map(tokens).collect(),
             open,
+            is_only_words: command.span == (0..text.len())
+                && command.assignments.is_empty()
+                && command.redirects.is_empty(),
             assignments: assignments
                 .map(|one| exact(&format!("{}=", one.name)).chain(tokens(&one.value)).collect())
                 .collect(),
@@ -88,31 +103,58 @@ impl Simple {
 }
 
 impl CommandPattern {
-    pub(super) fn new(text: &str) -> Self {
+    pub(crate) fn new(text: &str) -> Self {
         let stem = text.strip_suffix(":*").unwrap_or(text);
-        let loose = |command: &Command| LoosePattern::new(command.words.iter().map(|word| written(word, stem)));
-        let loose = parse(stem).map(|script| script.commands.iter().filter_map(loose).collect()).unwrap_or_default();
-        Self { text: text.to_owned(), simple: Simple::new(text), loose }
+        let script = parse(stem).unwrap_or_default();
+        let mut pattern = Self::with_no_more_words(text);
+        pattern.simple = Simple::new(text);
+        if stem != text || !pattern.is_only_words() && !text.ends_with(" *") {
+            pattern.as_text = wildcard(&format!("{stem} *"));
+        }
+        let mut redirects = script.compound_redirects;
+        for command in script.commands {
+            pattern.loose.extend(LoosePattern::new(command.words.iter().map(|word| written(word, stem))));
+            pattern.assigned.extend(command.assignments.iter().map(|assignment| format!("{}=", assignment.name)));
+            redirects.extend(command.redirects);
+        }
+        pattern.redirects = redirects.iter().map(|one| (one.kind, operand(&written(&one.target, stem)))).collect();
+        pattern
     }
 
     /// Unlike a prefix of words, this matches only the command itself.
-    pub(super) fn with_no_more_words(text: &str) -> Self {
-        let simple = Simple::new(text).map(|simple| Simple { open: false, ..simple });
-        Self { text: text.to_owned(), simple, loose: Vec::new() }
+    pub(crate) fn with_no_more_words(text: &str) -> Self {
+        Self {
+            text: text.to_owned(),
+            as_text: wildcard(text),
+            simple: Simple::new(text).map(|simple| Simple { open: false, ..simple }),
+            loose: Vec::new(),
+            redirects: Vec::new(),
+            assigned: Vec::new(),
+        }
     }
 
-    /// The rule as deny and ask rules read it, if it is one simple command.
+    /// Whether the rule is one program with its arguments. Any other rule denies only what matches it as text.
+    pub(crate) fn is_only_words(&self) -> bool {
+        self.simple.as_ref().is_some_and(|simple| simple.is_only_words)
+    }
+
+    /// The rule as deny and ask rules read it, if it is only words.
     pub(crate) fn loose(&self) -> Option<&LoosePattern> {
-        self.simple.as_ref().and(self.loose.first())
+        self.loose.first().filter(|_| self.is_only_words())
     }
 
-    /// Whether the rule has several simple commands, and each may be one of `commands`.
-    pub(crate) fn may_be_among(&self, commands: &[Vec<Argument>]) -> bool {
-        self.is_compound() && self.loose.iter().all(|own| commands.iter().any(|words| own.may_match(words)))
-    }
-
-    pub(crate) fn is_compound(&self) -> bool {
-        self.loose.len() > 1
+    /// Whether a command may have each program, redirection and variable that the rule names.
+    pub(crate) fn may_be_among(&self, parts: &Parts<'_>) -> bool {
+        let names_something = !self.loose.iter().all(LoosePattern::matches_every_command)
+            || !self.redirects.is_empty()
+            || !self.assigned.is_empty();
+        let has_redirect = |(kind, target): &(RedirectKind, Vec<Token>)| {
+            parts.redirects.iter().any(|(given, argument)| given == kind && argument.may_be_operand(target))
+        };
+        names_something
+            && self.loose.iter().all(|own| parts.commands.iter().any(|words| own.may_match(words)))
+            && self.redirects.iter().all(has_redirect)
+            && self.assigned.iter().all(|name| parts.source.contains(name))
     }
 
     /// Whether the rule spells out this whole command.
@@ -120,12 +162,9 @@ impl CommandPattern {
         self.text == command
     }
 
-    /// Whether a rule that is no simple command matches this text.
+    /// Whether the rule matches this text, with no regard to shell syntax.
     pub(crate) fn matches_text(&self, text: &str) -> bool {
-        self.simple.is_none() && {
-            let rest = [Token::Optional, Token::Char(' '), Token::Anything];
-            overlap(&starred(&self.text).chain(rest).collect::<Vec<_>>(), &exact(text).collect::<Vec<_>>())
-        }
+        matches(&self.as_text, text)
     }
 
     /// Whether the rule matches some command that `words` stands for, whatever the program's folder.

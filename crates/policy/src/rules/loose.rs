@@ -4,8 +4,7 @@
 //! program and, anywhere after it, each of its options and operands. It *surely* matches only when
 //! the usual conventions for options leave no other likely reading.
 
-use super::command::starred;
-use crate::pattern::{Token, exact, overlap};
+use crate::pattern::{Token, exact, matches, overlap, starred};
 
 /// More letters than this after one dash are taken for a word, as in `find -delete`.
 const MAX_JOINED_FLAGS: usize = 4;
@@ -52,10 +51,6 @@ fn program_name(word: &str) -> String {
     name.strip_suffix(".exe").unwrap_or(&name).to_owned()
 }
 
-fn fits(pattern: &[Token], text: &str) -> bool {
-    overlap(pattern, &exact(text).collect::<Vec<_>>())
-}
-
 /// Whether `word` may give `option`: joined to other flags, shortened, lengthened, or in its long or short form.
 fn may_give(word: &str, option: &str) -> bool {
     let name = |word: &str| word.trim_start_matches('-').split('=').next().unwrap_or_default().to_lowercase();
@@ -66,16 +61,32 @@ fn may_give(word: &str, option: &str) -> bool {
     given.starts_with(&wanted) || wanted.starts_with(&given) || may_be_joined && given.contains(initial)
 }
 
+/// Whether two options are both long, both of single letters, or both words after one dash.
+fn have_same_form(word: &str, option: &str) -> bool {
+    word.starts_with("--") == option.starts_with("--") && (option.len() == 2 || word.len() > 2)
+}
+
+/// The pattern for an operand in a rule, or for the target of a redirection.
+pub(super) fn operand(word: &str) -> Vec<Token> {
+    if word.contains('*') {
+        starred(word.trim_start_matches("./")).collect()
+    } else {
+        exact(plain_path(word)).collect()
+    }
+}
+
 impl Argument {
-    fn may_be_option(&self, option: &str) -> bool {
+    /// In a rule `for_any_program`, `-f` is not taken for `--force`: to most programs it means something else.
+    fn may_be_option(&self, option: &str, for_any_program: bool) -> bool {
         match self {
+            Self::Known(word) if for_any_program && !have_same_form(word, option) => false,
             Self::Known(word) => may_give(word, option),
             Self::Unknown(tokens) => overlap(tokens, &[Token::Char('-'), Token::Anything]),
             Self::Placeholder => true,
         }
     }
 
-    fn may_be_operand(&self, operand: &[Token]) -> bool {
+    pub(super) fn may_be_operand(&self, operand: &[Token]) -> bool {
         match self {
             Self::Known(word) => {
                 // The value in `--namespace=prod`, `alias.p=push` or `-nprod`.
@@ -83,7 +94,7 @@ impl Argument {
                     word.split_once('=').map(|(_, value)| value),
                     word.get(2..).filter(|_| is_option(word) && !word.starts_with("--")),
                 ];
-                values.into_iter().flatten().chain([word.as_str()]).any(|text| fits(operand, plain_path(text)))
+                values.into_iter().flatten().chain([word.as_str()]).any(|text| matches(operand, plain_path(text)))
             }
             Self::Unknown(tokens) => overlap(tokens, operand),
             Self::Placeholder => true,
@@ -103,11 +114,7 @@ impl LoosePattern {
             // `-rf*` and `--force*` name an option, with anything after it.
             let name = name.trim_end_matches('*');
             if !is_option(name) || name.contains('*') {
-                pattern.operands.push(if word.contains('*') {
-                    starred(word.trim_start_matches("./")).collect()
-                } else {
-                    exact(plain_path(&word)).collect()
-                });
+                pattern.operands.push(operand(&word));
                 continue;
             }
             match joined_flags(name) {
@@ -119,8 +126,16 @@ impl LoosePattern {
         Some(pattern)
     }
 
+    fn is_for_any_program(&self) -> bool {
+        self.program.iter().all(|token| *token == Token::Anything)
+    }
+
+    pub(super) fn matches_every_command(&self) -> bool {
+        self.is_for_any_program() && self.options.is_empty() && self.operands.is_empty()
+    }
+
     fn is_program(&self, word: &str) -> bool {
-        fits(&self.program, &program_name(word)) || fits(&self.program, word)
+        matches(&self.program, &program_name(word)) || matches(&self.program, word)
     }
 
     /// Whether the command `words` may be what the rule names.
@@ -153,7 +168,7 @@ impl LoosePattern {
         });
         let Some((at, extra)) = found else { return false };
         let arguments = || words.iter().skip(at + 1).chain(&extra);
-        self.options.iter().all(|option| arguments().any(|word| word.may_be_option(option)))
+        self.options.iter().all(|option| arguments().any(|word| word.may_be_option(option, self.is_for_any_program())))
             && self.operands.iter().all(|operand| arguments().any(|word| word.may_be_operand(operand)))
     }
 
@@ -179,7 +194,7 @@ impl LoosePattern {
                 }
                 _ if follows_option => {}
                 _ => {
-                    if operands.next().is_some_and(|own| !word.is_some_and(|word| fits(own, plain_path(word)))) {
+                    if operands.next().is_some_and(|own| !word.is_some_and(|word| matches(own, plain_path(word)))) {
                         return false;
                     }
                 }

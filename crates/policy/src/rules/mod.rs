@@ -5,12 +5,13 @@ mod loose;
 mod mistakes;
 mod path;
 
-pub(crate) use command::CommandPattern;
+pub(crate) use command::{CommandPattern, Parts};
 pub(crate) use loose::Argument;
 pub(crate) use mistakes::check_effect;
 pub(crate) use path::{PathPattern, path_tokens};
 
 use crate::Permissions;
+use crate::limits::Effect;
 use std::path::{Path, PathBuf};
 
 const MONITOR_NAMES: &[&str] = &["Monitor", "monitor", "MonitorTool"];
@@ -19,12 +20,12 @@ const READ_NAMES: &[&str] = &["Read", "ReadFile", "ReadFileTool", "read_file"];
 /// One entry of an `allow`, `ask` or `deny` list.
 #[derive(Debug, Clone)]
 pub(crate) struct Rule {
-    text: String,
-    target: Target,
+    pub text: String,
+    pub target: Target,
 }
 
 #[derive(Debug, Clone)]
-enum Target {
+pub(crate) enum Target {
     Command(CommandPattern),
     Path(PathPattern),
 }
@@ -50,15 +51,6 @@ impl Rule {
         Ok(Some(Self { text: text.to_owned(), target }))
     }
 
-    /// A host's rule for its shell. `text` is for messages.
-    pub(crate) fn for_command(pattern: &str, text: &str) -> Self {
-        Self { text: text.into(), target: Target::Command(CommandPattern::new(pattern)) }
-    }
-
-    pub(crate) fn for_exact_command(command: &str, text: &str) -> Self {
-        Self { text: text.into(), target: Target::Command(CommandPattern::with_no_more_words(command)) }
-    }
-
     /// The rule as written.
     pub(crate) fn text(&self) -> &str {
         &self.text
@@ -66,10 +58,6 @@ impl Rule {
 
     pub(crate) fn command(&self) -> Option<&CommandPattern> {
         if let Target::Command(pattern) = &self.target { Some(pattern) } else { None }
-    }
-
-    pub(crate) fn path(&self) -> Option<&PathPattern> {
-        if let Target::Path(pattern) = &self.target { Some(pattern) } else { None }
     }
 }
 
@@ -87,7 +75,10 @@ impl Permissions {
         let parse = |texts: &[&str]| -> Result<Vec<Rule>, String> {
             texts.iter().filter_map(|text| Rule::parse(text, workspace.root(), workspace.home()).transpose()).collect()
         };
-        Ok(Self { allow: parse(allow)?, ask: parse(ask)?, deny: parse(deny)?, ..Self::default() })
+        let mut permissions = Self { allow: parse(allow)?, ..Self::default() };
+        permissions.limits.add_rules(Effect::Ask, parse(ask)?);
+        permissions.limits.add_rules(Effect::Deny, parse(deny)?);
+        Ok(permissions)
     }
 
     /// Checks that a rule would have an effect, as is done for those of a config file.

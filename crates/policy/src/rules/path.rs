@@ -58,8 +58,15 @@ impl PathPattern {
 
     /// Whether a path that `path` stands for is covered.
     pub(crate) fn overlaps(&self, path: &[Token]) -> bool {
-        self.0.iter().any(|pattern| overlap(pattern, path))
+        let is_plain = path.iter().all(|token| matches!(token, Token::Char(_) | Token::Gap));
+        self.0.iter().any(|pattern| (!is_plain || holds_last_text(path, pattern)) && overlap(pattern, path))
     }
+}
+
+/// Whether `path` holds the last stretch of plain text in `pattern`. This cheaply rules out most files of a search.
+fn holds_last_text(path: &[Token], pattern: &[Token]) -> bool {
+    let last = pattern.rsplit(|token| !matches!(token, Token::Char(_))).find(|text| !text.is_empty());
+    last.is_none_or(|text| path.windows(text.len()).any(|window| window == text))
 }
 
 /// The pattern below `base`, once for each spelling of its literal start.
