@@ -1,11 +1,17 @@
 //! Qwen Code's read and shell rules and ignore files. Its sandboxes either hold the server too or turn MCP off.
 
-use crate::hosts::limits::{Limits, Settings, Sources, rule_path, shell_rules, split_rules, system_folder, variable};
+use crate::hosts::limits::{
+    Limits, Settings, Sources, rule_label, rule_path, setting_label, shell_rules, system_folder, variable,
+};
 use crate::hosts::setup::Target;
 use std::path::Path;
+use tailcue_policy::ReadLimits;
 
 const READ_TOOLS: [&str; 4] = ["Read", "ReadFile", "ReadFileTool", "read_file"];
-const SHELL_TOOLS: [&str; 4] = ["Bash", "Shell", "ShellTool", "run_shell_command"];
+const MONITOR_TOOLS: [&str; 3] = ["Monitor", "MonitorTool", "monitor"];
+/// A rule for any of these binds its own monitor tool.
+const COMMAND_TOOLS: [&str; 7] =
+    ["Bash", "Shell", "ShellTool", "run_shell_command", "Monitor", "MonitorTool", "monitor"];
 const CUSTOM_IGNORE_FILES: &str = "/context/fileFiltering/customIgnoreFiles";
 
 /// The settings from the weakest to the strongest.
@@ -19,34 +25,56 @@ pub fn layers(target: &Target, root: &Path) -> Result<Vec<Settings>, String> {
 
 pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
     let root = sources.workspace.root();
-    let (layers, mut limits) = (layers(sources.target, root)?, Limits::default());
+    let layers = layers(sources.target, root)?;
+    let mut limits = ReadLimits::default();
     for layer in &layers {
-        let denied = [layer.list("/permissions/deny")?, layer.list("/tools/exclude")?].concat();
-        for path in denied.iter().filter_map(|rule| rule_path(rule, &READ_TOOLS)) {
-            limits.reads.deny(path, root, &layer.name)?;
+        deny(&mut limits, &layer.list("/permissions/deny")?, root, &layer.name)?;
+        exclude(&mut limits, layer.list("/tools/exclude")?, root, &layer.name)?;
+        let asked = layer.list("/permissions/ask")?;
+        for rule in &asked {
+            if let Some(path) = rule_path(rule, &READ_TOOLS) {
+                limits.ask(path, root, &rule_label(rule, &layer.name))?;
+            }
         }
-        for path in layer.list("/permissions/ask")?.iter().filter_map(|rule| rule_path(rule, &READ_TOOLS)) {
-            limits.reads.ask(path, root, &layer.name)?;
-        }
-        // `tools.exclude` has no effect on its own monitors.
-        for (rule, command) in shell_rules(&layer.list("/permissions/deny")?, &SHELL_TOOLS) {
-            limits.reads.deny_command(command, &format!("{rule} in {}", layer.name));
-        }
-        for (rule, command) in shell_rules(&layer.list("/permissions/ask")?, &SHELL_TOOLS) {
-            limits.reads.ask_command(command, &format!("{rule} in {}", layer.name));
+        for (rule, command) in shell_rules(&asked, &COMMAND_TOOLS) {
+            limits.ask_command(command, &rule_label(rule, &layer.name));
         }
     }
-    let flagged = sources.flag(&["--exclude-tools"]).into_iter().flat_map(split_rules);
-    for path in flagged.filter_map(|rule| rule_path(rule, &READ_TOOLS)) {
-        limits.reads.deny(path, root, "--exclude-tools")?;
+    let flagged = sources.flag_list(&["--exclude-tools", "--excludeTools"]).unwrap_or_default();
+    exclude(&mut limits, flagged, root, "--exclude-tools")?;
+
+    // This list is only about built-in tools. If it has none that runs commands, that may be meant for ours too.
+    let (source, mut core) = Settings::last_list(&layers, "/tools/core")?.unwrap_or(("--core-tools", Vec::new()));
+    core.extend(sources.flag_list(&["--core-tools", "--coreTools"]).unwrap_or_default());
+    if !core.is_empty() && shell_rules(&core, &COMMAND_TOOLS).is_empty() {
+        limits.ask_command("*", &setting_label("tools.core", source));
     }
+
     // Its read tool obeys these whatever `respectQwenIgnore` says.
-    let custom = match Settings::last(&layers, CUSTOM_IGNORE_FILES) {
-        Some((layer, _)) => layer.list(CUSTOM_IGNORE_FILES)?,
+    let custom = match Settings::last_list(&layers, CUSTOM_IGNORE_FILES)? {
+        Some((_, names)) => names,
         None => vec![".agentignore".into(), ".aiignore".into()],
     };
     for name in custom.iter().map(String::as_str).chain([".qwenignore"]) {
-        limits.reads.ignore_file(&root.join(name), name)?;
+        limits.ignore_file(&root.join(name), name)?;
     }
-    Ok(limits)
+    Ok(Limits { reads: limits, ..Limits::default() })
+}
+
+fn deny(limits: &mut ReadLimits, rules: &[String], root: &Path, source: &str) -> Result<(), String> {
+    for rule in rules {
+        if let Some(path) = rule_path(rule, &READ_TOOLS) {
+            limits.deny(path, root, &rule_label(rule, source))?;
+        }
+    }
+    for (rule, command) in shell_rules(rules, &COMMAND_TOOLS) {
+        limits.deny_command(command, &rule_label(rule, source));
+    }
+    Ok(())
+}
+
+/// Qwen Code adds what is excluded to its deny rules. A bare `monitor` only removes the tool that ours stands in for.
+fn exclude(limits: &mut ReadLimits, mut rules: Vec<String>, root: &Path, source: &str) -> Result<(), String> {
+    rules.retain(|rule| !MONITOR_TOOLS.contains(&rule.trim()));
+    deny(limits, &rules, root, source)
 }
