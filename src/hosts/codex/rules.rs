@@ -1,66 +1,110 @@
 //! Codex's rules for commands: the `prefix_rule` calls in its `.rules` files that forbid or prompt.
 //!
-//! The files are Starlark, which is not run here. A rule whose pattern is not written out makes every command ask.
+//! The files are Starlark, which is not run here. If a rule's decision is not written out, its commands ask.
+//! If its pattern is not, every command asks.
 
-use crate::hosts::limits::{Sources, files_in, system_folder};
+use crate::hosts::limits::{Sources, files_in, rule_label, system_folder};
+use regex::Regex;
 use serde_json::Value;
 use tailcue_policy::ReadLimits;
 
 /// A pattern with more alternatives than this is not followed.
 const MAX_COMMANDS: usize = 256;
 
+/// A comment, a string in each kind of quotes, a name, or any other sign.
+const TOKEN: &str = r#"(?s)#[^\n]*|"{3}(?:\\.|[^\\])*?"{3}|'{3}(?:\\.|[^\\])*?'{3}|"(?:\\.|[^\\"\n])*"|'(?:\\.|[^\\'\n])*'|(?-u:\w)+|[^ \t\r\n]"#;
+
 pub fn read(sources: &Sources<'_>, limits: &mut ReadLimits) -> Result<(), String> {
     let system = system_folder("codex", "Codex", r"C:\ProgramData\OpenAI\Codex");
     for folder in [system, super::home(sources.target), sources.workspace.root().join(".codex")] {
         for path in files_in(&folder.join("rules"), "rules")? {
-            let text = tailcue_policy::read_settings(&path).map_err(|error| format!("{}: {error}", path.display()))?;
-            let code: Vec<&str> = text.lines().filter(|line| !line.trim_start().starts_with('#')).collect();
-            for call in code.join("\n").split("prefix_rule(").skip(1) {
-                add(call, &path.display().to_string(), limits);
+            let file = path.display().to_string();
+            let text = tailcue_policy::read_settings(&path).map_err(|error| format!("{file}: {error}"))?;
+            let token = Regex::new(TOKEN).map_err(|error| error.to_string())?;
+            let tokens = token.find_iter(&text).map(|token| token.as_str());
+            let tokens: Vec<&str> = tokens.filter(|token| !token.starts_with('#')).collect();
+            for (at, token) in tokens.iter().enumerate() {
+                if *token == "prefix_rule" && add(&tokens[at + 1..], &file, limits).is_none() {
+                    limits.ask_command("*", &format!("a rule in {file} that tailcue cannot read"));
+                }
             }
         }
     }
     Ok(())
 }
 
-fn add(call: &str, file: &str, limits: &mut ReadLimits) {
-    let decision = argument(call, "decision").map_or("allow", |rest| rest.get(1..).unwrap_or_default());
-    if decision.starts_with("allow") {
-        return;
-    }
-    let Some(commands) = argument(call, "pattern").and_then(commands) else {
-        return limits.ask_command("*", &format!("a rule that tailcue cannot read in {file}"));
-    };
-    for command in commands {
-        let source = format!("{command} in {file}");
-        if decision.starts_with("forbidden") {
-            limits.deny_command(&command, &source);
-        } else {
-            limits.ask_command(&command, &source);
+/// Adds the call whose parenthesis `tokens` start with. `None` if it is not known which commands it is about.
+fn add(tokens: &[&str], file: &str, limits: &mut ReadLimits) -> Option<()> {
+    let (mut pattern, mut decision) = (None, None);
+    for (position, argument) in arguments(tokens)?.into_iter().enumerate() {
+        match (position, argument) {
+            (_, ["*", ..]) => return None,
+            (_, ["pattern", "=", value @ ..]) => pattern = Some(value),
+            (_, ["decision", "=", value @ ..]) => decision = Some(value),
+            (_, [] | [_, "=", ..]) => {}
+            (0, value) => pattern = Some(value),
+            (1, value) => decision = Some(value),
+            _ => {}
         }
     }
-}
-
-/// The call from the value of this argument on.
-fn argument<'a>(call: &'a str, name: &str) -> Option<&'a str> {
-    let mut places = call.match_indices(name).map(|(at, _)| call[at + name.len()..].trim_start());
-    places.find_map(|rest| rest.strip_prefix('=')).map(str::trim_start)
-}
-
-/// The commands of a pattern such as `["git", ["push", "pull"]]`, which `text` starts with.
-fn commands(text: &str) -> Option<Vec<String>> {
-    let parse = |(end, _): (usize, _)| {
-        jsonc_parser::parse_to_serde_value::<Vec<Value>>(&text[..=end], &Default::default()).ok()
+    let decision = match decision {
+        None => "allow",
+        Some([string]) if string.starts_with(['"', '\'']) => string.trim_matches(['"', '\'']),
+        Some(_) => "prompt",
     };
+    if decision == "allow" {
+        return Some(());
+    }
+    let pattern = pattern?.concat();
+    let label = rule_label(&pattern.replace(',', ", "), file);
+    for command in commands(&pattern)? {
+        // To Codex a `*` is only a letter.
+        if decision == "forbidden" && !command.contains('*') {
+            limits.deny_command(&command, &label);
+        } else {
+            limits.ask_command(&format!("{command} *"), &label);
+        }
+    }
+    Some(())
+}
+
+/// The tokens of each argument in the parentheses that `tokens` start with.
+fn arguments<'a>(tokens: &'a [&'a str]) -> Option<Vec<&'a [&'a str]>> {
+    let inside = tokens.strip_prefix(&["("])?;
+    let mut arguments = Vec::new();
+    let (mut start, mut depth) = (0, 0);
+    for (at, token) in inside.iter().enumerate() {
+        match *token {
+            "," | ")" if depth == 0 => {
+                arguments.push(&inside[start..at]);
+                start = at + 1;
+                if *token == ")" {
+                    return Some(arguments);
+                }
+            }
+            "(" | "[" | "{" => depth += 1,
+            ")" | "]" | "}" => depth -= 1,
+            _ => {}
+        }
+    }
+    None
+}
+
+/// The commands of a pattern such as `["git", ["push", "pull"]]`.
+fn commands(pattern: &str) -> Option<Vec<String>> {
+    let words: Vec<Value> = jsonc_parser::parse_to_serde_value(pattern, &Default::default()).ok()?;
     let mut commands = vec![String::new()];
-    for word in text.match_indices(']').take(MAX_COMMANDS).find_map(parse)? {
-        let choices = word.as_array().map_or(std::slice::from_ref(&word), Vec::as_slice);
+    for word in &words {
+        let choices = word.as_array().map_or(std::slice::from_ref(word), Vec::as_slice);
         let mut longer = Vec::new();
         for choice in choices {
             let choice = shlex::try_quote(choice.as_str()?).ok()?;
             longer.extend(commands.iter().map(|start| format!("{start} {choice}").trim_start().to_owned()));
         }
-        commands = Some(longer).filter(|longer| longer.len() <= MAX_COMMANDS)?;
+        if longer.len() > MAX_COMMANDS {
+            return None;
+        }
+        commands = longer;
     }
-    Some(commands)
+    if words.is_empty() { None } else { Some(commands) }
 }
