@@ -1,6 +1,6 @@
 //! The limits that a user has set in a host hold in tailcue too.
 
-use crate::support::{Client, TIMEOUT, World, assert_has};
+use crate::support::{Client, TIMEOUT, World, assert_has, has};
 use serde_json::{Value, json};
 use std::path::Path;
 use std::process::Stdio;
@@ -30,6 +30,20 @@ pub fn assert_verdicts_in(world: &World, folder: &Path, host: &str, rows: &[(&st
     };
     let wrong: Vec<String> = rows.iter().filter_map(wrong).collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+/// For a host that was started with `flags`.
+#[track_caller]
+pub fn assert_verdicts_with_flags(world: &World, host: &str, flags: &[&str], rows: &[(&str, &str)]) {
+    if !has("perl") {
+        return;
+    }
+    let script = format!("exec \"$TAILCUE\" check --json --host {host} \"$COMMAND\"");
+    for (command, verdict) in rows {
+        let output = world.under_host(flags, &script).env("COMMAND", command).output().unwrap();
+        let given: Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!(given["verdict"], *verdict, "{flags:?}: {command}: {given}");
+    }
 }
 
 #[test]
@@ -223,7 +237,7 @@ fn a_settings_file_that_would_never_end_is_refused_at_once() {
 }
 
 #[test]
-fn an_exception_to_a_denied_path_asks() {
+fn an_exception_to_a_denied_path_holds_and_asks_if_it_is_a_regex() {
     let rule = |decision, priority, pattern| {
         format!(
             "[[rule]]\ntoolName = 'read_file'\ndecision = '{decision}'\npriority = {priority}\nargsPattern = '{pattern}'\n"
@@ -231,14 +245,41 @@ fn an_exception_to_a_denied_path_asks() {
     };
     let policy = rule("deny", 1, r#"\.csv""#) + &rule("allow", 2, r#"sample\.csv""#);
     let permission = r#"{"permission": {"read": {"*": "allow", "*.csv": "deny", "*sample.csv": "allow"}}}"#;
-    for (host, file, text) in
-        [("gemini", "home/.gemini/policies/a.toml", &*policy), ("opencode", "project/opencode.json", permission)]
-    {
+    for (host, file, text, verdict) in [
+        ("gemini", "home/.gemini/policies/a.toml", &*policy, "ask"),
+        ("opencode", "project/opencode.json", permission, "allow"),
+    ] {
         let world = World::new();
         world.append(world.home.with_file_name(file), text);
-        let rows = [("cat sample.csv", "ask"), ("cat list.csv", "deny"), ("cat app.log", "allow")];
+        let rows = [("cat sample.csv", verdict), ("cat list.csv", "deny"), ("cat app.log", "allow")];
         assert_verdicts(&world, host, &rows);
         assert_verdicts(&world, host, &[("cat sample.csv list.csv", "deny")]);
+    }
+}
+
+#[test]
+fn opencodes_list_of_readable_paths_lets_those_through_and_no_others() {
+    for rest in ["ask", "deny"] {
+        let world = World::new();
+        for file in ["logs/a.log", "src/a.rs", "notes.txt", "old.log/notes.txt"] {
+            world.append(file, "");
+        }
+        std::os::unix::fs::symlink("notes.txt", world.project.join("link.log")).unwrap();
+        world.commit_all();
+        let read = json!({"*": rest, "*.log": "allow", "src/*": "allow", "*project*": "allow"});
+        world.append("opencode.json", &json!({"permission": {"read": read}}).to_string());
+        let rows = [
+            ("tail -f logs/a.log", "allow"),
+            ("tail -f logs/*.log", "allow"),
+            ("grep -r a src", "allow"),
+            ("grep -r a .", "ask"),
+            ("cat logs/*", "ask"),
+            ("cat notes.txt", rest),
+            ("cat link.log", rest),
+            ("cat src/../notes.txt", rest),
+            ("cat old.log/notes.txt", rest),
+        ];
+        assert_verdicts(&world, "opencode", &rows);
     }
 }
 
@@ -247,4 +288,77 @@ fn an_exception_that_the_deny_rule_outranks_lifts_nothing() {
     let world = World::new();
     world.append("opencode.json", r#"{"permission": {"read": {"*sample.csv": "allow", "*.csv": "deny"}}}"#);
     assert_verdicts(&world, "opencode", &[("cat sample.csv", "deny")]);
+}
+
+#[test]
+fn a_word_that_is_also_a_denied_folders_name_only_asks() {
+    for (host, file, text) in [
+        ("claude", ".claude/settings.json", r#"{"permissions": {"deny": ["Read(./build/**)"]}}"#),
+        ("gemini", ".geminiignore", "build/"),
+    ] {
+        let world = World::new();
+        world.configure("permissions.allow = ['Monitor']");
+        world.append("build/a.js", "");
+        world.append(file, text);
+        let asking = ["npm run build", "cargo build", "npm run test:build", "make MODE=build", "cp -r build copy"];
+        assert_verdicts(&world, host, &asking.map(|command| (command, "ask")));
+        let denied = ["node build/a.js", "cp -r ./build copy", "cp -r build/ copy", "ls build"];
+        assert_verdicts(&world, host, &denied.map(|command| (command, "deny")));
+    }
+}
+
+#[test]
+fn a_search_asks_only_if_it_would_come_upon_a_denied_file() {
+    let world = World::new();
+    world.configure("permissions.allow = ['Monitor(pytest *)']");
+    world.append("src/deep/a.rs", "");
+    world.commit_all();
+    world.append("prices.txt", "");
+    world.append(".claude/settings.json", r#"{"permissions": {"deny": ["Read(./.env)", "Read(./prices.txt)"]}}"#);
+    let searches = ["grep -r x src", "grep -r x src/d*", "rg x src", "pytest src"];
+    assert_verdicts(&world, "claude", &searches.map(|command| (command, "allow")));
+    assert_verdicts(&world, "claude", &[("git diff", "allow"), ("git log -p", "allow"), ("grep -r x .", "ask")]);
+    world.append("src/deep/prices.txt", "");
+    assert_verdicts(&world, "claude", &searches.map(|command| (command, "ask")));
+    assert_verdicts(&world, "claude", &[("grep -r --include='*.rs' x src", "allow")]);
+}
+
+#[test]
+fn an_allow_rule_for_git_does_not_show_a_denied_file() {
+    let world = World::new();
+    world.configure("permissions.allow = ['Monitor(git *)']");
+    world.append("prices.txt", "1");
+    world.append(".env", "A=1");
+    world.commit_all();
+    std::fs::remove_file(world.project.join("prices.txt")).unwrap();
+    world.append(".claude/settings.json", r#"{"permissions": {"deny": ["Read(./prices.txt)"]}}"#);
+    let showing = ["git diff", "git log -p", "git grep 1 HEAD"].map(|command| (command, "ask"));
+    assert_verdicts(&world, "claude", &showing);
+    world.git(&["config", "include.path", "other"]);
+    assert_verdicts(&world, "claude", &showing);
+}
+
+#[test]
+fn a_reason_quotes_the_hosts_rule_as_it_was_written() {
+    let policy = "[[rule]]\ntoolName = 'run_shell_command'\ncommandRegex = 'cat (a|b)'\ndecision = 'ask_user'";
+    for (host, file, text, expected) in [
+        ("claude", "project/.claude/settings.json", r#"{"permissions": {"deny": ["Read(./a.csv)"]}}"#, "Read(./a.csv)"),
+        ("claude", "project/.claude/settings.json", r#"{"permissions": {"ask": ["Bash(cat:*)"]}}"#, "Bash(cat:*)"),
+        ("opencode", "project/opencode.json", r#"{"permission": {"read": {"*.csv": "deny"}}}"#, r#""*.csv": "deny""#),
+        ("gemini", "home/.gemini/policies/a.toml", policy, "commandRegex = 'cat (a|b)'"),
+        (
+            "codex",
+            "home/.codex/rules/a.rules",
+            "prefix_rule(pattern=[['cat', 'ls']], decision='prompt')",
+            "[['cat', 'ls']]",
+        ),
+    ] {
+        let world = World::new();
+        world.append(world.home.with_file_name(file), text);
+        let given = check(&world, host, "cat a.csv");
+        assert_has(given["reason"].as_str().unwrap(), &[&format!("the rule `{expected}` in "), file]);
+    }
+    let world = World::new();
+    world.append(".geminiignore", "*.csv");
+    assert_has(check(&world, "gemini", "cat a.csv")["reason"].as_str().unwrap(), &["is denied by .geminiignore."]);
 }

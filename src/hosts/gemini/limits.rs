@@ -1,12 +1,14 @@
 //! Gemini CLI's ignore files, its policy rules for `read_file` and its shell, and its sandbox for tools.
 
-use super::policies::{self, Rule};
-use crate::hosts::limits::{Limits, Settings, Sources, from_wildcard, shell_rules, variable};
+use super::policies::{self, Rule, SHELL_TOOLS};
+use crate::hosts::limits::{
+    Limits, Settings, Sources, from_wildcard, rule_label, setting_label, shell_rules, variable,
+};
 use regex_syntax::hir::{Hir, HirKind};
+use std::path::Path;
 use tailcue_policy::ReadLimits;
 
 const READ_TOOL: &str = "read_file";
-const SHELL_TOOLS: [&str; 2] = ["run_shell_command", "ShellTool"];
 const MAX_WILDCARDS: usize = 64;
 
 /// The settings from the weakest to the strongest.
@@ -26,6 +28,15 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
     let sandbox = set_to("/security/toolSandboxing", true).map(|(layer, _)| layer.name.clone());
     let mut limits = Limits { sandbox, ..Default::default() };
 
+    // These come first, because an allow rule lifts all that was added before it.
+    limit_reading(&mut limits.reads, &policies::rules_for(READ_TOOL, sources, &layers)?, root)?;
+    limit_commands(&mut limits.reads, &policies::rules_for(SHELL_TOOLS[0], sources, &layers)?);
+
+    if let Some((source, tools)) = Settings::last_list(&layers, "/tools/core")?
+        && shell_rules(&tools, &SHELL_TOOLS).is_empty()
+    {
+        limits.reads.deny_command("*", &setting_label("tools.core", source));
+    }
     let mut ignore_files: Vec<String> = Vec::new();
     if set_to("/context/fileFiltering/respectGeminiIgnore", false).is_none() {
         ignore_files.push(".geminiignore".into());
@@ -36,76 +47,95 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
     }
     for layer in &layers {
         ignore_files.extend(layer.list("/context/fileFiltering/customIgnoreFilePaths")?);
-        if layer.list("/tools/exclude")?.iter().any(|tool| tool == READ_TOOL || tool == "ReadFileTool") {
-            limits.reads.deny("//**", root, &layer.name)?;
+        let excluded = layer.list("/tools/exclude")?;
+        if excluded.iter().any(|tool| tool == READ_TOOL || tool == "ReadFileTool") {
+            limits.reads.deny("//**", root, &setting_label("tools.exclude", &layer.name))?;
+        }
+        for (rule, command) in shell_rules(&excluded, &SHELL_TOOLS) {
+            limits.reads.deny_command(command, &rule_label(rule, &layer.name));
         }
     }
     for name in ignore_files {
         limits.reads.ignore_file(&root.join(&name), &name)?;
     }
-
-    let reading = policies::rules_for(READ_TOOL, sources, &layers)?;
-    // A regex that cannot be followed may match any path.
-    let paths = |rule: &Rule| rule.args_pattern.as_deref().map_or(Some(vec!["*".into()]), path_wildcards);
-    let mut exceptions = Vec::new();
-    for rule in &reading {
-        for pattern in paths(rule).unwrap_or_else(|| vec!["*".into()]).iter().map(|path| from_wildcard(path)) {
-            let denies = rule.decision == "deny" && paths(rule).is_some();
-            if denies {
-                limits.reads.deny_except(&pattern, root, &exceptions, &rule.source)?;
-            }
-            // A stronger rule makes an exception to those after it. Our patterns cover more than its own, so that asks.
-            if rule.decision != "allow" && !(denies && exceptions.is_empty()) {
-                limits.reads.ask(&pattern, root, &rule.source)?;
-            }
-            if rule.decision != "deny" {
-                exceptions.push((pattern, root.to_owned()));
-            }
-        }
-    }
-    limit_commands(sources, &layers, &mut limits.reads)?;
     Ok(limits)
 }
 
-fn limit_commands(sources: &Sources<'_>, layers: &[Settings], limits: &mut ReadLimits) -> Result<(), String> {
-    for layer in layers {
-        for (rule, command) in shell_rules(&layer.list("/tools/exclude")?, &SHELL_TOOLS) {
-            limits.deny_command(command, &format!("{rule} in {}", layer.name));
-        }
-    }
-    let mut lifted: Vec<String> = Vec::new();
-    for rule in policies::rules_for(SHELL_TOOLS[0], sources, layers)? {
-        let is_exact = rule.command_regex.is_none() && rule.args_pattern.is_none();
-        // Our own rule for the waiter is no choice of the user's.
-        let is_ours = std::path::Path::new(&rule.source)
-            .file_name()
-            .is_some_and(|name| name.to_string_lossy().starts_with("tailcue"));
-        for command in commands(&rule).into_iter().filter(|_| !is_ours) {
-            let start = command.split('*').next().unwrap_or_default().to_owned();
-            let may_be_lifted = lifted.iter().any(|other| other.starts_with(&start) || start.starts_with(other));
-            let source = format!("{command} in {}", rule.source);
-            match &*rule.decision {
-                "allow" => {}
-                "deny" if is_exact && !may_be_lifted => limits.deny_command(&command, &source),
-                _ => limits.ask_command(&command, &source),
-            }
+/// `rules` has the strongest first.
+fn limit_reading(limits: &mut ReadLimits, rules: &[Rule], root: &Path) -> Result<(), String> {
+    for rule in rules.iter().rev() {
+        let followed = rule.args_pattern.as_deref().map_or(Some(vec!["*".into()]), path_wildcards);
+        let denies = rule.decision == "deny" && followed.is_some() && !rule.is_conditional();
+        // A regex that cannot be followed may match any path.
+        for path in followed.unwrap_or_else(|| vec!["*".into()]) {
+            // The regex sees the path as the model spelled it, so whether an exception holds is never sure.
             if rule.decision != "deny" {
-                lifted.push(start);
+                limits.may_lift_paths(&path, if path.starts_with(['*', '/']) { Path::new("/") } else { root });
+            }
+            if denies {
+                limits.deny(&from_wildcard(&path), root, &rule.label())?;
+            } else if rule.decision != "allow" {
+                limits.ask(&from_wildcard(&path), root, &rule.label())?;
             }
         }
     }
     Ok(())
 }
 
+/// `rules` has the strongest first.
+fn limit_commands(limits: &mut ReadLimits, rules: &[Rule]) {
+    // Our own rule for the waiter is no choice of the user's.
+    let is_ours = |rule: &Rule| {
+        Path::new(&rule.source).file_name().is_some_and(|name| name.to_string_lossy().starts_with("tailcue"))
+    };
+    for rule in rules.iter().rev().filter(|rule| !is_ours(rule)) {
+        let exact = exact_commands(rule).filter(|_| !rule.is_conditional());
+        let is_exact = exact.is_some();
+        for command in exact.unwrap_or_else(|| possible_commands(rule)) {
+            match &*rule.decision {
+                "deny" => {}
+                _ if is_exact => limits.lift_commands(&command),
+                _ => limits.may_lift_commands(&command),
+            }
+            match &*rule.decision {
+                "allow" => {}
+                "deny" if is_exact => limits.deny_command(&command, &rule.label()),
+                _ => limits.ask_command(&command, &rule.label()),
+            }
+        }
+    }
+}
+
+/// Patterns for just the commands that a rule for the shell is about, if there are such patterns.
+fn exact_commands(rule: &Rule) -> Option<Vec<String>> {
+    let prefixes = rule.prefixes();
+    if prefixes.iter().any(|prefix| prefix.is_empty() || prefix.contains('*')) {
+        None
+    } else if !prefixes.is_empty() {
+        Some(prefixes.iter().map(|prefix| format!("{prefix} *")).collect())
+    } else if let Some(regex) = &rule.command_regex {
+        // The regex is matched against JSON, in which a quote or a backslash does not stand for itself.
+        let is_plain = regex.replace(".*", "").chars().all(|c| c.is_ascii_alphanumeric() || " -_/:=(|)".contains(c));
+        let starts = wildcards(&regex_syntax::parse(regex).ok()?).filter(|_| is_plain)?;
+        // `.*` could run on into the call's other arguments, so it is exact only at the end.
+        let starts: Vec<&str> = starts.iter().map(|start| start.trim_end_matches('*')).collect();
+        starts.iter().map(|start| (!start.contains('*')).then(|| format!("{start}*"))).collect()
+    } else if rule.args_pattern.is_none() {
+        Some(vec!["*".into()])
+    } else {
+        None
+    }
+}
+
 /// Patterns for at least the commands that a rule for the shell is about.
-fn commands(rule: &Rule) -> Vec<String> {
+fn possible_commands(rule: &Rule) -> Vec<String> {
     let of_regex = |regex: &String| wildcards(&regex_syntax::parse(regex).ok()?);
     let in_json = |text: &String| Some(text.split_once("command\":\"")?.1.split('"').next()?.to_owned());
     let starts = match (&rule.command_regex, &rule.args_pattern) {
+        _ if !rule.prefixes().is_empty() => Some(rule.prefixes()),
         (Some(regex), _) => of_regex(regex),
         (None, Some(regex)) => of_regex(regex).and_then(|texts| texts.iter().map(in_json).collect()),
-        (None, None) if rule.prefixes().is_empty() => None,
-        (None, None) => return rule.prefixes(),
+        (None, None) => None,
     };
     // What follows a start is not followed, since a wildcard may stand for a space.
     let pattern = |start: &String| format!("{}*", start.split('*').next().unwrap_or_default());

@@ -1,9 +1,11 @@
 //! The rules in Gemini CLI's policy files.
 
-use crate::hosts::limits::{Settings, Sources, files_in, system_folder};
+use crate::hosts::limits::{Settings, Sources, files_in, rule_label, setting_label, shell_rules, system_folder};
 use serde::Deserialize;
 use serde_json::Value;
 use std::path::PathBuf;
+
+pub const SHELL_TOOLS: [&str; 2] = ["run_shell_command", "ShellTool"];
 
 #[derive(Deserialize)]
 struct File {
@@ -11,7 +13,7 @@ struct File {
     rule: Vec<Rule>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Rule {
     /// One name or a list.
@@ -28,8 +30,14 @@ pub struct Rule {
     #[serde(default)]
     priority: u32,
     modes: Option<Vec<String>>,
+    subagent: Option<String>,
+    interactive: Option<bool>,
+    tool_annotations: Option<Value>,
+    /// Its file, or the setting that it was made from.
     #[serde(skip)]
     pub source: String,
+    #[serde(skip)]
+    is_from_settings: bool,
 }
 
 impl Rule {
@@ -39,7 +47,45 @@ impl Rule {
     }
 
     fn is_for_every_call(&self) -> bool {
-        self.args_pattern.is_none() && self.command_regex.is_none() && self.command_prefix.is_null()
+        self.written_pattern().is_none() && !self.is_conditional()
+    }
+
+    /// Whether it depends on more than the call's arguments.
+    pub fn is_conditional(&self) -> bool {
+        self.subagent.is_some() || self.interactive.is_some() || self.tool_annotations.is_some()
+    }
+
+    /// How a message names it.
+    pub fn label(&self) -> String {
+        if self.is_from_settings {
+            return self.source.clone();
+        }
+        let written = self.written_pattern().unwrap_or_else(|| format!("toolName = {}", self.tool_name));
+        rule_label(&written, &self.source)
+    }
+
+    /// The line that says which calls it is about. Gemini CLI looks at the first of these that is there.
+    fn written_pattern(&self) -> Option<String> {
+        if !self.command_prefix.is_null() {
+            Some(format!("commandPrefix = {}", self.command_prefix))
+        } else if let Some(regex) = &self.command_regex {
+            Some(format!("commandRegex = '{regex}'"))
+        } else {
+            self.args_pattern.as_ref().map(|regex| format!("argsPattern = '{regex}'"))
+        }
+    }
+
+    /// A rule for the shell that `setting` makes. With no `prefix` it is for every command.
+    fn of_setting(setting: &str, decision: &str, priority: u32, prefix: Option<&str>) -> Self {
+        Rule {
+            tool_name: SHELL_TOOLS[0].into(),
+            command_prefix: prefix.into(),
+            decision: decision.into(),
+            priority,
+            source: setting.into(),
+            is_from_settings: true,
+            ..Rule::default()
+        }
     }
 
     fn names(&self, tool: &str) -> bool {
@@ -57,17 +103,18 @@ pub fn system() -> PathBuf {
 
 /// The rules that can decide a call to `tool` in the default mode, the strongest first.
 pub fn rules_for(tool: &str, sources: &Sources<'_>, layers: &[Settings]) -> Result<Vec<Rule>, String> {
-    let tiers =
-        [(system(), "--admin-policy", "/adminPolicyPaths"), (super::home(sources.target), "--policy", "/policyPaths")];
+    let tiers = [
+        (system(), "--admin-policy", "/adminPolicyPaths", Vec::new()),
+        (super::home(sources.target), "--policy", "/policyPaths", rules_of_settings(sources, layers)?),
+    ];
     let mut rules = Vec::new();
-    for (folder, flag, setting) in tiers {
+    for (folder, flag, setting, mut tier) in tiers {
         let mut named: Vec<String> =
             sources.flag(&[flag]).iter().flat_map(|paths| paths.split(',')).map(Into::into).collect();
         for layer in layers {
             named.extend(layer.list(setting)?);
         }
         let named = named.iter().map(|path| sources.workspace.root().join(sources.target.expand_home(path)));
-        let mut tier = Vec::new();
         for path in named.chain([folder.join("policies")]) {
             for file in if path.is_file() { vec![path] } else { files_in(&path, "toml")? } {
                 let source = file.display().to_string();
@@ -83,5 +130,33 @@ pub fn rules_for(tool: &str, sources: &Sources<'_>, layers: &[Settings]) -> Resu
     rules.retain(|rule| rule.names(tool) && rule.modes.as_ref().is_none_or(in_default_mode));
     // A rule for every call hides those below it.
     rules.truncate(rules.iter().position(Rule::is_for_every_call).map_or(usize::MAX, |at| at + 1));
+    Ok(rules)
+}
+
+/// The rules for the shell that its lists of tools make, with the priorities that they have among the user's own.
+fn rules_of_settings(sources: &Sources<'_>, layers: &[Settings]) -> Result<Vec<Rule>, String> {
+    let list = |key: &str| -> Result<Option<(String, Vec<String>)>, String> {
+        let found = Settings::last_list(layers, &format!("/tools/{key}"))?;
+        Ok(found.map(|(source, tools)| (setting_label(&format!("tools.{key}"), source), tools)))
+    };
+    let mut rules = Vec::new();
+    if let Some((label, tools)) = list("confirmationRequired")?
+        && tools.iter().any(|tool| SHELL_TOOLS.contains(&tool.as_str()))
+    {
+        rules.push(Rule::of_setting(&label, "ask_user", 350, None));
+    }
+    let allowed = match sources.flag_list(&["--allowed-tools"]) {
+        Some(tools) => Some(("--allowed-tools".into(), tools)),
+        None => list("allowed")?,
+    };
+    for (priority, listed) in [(300, allowed), (250, list("core")?)] {
+        let Some((label, tools)) = listed else { continue };
+        for (rule, command) in shell_rules(&tools, &SHELL_TOOLS) {
+            let prefix = rule.contains('(').then_some(command);
+            rules.push(Rule::of_setting(&label, "allow", priority, prefix));
+            // A list that names some commands denies the others.
+            rules.push(Rule::of_setting(&label, "deny", priority - 10, None));
+        }
+    }
     Ok(rules)
 }

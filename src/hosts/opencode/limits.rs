@@ -1,77 +1,133 @@
 //! OpenCode's `read`, `bash` and `external_directory` permissions.
 
-use crate::hosts::limits::{Limits, Settings, Sources, from_wildcard, system_folder, variable};
+use crate::hosts::limits::{Limits, Settings, Sources, from_wildcard, rule_label, system_folder, variable};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 use tailcue_policy::ReadLimits;
 
 const NAMES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Action {
+    Allow,
+    Ask,
+    Deny,
+}
+
+/// In a list of these, the last that matches decides.
 struct Rule<'a> {
-    pattern: String,
-    action: &'a str,
+    /// The permission that it is for, which may end in `*`.
+    key: &'a str,
+    /// `None` where a lone action stands in place of a table of patterns.
+    written: Option<&'a str>,
+    action: Action,
     source: &'a str,
+}
+
+impl Rule<'_> {
+    fn pattern(&self) -> String {
+        match self.written {
+            None | Some("**") => "*".into(),
+            Some(pattern) => pattern.replacen("$HOME", "~", 1),
+        }
+    }
+
+    fn label(&self) -> String {
+        let action = if self.action == Action::Deny { "deny" } else { "ask" };
+        rule_label(&format!("{}: \"{action}\"", json!(self.written.unwrap_or(self.key))), self.source)
+    }
+
+    fn has_place_of(&self, other: &Rule<'_>) -> bool {
+        self.key == other.key && self.written == other.written
+    }
 }
 
 pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
     let root = sources.workspace.root();
     let worktree = root.ancestors().find(|folder| folder.join(".git").exists());
     let layers = layers(sources, worktree)?;
+    // The plugin sends what OpenCode has merged, which adds agents in Markdown and settings from elsewhere.
+    let sent = sources.meta.get("tailcue/settings").cloned();
+    let sent = sent.map(|value| Settings { name: "OpenCode's settings".into(), value });
     let configured = Settings::last(&layers, "/default_agent").and_then(|(_, name)| name.as_str());
     let agent = sources.meta.get("tailcue/agent").and_then(Value::as_str).or(configured).unwrap_or("build");
+    let rules_for = |permission| rules_in_force(&layers, sent.as_ref(), agent, permission);
+
     let mut limits = Limits::default();
-    let reading = rules(&layers, agent, "read")?;
-    for (at, Rule { pattern, action, source }) in reading.iter().enumerate().filter(|(_, rule)| rule.action != "allow")
-    {
-        // A path is matched from the top of the repository, which outside one is the root of the file system.
-        for anchor in [worktree.unwrap_or(Path::new("/")), root] {
-            // The last rule that matches wins. Our patterns cover a little more than its own, so an exception asks.
-            let exceptions: Vec<_> =
-                exceptions(&reading, at).map(|rule| (from_wildcard(&rule.pattern), anchor.to_owned())).collect();
-            if *action == "deny" {
-                limits.reads.deny_except(&from_wildcard(pattern), anchor, &exceptions, source)?;
-            }
-            if *action == "ask" || !exceptions.is_empty() {
-                limits.reads.ask(&from_wildcard(pattern), anchor, source)?;
-            }
-        }
-    }
-    let running = rules(&layers, agent, "bash")?;
-    for (at, Rule { pattern, action, source }) in running.iter().enumerate().filter(|(_, rule)| rule.action != "allow")
-    {
-        let start = |pattern: &str| pattern.split(['*', '?']).next().unwrap_or_default().trim_end().to_owned();
-        let may_overlap = |other: &Rule<'_>| {
-            start(&other.pattern).starts_with(&start(pattern)) || start(pattern).starts_with(&start(&other.pattern))
-        };
-        let source = format!("bash \"{pattern}\" in {source}");
-        if *action == "ask" || pattern.contains('?') || exceptions(&running, at).any(may_overlap) {
-            limits.reads.ask_command(&pattern.replace('?', "*"), &source);
-        } else if pattern.contains('*') {
-            limits.reads.deny_command(pattern, &source);
-        } else {
-            limits.reads.deny_exact_command(pattern, &source);
-        }
-    }
-    let outside = rules(&layers, agent, "external_directory")?;
-    let mut folders: Vec<PathBuf> = sources.workspace.folders().to_vec();
-    folders.extend(worktree.map(Into::into));
-    for rule in outside.iter().filter(|rule| rule.pattern != "*") {
-        match rule.action {
-            "deny" => limits.reads.deny(&from_wildcard(&rule.pattern), root, rule.source)?,
-            "ask" => limits.reads.ask(&from_wildcard(&rule.pattern), root, rule.source)?,
-            _ => folders.push(sources.target.expand_home(rule.pattern.trim_end_matches('*'))),
-        }
-    }
-    if let Some(rule) = outside.iter().find(|rule| rule.pattern == "*" && rule.action != "allow") {
-        let limit = if rule.action == "deny" { ReadLimits::deny_outside } else { ReadLimits::only_within };
-        limit(&mut limits.reads, &folders, &format!("external_directory in {}", rule.source));
-    }
+    // A path is matched from the top of the repository, which outside one is the root of the file system.
+    limit_reading(&mut limits.reads, &rules_for("read")?, worktree.unwrap_or(Path::new("/")), root)?;
+    limit_commands(&mut limits.reads, &rules_for("bash")?);
+    limit_other_folders(&mut limits.reads, &rules_for("external_directory")?, sources, worktree)?;
     Ok(limits)
 }
 
-/// The later rules that may lift the one at this place. A `*` may come from another layer, and is not taken to.
-fn exceptions<'a>(rules: &'a [Rule<'a>], at: usize) -> impl Iterator<Item = &'a Rule<'a>> {
-    rules.iter().skip(at + 1).filter(|rule| rule.action != "deny" && rule.pattern != "*")
+/// `top` is where OpenCode starts a path. In case the user meant `root`, a rule also counts from there.
+fn limit_reading(limits: &mut ReadLimits, rules: &[Rule<'_>], top: &Path, root: &Path) -> Result<(), String> {
+    for rule in rules {
+        let pattern = rule.pattern();
+        if rule.action != Action::Deny {
+            // `*.log` matches outside the repository too.
+            let is_ending = pattern.strip_prefix('*').is_some_and(|rest| !rest.contains(['*', '/']));
+            limits.lift_paths(&pattern, if is_ending { Path::new("/") } else { top });
+            limits.may_lift_paths(&pattern.replace('?', "*"), root);
+        }
+        for anchor in [top, root] {
+            match rule.action {
+                Action::Allow => {}
+                Action::Ask => limits.ask(&from_wildcard(&pattern), anchor, &rule.label())?,
+                Action::Deny => limits.deny(&from_wildcard(&pattern), anchor, &rule.label())?,
+            }
+        }
+    }
+    Ok(())
+}
+
+fn limit_commands(limits: &mut ReadLimits, rules: &[Rule<'_>]) {
+    for rule in rules {
+        // Our patterns have nothing for one letter, so a rule with a `?` is widened, and only asks.
+        let is_exact = !rule.pattern().contains('?');
+        let pattern = rule.pattern().replace('?', "*");
+        match rule.action {
+            Action::Deny => {}
+            _ if is_exact => limits.lift_commands(&pattern),
+            _ => limits.may_lift_commands(&pattern),
+        }
+        match rule.action {
+            Action::Allow => {}
+            Action::Deny if is_exact && pattern.contains('*') => limits.deny_command(&pattern, &rule.label()),
+            Action::Deny if is_exact => limits.deny_exact_command(&pattern, &rule.label()),
+            _ => limits.ask_command(&pattern, &rule.label()),
+        }
+    }
+    // OpenCode holds a `cd` only to `external_directory`.
+    limits.lift_commands("cd *");
+}
+
+fn limit_other_folders(
+    limits: &mut ReadLimits,
+    rules: &[Rule<'_>],
+    sources: &Sources<'_>,
+    worktree: Option<&Path>,
+) -> Result<(), String> {
+    let root = sources.workspace.root();
+    let mut folders: Vec<PathBuf> = sources.workspace.folders().to_vec();
+    folders.extend(worktree.map(Into::into));
+    // A `*` hides the rules before it.
+    let last_star = rules.iter().rposition(|rule| rule.pattern() == "*");
+    for rule in rules.iter().skip(last_star.map_or(0, |at| at + 1)) {
+        let pattern = rule.pattern();
+        match rule.action {
+            Action::Deny => limits.deny(&from_wildcard(&pattern), root, &rule.label())?,
+            Action::Ask => limits.ask(&from_wildcard(&pattern), root, &rule.label())?,
+            Action::Allow => folders.push(sources.target.expand_home(pattern.trim_end_matches('*'))),
+        }
+    }
+    match last_star.and_then(|at| rules.get(at)) {
+        Some(rule) if rule.action == Action::Deny => limits.deny_outside(&folders, &rule.label()),
+        Some(rule) if rule.action == Action::Ask => limits.only_within(&folders, &rule.label()),
+        _ => {}
+    }
+    Ok(())
 }
 
 /// The settings from the weakest to the strongest.
@@ -93,38 +149,92 @@ fn layers(sources: &Sources<'_>, worktree: Option<&Path>) -> Result<Vec<Settings
     layers.extend(Settings::read_all(both(&system_folder("opencode", "opencode", r"C:\ProgramData\opencode")))?);
     let permission = inline("OPENCODE_PERMISSION")?;
     layers.extend(permission.map(|layer| Settings { value: json!({"permission": layer.value}), ..layer }));
-    // The plugin sends what OpenCode has merged, which adds agents in Markdown and settings from elsewhere.
-    let merged = sources.meta.get("tailcue/settings").cloned();
-    layers.extend(merged.map(|value| Settings { name: "OpenCode's settings".into(), value }));
     Ok(layers)
 }
 
-/// The rules for one permission, less those that a later one replaces. An agent's come after the general ones.
-fn rules<'a>(layers: &'a [Settings], agent: &str, permission: &str) -> Result<Vec<Rule<'a>>, String> {
-    let general = layers.iter().map(|layer| (layer, &layer.value["permission"]));
-    let own = layers.iter().map(|layer| (layer, &layer.value["agent"][agent]["permission"]));
-    let mut rules: Vec<Rule<'a>> = Vec::new();
-    for (layer, table) in general.chain(own) {
-        let covers = |key: &str| key.strip_suffix('*').map_or(key == permission, |start| permission.starts_with(start));
-        for (key, entry) in entries(table).into_iter().filter(|(key, _)| covers(key)) {
-            for (pattern, action) in entries(entry) {
-                let action = action.as_str().filter(|action| matches!(*action, "allow" | "ask" | "deny"));
-                let action = action.ok_or(format!("{}: permission.{key} must be allow, ask or deny.", layer.name))?;
-                let pattern = if pattern == "**" { "*".into() } else { pattern.replacen("$HOME", "~", 1) };
-                // Layers are merged key by key, so a `*` in a later one does not replace an earlier one's paths.
-                rules.retain(|earlier| earlier.pattern != pattern);
-                rules.push(Rule { pattern, action, source: &layer.name });
+/// The rules for one permission. If OpenCode has `sent` its own, a file that has changed since can only tighten them.
+fn rules_in_force<'a>(
+    layers: &'a [Settings],
+    sent: Option<&'a Settings>,
+    agent: &str,
+    permission: &str,
+) -> Result<Vec<Rule<'a>>, String> {
+    let in_files = rules(layers, agent, permission)?;
+    let Some(sent) = sent else { return Ok(in_files) };
+    let mut in_force = rules(std::slice::from_ref(sent), agent, permission)?;
+    for rule in in_files {
+        match in_force.iter_mut().find(|known| known.has_place_of(&rule) && known.action == rule.action) {
+            Some(known) => known.source = rule.source,
+            None if rule.action == Action::Allow => {}
+            None if rule.action == Action::Deny => in_force.push(rule),
+            // As the last rule, it would turn what is denied into a question.
+            None => {
+                let at = in_force.iter().position(|known| known.action == Action::Deny);
+                in_force.insert(at.unwrap_or(in_force.len()), rule);
             }
+        }
+    }
+    Ok(in_force)
+}
+
+/// The rules of `layers` for one permission. An agent's come after the general ones.
+fn rules<'a>(layers: &'a [Settings], agent: &str, permission: &str) -> Result<Vec<Rule<'a>>, String> {
+    let mut all = Vec::new();
+    for is_agents in [false, true] {
+        let owner = |layer: &'a Settings| if is_agents { &layer.value["agent"][agent] } else { &layer.value };
+        let mut merged = Vec::new();
+        // `tools` is the older form, and is weaker than any `permission`.
+        for table in ["tools", "permission"] {
+            for layer in layers {
+                for rule in parse(&owner(layer)[table], permission, &layer.name)? {
+                    merge(&mut merged, rule);
+                }
+            }
+        }
+        all.append(&mut merged);
+    }
+    Ok(all)
+}
+
+/// Layers are merged as JSON objects are: a key keeps its first place, and a lone action and a table replace each other.
+fn merge<'a>(rules: &mut Vec<Rule<'a>>, rule: Rule<'a>) {
+    if let Some(known) = rules.iter_mut().find(|known| known.has_place_of(&rule)) {
+        *known = rule;
+        return;
+    }
+    let key = rule.key;
+    let is_table = rule.written.is_some();
+    let at = rules.iter().rposition(|known| known.key == key).map_or(rules.len(), |last| last + 1);
+    rules.insert(at, rule);
+    rules.retain(|known| known.key != key || known.written.is_some() == is_table);
+}
+
+/// The rules for `permission` in one table of `source`.
+fn parse<'a>(table: &'a Value, permission: &str, source: &'a str) -> Result<Vec<Rule<'a>>, String> {
+    let mut rules = Vec::new();
+    for (key, entry) in entries(table) {
+        let key = key.unwrap_or("*");
+        if key != permission && !key.strip_suffix('*').is_some_and(|start| permission.starts_with(start)) {
+            continue;
+        }
+        for (written, action) in entries(entry) {
+            let action = match (action.as_str(), action.as_bool()) {
+                (Some("allow"), _) | (_, Some(true)) => Action::Allow,
+                (Some("ask"), _) => Action::Ask,
+                (Some("deny"), _) | (_, Some(false)) => Action::Deny,
+                _ => return Err(format!("{source}: permission.{key} must be allow, ask or deny.")),
+            };
+            rules.push(Rule { key, written, action, source });
         }
     }
     Ok(rules)
 }
 
-/// A lone action stands for `{"*": action}`.
-fn entries(value: &Value) -> Vec<(&str, &Value)> {
+/// A lone action is one entry with no key.
+fn entries(value: &Value) -> Vec<(Option<&str>, &Value)> {
     match value {
         Value::Null => Vec::new(),
-        Value::Object(entries) => entries.iter().map(|(key, value)| (key.as_str(), value)).collect(),
-        action => vec![("*", action)],
+        Value::Object(entries) => entries.iter().map(|(key, value)| (Some(key.as_str()), value)).collect(),
+        action => vec![(None, action)],
     }
 }
