@@ -3,10 +3,10 @@
 //! The check has already allowed the command, so every doubt here ends in confining less.
 
 use crate::Workspace;
-use crate::environment::Environment;
 use crate::links::spellings;
-use std::ffi::OsStr;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use tailcue_process::{Confinement, Environment};
 use tailcue_shell::{Analysis, SearchPath, is_builtin, listed};
 
 /// Programs that ask a server, or look up host names, which may take TCP. Docker depends on its settings.
@@ -35,19 +35,8 @@ const LOADER_VARIABLES: &str = "LD_LIBRARY_PATH LD_PRELOAD LD_AUDIT LOCPATH LOCA
 /// Name services that read files or ask a local daemon.
 const LOCAL_SERVICES: &str = "files compat db systemd sss winbind altfiles usrfiles extrausers cache mymachines";
 
-/// What a read-only command can be denied besides writes.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Confinement {
-    /// Whether it has no use for TCP.
-    pub denies_tcp: bool,
-    /// The home folder, if it has no use for the files there.
-    pub hidden: Option<PathBuf>,
-    /// What has to stay readable below `hidden`.
-    pub readable: Vec<PathBuf>,
-}
-
 /// What the check knows of a command's needs. The system is looked at only when the command starts.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Needs {
     /// Each program and wrapper by name, with its file if it has one.
     programs: Vec<(String, Option<PathBuf>)>,
@@ -138,7 +127,7 @@ impl Needs {
 /// Whether the loader or the C library is set up to look in `home`, or in a place that is not known.
 fn loads_from(home: &Path, environment: &Environment) -> bool {
     let leads_home = |path: &Path| spellings(path).iter().any(|place| place.starts_with(home));
-    let in_list = |list: &OsStr| {
+    let in_list = |list: OsString| {
         let list = list.to_string_lossy();
         list.split([':', ' ']).any(|entry| entry.starts_with("..") || leads_home(Path::new(entry)))
     };

@@ -18,7 +18,6 @@
 mod cmd;
 mod config;
 mod confinement;
-mod environment;
 mod expand;
 mod judge;
 mod limits;
@@ -38,11 +37,11 @@ mod workspace;
 pub use config::{
     Config, ConfigError, LogSettings, OverflowSetting, ProjectFiles, SweepSetting, UserConfig, replace_file,
 };
-pub use confinement::Confinement;
 pub use limits::ReadLimits;
 pub use permissions::Permissions;
 pub use policy::{MAX_COMMAND_BYTES, Policy};
 pub use refusal::Refusal;
 pub use regular_file::read_settings;
+pub use tailcue_process::Confinement;
 pub use verdict::{Approved, Question, Verdict};
 pub use workspace::Workspace;

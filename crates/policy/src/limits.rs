@@ -2,9 +2,9 @@
 
 use crate::links::spellings;
 use crate::pattern::{Token, exact, matches, overlap, starred, wildcard};
+use crate::regular_file::{MAX_HOST_FILE_MIB, read_if_present};
 use crate::rules::{CommandPattern, PathPattern, Rule, Target, path_tokens};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 /// Paths that a host may not read and commands that it may not run, or must ask about. They act as deny and ask rules do.
@@ -134,11 +134,8 @@ impl ReadLimits {
     /// # Errors
     /// When the file cannot be read.
     pub fn ignore_file(&mut self, path: &Path, label: &str) -> Result<(), String> {
-        let bytes = match crate::regular_file::host_bytes(path) {
-            Ok(bytes) => bytes,
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(()),
-            Err(error) => return Err(format!("{}: {error}", path.display())),
-        };
+        let bytes = read_if_present(path, MAX_HOST_FILE_MIB).map_err(|error| format!("{}: {error}", path.display()))?;
+        let bytes = bytes.unwrap_or_default();
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         self.deny_ignored(&text, path.parent().unwrap_or(path), label)
     }

@@ -3,7 +3,9 @@
 use std::path::{Component, Path, PathBuf};
 
 /// The kernel's own limit.
-const MAX_LINKS: usize = 40;
+pub(crate) const MAX_LINKS: usize = 40;
+/// The kernel opens no longer path.
+pub(crate) const MAX_PATH: usize = 4096;
 const MACOS_DATA_VOLUME: &str = "/System/Volumes/Data";
 
 /// Each name that the absolute `path` goes by on the way through its symlinks. The real one is last.

@@ -1,12 +1,12 @@
 //! The check itself: refusals first, then whether to ask.
 
 use crate::confinement::Needs;
-use crate::judge::{Approval, Findings, changes_nothing, judge};
+use crate::judge::{Approval, Findings, changes_nothing, judge, tracked_despite_ignore_rules};
 use crate::refusal::excerpt;
 use crate::rules::Rule;
 use crate::verdict::Traits;
 use crate::{Approved, Permissions, Question, ReadLimits, Refusal, Verdict, Workspace};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use tailcue_process::Shell;
 use tailcue_shell::{Analysis, Rewrite, SearchPath, System};
 
@@ -38,9 +38,8 @@ impl Policy {
 
     /// The policy with these rules and no config file.
     pub fn new(workspace: Workspace, permissions: Permissions) -> Self {
-        let path = SearchPath::new(tailcue_process::search_path(
-            workspace.environment().get("PATH").unwrap_or_default().into(),
-        ));
+        let path =
+            SearchPath::new(tailcue_process::search_path(workspace.environment().get("PATH").unwrap_or_default()));
         Self { workspace, permissions, path, repeats: None }
     }
 
@@ -82,6 +81,11 @@ impl Policy {
         self.check(command, directory).for_interactive()
     }
 
+    /// The files below `directory` that git tracks though an ignore rule matches them, and so does not ignore.
+    pub fn tracked_despite_ignore_rules(&self, directory: &Path) -> Vec<PathBuf> {
+        tracked_despite_ignore_rules(directory, &self.workspace, &self.path).unwrap_or_default()
+    }
+
     pub(crate) fn judge_for_bash(&self, command: &str, directory: Option<&Path>) -> Result<Verdict, Refusal> {
         let analysis = analyse(command, self.permissions.substitution_asks)?;
         let directory = self.workspace.directory(directory)?;
@@ -112,7 +116,7 @@ impl Policy {
             changes_nothing: read_only || changes_nothing(&analysis, &directory, &self.workspace, &self.path),
             repeats: false,
             follows: findings.follows,
-            reads: findings.reads.complete().filter(|_| read_only),
+            reads: (read_only && !findings.has_unknown_reads).then(|| findings.reads.into_iter().collect()),
             needs: read_only
                 .then(|| Needs::new(&analysis, rewrite.added_program, &directory, &self.workspace, &self.path)),
             last_pipeline: analysis.last_pipeline().into_iter().map(excerpt).collect(),

@@ -1,10 +1,10 @@
 //! The outcome of a check.
 
 use crate::Refusal;
-use crate::confinement::{Confinement, Needs};
+use crate::confinement::Needs;
 use crate::judge::{Approval, Follows};
 use std::path::{Path, PathBuf};
-use tailcue_process::Shell;
+use tailcue_process::{Confinement, Shell};
 use tailcue_shell::Rewrite;
 
 const USER_APPROVED: &str = "The user approved it.";

@@ -1,11 +1,10 @@
 //! The folders where commands may start, and the shell and variables that they start with.
 
 use crate::Refusal;
-use crate::environment::Environment;
 use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use tailcue_process::Shell;
+use tailcue_process::{Environment, Shell};
 
 /// Hosts' folders under the home folder. Each keeps the user's skills in `skills`.
 const HOST_FOLDERS: &[&str] =
@@ -61,7 +60,7 @@ impl Workspace {
         variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
     ) -> Self {
         self.environment = Environment::new(variables);
-        self.command_home = match self.environment.get("HOME").map(Path::new) {
+        self.command_home = match self.environment.get("HOME").map(PathBuf::from) {
             Some(home) => home.canonicalize().ok().filter(|_| home.is_absolute()),
             // Git Bash fills in a missing `HOME`. Elsewhere it expands to nothing.
             None => self.user_home.clone().filter(|_| cfg!(windows)),
@@ -84,7 +83,9 @@ impl Workspace {
     pub fn with_home(mut self, home: &Path) -> Self {
         self.user_home = home.canonicalize().ok();
         self.command_home.clone_from(&self.user_home);
-        self.environment.set("HOME".into(), home.into());
+        let mut variables = self.environment.variables();
+        variables.push(("HOME".into(), home.into()));
+        self.environment = Environment::new(variables);
         self
     }
 

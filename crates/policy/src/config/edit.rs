@@ -3,6 +3,7 @@
 use super::file::{ConfigError, File};
 use super::{ProjectFiles, absolute_variable};
 use crate::Question;
+use crate::links::MAX_LINKS;
 use crate::rules::{Rule, check_effect};
 use etcetera::BaseStrategy;
 use std::fs;
@@ -11,9 +12,6 @@ use std::path::{Path, PathBuf};
 use toml_edit::visit_mut::{self, VisitMut};
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, Value, value};
 use toml_writer::{ToTomlValue, TomlStringBuilder};
-
-/// As many as Linux follows.
-const MAX_LINKS: usize = 40;
 
 /// The user's own config file. The caller must have the user's yes for each change.
 #[derive(Debug)]

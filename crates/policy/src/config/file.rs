@@ -2,10 +2,9 @@
 
 use super::schema::{Contents, QwenSettings};
 use crate::Workspace;
-use crate::regular_file::bytes_of;
+use crate::regular_file::read_if_present;
 use crate::rules::{Rule, check_effect};
 use std::fmt;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 const MAX_FILE_MIB: u64 = 1;
@@ -44,11 +43,8 @@ impl File {
     }
 
     pub fn read(path: PathBuf) -> Result<Option<File>, ConfigError> {
-        let bytes = match bytes_of(&path, MAX_FILE_MIB) {
-            Ok(bytes) => bytes,
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
-            Err(error) => return Err(ConfigError::new(&path, None, error)),
-        };
+        let bytes = read_if_present(&path, MAX_FILE_MIB).map_err(|error| ConfigError::new(&path, None, error))?;
+        let Some(bytes) = bytes else { return Ok(None) };
         let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
         let file = File { path, text: text.into(), had_bom: encoding_rs::Encoding::for_bom(&bytes).is_some() };
         if malformed {

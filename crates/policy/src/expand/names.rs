@@ -1,6 +1,6 @@
 //! Which variables are harmless to read or to set.
 
-use crate::environment::Environment;
+use tailcue_process::Environment;
 use tailcue_shell::listed;
 
 /// Inherited variables that hold no secret.
@@ -33,7 +33,7 @@ pub(super) fn is_public(name: &str, environment: &Environment) -> bool {
 }
 
 pub(super) fn is_shell_number(name: &str, environment: &Environment) -> bool {
-    listed(NUMBERS, name) && !environment.has(name)
+    listed(NUMBERS, name) && environment.get(name).is_none()
 }
 
 fn is_name(name: &str) -> bool {
@@ -45,7 +45,7 @@ pub(super) fn is_free(name: &str, environment: &Environment) -> bool {
     is_name(name)
         && ![PUBLIC, NUMBERS, COSMETIC, SPECIAL].iter().any(|names| listed(names, name))
         && !starts(SPECIAL_STARTS, name)
-        && !environment.has(name)
+        && environment.get(name).is_none()
 }
 
 /// Whether a shell variable may be set, to `value` if that is known.

@@ -3,10 +3,10 @@
 use super::field::{Piece, is_number};
 use super::{Budget, MAX_VARIANTS, TooComplex, Variants, certain_commands, names};
 use crate::Workspace;
-use crate::environment::Environment;
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::path::Path;
+use tailcue_process::Environment;
 use tailcue_shell::{Analysis, Call, Dialect, Part, Span, Word};
 
 /// How long a chain of variables defined by each other is followed.
@@ -180,9 +180,7 @@ impl<'a> Variables<'a> {
                 "?" | "$" | "#" => vec![vec![Piece::Number]],
                 "HOME" => vec![vec![self.home()]],
                 "PWD" => known(self.directory.map(String::from)),
-                "USER" | "LOGNAME" => {
-                    known(self.environment.get(name).and_then(|value| value.to_str()).map(String::from))
-                }
+                "USER" | "LOGNAME" => known(self.environment.get(name).and_then(|value| value.into_string().ok())),
                 _ if names::is_shell_number(name, self.environment) && text.dialect() == Dialect::Bash => {
                     vec![vec![Piece::Number]]
                 }

@@ -1,13 +1,14 @@
 //! The builtins that act on the shell itself.
 
 use super::files::Access;
+use super::findings::{Doubt, Outcome};
+use super::state::Judge;
 use super::wrappers::are_plain_options;
-use super::{Doubt, Judge, Outcome};
-use crate::environment::Environment;
 use crate::expand::{Field, certain_commands, may_export, may_set, read_names};
 use crate::links::{is_foreign, lexical, spellings};
 use crate::refusal::excerpt;
 use std::path::{Path, PathBuf};
+use tailcue_process::Environment;
 use tailcue_shell::{Analysis, Call, Word};
 
 /// The most folders that a command is followed into.

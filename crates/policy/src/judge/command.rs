@@ -1,16 +1,12 @@
 //! One simple command: is it read-only, and if not, does an allow rule cover it?
 
-use super::files::Access;
-use super::{Doubt, Judge, Outcome};
+use super::findings::{Doubt, Outcome};
+use super::state::Judge;
 use crate::expand::{Field, assigned_word, may_export, may_set};
-use crate::links::spellings;
-use crate::programs::{self, Usage};
+use crate::programs::{self, Search, Usage};
 use crate::refusal::excerpt;
 use crate::rules::CommandPattern;
-use std::path::Path;
 use tailcue_shell::{Analysis, Call, Role, is_builtin};
-
-const SYSTEM_FOLDERS: &[&str] = &["/bin", "/usr/bin", "/sbin", "/usr/sbin"];
 
 /// The table's reasons are clauses.
 fn sentence(reason: &str) -> String {
@@ -24,6 +20,42 @@ fn look_up(name: &str, fields: &[Field]) -> Result<Usage, String> {
 }
 
 impl<'a> Judge<'a> {
+    /// Judges the whole command, or a string in it that a shell runs.
+    pub(super) fn text(&mut self, text: &'a Analysis) -> Outcome {
+        let script = text.script();
+        self.restrict_compound(text)?;
+        let outer = self.directories.clone();
+        let certain = self.certain_commands(text);
+        let moves = text.calls().any(|call| call.changes_directory());
+        let may_repeat = !script.loops.is_empty() || script.commands.iter().any(|command| command.open_loops > 0);
+        let calls: Vec<_> = text.calls().enumerate().collect();
+        // After a `cd` in a loop, the commands before it run again somewhere else.
+        let settled = certain.last().map_or(0, |last| last + 1);
+        let (once, rest) = calls.split_at(settled.min(calls.len()));
+        for (index, call) in once {
+            self.command(text, call, certain.binary_search(index).is_ok())?;
+        }
+        loop {
+            let before = self.directories.len();
+            for (_, call) in rest {
+                self.command(text, call, false)?;
+            }
+            if !moves || !may_repeat || self.directories.len() == before {
+                break;
+            }
+        }
+        for redirect in &script.compound_redirects {
+            let doubt = self.redirect(text, redirect, None)?;
+            self.doubt(doubt);
+        }
+        self.constructs(text)?;
+        for inner in text.backticks() {
+            self.text(inner)?;
+        }
+        self.add_directories(outer);
+        Ok(())
+    }
+
     /// `certain`: the command is sure to run, once, in the shell itself.
     pub(super) fn command(&mut self, text: &'a Analysis, call: &Call<'a>, certain: bool) -> Outcome {
         let command = call.command;
@@ -89,7 +121,7 @@ impl<'a> Judge<'a> {
             .get(key)
             .filter(|word| matches!(role(word), Some(Role::Limits | Role::Starts)) && key + 1 < words.len());
         let mut left_out = None;
-        for rule in &self.permissions.allow {
+        for rule in self.allow_rules {
             let Some(pattern) = rule.command() else { continue };
             self.spend(call.wrappers.len() * call.command.span.len() / 8)?;
             let matches = starts.clone().any(|start| {
@@ -161,9 +193,14 @@ impl<'a> Judge<'a> {
         for fields in &variants {
             self.note_follows(call, &name, fields);
             let found = match look_up(&name, fields) {
-                Ok(usage) if name == "git" => self.git_query(text, call, fields, &usage)?,
-                Ok(usage) => {
-                    self.usage(&name, fields, &usage)?.or_else(|| usage.doubt_in(&self.directories, self.environment))
+                Ok(usage) if name == "git" => self.git_query(text, call, fields, usage)?,
+                Ok(mut usage) => {
+                    // A word that is not known could be any flag, and ripgrep's config can add any.
+                    let is_configured = name == "rg" && self.environment.get("RIPGREP_CONFIG_PATH").is_some();
+                    if is_configured || fields.iter().any(|field| field.literal().is_none()) {
+                        usage.search = Search::default();
+                    }
+                    self.known_reads(fields, &usage)?.or_else(|| usage.doubt_in(&self.directories, self.environment))
                 }
                 Err(reason) => {
                     self.opaque_arguments(&name, fields)?;
@@ -173,39 +210,6 @@ impl<'a> Judge<'a> {
             doubt = doubt.or(found);
         }
         Ok(if in_shell && is_builtin(&word) { doubt } else { self.origin(&word)?.or(doubt) })
-    }
-
-    /// The doubt that `word` names anything but the installed program.
-    pub(super) fn origin(&mut self, word: &str) -> Outcome<Doubt> {
-        let shown = excerpt(word);
-        let name = word.rsplit('/').next().unwrap_or(word);
-        if word.contains('/') {
-            self.possible_path(word, Access::NAME)?;
-        }
-        for directory in &self.directories {
-            self.spend(40)?;
-            let Some(file) = self.path.find(word, directory) else {
-                // A missing program fails to start, unless an earlier command has yet to put it there.
-                if word.contains('/') || self.path.has_relative_folder_before(name) {
-                    return Ok(Some(format!("`{shown}` is not an installed program.")));
-                }
-                continue;
-            };
-            // A link in the workspace can be pointed at any program.
-            if spellings(&file).iter().any(|place| self.workspace.contains(place)) {
-                return Ok(Some(format!("`{shown}` is a program inside the workspace.")));
-            } else if !word.contains('/') {
-                if self.path.has_relative_folder_before(name) {
-                    return Ok(Some(format!("`{shown}` is looked up in a relative folder on the PATH.")));
-                }
-            } else if !SYSTEM_FOLDERS.iter().any(|folder| Path::new(word).parent() == Some(Path::new(folder)))
-                && self.path.find(name, directory).as_deref() != Some(Path::new(word))
-            {
-                // Anyone can leave a program called `cat` in a folder such as /tmp.
-                return Ok(Some(format!("`{shown}` is not the `{}` on the PATH.", excerpt(name))));
-            }
-        }
-        Ok(None)
     }
 }
 

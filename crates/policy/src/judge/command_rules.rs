@@ -1,6 +1,7 @@
 //! `Monitor(…)` deny and ask rules. They see through wrappers, folders and expansions.
 
-use super::{Judge, Outcome};
+use super::findings::Outcome;
+use super::state::Judge;
 use crate::expand::Field;
 use crate::limits::Match;
 use crate::pattern::{Token, exact};

@@ -1,19 +1,12 @@
 //! Which logs a command follows, and whether it starts with their old lines.
 
-use super::Judge;
+use super::glob::Glob;
+use super::state::Judge;
 use crate::expand::{Budget, Field};
 use std::path::{Path, PathBuf};
 use tailcue_shell::{Call, listed};
 
 const MAX_FILES: usize = 64;
-
-/// What a command follows.
-#[derive(Debug, Default)]
-pub(crate) struct Follows {
-    /// Files that are followed by descriptor, so that a new file of the same name is missed.
-    pub files: Vec<PathBuf>,
-    pub replays_old_lines: bool,
-}
 
 /// A program's arguments, sorted into options with their values, and operands.
 struct Arguments<'f> {
@@ -68,7 +61,7 @@ fn paths(budget: &Budget, directory: &Path, field: &Field) -> Vec<PathBuf> {
     let directory = dunce::simplified(directory);
     match (field.literal(), field.glob()) {
         (Some(path), _) => vec![directory.join(path)],
-        (_, Some(glob)) => Judge::glob_matches(budget, directory, &glob),
+        (_, Some(glob)) => Glob::new(&glob).and_then(|glob| glob.expand(directory, budget)).unwrap_or_default(),
         _ => Vec::new(),
     }
 }

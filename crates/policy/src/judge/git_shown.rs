@@ -1,10 +1,10 @@
 //! Asks git which files a query would show. They may be in the index, a commit or a stash, and gone from the disk.
 
-use super::git::{ENVIRONMENT, OVERRIDES};
-use super::git_config::uses_filter;
-use super::git_index::{attribute_files, repository_root};
-use super::{Doubt, Judge, Outcome};
-use crate::environment::Environment;
+use super::files::Access;
+use super::findings::{Doubt, Outcome};
+use super::repository;
+use super::state::Judge;
+use crate::Workspace;
 use crate::limits::Subject;
 use crate::programs::Shown;
 use crate::refusal::excerpt;
@@ -14,6 +14,16 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
+use tailcue_process::Environment;
+use tailcue_shell::SearchPath;
+
+/// Variables and options that keep git from taking locks and from running what a repository names.
+pub(super) const ENVIRONMENT: &str = "GIT_OPTIONAL_LOCKS=0 GIT_NO_LAZY_FETCH=1 GIT_ALLOW_PROTOCOL=none ";
+
+pub(super) const OVERRIDES: &str = " --no-pager -c core.fsmonitor= -c core.hooksPath=/dev/null -c safe.bareRepository=explicit \
+    -c diff.autoRefreshIndex=false -c diff.submodule=short -c status.submoduleSummary=false -c submodule.recurse=false \
+    -c log.showSignature=false -c log.diffMerges=separate -c gpg.program=/dev/null -c gpg.x509.program=/dev/null \
+    -c gpg.ssh.program=/dev/null";
 
 const TIMEOUT: Duration = Duration::from_secs(3);
 const MAX_OUTPUT_BYTES: u64 = 64 << 20;
@@ -22,7 +32,7 @@ const STEPS: usize = 4000;
 
 /// The installed git, in a repository whose config has been checked.
 struct Git<'a> {
-    program: &'a Path,
+    program: PathBuf,
     directory: &'a Path,
     /// The command's variables, which can change what git shows.
     environment: &'a Environment,
@@ -31,23 +41,33 @@ struct Git<'a> {
 impl Git<'_> {
     /// The exit code and output, unless it could not be run to its end.
     fn run(&self, arguments: &[impl AsRef<std::ffi::OsStr>]) -> Option<(i32, Vec<u8>)> {
-        let mut command = Command::new(self.program);
+        let mut command = Command::new(&self.program);
         command.args(OVERRIDES.split_ascii_whitespace()).args(["-c", "diff.relative=false"]).args(arguments);
-        command.env_clear().envs(self.environment.iter());
+        command.env_clear().envs(self.environment.variables());
         command.envs(ENVIRONMENT.split_ascii_whitespace().filter_map(|setting| setting.split_once('=')));
         command.current_dir(dunce::simplified(self.directory));
         let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
-        let (stdout, (sender, receiver)) = (child.stdout.take(), std::sync::mpsc::channel());
+        let stdout = child.stdout.take();
+        let (sender, receiver) = std::sync::mpsc::channel();
         let reader = std::thread::Builder::new().spawn(move || {
             let mut output = Vec::new();
             let size = stdout?.take(MAX_OUTPUT_BYTES).read_to_end(&mut output).ok()?;
-            sender.send((u64::try_from(size).ok()? < MAX_OUTPUT_BYTES).then_some(output)?).ok()
+            if size as u64 >= MAX_OUTPUT_BYTES {
+                return None;
+            }
+            sender.send(output).ok()
         });
         let output = reader.ok().and_then(|_| receiver.recv_timeout(TIMEOUT).ok());
         if output.is_none() {
             let _ = child.kill();
         }
         Some((child.wait().ok()?.code()?, output?))
+    }
+
+    /// The paths that a listing with `-z` prints, each joined to the folder that it ran in.
+    fn list(&self, arguments: &[&str]) -> Option<Vec<PathBuf>> {
+        let (0, names) = self.run(arguments)? else { return None };
+        Some(String::from_utf8_lossy(&names).split_terminator('\0').map(|name| self.directory.join(name)).collect())
     }
 
     /// Whether `name` is no commit but a blob or tree, which does not tell which path it came from.
@@ -61,19 +81,15 @@ impl Git<'_> {
     }
 }
 
-impl crate::Policy {
-    /// The files below `directory` that git tracks though an ignore rule matches them, and so does not ignore.
-    pub fn tracked_despite_ignore_rules(&self, directory: &Path) -> Vec<PathBuf> {
-        let program = self.path.find("git", directory).filter(|program| !self.workspace.contains(program));
-        let Some(program) = program.filter(|_| repository_root(directory).is_some()) else { return Vec::new() };
-        let git = Git { program: &program, directory, environment: self.workspace.environment() };
-        let (_, names) =
-            git.run(&["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]).unwrap_or_default();
-        String::from_utf8_lossy(&names)
-            .split_terminator('\0')
-            .map(|name| dunce::simplified(directory).join(name))
-            .collect()
-    }
+pub(crate) fn tracked_despite_ignore_rules(
+    directory: &Path,
+    workspace: &Workspace,
+    path: &SearchPath,
+) -> Option<Vec<PathBuf>> {
+    repository::root(directory)?;
+    let program = path.find("git", directory).filter(|program| !workspace.contains(program))?;
+    let git = Git { program, directory: dunce::simplified(directory), environment: workspace.environment() };
+    git.list(&["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"])
 }
 
 impl Judge<'_> {
@@ -82,10 +98,10 @@ impl Judge<'_> {
         if let Some(doubt) = self.origin("git")? {
             return Ok(Some(doubt));
         }
+        let Some(root) = repository::root(directory) else { return Ok(None) };
         let directory = directory.canonicalize().unwrap_or_default();
-        let Some(root) = repository_root(&directory) else { return Ok(None) };
         let Some(program) = self.path.find("git", &directory) else { return self.unknown_to_git() };
-        let git = Git { program: &program, directory: &directory, environment: self.environment };
+        let git = Git { program, directory: &directory, environment: self.environment };
         for object in &shown.objects {
             self.spend(STEPS)?;
             if git.is_bare_object(object) {
@@ -117,28 +133,21 @@ impl Judge<'_> {
 
     /// Whether git may pass a file of the repository around `directory` through a filter.
     pub(super) fn may_run_filter(&mut self, directory: &Path) -> Outcome<bool> {
-        let directory = directory.canonicalize().unwrap_or_default();
-        let Some(root) = repository_root(&directory) else { return Ok(false) };
-        let mut nested = attribute_files(root);
-        if nested.is_none() && self.origin("git")?.is_none() {
+        let Some(root) = repository::root(directory) else { return Ok(false) };
+        let mut nested = repository::attribute_files(&root);
+        if nested.is_none()
+            && self.origin("git")?.is_none()
+            && let Some(program) = self.path.find("git", &root)
+        {
             self.spend(STEPS)?;
-            let listed = self.path.find("git", root).and_then(|program| {
-                Git { program: &program, directory: root, environment: self.environment }.run(&[
-                    "ls-files",
-                    "-z",
-                    "--",
-                    "*/.gitattributes",
-                ])
-            });
-            nested = listed.filter(|(code, _)| *code == 0).map(|(_, names)| {
-                String::from_utf8_lossy(&names).split_terminator('\0').map(|name| root.join(name)).collect()
-            });
+            let git = Git { program, directory: &root, environment: self.environment };
+            nested = git.list(&["ls-files", "-z", "--", "*/.gitattributes"]);
         }
-        Ok(nested.is_none_or(|nested| uses_filter(root, self.workspace.home(), nested)))
+        Ok(nested.is_none_or(|nested| repository::uses_filter(&root, self.workspace.home(), nested)))
     }
 
     fn unknown_to_git(&mut self) -> Outcome<Doubt> {
-        self.read_unknown(super::files::Access::CONTENT)?;
+        self.read_unknown(Access::CONTENT)?;
         Ok(Some("Which files git would show could not be checked.".into()))
     }
 }

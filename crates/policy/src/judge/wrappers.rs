@@ -1,6 +1,7 @@
 //! Wrappers and shells that change nothing about what they run.
 
-use super::{Doubt, Judge, Outcome};
+use super::findings::{Doubt, Outcome};
+use super::state::Judge;
 use crate::refusal::excerpt;
 use tailcue_shell::{Analysis, Call, Nested, Role, Word};
 

@@ -4,7 +4,7 @@ use super::options::HIDDEN_FLAG;
 use super::table::Flags::Switch;
 use super::table::Operands::{Nothing, Unparsed};
 use super::table::{Outcome, Program, harmless, listed, program, require, unlisted};
-use super::words::Reach;
+use super::usage::Reach;
 use super::{Arg, Usage};
 
 pub(super) const PROGRAMS: &[Program] = &[

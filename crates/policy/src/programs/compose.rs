@@ -3,13 +3,13 @@
 //! Even `ps` loads the project, and an `include` or `extends` may name a git or OCI address with
 //! variables in it. Where versions look in different places, all of those places are checked.
 
-use crate::environment::Environment;
 use crate::links::lexical;
 use crate::refusal::excerpt;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use tailcue_process::Environment;
 
 const MAX_FILES: usize = 200;
 const MAX_BYTES: u64 = 1024 * 1024;

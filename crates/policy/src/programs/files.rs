@@ -4,7 +4,7 @@ use super::options::{Call, HIDDEN_FLAG};
 use super::table::Flags::{Detached, Optional, Switch, Value};
 use super::table::Operands::{Custom, Files, Names, Text, Unparsed};
 use super::table::{Outcome, Program, harmless, listed, program, require, unlisted};
-use super::words::Reach;
+use super::usage::Reach;
 use super::{Arg, Usage};
 
 #[rustfmt::skip]

@@ -1,10 +1,10 @@
 //! The part of the table's answer that depends on the files in the working directory.
 
 use super::{Usage, compose};
-use crate::environment::Environment;
 use crate::pattern::{exact, name_glob, overlap};
 use crate::refusal::excerpt;
 use std::path::{Path, PathBuf};
+use tailcue_process::Environment;
 
 impl Usage {
     /// Why this use is not read-only after all, if it runs in one of `directories`.

@@ -4,7 +4,7 @@ use super::options::Call;
 use super::table::Flags::{self, Checked, CheckedOptional, Counts, Folder, Optional, Shared, Switch, Value};
 use super::table::Operands::{Custom, Nothing, Text, Verbs};
 use super::table::{NO_VERB, Outcome, Program, listed, program, require, unlisted};
-use super::words::Reach;
+use super::usage::{Reach, Shown};
 use super::{Arg, Usage};
 
 /// The flags that make `log` show or search the contents of files.
@@ -28,15 +28,6 @@ const SELECTING: &str = "--merges --no-merges --first-parent --cherry-pick --top
     --since --after --until --before --author --committer --grep -G -S --diff-filter";
 const ALL_REFS: &str = "--all --branches --tags --remotes";
 const COUNTS: &str = "-0 -n --max-count";
-
-/// How to learn from git which files a query shows.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Shown {
-    /// The arguments of queries that together list those files, or more, with a NUL after each.
-    pub(crate) listings: Vec<Vec<String>>,
-    /// The words that may name objects.
-    pub(crate) objects: Vec<String>,
-}
 
 #[rustfmt::skip]
 const COMMITS: &[Flags] = &[

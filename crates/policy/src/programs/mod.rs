@@ -37,11 +37,9 @@ mod table;
 mod tests;
 mod text;
 mod usage;
-mod words;
 
-pub(crate) use git::Shown;
 use table::Program;
-pub(crate) use usage::{Arg, Read, Usage};
+pub(crate) use usage::{Arg, Read, Search, Shown, Usage};
 
 const FAMILIES: &[&[Program]] = &[
     builtins::PROGRAMS,

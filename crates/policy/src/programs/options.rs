@@ -3,7 +3,7 @@
 use std::slice::Iter;
 
 use super::table::{Flags, Operands, Outcome, Program, entry, is_number, listed, require, unlisted};
-use super::words::Reach;
+use super::usage::Reach;
 use super::{Arg, Usage};
 
 pub(super) const HIDDEN_FLAG: &str = "is given a glob or variable that could turn into a flag or a further argument";
@@ -25,6 +25,11 @@ impl Call {
     /// Whether any of these flags was given.
     pub(super) fn has(&self, names: &'static str) -> bool {
         self.count(names) > 0
+    }
+
+    /// Whether no flag but these was given.
+    pub(super) fn has_only(&self, names: &'static str) -> bool {
+        self.count(names) == self.flags.len()
     }
 
     pub(super) fn count(&self, names: &'static str) -> usize {

@@ -4,8 +4,9 @@ use super::options::Call;
 use super::table::Flags::{self, Counts, Optional, Path, Shared, Switch, Value};
 use super::table::Operands::Custom;
 use super::table::{Outcome, Program, harmless, program};
-use super::words::Reach;
-use super::{Arg, Usage};
+use super::usage::Reach;
+use super::{Arg, Search, Usage};
+use crate::pattern::name_glob;
 
 #[rustfmt::skip]
 const COMMON: &[Flags] = &[
@@ -46,6 +47,11 @@ fn first_path(call: &Call) -> usize {
 }
 
 fn grep(call: &Call, usage: &mut Usage) -> Outcome {
+    usage.search.skips_links = true;
+    // Any other flag could widen the search, as an `--exclude` before an `--include` does.
+    if call.has_only("-r -n -i -I -l -c -v -w -E -F -H -h -o -q -s --line-buffered --include") {
+        usage.search.only = call.values("--include").filter_map(Arg::as_literal).map(name_glob).collect();
+    }
     let first = first_path(call);
     // A pattern that is not known may turn out to be `-re.`.
     let may_recurse = |arg: &Arg| matches!(arg, Arg::Unknown { numeric: false, .. }) && arg.may_hide_flag();
@@ -67,6 +73,10 @@ fn grep(call: &Call, usage: &mut Usage) -> Outcome {
 }
 
 fn ripgrep(call: &Call, usage: &mut Usage) -> Outcome {
+    // A glob or a type picks its files even if they are hidden, and a glob even if they are ignored.
+    let skips_ignored = !call.has("-u -g --no-ignore --glob --iglob");
+    let skips_hidden = skips_ignored && !call.has("-. -t --hidden --type --type-not");
+    usage.search = Search { skips_links: true, skips_hidden, skips_ignored, ..Search::default() };
     let first = first_path(call);
     let reach = if call.has("--files") { Reach::NamesBelow } else { Reach::ContentsBelow };
     if call.operands.first().is_some_and(|pattern| !pattern.is_one_word()) && call.operands.len() == 1 {

@@ -4,7 +4,7 @@ use super::options::Call;
 use super::table::Flags::{Optional, Switch, Value};
 use super::table::Operands::{Custom, Names, Nothing, Numbers, Text, Unparsed};
 use super::table::{Outcome, Program, every_operand, harmless, is_number, listed, program, require, unlisted};
-use super::words::Reach;
+use super::usage::Reach;
 use super::{Arg, Usage};
 
 #[rustfmt::skip]

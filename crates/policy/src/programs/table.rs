@@ -1,7 +1,7 @@
 //! The vocabulary that the table is written in.
 
 use super::options::{self, Call};
-use super::words::Reach;
+use super::usage::Reach;
 use super::{Arg, Usage};
 
 /// `Err` is the reason to ask, worded to follow the program's name.

@@ -6,7 +6,7 @@ use super::options::Call;
 use super::table::Flags::{Counts, Optional, Switch, Value};
 use super::table::Operands::{Custom, Files, Text};
 use super::table::{Outcome, Program, harmless, program, require};
-use super::words::Reach;
+use super::usage::Reach;
 
 #[rustfmt::skip]
 pub(super) const PROGRAMS: &[Program] = &[

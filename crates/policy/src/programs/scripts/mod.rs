@@ -10,7 +10,7 @@ use super::options::Call;
 use super::table::Flags::{Checked, Pair, Switch, Value};
 use super::table::Operands::Custom;
 use super::table::{Outcome, Program, program, require};
-use super::words::Reach;
+use super::usage::Reach;
 
 #[rustfmt::skip]
 pub(super) const PROGRAMS: &[Program] = &[
