@@ -40,15 +40,14 @@ impl Policy {
             "Git Bash is missing or cannot start here, and under cmd every command asks."
         };
         let rewrite = Rewrite { hints: vec![NOT_BASH.into()], ..Rewrite::verbatim(command) };
-        let (reason, traits) = (reason.into(), Traits::default());
         let pending = Approved {
             command: command.into(),
             shell: Shell::Cmd,
             directory: folder,
-            reason,
+            reason: reason.into(),
             rewrite,
             read_only: false,
-            traits,
+            traits: Traits::default(),
         };
         let rules = if approval == Approval::Rule { vec![format!("Monitor({command})")] } else { Vec::new() };
         Ok(if allowed { Verdict::Allow(pending) } else { Verdict::Ask(Question { pending, approval, rules }) })
@@ -56,7 +55,7 @@ impl Policy {
 }
 
 /// More than anyone writes on one line of `cmd`.
-const MOST_PIECES: usize = 256;
+const MAX_PIECES: usize = 256;
 
 /// Each stretch between operators as a bash command, also with its program's name as Windows compares it.
 fn pieces(command: &str) -> Result<Vec<String>, Refusal> {
@@ -76,7 +75,7 @@ fn pieces(command: &str) -> Result<Vec<String>, Refusal> {
             [program, bare].map(|program| format!("{} {}", tailcue_shell::quote(program), arguments.join(" "))),
         );
     }
-    if pieces.len() > MOST_PIECES { Err(Refusal::TooComplex) } else { Ok(pieces) }
+    if pieces.len() > MAX_PIECES { Err(Refusal::TooComplex) } else { Ok(pieces) }
 }
 
 #[cfg(test)]

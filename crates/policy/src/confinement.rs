@@ -25,12 +25,16 @@ const SELF_CONTAINED: &str = "bash sh dash env timeout stdbuf nice ionice true f
 /// A program from anywhere else may be a script or a shim, or have its libraries in the home folder.
 const PROGRAM_FOLDERS: &[&str] = &["/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/libexec", "/nix/store"];
 
-/// These are never made anew while a command runs. Landlock's rule for a folder is lost with the folder.
+/// Folders that are never deleted and recreated while a command runs, which would void Landlock's rule for them.
 const LASTING_FOLDERS: &[&str] =
     &["/dev", "/etc", "/media", "/mnt", "/opt", "/proc", "/run", "/srv", "/sys", "/tmp", "/usr", "/var"];
 
 /// Variables that name code or data which any program may load.
 const LOADER_VARIABLES: &str = "LD_LIBRARY_PATH LD_PRELOAD LD_AUDIT LOCPATH LOCALE_ARCHIVE GCONV_PATH NLSPATH TZDIR";
+
+/// Variables that can send docker or podman to another host.
+const DAEMON_VARIABLES: &str =
+    "DOCKER_HOST DOCKER_CONTEXT DOCKER_TLS DOCKER_TLS_VERIFY CONTAINER_HOST CONTAINER_CONNECTION";
 
 /// Name services that read files or ask a local daemon.
 const LOCAL_SERVICES: &str = "files compat db systemd sss winbind altfiles usrfiles extrausers cache mymachines";
@@ -156,16 +160,7 @@ fn is_remote_address(variable: &str, environment: &Environment) -> bool {
 fn is_docker_local(home: &Path, environment: &Environment) -> bool {
     let folder = environment.get("DOCKER_CONFIG").map_or_else(|| home.join(".docker"), PathBuf::from);
     folder.is_absolute()
-        && ![
-            "DOCKER_HOST",
-            "DOCKER_CONTEXT",
-            "DOCKER_TLS",
-            "DOCKER_TLS_VERIFY",
-            "CONTAINER_HOST",
-            "CONTAINER_CONNECTION",
-        ]
-        .into_iter()
-        .any(|name| is_remote_address(name, environment))
+        && !DAEMON_VARIABLES.split(' ').any(|name| is_remote_address(name, environment))
         && !folder.join("contexts").exists()
         && !home.join(".config/containers").exists()
 }

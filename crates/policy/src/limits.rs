@@ -1,7 +1,7 @@
 //! Deny and ask rules as data: the user's own, and the limits that the user has set in an agent host.
 
 use crate::links::spellings;
-use crate::pattern::{Token, exact, matches, overlap, starred, wildcard};
+use crate::pattern::{Token, exact, fixed_folder, matches, overlap, starred, wildcard};
 use crate::regular_file::{MAX_HOST_FILE_MIB, read_if_present};
 use crate::rules::{CommandPattern, PathPattern, Rule, Target, path_tokens};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
@@ -58,19 +58,12 @@ struct Exception {
 
 #[derive(Debug, Clone)]
 enum Scope {
+    /// A rule of the user's own.
     Fixed(PathPattern),
-    /// The text and anchor are kept because `~` is only known once there is a workspace.
-    Pattern {
-        text: String,
-        anchor: PathBuf,
-        paths: PathPattern,
-    },
+    /// A host's rule. The text and anchor are kept because `~` is only known once there is a workspace.
+    Pattern { text: String, anchor: PathBuf, paths: PathPattern },
     /// `matcher` decides on one path. `at_most` leaves out the exceptions, and can be compared with a glob.
-    Ignored {
-        folders: Vec<PathBuf>,
-        matcher: Gitignore,
-        at_most: Vec<PathPattern>,
-    },
+    Ignored { folders: Vec<PathBuf>, matcher: Gitignore, at_most: Vec<PathPattern> },
     /// All that lies outside these folders.
     Outside(Vec<PathBuf>),
 }
@@ -336,13 +329,6 @@ impl PathLimit {
         }
         Some(found)
     }
-}
-
-/// The folder that a glob starts with, in which all of its paths lie. For a plain path, the path itself.
-fn fixed_folder(tokens: &[Token]) -> &[Token] {
-    let fixed = tokens.iter().take_while(|token| matches!(token, Token::Char(_) | Token::Gap)).count();
-    let end = tokens[..fixed].iter().rposition(|token| *token == Token::Gap).map_or(0, |at| at + 1);
-    &tokens[..end]
 }
 
 impl Exception {

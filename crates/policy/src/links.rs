@@ -18,17 +18,16 @@ pub(crate) fn spellings(path: &Path) -> Vec<PathBuf> {
         if !path.components().any(|component| component == Component::ParentDir) {
             found.push(path.components().collect());
         }
-        match follow_first_link(&path) {
-            Step::Again(next) => path = next,
-            Step::Real(real) => {
-                path = real;
-                break;
-            }
+        let (next, followed_link) = follow_first_link(&path);
+        path = next;
+        if !followed_link {
+            break;
         }
     }
     // Where names ignore case, or have short forms, only the system knows the real one.
     let real = if cfg!(target_os = "linux") { None } else { path.canonicalize().ok() };
-    found.extend([path].into_iter().chain(real));
+    found.push(path);
+    found.extend(real);
     // macOS shows the users' files in two places, and neither is a link to the other.
     let usual =
         found.last().and_then(|real| real.strip_prefix(MACOS_DATA_VOLUME).ok()).map(|rest| Path::new("/").join(rest));
@@ -37,17 +36,13 @@ pub(crate) fn spellings(path: &Path) -> Vec<PathBuf> {
     found
 }
 
-/// Whether bash reads `path` otherwise than the system does. Git Bash has a root of its own, with `/c` for `C:`.
+/// Whether bash takes `path` for another file than the system does. Git Bash has a root of its own, with `/c` for `C:`.
 pub(crate) fn is_foreign(path: &str) -> bool {
     cfg!(windows) && path.starts_with('/')
 }
 
-enum Step {
-    Again(PathBuf),
-    Real(PathBuf),
-}
-
-fn follow_first_link(path: &Path) -> Step {
+/// `path` with its first symlink replaced by the target, and whether it had one.
+fn follow_first_link(path: &Path) -> (PathBuf, bool) {
     let mut real = PathBuf::new();
     let mut components = path.components();
     while let Some(component) = components.next() {
@@ -63,10 +58,10 @@ fn follow_first_link(path: &Path) -> Step {
             real.pop();
             real.push(target);
             real.extend(components);
-            return Step::Again(real);
+            return (real, true);
         }
     }
-    Step::Real(real)
+    (real, false)
 }
 
 /// `path` with each `..` taking away the name before it, as `cd` reads it.

@@ -44,6 +44,7 @@ impl Token {
 
 /// Whether some text matches both patterns.
 pub(crate) fn overlap(left: &[Token], right: &[Token]) -> bool {
+    // A search over states: a place in each pattern, and whether the next character must not be a dot.
     let mut seen = std::collections::BTreeSet::new();
     let mut open = vec![(0, 0, false)];
     while let Some(state @ (i, j, no_dot)) = open.pop() {
@@ -51,6 +52,7 @@ pub(crate) fn overlap(left: &[Token], right: &[Token]) -> bool {
             continue;
         }
         let (a, b) = (left.get(i), right.get(j));
+        // First the moves that take no character, on each side.
         for (token, di, dj) in [(a, 1, 0), (b, 0, 1)] {
             match token {
                 Some(Token::Optional) => open.extend([(i + di, j + dj, no_dot), (i + 3 * di, j + 3 * dj, no_dot)]),
@@ -140,4 +142,11 @@ fn ranges(set: &str) -> Option<Vec<(char, char)>> {
 /// The text of a pattern that has no wildcard.
 pub(crate) fn literal(tokens: &[Token]) -> Option<String> {
     tokens.iter().map(|token| if let Token::Char(c) = token { Some(*c) } else { None }).collect()
+}
+
+/// The folder that a glob starts with, in which all of its paths lie. For a plain path, the path itself.
+pub(crate) fn fixed_folder(tokens: &[Token]) -> &[Token] {
+    let fixed = tokens.iter().take_while(|token| matches!(token, Token::Char(_) | Token::Gap)).count();
+    let end = tokens[..fixed].iter().rposition(|token| *token == Token::Gap).map_or(0, |at| at + 1);
+    &tokens[..end]
 }

@@ -99,16 +99,7 @@ impl Policy {
         if let Some(substitution) = substitution(&analysis) {
             findings.ask(Approval::EachTime, format!("The command substitutes the output of `{substitution}`."));
         }
-        let (exact, is_saved) = (self.exact_rule(&command), self.is_saved(&command, &directory));
-        let by_rule = |rule: &str| format!("The rule `{rule}` allows it.");
-        let (reason, approval) = match (&findings.question, exact) {
-            (None, _) => (findings.rule.map_or_else(|| "The command is read-only.".into(), by_rule), None),
-            (Some((Approval::Rule, _)), Some(rule)) => (by_rule(rule.text()), None),
-            (Some((Approval::Rule | Approval::Saved, _)), _) if is_saved => {
-                ("The user chose to always allow it.".into(), None)
-            }
-            (Some((approval, reason)), _) => (reason.clone(), Some(*approval)),
-        };
+        let (reason, approval) = self.decide(&command, &directory, &findings);
         let rules =
             if approval == Some(Approval::Rule) { self.suggest(&analysis, &directory, &findings) } else { Vec::new() };
         let read_only = findings.question.is_none() && findings.rule.is_none();
@@ -116,7 +107,7 @@ impl Policy {
             changes_nothing: read_only || changes_nothing(&analysis, &directory, &self.workspace, &self.path),
             repeats: false,
             follows: findings.follows,
-            reads: (read_only && !findings.has_unknown_reads).then(|| findings.reads.into_iter().collect()),
+            reads: (read_only && !findings.reads_more).then(|| findings.reads.into_iter().collect()),
             needs: read_only
                 .then(|| Needs::new(&analysis, rewrite.added_program, &directory, &self.workspace, &self.path)),
             last_pipeline: analysis.last_pipeline().into_iter().map(excerpt).collect(),
@@ -126,6 +117,19 @@ impl Policy {
             None => Verdict::Allow(pending),
             Some(approval) => Verdict::Ask(Question { pending, approval, rules }),
         })
+    }
+
+    /// The reason to show, and the approval that is still needed once an exact rule or a saved answer has counted.
+    fn decide(&self, command: &str, directory: &Path, findings: &Findings<'_>) -> (String, Option<Approval>) {
+        let by_rule = |rule: &str| format!("The rule `{rule}` allows it.");
+        match (&findings.question, self.exact_rule(command)) {
+            (None, _) => (findings.rule.map_or_else(|| "The command is read-only.".into(), by_rule), None),
+            (Some((Approval::Rule, _)), Some(rule)) => (by_rule(&rule.text), None),
+            (Some((Approval::Rule | Approval::Saved, _)), _) if self.is_saved(command, directory) => {
+                ("The user chose to always allow it.".into(), None)
+            }
+            (Some((approval, reason)), _) => (reason.clone(), Some(*approval)),
+        }
     }
 
     /// The allow rule that spells out the whole command.
@@ -209,7 +213,8 @@ fn without_final_ampersand(analysis: &Analysis) -> String {
     let Some(span) = &analysis.script().final_ampersand else {
         return source.to_owned();
     };
-    let (before, after) = (trim(analysis.text(&(0..span.start))), analysis.text(&(span.end..source.len())));
+    let before = trim(analysis.text(&(0..span.start)));
+    let after = analysis.text(&(span.end..source.len()));
     let gap = if after.starts_with('#') { " " } else { "" };
     [before, gap, after].concat()
 }

@@ -88,7 +88,11 @@ pub enum Refusal {
 
 /// The start of `text`, short enough for a message.
 pub(crate) fn excerpt(text: &str) -> String {
-    let mut chars = text.chars().map(|c| if c.is_control() { ' ' } else { c });
-    let start: String = chars.by_ref().take(60).collect();
-    if chars.next().is_some() { start + "…" } else { start }
+    let start = shortened(text, 60);
+    if text.chars().nth(60).is_some() { start + "…" } else { start }
+}
+
+/// The first `length` characters of `text`, on one line.
+pub(crate) fn shortened(text: &str, length: usize) -> String {
+    text.chars().take(length).map(|c| if c.is_control() { ' ' } else { c }).collect()
 }

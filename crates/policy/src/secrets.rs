@@ -29,7 +29,7 @@ pub(crate) fn may_hold_secrets(spellings: &[PathBuf], names_only: bool, workspac
 }
 
 /// Whether the absolute `path` may hold a secret, going by this spelling of it alone.
-pub(crate) fn looks_secret(path: &Path, names_only: bool, workspace: &Workspace) -> bool {
+fn looks_secret(path: &Path, names_only: bool, workspace: &Workspace) -> bool {
     let folder = workspace.folders().iter().filter(|folder| path.starts_with(folder)).max();
     let in_dot_folder = homes(path, workspace).any(|(home, below)| {
         // A project that itself lives in a dot-folder is still the project.

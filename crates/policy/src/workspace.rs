@@ -47,7 +47,8 @@ impl Workspace {
         let folders: Vec<PathBuf> = folders.iter().map(|folder| existing(folder)).collect::<Result<_, _>>()?;
         let root = folders.first().ok_or(Refusal::NoWorkspace)?.clone();
         let user_home = etcetera::home_dir().ok().and_then(|home| home.canonicalize().ok());
-        let (environment, shell) = (Environment::default(), tailcue_process::shell());
+        let environment = Environment::default();
+        let shell = tailcue_process::shell();
         let workspace =
             Self { root, folders, user_home, command_home: None, environment, shell, more_skills: Vec::new() };
         Ok(workspace.with_environment(std::env::vars_os()))
@@ -180,6 +181,7 @@ impl Workspace {
     }
 }
 
+/// `directory` with symlinks resolved, if it is one.
 pub(crate) fn existing(directory: &Path) -> Result<PathBuf, Refusal> {
     let path = directory.to_owned();
     match directory.canonicalize() {

@@ -42,8 +42,8 @@ impl UserConfig {
     /// # Errors
     /// With what is wrong with it.
     pub fn check_rule(rule: &str) -> Result<(), String> {
-        let parsed = Rule::parse(rule, Path::new("/"), None)?;
-        check_effect(rule, true)?;
+        let parsed = Rule::parse(rule, Path::new("/"), None).map_err(|error| error.to_string())?;
+        check_effect(rule, true).map_err(|error| error.to_string())?;
         match parsed {
             Some(rule) if rule.command().is_some() => Ok(()),
             _ => Err(format!("{rule:?} is not a monitor rule. A rule looks like 'Monitor(npm run dev)'.")),
@@ -110,7 +110,10 @@ impl UserConfig {
         // Two servers may save an answer at once.
         let _lock = self.lock().map_err(|error| fail(&error))?;
         let file = File::read(self.0.clone())?;
-        file.as_ref().map(File::parse).transpose()?;
+        // A file that would not load is left for the user to correct.
+        if let Some(file) = &file {
+            file.parse()?;
+        }
         let (old, had_bom) = file.map(|file| (file.text, file.had_bom)).unwrap_or_default();
         let mut document: DocumentMut = old.replace("\r\n", "\n").parse().map_err(|error| fail(&error))?;
         // A new table goes before the comments at the end of a file, which would then seem to be its own.

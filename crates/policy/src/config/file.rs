@@ -3,7 +3,7 @@
 use super::schema::{Contents, QwenSettings};
 use crate::Workspace;
 use crate::regular_file::read_if_present;
-use crate::rules::{Rule, check_effect};
+use crate::rules::{Rule, RuleError, check_effect};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -59,9 +59,9 @@ impl File {
                 .map(|settings| settings.unwrap_or_default().into())
                 .map_err(|error| ConfigError::new(&self.path, Some(error.line_display()), error.kind()));
         }
-        // The message alone, with no excerpt: the file may be a link to something secret.
         // A command that spans lines must read the same whichever line ends the file was saved with.
         let unix = File { path: self.path.clone(), text: self.text.replace("\r\n", "\n"), had_bom: self.had_bom };
+        // The message alone, with no excerpt: the file may be a link to something secret.
         toml_edit::de::from_str(&unix.text)
             .map_err(|error| unix.error_at(error.span().map(|span| span.start), error.message()))
     }
@@ -72,18 +72,16 @@ impl File {
 
     /// Our rules among `texts`, which are the list called `list`. Those for other tools are passed over.
     pub fn rules(&self, list: &str, texts: &[String], workspace: &Workspace) -> Result<Vec<Rule>, ConfigError> {
-        let parse = |text: &str| {
-            let rule = Rule::parse(text, workspace.root(), workspace.home())?;
+        let mut rules = Vec::new();
+        for (index, text) in texts.iter().enumerate() {
+            let located = |cause: RuleError| self.error_at(self.rule_offset(list, index, text), cause);
+            rules.extend(Rule::parse(text, workspace.root(), workspace.home()).map_err(located)?);
             // What counts as a mistake in Qwen Code's settings is for Qwen Code to say.
             if !self.is_qwens() {
-                check_effect(text, list == "allow")?;
+                check_effect(text, list == "allow").map_err(located)?;
             }
-            Ok::<_, String>(rule)
-        };
-        let located = |(index, text): (usize, &String)| {
-            parse(text).map_err(|cause| self.error_at(self.rule_offset(list, index, text), cause)).transpose()
-        };
-        texts.iter().enumerate().filter_map(located).collect()
+        }
+        Ok(rules)
     }
 
     /// Where a rule stands. Its text alone could also be in a comment or in another rule.

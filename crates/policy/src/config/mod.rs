@@ -83,13 +83,13 @@ impl Config {
         };
         for file in &user {
             let contents = file.parse()?;
-            config.take_users_own(&contents);
-            config.take(file, &contents, true)?;
+            config.apply_user_only(&contents);
+            config.apply(file, &contents, true)?;
         }
         for file in &project {
             let contents = file.parse()?;
             config.project.requests.extend(contents.widenings());
-            config.take(file, &contents, config.project.trusted)?;
+            config.apply(file, &contents, config.project.trusted)?;
         }
         Ok(config)
     }
@@ -100,7 +100,7 @@ impl Config {
     }
 
     /// The settings that no project can make, trusted or not.
-    fn take_users_own(&mut self, contents: &Contents) {
+    fn apply_user_only(&mut self, contents: &Contents) {
         let root = &self.project.root;
         self.logs = contents.logs.unwrap_or(self.logs);
         self.project.trusted |= contents.trusted.get(root) == Some(&self.project.fingerprint);
@@ -113,13 +113,12 @@ impl Config {
         }));
     }
 
-    fn take(&mut self, file: &File, contents: &Contents, trusted: bool) -> Result<(), ConfigError> {
+    /// Applies one file. Unless it is `trusted`, it can only tighten.
+    fn apply(&mut self, file: &File, contents: &Contents, trusted: bool) -> Result<(), ConfigError> {
         let RuleLists { allow, ask, deny, .. } = &contents.permissions;
-        let [allow, ask, deny] = [("allow", allow), ("ask", ask), ("deny", deny)]
-            .map(|(name, list)| file.rules(name, list, &self.workspace));
-        let allow = allow?;
-        self.permissions.limits.add_rules(Effect::Ask, ask?);
-        self.permissions.limits.add_rules(Effect::Deny, deny?);
+        let allow = file.rules("allow", allow, &self.workspace)?;
+        self.permissions.limits.add_rules(Effect::Ask, file.rules("ask", ask, &self.workspace)?);
+        self.permissions.limits.add_rules(Effect::Deny, file.rules("deny", deny, &self.workspace)?);
         for folder in &contents.skills_folders {
             self.workspace.add_skills_folder(self.locate(folder, file));
         }
@@ -149,7 +148,7 @@ fn absolute_variable(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute())
 }
 
-/// Of the very text that was parsed, so that a file cannot change between the check and its use.
+/// A hash of the text that was parsed, and not of a second read, so that a file cannot change in between.
 fn fingerprint(files: &[File]) -> String {
     let mut hasher = Sha256::new();
     for file in files {

@@ -52,7 +52,7 @@ impl Piece {
 
     fn glob(&self) -> Option<String> {
         let escaped = |text: &str, special: &str| {
-            text.chars().flat_map(|c| special.contains(c).then_some('\\').into_iter().chain([c])).collect()
+            text.chars().map(|c| if special.contains(c) { format!("\\{c}") } else { c.into() }).collect()
         };
         match self {
             Self::Quoted(text) => Some(escaped(text, "*?[]\\")),
@@ -113,14 +113,9 @@ impl Field {
         if let Some(Piece::Path(glob)) = self.0.iter().find(|piece| piece.text().is_none()) {
             prefix.extend(glob.chars().take_while(|c| !"*?[\\".contains(*c)));
         }
-        Arg::Unknown {
-            single: !is_glob && !has(|piece| matches!(piece, Piece::Words | Piece::Numbers)),
-            prefix,
-            numeric: self
-                .0
-                .iter()
-                .all(|piece| piece.text().is_some() || matches!(piece, Piece::Number | Piece::Numbers)),
-        }
+        let single = !is_glob && !has(|piece| matches!(piece, Piece::Words | Piece::Numbers));
+        let numeric = !has(|piece| piece.text().is_none() && !matches!(piece, Piece::Number | Piece::Numbers));
+        Arg::Unknown { single, prefix, numeric }
     }
 
     /// What a `for` loop over this field puts in its variable.

@@ -34,9 +34,9 @@ impl Budget {
     }
 
     pub(crate) fn spend(&self, steps: usize) -> Result<(), TooComplex> {
-        let left = self.0.get().checked_sub(steps);
-        self.0.set(left.unwrap_or(0));
-        left.map(drop).ok_or(TooComplex)
+        let left = self.0.get();
+        self.0.set(left.saturating_sub(steps));
+        if steps <= left { Ok(()) } else { Err(TooComplex) }
     }
 }
 
@@ -48,7 +48,9 @@ fn product(mut starts: Variants, ends: &Variants, budget: &Budget) -> Result<Var
     let size = |variants: &Variants| variants.iter().flatten().map(Piece::size).sum::<usize>();
     budget.spend(size(ends) * starts.len() + 1)?;
     if let [end] = ends.as_slice() {
-        starts.iter_mut().for_each(|start| start.extend_from_slice(end));
+        for start in &mut starts {
+            start.extend_from_slice(end);
+        }
         return Ok(starts);
     } else if starts.len() * ends.len() > MAX_VARIANTS {
         return Err(TooComplex);
@@ -84,7 +86,9 @@ impl Variables<'_> {
             };
             for parts in braces::expand(&groups, &self.budget)? {
                 variants = product(variants, &self.pieces(text, word, &parts, true)?, &self.budget)?;
-                variants.iter_mut().for_each(|variant| variant.push(Piece::Split));
+                for variant in &mut variants {
+                    variant.push(Piece::Split);
+                }
             }
         }
         Ok(variants.iter().map(|pieces| Field::split(pieces)).collect())
@@ -121,7 +125,9 @@ impl Variables<'_> {
                             values =
                                 values.iter().map(|value| value.iter().flat_map(Piece::unquoted).collect()).collect();
                         } else {
-                            values.iter_mut().for_each(|value| value.push(Piece::Quoted(String::new())));
+                            for value in &mut values {
+                                value.push(Piece::Quoted(String::new()));
+                            }
                         }
                         variants = product(variants, &values, &self.budget)?;
                         continue;
@@ -153,6 +159,7 @@ impl Variables<'_> {
     }
 }
 
+/// Whether a `~` before `next` stands alone, and so is the home folder.
 fn ends_tilde(next: Option<&Part>) -> bool {
     next.is_none_or(|part| matches!(part, Part::Literal(text) if text.starts_with('/')))
 }

@@ -6,7 +6,8 @@ use tailcue_shell::{Analysis, Command};
 /// them cannot fail, which makes the one after its `&&` certain too.
 pub(crate) fn certain_commands(text: &Analysis, mut succeeds: impl FnMut(&Command) -> bool) -> Vec<usize> {
     let mut certain = Vec::new();
-    let (mut end, mut last_succeeds) = (0, false);
+    let mut end = 0;
+    let mut last_succeeds = false;
     for (index, command) in text.script().commands.iter().enumerate() {
         if command.span.start < end {
             break;
@@ -21,7 +22,8 @@ pub(crate) fn certain_commands(text: &Analysis, mut succeeds: impl FnMut(&Comman
         if is_certain {
             certain.push(index);
         }
-        (end, last_succeeds) = (command.span.end, is_certain && succeeds(command));
+        end = command.span.end;
+        last_succeeds = is_certain && succeeds(command);
     }
     certain
 }

@@ -125,7 +125,9 @@ impl<'a> Variables<'a> {
         }
         // These builtins are not followed, so any variable may hold anything once a rule lets one run.
         if texts.iter().flat_map(|text| text.calls()).any(|call| sets_unknown_variables(&call)) {
-            variables.own.values_mut().for_each(|variable| variable.sources.push(Source::Fixed(Piece::Unknown)));
+            for variable in variables.own.values_mut() {
+                variable.sources.push(Source::Fixed(Piece::Unknown));
+            }
         }
         variables.own.retain(|name, _| names::is_free(name, workspace.environment()));
         variables

@@ -52,7 +52,7 @@ impl Judge<'_> {
     }
 
     /// Applies the `Read` rules to the arguments of a program that may do anything with them.
-    pub(super) fn opaque_arguments(&mut self, name: &str, fields: &[Field]) -> Outcome {
+    pub(super) fn unknown_reads(&mut self, name: &str, fields: &[Field]) -> Outcome {
         if self.limits.paths.is_empty() {
             return Ok(());
         }
@@ -96,7 +96,7 @@ impl Judge<'_> {
         }
         // A bare word, as in `cargo build`, need not mean the folder of that name, so a deny rule only asks.
         for path in paths.iter().filter(|path| path.symlink_metadata().is_ok()) {
-            if self.lost {
+            if self.directory_unknown {
                 self.read_unknown(access)?;
             }
             self.read_path(path, &excerpt(word), access, false)?;

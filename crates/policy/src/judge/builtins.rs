@@ -31,7 +31,7 @@ fn is_direct(target: &str, environment: &Environment) -> bool {
 }
 
 impl Judge<'_> {
-    /// `None` if `name` is not such a builtin.
+    /// Judges a builtin that changes the shell's state. `None` if `name` is not one.
     pub(super) fn builtin(
         &mut self,
         call: &Call<'_>,
@@ -90,11 +90,12 @@ impl Judge<'_> {
         let words: Vec<Word> = call.arguments().iter().filter(|word| !is_stored(word)).cloned().collect();
         let variants = self.variables.fields(text, &words)?;
         if name == "let" || variants.iter().flatten().any(|field| field.literal().is_none_or(|word| is_code(&word))) {
-            self.not_understood(format!("`{name}` can run code hidden in its arguments."));
+            self.may_run_hidden_code(format!("`{name}` can run code hidden in its arguments."));
         }
         Ok(())
     }
 
+    /// The indices of the commands that are sure to run once. A `cd` into a folder that exists cannot fail.
     pub(super) fn certain_commands(&self, text: &Analysis) -> Vec<usize> {
         let mut directories = self.directories.clone();
         certain_commands(text, |command| match command.words.as_slice() {
@@ -110,8 +111,11 @@ impl Judge<'_> {
         })
     }
 
+    /// If the `cd` is `certain` to run and its target exists, the shell is no longer where it was.
     fn change_directory(&mut self, variants: &[Vec<Field>], certain: bool) -> Outcome<Doubt> {
-        let (mut reached, mut doubt, mut succeeds) = (Vec::new(), None, certain);
+        let mut reached = Vec::new();
+        let mut doubt = None;
+        let mut succeeds = certain;
         for fields in variants {
             let target = match fields.as_slice() {
                 [] => self.workspace.command_home().and_then(Path::to_str).map(String::from),
@@ -119,7 +123,8 @@ impl Judge<'_> {
                 _ => None,
             };
             let Some(target) = target else {
-                (self.lost, self.strayed) = (true, true);
+                self.directory_unknown = true;
+                self.may_be_outside = true;
                 return Ok(Some("Where `cd` leads is not known until it runs.".into()));
             };
             for directory in self.directories.clone() {
@@ -133,7 +138,7 @@ impl Judge<'_> {
             }
         }
         let is_inside = |path: &PathBuf| spellings(path).last().is_some_and(|real| self.workspace.contains(real));
-        self.strayed |= !reached.iter().all(is_inside);
+        self.may_be_outside |= !reached.iter().all(is_inside);
         if succeeds {
             self.directories.clear();
         }
@@ -146,7 +151,7 @@ impl Judge<'_> {
             if self.directories.contains(&directory) {
                 continue;
             } else if self.directories.len() == MAX_DIRECTORIES {
-                self.lost = true;
+                self.directory_unknown = true;
                 return self.doubt(Some("The command changes folder too often to follow.".into()));
             }
             self.directories.push(directory);

@@ -1,29 +1,33 @@
-//! One simple command: is it read-only, and if not, does an allow rule cover it?
+//! A script, and each simple command in it: is it read-only, and if not, does an allow rule cover it?
 
 use super::findings::{Doubt, Outcome};
 use super::state::Judge;
 use crate::expand::{Field, assigned_word, may_export, may_set};
-use crate::programs::{self, Search, Usage};
-use crate::refusal::excerpt;
+use crate::programs::{self, Reason, Search, Usage};
+use crate::refusal::{excerpt, shortened};
 use crate::rules::CommandPattern;
-use tailcue_shell::{Analysis, Call, Role, is_builtin};
+use tailcue_shell::{Analysis, Assignment, Call, Role, Word, is_builtin};
 
-/// The table's reasons are clauses.
-fn sentence(reason: &str) -> String {
-    let reason: String = reason.chars().map(|c| if c.is_control() { ' ' } else { c }).take(300).collect();
-    format!("{}.", reason.trim_end_matches('.'))
+/// Asks the table. A path that a loop took from a glob is tried as that glob, and then as an unknown word.
+fn look_up(name: &str, fields: &[Field]) -> Result<Usage, Reason> {
+    let args = |path_as_glob| fields.iter().map(|field| field.arg(path_as_glob)).collect::<Vec<_>>();
+    programs::judge(name, &args(true)).or_else(|_| programs::judge(name, &args(false)))
 }
 
-fn look_up(name: &str, fields: &[Field]) -> Result<Usage, String> {
-    let args = |path_as_glob| fields.iter().map(|field| field.arg(path_as_glob)).collect::<Vec<_>>();
-    programs::judge(name, &args(true)).or_else(|_| programs::judge(name, &args(false))).map_err(|why| sentence(&why))
+/// Whether the allow rules cover a simple command.
+enum Coverage<'a> {
+    /// This rule covers all of it.
+    Full(&'a str),
+    /// A rule names its program, but not the assignment or redirection that this doubt is about.
+    Partial(String),
+    None,
 }
 
 impl<'a> Judge<'a> {
     /// Judges the whole command, or a string in it that a shell runs.
-    pub(super) fn text(&mut self, text: &'a Analysis) -> Outcome {
+    pub(super) fn script(&mut self, text: &'a Analysis) -> Outcome {
         let script = text.script();
-        self.restrict_compound(text)?;
+        self.limit_script(text)?;
         let outer = self.directories.clone();
         let certain = self.certain_commands(text);
         let moves = text.calls().any(|call| call.changes_directory());
@@ -50,7 +54,7 @@ impl<'a> Judge<'a> {
         }
         self.constructs(text)?;
         for inner in text.backticks() {
-            self.text(inner)?;
+            self.script(inner)?;
         }
         self.add_directories(outer);
         Ok(())
@@ -60,55 +64,51 @@ impl<'a> Judge<'a> {
     pub(super) fn command(&mut self, text: &'a Analysis, call: &Call<'a>, certain: bool) -> Outcome {
         let command = call.command;
         self.spend(20 + command.span.len() / 2)?;
-        self.restrict(text, call)?;
-        let mut around = self.assignments(text, call, None);
+        self.limit_command(text, call)?;
+        let mut outer_doubt = self.assignments(text, call, None);
         for redirect in &command.redirects {
-            around = around.or(self.redirect(text, redirect, None)?);
+            outer_doubt = outer_doubt.or(self.redirect(text, redirect, None)?);
         }
         let mut doubt = None;
         for word in command.assignments.iter().map(|assignment| &assignment.value).chain(&command.words) {
             doubt = doubt.or(self.word(text, word));
         }
         let (opaque_wrapper, wrapper_doubt) = self.wrappers(text, call)?.unzip();
-        let strayed = self.strayed;
+        // A `cd` in this very command does not count against it.
+        let was_outside = self.may_be_outside;
         let program_doubt = self.program(text, call, certain)?;
         if program_doubt.is_some() {
-            self.restrict_arguments(text, call)?;
+            self.limit_arguments(text, call)?;
             self.evaluated_arguments(text, call)?;
         }
-        let doubt = wrapper_doubt.or(program_doubt).or(doubt);
-        let Some(reason) = doubt.or(around) else {
-            // A command that a rule covers is not allowed only because it is read-only.
-            if !strayed && let Ok(rule) = self.covering_rule(text, call, None)? {
-                self.strayed = false;
+        let doubt = wrapper_doubt.or(program_doubt).or(doubt).or(outer_doubt);
+        match (self.covering_rule(text, call, opaque_wrapper)?, doubt) {
+            // Even with no doubt the rule is noted, since the command is then not allowed only for being read-only.
+            (Coverage::Full(rule), _) if !was_outside => {
+                self.may_be_outside = false;
                 self.findings.rule.get_or_insert(rule);
             }
-            return Ok(());
-        };
-        match self.covering_rule(text, call, opaque_wrapper)? {
-            Ok(rule) if strayed => {
+            (_, None) => {}
+            (Coverage::Full(rule), _) => {
                 self.doubt(Some(format!("`{rule}` does not hold after a `cd` out of the workspace.")));
             }
-            Ok(rule) => {
-                self.strayed = false;
-                self.findings.rule.get_or_insert(rule);
-            }
-            Err(uncovered) => {
-                self.doubt(uncovered.or(Some(reason)));
+            (Coverage::Partial(reason), _) | (Coverage::None, Some(reason)) => {
+                self.doubt(Some(reason));
                 self.findings.uncovered.push(text.text(&command.span));
             }
         }
         Ok(())
     }
 
-    /// The allow rule that covers the whole command, or else what a matching rule leaves out.
+    /// `opaque_wrapper` is the index of the first wrapper that does more than start its program.
     fn covering_rule(
         &mut self,
         text: &'a Analysis,
         call: &Call<'a>,
         opaque_wrapper: Option<usize>,
-    ) -> Outcome<Result<&'a str, Doubt>> {
-        let (words, source) = (&call.command.words, text.source());
+    ) -> Outcome<Coverage<'a>> {
+        let words = &call.command.words;
+        let source = text.source();
         let program = call.program_index();
         // A rule may leave out harmless wrappers. If it starts at one, it must go on to name what that runs.
         let key = opaque_wrapper.unwrap_or(program);
@@ -117,10 +117,10 @@ impl<'a> Judge<'a> {
         let elevators: Vec<_> =
             elevators.filter_map(|at| words.get(at)).filter(|word| role(word) == Some(Role::Elevates)).collect();
         // `Monitor(timeout *)` covers no other program, even behind options that hide which one it is.
-        let hiding = words
+        let bare_wrapper = words
             .get(key)
             .filter(|word| matches!(role(word), Some(Role::Limits | Role::Starts)) && key + 1 < words.len());
-        let mut left_out = None;
+        let mut coverage = Coverage::None;
         for rule in self.allow_rules {
             let Some(pattern) = rule.command() else { continue };
             self.spend(call.wrappers.len() * call.command.span.len() / 8)?;
@@ -129,7 +129,7 @@ impl<'a> Judge<'a> {
                 pattern.covers(words.get(start..).unwrap_or_default(), source, spelled)
             });
             if !matches
-                || hiding.is_some_and(|word| pattern.names_only(word, source))
+                || bare_wrapper.is_some_and(|word| pattern.names_only(word, source))
                 || !elevators.iter().all(|word| pattern.names_word(word, source))
             {
                 continue;
@@ -138,39 +138,40 @@ impl<'a> Judge<'a> {
             for redirect in &call.command.redirects {
                 doubt = doubt.or(self.redirect(text, redirect, Some(pattern))?);
             }
-            if doubt.is_none() {
-                return Ok(Ok(rule.text()));
+            match doubt {
+                None => return Ok(Coverage::Full(&rule.text)),
+                Some(doubt) => coverage = Coverage::Partial(doubt),
             }
-            left_out = doubt;
         }
-        Ok(Err(left_out))
+        Ok(coverage)
     }
 
+    /// The doubt about the first variable that is set, is not harmless, and is not named in `rule`.
     fn assignments(&self, text: &Analysis, call: &Call<'_>, rule: Option<&CommandPattern>) -> Doubt {
-        let command = call.command;
-        let program = command.words.first().and_then(tailcue_shell::Word::literal);
-        let own = command.assignments.iter().map(|one| {
-            let value = one.value.literal();
-            let is_harmless = match program.as_deref() {
-                Some("read") if one.name == "IFS" => true,
-                _ if command.words.is_empty() => may_set(&one.name, value.as_deref(), self.environment),
-                _ => may_export(&one.name, value.as_deref(), self.environment),
+        let doubt = |name: &str| Some(format!("Setting `{}` can change what a program does.", excerpt(name)));
+        let is_in_rule = |name: &str, whole: &str| rule.is_some_and(|rule| rule.names_assignment(name, whole));
+        let written = |word: &Word| word.literal().unwrap_or_else(|| text.text(&word.span).to_owned());
+        for Assignment { name, value, plain, .. } in &call.command.assignments {
+            let is_harmless = match call.command.words.first() {
+                None => may_set(name, value.literal().as_deref(), self.environment),
+                Some(program) if name == "IFS" && program.literal().as_deref() == Some("read") => true,
+                Some(_) => may_export(name, value.literal().as_deref(), self.environment),
             };
-            let value = value.unwrap_or_else(|| text.text(&one.value.span).to_owned());
-            (one.name.clone(), format!("{}={value}", one.name), is_harmless && one.plain)
-        });
+            if !(is_harmless && *plain || is_in_rule(name, &format!("{name}={}", written(value)))) {
+                return doubt(name);
+            }
+        }
         let exported = if call.name().as_deref() == Some("export") { call.arguments() } else { &[] };
-        let passed = call.wrapper_assignments().chain(exported).filter_map(|word| {
-            let whole = word.literal().unwrap_or_else(|| text.text(&word.span).to_owned());
-            let name = whole.split_once('=').filter(|_| !whole.starts_with('-'))?.0.to_owned();
+        for word in call.wrapper_assignments().chain(exported) {
+            let whole = written(word);
+            let Some((name, _)) = whole.split_once('=').filter(|_| !whole.starts_with('-')) else { continue };
             let is_harmless =
                 assigned_word(word).is_some_and(|(name, value)| may_export(name, value.as_deref(), self.environment));
-            Some((name, whole, is_harmless))
-        });
-        let (name, ..) = own.chain(passed).find(|(name, whole, is_harmless)| {
-            !is_harmless && !rule.is_some_and(|rule| rule.names_assignment(name, whole))
-        })?;
-        Some(format!("Setting `{}` can change what a program does.", excerpt(&name)))
+            if !is_harmless && !is_in_rule(name, &whole) {
+                return doubt(name);
+            }
+        }
+        None
     }
 
     /// Judges the program behind the wrappers.
@@ -178,13 +179,15 @@ impl<'a> Judge<'a> {
         let Some(program) = call.program() else { return Ok(None) };
         let variants = self.variables.fields(text, call.arguments())?;
         let (Some(word), Some(name)) = (program.literal(), call.name()) else {
-            variants.iter().try_for_each(|fields| self.opaque_arguments("", fields))?;
+            for fields in &variants {
+                self.unknown_reads("", fields)?;
+            }
             return Ok(Some(format!("Which program `{}` names is not known.", excerpt(text.text(&program.span)))));
         };
         let in_shell = call.in_shell();
         if let Some(nested) = call.nested {
             let doubt = self.shell(call, &word, nested)?;
-            self.text(&nested.analysis)?;
+            self.script(&nested.analysis)?;
             return Ok(doubt);
         } else if in_shell && let Some(doubt) = self.builtin(call, &word, &variants, certain)? {
             return Ok(doubt);
@@ -203,8 +206,9 @@ impl<'a> Judge<'a> {
                     self.known_reads(fields, &usage)?.or_else(|| usage.doubt_in(&self.directories, self.environment))
                 }
                 Err(reason) => {
-                    self.opaque_arguments(&name, fields)?;
-                    Some(reason)
+                    self.unknown_reads(&name, fields)?;
+                    let reason = shortened(&format!("`{name}` {reason}"), 300);
+                    Some(format!("{}.", reason.trim_end_matches('.')))
                 }
             };
             doubt = doubt.or(found);
@@ -213,6 +217,6 @@ impl<'a> Judge<'a> {
     }
 }
 
-fn role(word: &tailcue_shell::Word) -> Option<Role> {
+fn role(word: &Word) -> Option<Role> {
     Role::of(word.literal()?.rsplit('/').next()?)
 }

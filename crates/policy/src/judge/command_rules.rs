@@ -28,9 +28,9 @@ fn inner_words(field: &Field, starts_others: bool) -> Vec<Argument> {
     let Some(text) = field.literal() else {
         return vec![if starts_others { any_words() } else { Argument::Placeholder }];
     };
-    let word = |word: &str| match starts_others && word.contains(['$', '{', '*', '?']) {
-        true => Argument::Placeholder,
-        false => Argument::Known(word.into()),
+    let word = |word: &str| {
+        let may_expand = starts_others && word.contains(['$', '{', '*', '?']);
+        if may_expand { Argument::Placeholder } else { Argument::Known(word.into()) }
     };
     let unquoted = text.replace(['\'', '"', '\\'], "");
     unquoted.split(|c| SEPARATORS.contains(c)).filter(|word| !word.is_empty()).map(word).collect()
@@ -87,7 +87,7 @@ fn lines(words: &[Vec<Token>]) -> [Vec<Token>; 2] {
 impl Judge<'_> {
     /// Applies the limits for which `matches` finds a match. `from` is the word at which the command in question
     /// starts, which lies behind any wrappers.
-    fn limit_call(
+    fn apply_limits(
         &mut self,
         text: &Analysis,
         call: &Call<'_>,
@@ -108,7 +108,7 @@ impl Judge<'_> {
     }
 
     /// Applies the rules that are more than words, such as `Monitor(curl * | sh)` and `Monitor(* > .env)`.
-    pub(super) fn restrict_compound(&mut self, text: &Analysis) -> Outcome {
+    pub(super) fn limit_script(&mut self, text: &Analysis) -> Outcome {
         let limits: Vec<_> = self.limits.commands.iter().filter(|limit| !limit.pattern.is_only_words()).collect();
         if limits.is_empty() {
             return Ok(());
@@ -150,14 +150,14 @@ impl Judge<'_> {
     }
 
     /// Applies the rules to a simple command, and to what each of its wrappers starts.
-    pub(super) fn restrict(&mut self, text: &Analysis, call: &Call<'_>) -> Outcome {
+    pub(super) fn limit_command(&mut self, text: &Analysis, call: &Call<'_>) -> Outcome {
         if self.limits.commands.is_empty() {
             return Ok(());
         }
         let shown = text.text(&call.command.span);
         // A lone assignment runs nothing, so a rule for every program is not about it.
         let only_assigns = call.command.words.is_empty() && call.command.redirects.is_empty();
-        self.limit_call(text, call, 0, |pattern| {
+        self.apply_limits(text, call, 0, |pattern| {
             let applies = !only_assigns || !pattern.is_only_words();
             (applies && pattern.matches_text(shown)).then_some(Match::Sure)
         })?;
@@ -174,7 +174,7 @@ impl Judge<'_> {
                 let lines = lines(&fields.iter().map(token).collect::<Vec<_>>());
                 self.spend(lines.iter().map(Vec::len).sum::<usize>() / 2)?;
                 let arguments: Vec<_> = fields.iter().map(argument).collect();
-                self.limit_call(text, call, from, |pattern| {
+                self.apply_limits(text, call, from, |pattern| {
                     if !pattern.is_only_words() {
                         None
                     } else if pattern.covers(words, text.source(), 0)
@@ -196,19 +196,19 @@ impl Judge<'_> {
             // The input can supply any argument, and so any command if what `xargs` starts is a wrapper or a shell.
             let starts_others = at + 1 < call.wrappers.len() || call.role().is_some();
             let program = call.name().filter(|_| !starts_others).map_or_else(any_words, Argument::Known);
-            self.restrict_words(text, call, &[program, Argument::Placeholder])?;
+            self.limit_words(text, call, &[program, Argument::Placeholder])?;
         }
         Ok(())
     }
 
     /// Looks for a command among the arguments of a program that is not read-only. Any such program
     /// may be a wrapper, as `uv run` and `docker exec` are.
-    pub(super) fn restrict_arguments(&mut self, text: &Analysis, call: &Call<'_>) -> Outcome {
+    pub(super) fn limit_arguments(&mut self, text: &Analysis, call: &Call<'_>) -> Outcome {
         if call.nested.is_some() || self.limits.commands.is_empty() {
             return Ok(());
         }
         if runs_input(call) {
-            return self.restrict_words(text, call, &[any_words()]);
+            return self.limit_words(text, call, &[any_words()]);
         }
         let executes = |word: String| word.starts_with("-exec") || word.starts_with("-ok");
         let starts_others = match call.name().as_deref() {
@@ -217,15 +217,17 @@ impl Judge<'_> {
         };
         for fields in self.variables.fields(text, call.arguments())? {
             let mut words: Vec<_> = fields.iter().flat_map(|field| inner_words(field, starts_others)).collect();
-            words.extend((call.role() == Some(Role::AddsArguments)).then_some(Argument::Placeholder));
-            self.restrict_words(text, call, &words)?;
+            if call.role() == Some(Role::AddsArguments) {
+                words.push(Argument::Placeholder);
+            }
+            self.limit_words(text, call, &words)?;
         }
         Ok(())
     }
 
-    fn restrict_words(&mut self, text: &Analysis, call: &Call<'_>, words: &[Argument]) -> Outcome {
+    fn limit_words(&mut self, text: &Analysis, call: &Call<'_>, words: &[Argument]) -> Outcome {
         self.spend(words.len())?;
-        self.limit_call(text, call, call.program_index(), |pattern| {
+        self.apply_limits(text, call, call.program_index(), |pattern| {
             pattern.loose()?.may_match_anywhere(words).then_some(Match::Possible)
         })
     }

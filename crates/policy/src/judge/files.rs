@@ -44,9 +44,9 @@ impl Judge<'_> {
     }
 
     pub(super) fn read_unknown(&mut self, access: Access<'_>) -> Outcome<Doubt> {
-        self.findings.has_unknown_reads = true;
-        self.read_rules(Subject::Pattern(&[Token::Anything]), "a path that is not known until it runs", false)?;
-        let is_harmless = !self.guards_secrets || access.names_only && access.below.is_none();
+        self.findings.reads_more = true;
+        self.limit_path(Subject::Pattern(&[Token::Anything]), "a path that is not known until it runs", false)?;
+        let is_harmless = !self.checks_reads || access.names_only && access.below.is_none();
         Ok((!is_harmless).then(|| "Which file is read is not known until the command runs.".into()))
     }
 
@@ -54,16 +54,17 @@ impl Judge<'_> {
         if is_foreign(path) {
             return if path == "/dev/null" { Ok(None) } else { self.read_unknown(access) };
         }
-        let mut doubt = if self.lost && !path.starts_with('/') { self.read_unknown(access)? } else { None };
+        let mut doubt =
+            if self.directory_unknown && !path.starts_with('/') { self.read_unknown(access)? } else { None };
         for directory in self.directories.clone() {
             doubt = doubt.or(self.read_path(&directory.join(path), &excerpt(path), access, true)?);
         }
         Ok(doubt)
     }
 
-    /// Judges one absolute path. It is `named` unless a glob led to it.
+    /// Judges one absolute path. It is not `named` if a glob led to it, or if the word may be no path at all.
     pub(super) fn read_path(&mut self, path: &Path, shown: &str, access: Access<'_>, named: bool) -> Outcome<Doubt> {
-        if !self.guards_secrets
+        if !self.checks_reads
             || path == Path::new("/dev/null")
             || path == Path::new("/dev/stdin") && access.below.is_none()
         {
@@ -77,7 +78,7 @@ impl Judge<'_> {
         let spellings = spellings(path);
         self.findings.reads.extend(spellings.last().cloned());
         for spelling in &spellings {
-            self.read_rules(Subject::Path(spelling), shown, named)?;
+            self.limit_path(Subject::Path(spelling), shown, named)?;
         }
         let doubt = if !may_hold_secrets(&spellings, access.names_only, self.workspace) {
             None
@@ -115,14 +116,15 @@ impl Judge<'_> {
     }
 
     pub(super) fn read_glob(&mut self, text: &str, access: Access<'_>) -> Outcome<Doubt> {
-        if !self.guards_secrets {
+        if !self.checks_reads {
             return Ok(None);
         } else if is_foreign(text) || (cfg!(windows) && text.contains([':', '\\'])) {
             return self.read_unknown(access);
         }
         let glob = Glob::new(text).filter(|_| text.len() <= MAX_PATH).ok_or(Stop::TooComplex)?;
         let shown = excerpt(text);
-        let mut doubt = if self.lost && !text.starts_with('/') { self.read_unknown(access)? } else { None };
+        let mut doubt =
+            if self.directory_unknown && !text.starts_with('/') { self.read_unknown(access)? } else { None };
         let bases = if text.starts_with('/') { vec![PathBuf::from("/")] } else { self.directories.clone() };
         for base in bases {
             self.spend(100 + 4 * text.len())?;
@@ -133,7 +135,7 @@ impl Judge<'_> {
             for start in &starts {
                 let mut tokens = path_tokens(start);
                 tokens.extend(glob.names.iter().flat_map(|name| name.iter().cloned().chain([Token::Gap])));
-                self.read_rules(Subject::Pattern(&tokens), &shown, false)?;
+                self.limit_path(Subject::Pattern(&tokens), &shown, false)?;
             }
             let may_be_hidden = |name: &Vec<Token>| HIDDEN_NAMES.iter().any(|hidden| matches(name, hidden));
             let texts: Vec<PathBuf> = starts.iter().map(|start| start.join(&glob.rest)).collect();

@@ -31,10 +31,11 @@ pub(crate) struct Findings<'a> {
     /// The files and folders that the command names.
     pub reads: BTreeSet<PathBuf>,
     /// It also reads paths that are not known.
-    pub has_unknown_reads: bool,
+    pub reads_more: bool,
 }
 
 impl Findings<'_> {
+    /// Keeps the first question that needs the most approval.
     pub fn ask(&mut self, approval: Approval, reason: String) {
         if self.question.as_ref().is_none_or(|(own, _)| *own < approval) {
             self.question = Some((approval, reason));

@@ -8,7 +8,8 @@ use tailcue_shell::{Call, listed};
 
 const MAX_FILES: usize = 64;
 
-/// A program's arguments, sorted into options with their values, and operands.
+/// A program's options with their values, and its operands. Unlike the table's parser this accepts any option,
+/// since a command that is not read-only can follow a log too.
 struct Arguments<'f> {
     options: Vec<(String, String)>,
     operands: Vec<&'f Field>,
@@ -17,7 +18,8 @@ struct Arguments<'f> {
 impl<'f> Arguments<'f> {
     /// `valued` lists the options that take a value.
     fn new(fields: &'f [Field], valued: &str) -> Self {
-        let (mut options, mut operands) = (Vec::new(), Vec::new());
+        let mut options = Vec::new();
+        let mut operands = Vec::new();
         let mut fields = fields.iter();
         while let Some(field) = fields.next() {
             let word = field.literal().unwrap_or_default();
@@ -33,7 +35,12 @@ impl<'f> Arguments<'f> {
                 let (name, value) = word.split_once('=').unwrap_or((&word, ""));
                 add(name.into(), value);
             } else if let Some(mut letters) = word.strip_prefix('-').map(str::chars) {
-                while letters.next().is_some_and(|letter| !add(format!("-{letter}"), letters.as_str())) {}
+                while let Some(letter) = letters.next() {
+                    let took_the_rest = add(format!("-{letter}"), letters.as_str());
+                    if took_the_rest {
+                        break;
+                    }
+                }
             } else {
                 operands.push(field);
             }
@@ -92,13 +99,13 @@ impl Judge<'_> {
             return false;
         }
         let by_name = given.has("-F") || given.value("--follow") == Some("name");
-        if !by_name && !self.lost {
-            let (files, budget) = (&mut self.findings.follows.files, &self.follow_entries);
-            for path in
-                self.directories.iter().flat_map(|own| given.operands.iter().flat_map(|it| paths(budget, own, it)))
-            {
-                if files.len() < MAX_FILES && !files.contains(&path) {
-                    files.push(path);
+        if !by_name && !self.directory_unknown {
+            let files = &mut self.findings.follows.files;
+            for directory in &self.directories {
+                for path in given.operands.iter().flat_map(|operand| paths(&self.follow_entries, directory, operand)) {
+                    if files.len() < MAX_FILES && !files.contains(&path) {
+                        files.push(path);
+                    }
                 }
             }
         }

@@ -50,7 +50,7 @@ impl<'a> Judge<'a> {
         fields: &[Field],
         mut usage: Usage,
     ) -> Outcome<Doubt> {
-        self.findings.has_unknown_reads = true;
+        self.findings.reads_more = true;
         let mut directories = usage.directories(&self.directories);
         directories.retain(|directory| directory.is_dir());
         // Outside a repository, `git diff` compares any two folders.
@@ -89,7 +89,7 @@ impl<'a> Judge<'a> {
         for directory in directories {
             if let Some(doubt) = self.check_repository(directory, &name, &words)? {
                 return Ok(Some(doubt));
-            } else if self.guards_secrets
+            } else if self.checks_reads
                 && let Some(shown) = &usage.shown
                 && let Some(doubt) = self.shown_by_git(directory, shown)?
             {
@@ -127,7 +127,7 @@ impl<'a> Judge<'a> {
     /// The doubt that the repository around `directory` makes `verb` run a program in spite of the overrides.
     fn check_repository(&mut self, directory: &Path, verb: &str, words: &[String]) -> Outcome<Doubt> {
         let is_set = |name: &&str| self.environment.get(name).is_some();
-        let is_elsewhere = self.lost || ["GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE"].iter().any(is_set);
+        let is_elsewhere = self.directory_unknown || ["GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE"].iter().any(is_set);
         let config = if is_elsewhere { None } else { repository::config(directory) };
         self.spend(200 + config.as_ref().map_or(0, |config| config.len() / 64))?;
         let Some(config) = config else {

@@ -122,7 +122,7 @@ impl Judge<'_> {
             let names: BTreeSet<&str> = output.split('\0').map(|name| name.trim_start_matches('\n')).collect();
             for name in names.into_iter().filter(|name| !name.is_empty()) {
                 let path = root.join(name);
-                self.read_rules(Subject::Path(&path), &excerpt(name), false)?;
+                self.limit_path(Subject::Path(&path), &excerpt(name), false)?;
                 if may_hold_secrets(&[path], false, self.workspace) {
                     return Ok(Some(format!("Git may show `{}`, which may hold secrets.", excerpt(name))));
                 }

@@ -48,7 +48,7 @@ pub(crate) fn judge<'a>(
     path: &'a SearchPath,
 ) -> Result<Findings<'a>, Refusal> {
     let mut judge = Judge::new(analysis, directory, workspace, permissions, path);
-    match judge.text(analysis) {
+    match judge.script(analysis) {
         Ok(()) => {}
         Err(Stop::Refused(refusal)) => return Err(refusal),
         Err(Stop::TooComplex) if permissions.limits.has(Effect::Deny) => return Err(Refusal::TooComplex),
@@ -63,6 +63,6 @@ pub(crate) fn judge<'a>(
 /// Whether a command is read-only by the table, whatever it reads and whatever the rules say.
 pub(crate) fn changes_nothing(analysis: &Analysis, directory: &Path, workspace: &Workspace, path: &SearchPath) -> bool {
     let no_rules = Permissions::default();
-    let mut judge = Judge { guards_secrets: false, ..Judge::new(analysis, directory, workspace, &no_rules, path) };
-    judge.text(analysis).is_ok() && judge.findings.question.is_none()
+    let mut judge = Judge { checks_reads: false, ..Judge::new(analysis, directory, workspace, &no_rules, path) };
+    judge.script(analysis).is_ok() && judge.findings.question.is_none()
 }

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 impl Judge<'_> {
     /// Applies the `Read` rules to `subject`. Unless it is `named`, a deny rule only asks.
-    pub(super) fn read_rules(&mut self, subject: Subject<'_>, shown: &str, named: bool) -> Outcome {
+    pub(super) fn limit_path(&mut self, subject: Subject<'_>, shown: &str, named: bool) -> Outcome {
         for limit in &self.limits.paths {
             if let Some(found) = limit.covers(subject) {
                 self.enforce(limit.effect, if named { found } else { Match::Possible }, &limit.label, shown)?;
@@ -57,8 +57,8 @@ impl Judge<'_> {
     pub(super) fn limit_repositories(&mut self, directories: &[PathBuf]) -> Outcome {
         for root in directories.iter().filter_map(|directory| repository::root(directory)) {
             let shown = excerpt(&root.to_string_lossy());
-            self.read_rules(Subject::Path(&root), &shown, true)?;
-            self.read_rules(Subject::Pattern(&all_below(&root)), &shown, false)?;
+            self.limit_path(Subject::Path(&root), &shown, true)?;
+            self.limit_path(Subject::Pattern(&all_below(&root)), &shown, false)?;
         }
         Ok(())
     }

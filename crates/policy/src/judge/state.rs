@@ -26,11 +26,11 @@ pub(super) struct Judge<'a> {
     /// Every folder that the shell may be in by now.
     pub directories: Vec<PathBuf>,
     /// A `cd` that no rule covers may have left the workspace.
-    pub strayed: bool,
+    pub may_be_outside: bool,
     /// A `cd` may have gone to a folder that is missing from `directories`.
-    pub lost: bool,
+    pub directory_unknown: bool,
     /// Whether it matters which files and variables are read.
-    pub guards_secrets: bool,
+    pub checks_reads: bool,
     pub glob_entries: Budget,
     pub walk_entries: Budget,
     pub limit_entries: Budget,
@@ -58,9 +58,9 @@ impl<'a> Judge<'a> {
             path,
             variables: Variables::new(analysis, workspace, directory, Budget::new(STEPS)),
             directories: [directory.to_owned()].into_iter().chain(alias).collect(),
-            strayed: false,
-            lost: false,
-            guards_secrets: true,
+            may_be_outside: false,
+            directory_unknown: false,
+            checks_reads: true,
             glob_entries: Budget::new(ENTRIES),
             walk_entries: Budget::new(WALK_ENTRIES),
             limit_entries: Budget::new(WALK_ENTRIES),
@@ -69,6 +69,7 @@ impl<'a> Judge<'a> {
         }
     }
 
+    /// Asks about it, in a way that an allow rule can settle.
     pub(super) fn doubt(&mut self, doubt: Doubt) {
         if let Some(reason) = doubt {
             self.findings.ask(Approval::Rule, reason);
@@ -79,8 +80,8 @@ impl<'a> Judge<'a> {
         Ok(self.variables.budget.spend(steps)?)
     }
 
-    /// Syntax that can run code which no rule has seen.
-    pub(super) fn not_understood(&mut self, reason: String) {
+    /// Asks about syntax that can run code which no rule has seen. With deny or ask rules, no allow rule settles that.
+    pub(super) fn may_run_hidden_code(&mut self, reason: String) {
         self.findings.ask(if self.limits.is_empty() { Approval::Rule } else { Approval::Saved }, reason);
     }
 

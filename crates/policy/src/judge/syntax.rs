@@ -11,24 +11,28 @@ use tailcue_shell::{Analysis, Conditional, Dialect, Redirect, RedirectKind, Word
 const NUMBER_COMPARISONS: &[&str] = &["-eq", "-ne", "-lt", "-le", "-gt", "-ge"];
 
 impl<'a> Judge<'a> {
-    /// Judges all in a text that is no simple command.
+    /// Judges the loops, functions, arithmetic and conditionals of a script.
     pub(super) fn constructs(&mut self, text: &'a Analysis) -> Outcome {
         let script = text.script();
         if text.dialect() == Dialect::Posix && script.bash_only {
-            self.not_understood("The string uses bash syntax, which `sh` may read differently.".into());
+            self.may_run_hidden_code("The string uses bash syntax, which `sh` may read differently.".into());
         }
         if let Some(function) = script.functions.first() {
-            self.not_understood(format!("The function `{}` can change what runs.", excerpt(&function.name)));
+            self.may_run_hidden_code(format!("The function `{}` can change what runs.", excerpt(&function.name)));
         }
         for each in &script.loops {
-            if !may_set(&each.variable, None, self.environment) || text.text(&each.span).starts_with('s') {
+            // `select` also sets `REPLY`, to whatever it reads.
+            let is_select = text.text(&each.span).starts_with('s');
+            if is_select || !may_set(&each.variable, None, self.environment) {
                 self.doubt(Some(format!("Setting `{}` can change what runs.", excerpt(&each.variable))));
             }
         }
         for expression in &script.arithmetic {
             if !self.variables.is_plain_arithmetic(text, expression)? {
                 let shown = excerpt(text.text(&expression.span));
-                self.not_understood(format!("Evaluating `{shown}` can run code, as it may hold more than numbers."));
+                self.may_run_hidden_code(format!(
+                    "Evaluating `{shown}` can run code, as it may hold more than numbers."
+                ));
             }
         }
         for conditional in &script.conditionals {
@@ -67,7 +71,7 @@ impl<'a> Judge<'a> {
                 }
             }
             if evaluates {
-                self.not_understood(format!("`{operator}` in `[[ … ]]` can run code hidden in its operand."));
+                self.may_run_hidden_code(format!("`{operator}` in `[[ … ]]` can run code hidden in its operand."));
             }
         }
         Ok(())
@@ -76,12 +80,16 @@ impl<'a> Judge<'a> {
     /// Asks about a word that may run code. Returns the doubt that it shows the environment.
     pub(super) fn word(&mut self, text: &Analysis, word: &Word) -> Doubt {
         if !is_understood(word) {
-            self.not_understood(format!("What `{}` expands to cannot be checked.", excerpt(text.text(&word.span))));
+            self.may_run_hidden_code(format!(
+                "What `{}` expands to cannot be checked.",
+                excerpt(text.text(&word.span))
+            ));
         }
-        let name = self.variables.inherited(word).filter(|_| self.guards_secrets)?;
+        let name = self.variables.inherited(word).filter(|_| self.checks_reads)?;
         Some(format!("`${}` comes from the environment and may hold a secret.", excerpt(name)))
     }
 
+    /// The doubt about a redirection, unless `rule` spells it out.
     pub(super) fn redirect(
         &mut self,
         text: &Analysis,

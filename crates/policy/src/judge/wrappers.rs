@@ -36,21 +36,23 @@ impl Judge<'_> {
             let variants = self.variables.fields(text, arguments)?;
             // A word that splits or vanishes would move the program's name.
             let is_fixed = variants.iter().all(|fields| fields.len() == arguments.len())
-                && arguments.iter().all(|word| word.literal().is_some() || wrapper.role == Role::Limits)
                 && arguments.iter().enumerate().all(|(index, word)| {
                     word.literal().is_some()
-                        || variants.iter().filter_map(|all| all.get(index)).all(|one| one.is_count())
+                        || wrapper.role == Role::Limits
+                            && variants.iter().filter_map(|all| all.get(index)).all(|one| one.is_count())
                 });
             let is_plain =
                 is_fixed && (wrapper.role == Role::Limits || wrapper.role == Role::Starts && !wrapper.has_options);
-            let doubt = match is_plain {
-                true if wrapper.in_shell => None,
-                true => self.origin(&word)?,
-                false => {
-                    variants.iter().try_for_each(|fields| self.opaque_arguments(wrapper.name, fields))?;
-                    self.lost |= wrapper.changes_directory;
-                    Some(format!("`{}` is not known to be read-only when used like this.", excerpt(&word)))
+            let doubt = if !is_plain {
+                for fields in &variants {
+                    self.unknown_reads(wrapper.name, fields)?;
                 }
+                self.directory_unknown |= wrapper.changes_directory;
+                Some(format!("`{}` is not known to be read-only when used like this.", excerpt(&word)))
+            } else if wrapper.in_shell {
+                None
+            } else {
+                self.origin(&word)?
             };
             found = found.or(doubt.map(|doubt| (wrapper.words.start, doubt)));
         }
@@ -63,7 +65,7 @@ impl Judge<'_> {
         let options = call.command.words.get(first_option..nested.words.start).unwrap_or_default();
         if word == "eval" {
             // The string shares the shell, so a `cd` in it may repeat with a loop around it.
-            self.lost |= nested.analysis.calls().any(|call| call.changes_directory());
+            self.directory_unknown |= nested.analysis.calls().any(|call| call.changes_directory());
             Ok(Some("`eval` is not known to be read-only.".into()))
         } else if are_plain_options(options, "ceux") {
             self.origin(word)

@@ -20,8 +20,21 @@ const DEFAULT_NAMES: [&str; 4] = ["compose.yaml", "compose.yml", "docker-compose
 const STEERING: [&str; 5] =
     ["DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "COMPOSE_ENV_FILES", "COMPOSE_PATH_SEPARATOR"];
 
-/// `Err` is the reason to ask, as a sentence.
-type Checked<T = ()> = Result<T, String>;
+/// Why the user has to be asked.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum ComposeError {
+    /// The address is left out, since it may hold a password or come from `.env`.
+    #[error("The compose project names a file that Compose may fetch from the network.")]
+    Remote,
+    #[error("The compose project has too many files to check.")]
+    TooManyFiles,
+    #[error("`{file}` sets `{name}`, which steers Compose.")]
+    Steered { file: String, name: &'static str },
+    #[error("What Compose would load through `{0}` cannot be checked.")]
+    Unreadable(String),
+}
+
+type Checked<T = ()> = Result<T, ComposeError>;
 
 #[derive(Deserialize)]
 struct Document {
@@ -77,11 +90,14 @@ pub(super) fn check(named: &[String], directory: &Path, environment: &Environmen
     project.references.extend(named.iter().cloned());
     if named.is_empty() {
         project.references.extend(split_files(&variable("COMPOSE_FILE"), &project.separator));
-        default_files(directory).iter().try_for_each(|file| project.load(file))?;
+        for file in default_files(directory) {
+            project.load(&file)?;
+        }
     }
     for file in variable("COMPOSE_ENV_FILES").split(',').filter(|file| !file.is_empty()) {
         project.load_settings(&directory.join(file), named.is_empty())?;
     }
+    // A file can add folders and references, so repeat until nothing new is found.
     loop {
         let before = project.size();
         for folder in project.folders.clone() {
@@ -117,16 +133,17 @@ impl Project {
     /// Loads each file that `reference` may stand for, and says whether there is one.
     fn follow(&mut self, reference: &str) -> Checked<bool> {
         let files: Vec<_> = self.places(reference)?.into_iter().filter(|file| file.exists()).collect();
-        files.iter().try_for_each(|file| self.load(file))?;
+        for file in &files {
+            self.load(file)?;
+        }
         Ok(!files.is_empty())
     }
 
     fn places(&self, reference: &str) -> Checked<Vec<PathBuf>> {
         if !is_local(reference) {
-            // The address is left out, since it may hold a password or come from `.env`.
-            return Err("The compose project names a file that Compose may fetch from the network.".into());
+            return Err(ComposeError::Remote);
         } else if self.size() > 3 * MAX_FILES {
-            return Err("The compose project has too many files to check.".into());
+            return Err(ComposeError::TooManyFiles);
         }
         // Compose removes `..` from a path before it follows any link.
         Ok(self.folders.iter().map(|folder| lexical(&folder.join(reference))).collect())
@@ -166,7 +183,7 @@ impl Project {
         let text = read(file).ok_or_else(|| unreadable(file))?;
         for line in text.split(['\n', '\r']).map(str::trim).filter(|line| !line.starts_with('#')) {
             if let Some(name) = STEERING.iter().find(|name| sets(line, name)) {
-                return Err(format!("`{}` sets `{name}`, which steers Compose.", shown(file)));
+                return Err(ComposeError::Steered { file: shown(file), name });
             } else if may_choose && sets(line, "COMPOSE_FILE") {
                 let value = line.trim_start_matches("export ").strip_prefix("COMPOSE_FILE=");
                 let value = value.map(|value| value.trim_matches(['"', '\'']));
@@ -222,6 +239,6 @@ fn shown(file: &Path) -> String {
     excerpt(&file.file_name().unwrap_or_default().to_string_lossy())
 }
 
-fn unreadable(file: &Path) -> String {
-    format!("What Compose would load through `{}` cannot be checked.", shown(file))
+fn unreadable(file: &Path) -> ComposeError {
+    ComposeError::Unreadable(shown(file))
 }

@@ -2,12 +2,13 @@
 //!
 //! podman is left out: with no daemon, even its queries write locks and its database.
 
-use super::Usage;
 use super::compose::is_local;
-use super::options::Call;
-use super::table::Flags::{self, Checked, CheckedPath, Switch, Value};
+use super::options::ParsedArgs;
+use super::reason::{Check, require};
+use super::table::Flags::{self, Checked, Path, Switch, Value};
 use super::table::Operands::{self, CheckedVerbs, Custom, Nothing, Text, Verbs};
-use super::table::{Outcome, Program, program, require};
+use super::table::{Program, program};
+use super::usage::Usage;
 
 #[rustfmt::skip]
 const LOGS: Program = program("logs", &[
@@ -30,7 +31,7 @@ const TOP: Program = program("top", &[], Custom(top));
 const PORT_OR_WAIT: Program = program("port wait", &[], Text);
 const INSPECT: Program = program("inspect", &[Checked("-f --format", state_only), Value("--type")], Custom(inspect));
 
-const COMPOSE_FLAGS: &[Flags] = &[CheckedPath("-f --file", local_file), Value("-p --project-name --profile --ansi")];
+const COMPOSE_FLAGS: &[Flags] = &[Path("-f --file"), Value("-p --project-name --profile --ansi")];
 const COMPOSE_VERBS: Operands = CheckedVerbs(note_project, &[LOGS, PS, LS, IMAGES, EVENTS, STATS, TOP]);
 
 #[rustfmt::skip]
@@ -48,27 +49,27 @@ pub(super) const PROGRAMS: &[Program] = &[
 
 const SHOWS_ENVIRONMENT: &str = "shows the container's environment unless its `--format` is of `.State` alone";
 
-fn note_project(call: &Call, usage: &mut Usage) -> Outcome {
-    let files = call.values("-f --file").map(|file| file.spelled_out("a file").map(String::from));
-    usage.compose_files = Some(files.collect::<Result<_, _>>()?);
+fn note_project(call: &ParsedArgs, usage: &mut Usage) -> Check {
+    let files = usage.compose_files.insert(Vec::new());
+    for file in call.values("-f --file") {
+        let file = file.spelled_out("a file")?;
+        require(is_local(file), "may fetch its compose file")?;
+        files.push(file.into());
+    }
     Ok(())
 }
 
-fn local_file(path: &str) -> Outcome {
-    require(is_local(path), "may fetch its compose file")
-}
-
-fn top(call: &Call, _: &mut Usage) -> Outcome {
+fn top(call: &ParsedArgs, _: &mut Usage) -> Check {
     let one_name = call.operands.len() <= 1 && call.operands.iter().all(|name| name.is_one_word());
     require(one_name, "passes further operands to `ps`, which can show the environment")
 }
 
-fn inspect(call: &Call, _: &mut Usage) -> Outcome {
+fn inspect(call: &ParsedArgs, _: &mut Usage) -> Check {
     require(call.has("-f --format"), SHOWS_ENVIRONMENT)
 }
 
 /// Each action of the template is one field of the state, such as `{{json .State.Health}}`.
-fn state_only(template: &str) -> Outcome {
+fn state_only(template: &str) -> Check {
     let is_state = |text: &str| {
         let Some((action, _)) = text.split_once("}}") else { return false };
         let field = action.trim().trim_start_matches("json ");

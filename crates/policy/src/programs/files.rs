@@ -1,11 +1,12 @@
 //! Programs that list, describe or watch files.
 
-use super::options::{Call, HIDDEN_FLAG};
+use super::options::ParsedArgs;
+use super::reason::{Check, Reason, require, unlisted};
 use super::table::Flags::{Detached, Optional, Switch, Value};
 use super::table::Operands::{Custom, Files, Names, Text, Unparsed};
-use super::table::{Outcome, Program, harmless, listed, program, require, unlisted};
-use super::usage::Reach;
-use super::{Arg, Usage};
+use super::table::{Program, harmless, program};
+use super::usage::{Arg, Reach, Usage};
+use tailcue_shell::listed;
 
 #[rustfmt::skip]
 pub(super) const PROGRAMS: &[Program] = &[
@@ -56,18 +57,18 @@ pub(super) const PROGRAMS: &[Program] = &[
     ], Custom(names_below)),
 ];
 
-fn ls(call: &Call, usage: &mut Usage) -> Outcome {
+fn ls(call: &ParsedArgs, usage: &mut Usage) -> Check {
     let reach = if call.has("-R --recursive") { Reach::NamesBelow } else { Reach::Names };
     usage.report_or_here(&call.operands, reach);
     Ok(())
 }
 
-fn names_below(call: &Call, usage: &mut Usage) -> Outcome {
+fn names_below(call: &ParsedArgs, usage: &mut Usage) -> Check {
     usage.report_or_here(&call.operands, Reach::NamesBelow);
     Ok(())
 }
 
-fn inotifywait(call: &Call, usage: &mut Usage) -> Outcome {
+fn inotifywait(call: &ParsedArgs, usage: &mut Usage) -> Check {
     call.report_files(0, if call.has("-r --recursive") { Reach::NamesBelow } else { Reach::Names }, usage);
     Ok(())
 }
@@ -81,20 +82,20 @@ const FIND_VALUES: &str =
                            -newermt -newerct -newerat -printf";
 const FIND_PATHS: &str = "-newer -anewer -cnewer -samefile";
 
-fn find(args: &[Arg], usage: &mut Usage) -> Outcome {
+fn find(args: &[Arg], usage: &mut Usage) -> Check {
     let mut words = args.iter().peekable();
     while words.next_if(|arg| arg.as_literal().is_some_and(|word| listed(FIND_OPTIONS, word))).is_some() {}
     let is_root = |arg: &&Arg| !arg.may_hide_flag() && !arg.known_start().starts_with(['-', '(', '!']);
     let roots: Vec<Arg> = std::iter::from_fn(|| words.next_if(is_root)).cloned().collect();
     usage.report_or_here(&roots, Reach::NamesBelow);
     while let Some(word) = words.next() {
-        let word = word.as_literal().ok_or(HIDDEN_FLAG)?;
+        let word = word.as_literal().ok_or(Reason::HiddenFlag)?;
         if listed(FIND_SWITCHES, word) {
             continue;
         }
-        require(listed(FIND_VALUES, word) || listed(FIND_PATHS, word), &unlisted(word))?;
-        let value = words.next().ok_or_else(|| format!("is given `{word}` without its value"))?;
-        require(value.is_one_word(), HIDDEN_FLAG)?;
+        require(listed(FIND_VALUES, word) || listed(FIND_PATHS, word), unlisted(word))?;
+        let value = words.next().ok_or_else(|| Reason::MissingValue(word.into()))?;
+        require(value.is_one_word(), Reason::HiddenFlag)?;
         if listed(FIND_PATHS, word) {
             usage.report(value, Reach::Names);
         }

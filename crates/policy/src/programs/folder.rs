@@ -1,7 +1,8 @@
 //! The part of the table's answer that depends on the files in the working directory.
 
-use super::{Usage, compose};
-use crate::pattern::{exact, name_glob, overlap};
+use super::compose;
+use super::usage::Usage;
+use crate::pattern::{matches, name_glob};
 use crate::refusal::excerpt;
 use std::path::{Path, PathBuf};
 use tailcue_process::Environment;
@@ -10,8 +11,11 @@ impl Usage {
     /// Why this use is not read-only after all, if it runs in one of `directories`.
     pub(crate) fn doubt_in(&self, directories: &[PathBuf], environment: &Environment) -> Option<String> {
         directories.iter().find_map(|directory| {
-            let flag = self.flag_globs.iter().find_map(|glob| flag_among_matches(glob, directory));
-            flag.or_else(|| compose::check(self.compose_files.as_ref()?, directory, environment).err())
+            if let Some(doubt) = self.flag_globs.iter().find_map(|glob| flag_among_matches(glob, directory)) {
+                return Some(doubt);
+            }
+            let checked = compose::check(self.compose_files.as_ref()?, directory, environment);
+            checked.err().map(|error| error.to_string())
         })
     }
 }
@@ -20,6 +24,6 @@ impl Usage {
 fn flag_among_matches(glob: &str, directory: &Path) -> Option<String> {
     let first = name_glob(glob.split('/').next()?);
     let mut names = directory.read_dir().ok()?.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned());
-    let name = names.find(|name| name.starts_with('-') && overlap(&first, &exact(name).collect::<Vec<_>>()))?;
+    let name = names.find(|name| name.starts_with('-') && matches(&first, name))?;
     Some(format!("`{}` matches `{}`, which would be read as a flag.", excerpt(glob), excerpt(&name)))
 }

@@ -1,11 +1,12 @@
 //! The queries of git. What a repository's own configuration could run is dealt with elsewhere.
 
-use super::options::Call;
+use super::options::ParsedArgs;
+use super::reason::{Check, require, unlisted};
 use super::table::Flags::{self, Checked, CheckedOptional, Counts, Folder, Optional, Shared, Switch, Value};
 use super::table::Operands::{Custom, Nothing, Text, Verbs};
-use super::table::{NO_VERB, Outcome, Program, listed, program, require, unlisted};
-use super::usage::{Reach, Shown};
-use super::{Arg, Usage};
+use super::table::{NO_VERB, Program, program};
+use super::usage::{Arg, Reach, Shown, Usage};
+use tailcue_shell::listed;
 
 /// The flags that make `log` show or search the contents of files.
 const PATCH: &str = "-p -u -U -G -S -W --patch --unified --word-diff --color-words --function-context --check";
@@ -97,39 +98,39 @@ pub(super) const PROGRAMS: &[Program] = &[
 
 const CHECKS_SIGNATURES: &str = "has a format that may run a program to check signatures";
 
-fn ref_fields(fields: &str) -> Outcome {
+fn ref_fields(fields: &str) -> Check {
     require(!fields.contains("signature"), CHECKS_SIGNATURES)
 }
 
 /// Any other bare name is an alias, which the repository's configuration defines.
-fn commit_format(format: &str) -> Outcome {
+fn commit_format(format: &str) -> Check {
     let built_in = listed("oneline short medium full fuller reference email raw", format);
-    require(built_in || format.contains('%') || format.is_empty() || format == "format:", &unlisted(format))?;
+    require(built_in || format.contains('%') || format.is_empty() || format == "format:", unlisted(format))?;
     let mut placeholders = format.split('%').skip(1);
     require(!placeholders.any(|text| text.trim_start_matches(['+', '-', ' ']).starts_with('G')), CHECKS_SIGNATURES)
 }
 
-fn only_lists(call: &Call) -> Outcome {
+fn only_lists(call: &ParsedArgs) -> Check {
     let lists = call.has("-l --list --contains --no-contains --merged --no-merged --points-at");
     require(lists || call.operands.is_empty(), "creates a branch or tag when it is given a name")
 }
 
-fn names(call: &Call, usage: &mut Usage) -> Outcome {
+fn names(call: &ParsedArgs, usage: &mut Usage) -> Check {
     report(call, Reach::NamesBelow, usage)
 }
 
-fn log(call: &Call, usage: &mut Usage) -> Outcome {
+fn log(call: &ParsedArgs, usage: &mut Usage) -> Check {
     history(call, "log", usage)
 }
 
-fn history(call: &Call, verb: &str, usage: &mut Usage) -> Outcome {
+fn history(call: &ParsedArgs, verb: &str, usage: &mut Usage) -> Check {
     if !call.has(PATCH) {
         return report(call, Reach::NamesBelow, usage);
     }
     report_shown(call, vec![commits_listing(call, verb)], usage)
 }
 
-fn show(call: &Call, usage: &mut Usage) -> Outcome {
+fn show(call: &ParsedArgs, usage: &mut Usage) -> Check {
     // `show` prints a file's contents whatever the flags, if an operand names its blob.
     if is_summary(call) && call.operands.is_empty() {
         return report(call, Reach::NamesBelow, usage);
@@ -145,7 +146,7 @@ fn show(call: &Call, usage: &mut Usage) -> Outcome {
     report_shown(call, vec![commits_listing(call, verb)], usage)
 }
 
-fn diff(call: &Call, usage: &mut Usage) -> Outcome {
+fn diff(call: &ParsedArgs, usage: &mut Usage) -> Check {
     if is_summary(call) && call.operands.is_empty() {
         return report(call, Reach::NamesBelow, usage);
     }
@@ -156,7 +157,10 @@ fn diff(call: &Call, usage: &mut Usage) -> Outcome {
     // Any tracked file may change while a watch repeats the query.
     let mut tracked = split("ls-files -z --full-name --");
     let paths = call.operands_from(call.before_dashes.unwrap_or(usize::MAX));
-    tracked.extend(paths.iter().map(pathspec).chain(paths.is_empty().then(|| ":/".into())));
+    tracked.extend(paths.iter().map(pathspec));
+    if paths.is_empty() {
+        tracked.push(":/".into());
+    }
     report_shown(call, vec![changed, tracked], usage)
 }
 
@@ -167,7 +171,7 @@ fn is_from_head(revision: &str) -> bool {
         .is_some_and(|rest| rest.is_empty() || rest.starts_with(['~', '^']) && !rest.contains('{'))
 }
 
-fn is_summary(call: &Call) -> bool {
+fn is_summary(call: &ParsedArgs) -> bool {
     call.has(SUMMARY) && !call.has(PATCH)
 }
 
@@ -175,12 +179,12 @@ fn split(words: &str) -> Vec<String> {
     words.split(' ').map(String::from).collect()
 }
 
-/// Git's own wildcards match all that the shell's do. A word that is not known asks for that reason.
+/// Git's own wildcards match all that the shell's do. An unknown word makes the query ask anyway.
 fn pathspec(operand: &Arg) -> String {
     if let Arg::Glob(glob) = operand { glob.clone() } else { operand.known_start() }
 }
 
-fn operands(call: &Call) -> Vec<String> {
+fn operands(call: &ParsedArgs) -> Vec<String> {
     let mut words: Vec<String> = call.operands.iter().map(pathspec).collect();
     if let Some(at) = call.before_dashes {
         words.insert(at.min(words.len()), "--".into());
@@ -189,10 +193,15 @@ fn operands(call: &Call) -> Vec<String> {
 }
 
 /// Lists the files of the commits that `call` shows. It leaves out the flags that narrow, and so may list more.
-fn commits_listing(call: &Call, verb: &str) -> Vec<String> {
+fn commits_listing(call: &ParsedArgs, verb: &str) -> Vec<String> {
     let mut words = split(&format!("{verb} --name-only -z --format= -m --no-renames --no-notes"));
-    words.extend(call.has(ALL_REFS).then(|| "--all".into()));
-    words.extend(call.has("--follow").then(|| "--follow".into()));
+    if call.has(ALL_REFS) {
+        words.push("--all".into());
+    }
+    if call.has("--follow") {
+        words.push("--follow".into());
+    }
+    // A count carries over only if no other flag or operand changes which commits come first.
     let counts: Option<Vec<u32>> = call.values(COUNTS).map(|count| count.as_literal()?.parse().ok()).collect();
     let is_plain = !call.has(SELECTING) && !call.has(ALL_REFS) && call.operands.is_empty();
     let counts = counts.filter(|counts| is_plain && counts.len() == call.count(COUNTS));
@@ -201,7 +210,7 @@ fn commits_listing(call: &Call, verb: &str) -> Vec<String> {
     words
 }
 
-fn report_shown(call: &Call, listings: Vec<Vec<String>>, usage: &mut Usage) -> Outcome {
+fn report_shown(call: &ParsedArgs, listings: Vec<Vec<String>>, usage: &mut Usage) -> Check {
     let revisions = call.operands.iter().take(call.before_dashes.unwrap_or(usize::MAX)).filter_map(Arg::as_literal);
     let ends = revisions
         .flat_map(|text| text.split(".."))
@@ -214,7 +223,7 @@ fn report_shown(call: &Call, listings: Vec<Vec<String>>, usage: &mut Usage) -> O
     report(call, Reach::ContentsBelow, usage)
 }
 
-fn report(call: &Call, reach: Reach, usage: &mut Usage) -> Outcome {
+fn report(call: &ParsedArgs, reach: Reach, usage: &mut Usage) -> Check {
     // Only after `--` is an operand sure to be a path that narrows the query.
     let narrowed = call.before_dashes.is_some_and(|revisions| revisions < call.operands.len());
     if !narrowed || call.has("--follow") {
@@ -224,12 +233,11 @@ fn report(call: &Call, reach: Reach, usage: &mut Usage) -> Outcome {
 }
 
 /// An operand may be a revision, a path, a pattern that git expands itself, or `revision:path`.
-fn report_operands(call: &Call, reach: Reach, usage: &mut Usage) -> Outcome {
+fn report_operands(call: &ParsedArgs, reach: Reach, usage: &mut Usage) -> Check {
     for operand in &call.operands {
         let text = operand.known_start();
-        let has_magic =
-            text.starts_with(":(") || text.starts_with(":/") || text.starts_with(":!") || text.starts_with(":^");
-        require(!has_magic, &unlisted(&text))?;
+        let has_magic = text.strip_prefix(':').is_some_and(|rest| rest.starts_with(['(', '/', '!', '^']));
+        require(!has_magic, unlisted(&text))?;
         usage.report(operand, reach);
         if operand.as_literal().is_none() {
             require(!text.contains(':'), "is given a `revision:path` that is not known until it runs")?;

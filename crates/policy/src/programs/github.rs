@@ -1,9 +1,10 @@
 //! The list, view and watch verbs of gh, on the host that is already configured.
 
+use super::reason::{Check, require};
 use super::scripts::jq;
 use super::table::Flags::{self, Checked, Shared, Switch, Value};
 use super::table::Operands::{self, Custom, Verbs};
-use super::table::{Outcome, Program, every_operand, program, require};
+use super::table::{Program, every_operand, program};
 
 const REPOSITORY: &[Flags] = &[Checked("-R --repo", same_host)];
 const QUERY: &[Flags] = &[Shared(REPOSITORY), Value("--json"), Checked("-q --jq", jq::check)];
@@ -50,6 +51,6 @@ pub(super) const PROGRAMS: &[Program] = &[
 ];
 
 /// `OWNER/REPO`, and not `HOST/OWNER/REPO` or a URL.
-fn same_host(repository: &str) -> Outcome {
+fn same_host(repository: &str) -> Check {
     require(repository.matches('/').count() == 1 && !repository.contains([':', '@']), "may contact another host")
 }

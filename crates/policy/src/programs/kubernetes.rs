@@ -1,10 +1,12 @@
 //! The log, list and watch verbs of kubectl, on the clusters that are already configured.
 
-use super::Usage;
-use super::options::Call;
+use super::options::ParsedArgs;
+use super::reason::{Check, require, unlisted};
 use super::table::Flags::{self, Checked, Optional, Shared, Switch, Value};
 use super::table::Operands::{Custom, Text, Verbs};
-use super::table::{Outcome, Program, listed, program, require, unlisted};
+use super::table::{Program, program};
+use super::usage::Usage;
+use tailcue_shell::listed;
 
 const CLUSTER: &[Flags] = &[Value("-n --namespace --context --request-timeout")];
 
@@ -43,13 +45,13 @@ pub(super) const PROGRAMS: &[Program] = &[
 ];
 
 /// The formats that name no template file.
-fn output(format: &str) -> Outcome {
+fn output(format: &str) -> Check {
     let kind = format.split_once('=').map_or(format, |(kind, _)| kind);
-    require(listed("wide name json yaml jsonpath jsonpath-as-json custom-columns", kind), &unlisted(format))
+    require(listed("wide name json yaml jsonpath jsonpath-as-json custom-columns", kind), unlisted(format))
 }
 
 /// A kind may be written as in `pods,Secrets`, `secret/name` or `secrets.v1`.
-fn no_secrets(call: &Call, _: &mut Usage) -> Outcome {
+fn no_secrets(call: &ParsedArgs, _: &mut Usage) -> Check {
     for operand in &call.operands {
         for resource in operand.spelled_out("a resource")?.to_lowercase().split(',') {
             let kind = resource.split(['/', '.']).next().unwrap_or(resource).trim();

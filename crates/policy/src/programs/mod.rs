@@ -28,6 +28,7 @@ mod github;
 mod kubernetes;
 mod options;
 mod processes;
+mod reason;
 mod scripts;
 mod search;
 mod services;
@@ -38,6 +39,7 @@ mod tests;
 mod text;
 mod usage;
 
+pub(crate) use reason::Reason;
 use table::Program;
 pub(crate) use usage::{Arg, Read, Search, Shown, Usage};
 
@@ -56,13 +58,10 @@ const FAMILIES: &[&[Program]] = &[
     github::PROGRAMS,
 ];
 
-/// What `name` reads when it is given `args`, or in one sentence why the user has to be asked.
-pub(crate) fn judge(name: &str, args: &[Arg]) -> Result<Usage, String> {
-    let program = FAMILIES
-        .iter()
-        .find_map(|family| Program::find(family, name))
-        .ok_or_else(|| format!("`{name}` is not known to be read-only"))?;
+/// What `name` reads when it is given `args`, or why the user has to be asked.
+pub(crate) fn judge(name: &str, args: &[Arg]) -> Result<Usage, Reason> {
+    let program = FAMILIES.iter().find_map(|family| Program::find(family, name)).ok_or(Reason::UnknownProgram)?;
     let mut usage = Usage::default();
-    program.judge(args, &mut usage).map_err(|reason| format!("`{name}` {reason}"))?;
+    program.judge(args, &mut usage)?;
     Ok(usage)
 }

@@ -1,16 +1,14 @@
 //! The option parser that the table's programs share. It knows no abbreviations of long options.
 
+use super::reason::{Check, Reason, require, unlisted};
+use super::table::{Flags, Operands, Program, is_number};
+use super::usage::{Arg, Reach, Usage};
 use std::slice::Iter;
-
-use super::table::{Flags, Operands, Outcome, Program, entry, is_number, listed, require, unlisted};
-use super::usage::Reach;
-use super::{Arg, Usage};
-
-pub(super) const HIDDEN_FLAG: &str = "is given a glob or variable that could turn into a flag or a further argument";
+use tailcue_shell::listed;
 
 /// A program's arguments, taken apart.
 #[derive(Default)]
-pub(super) struct Call {
+pub(super) struct ParsedArgs {
     flags: Vec<(&'static str, Option<Arg>)>,
     pub(super) operands: Vec<Arg>,
     /// How many operands came before `--`, if that was given.
@@ -18,10 +16,10 @@ pub(super) struct Call {
     /// A flag or `--` follows an operand. GNU programs take it as such, BSD ones as an operand.
     pub(super) has_late_flag: bool,
     /// The words that are flag values to a GNU program and operands to a BSD one.
-    late_values: Vec<Arg>,
+    pub(super) late_values: Vec<Arg>,
 }
 
-impl Call {
+impl ParsedArgs {
     /// Whether any of these flags was given.
     pub(super) fn has(&self, names: &'static str) -> bool {
         self.count(names) > 0
@@ -54,8 +52,8 @@ impl Call {
 
 /// Takes `args` apart and reports the paths among the flag values. For a program with
 /// subcommands, everything from the first operand on is left as operands.
-pub(super) fn parse(program: &Program, args: &[Arg], usage: &mut Usage) -> Result<Call, String> {
-    let mut parser = Parser { program, rest: args.iter(), call: Call::default(), usage };
+pub(super) fn parse(program: &Program, args: &[Arg], usage: &mut Usage) -> Check<ParsedArgs> {
+    let mut parser = Parser { program, rest: args.iter(), call: ParsedArgs::default(), usage };
     while let Some(arg) = parser.rest.next() {
         parser.word(arg)?;
     }
@@ -74,25 +72,28 @@ fn look_up(flags: &'static [Flags], name: &str) -> Option<(&'static str, Flags)>
         | Flags::Path(names)
         | Flags::Folder(names)
         | Flags::Checked(names, _)
-        | Flags::CheckedOptional(names, _)
-        | Flags::CheckedPath(names, _) => entry(names, name).map(|name| (name, kind)),
+        | Flags::CheckedOptional(names, _) => Some((names.split_ascii_whitespace().find(|own| *own == name)?, kind)),
     })
 }
 
-/// `-`, `-1h` and `-%cpu` are ordinary values.
-fn looks_like_flag(text: &str) -> bool {
-    text.strip_prefix('-').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '-'))
+/// Versions disagree on which flags take a value. A word that one of them would take for a flag must not slip
+/// through as a value, or as an operand after `--`. `-`, `-1h` and `-%cpu` are ordinary values.
+fn reject_flag_lookalike(arg: &Arg) -> Check {
+    let start = arg.known_start();
+    let is_flag =
+        start.strip_prefix('-').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '-'));
+    require(!is_flag, unlisted(&start))
 }
 
 struct Parser<'a> {
     program: &'a Program,
     rest: Iter<'a, Arg>,
-    call: Call,
+    call: ParsedArgs,
     usage: &'a mut Usage,
 }
 
 impl Parser<'_> {
-    fn word(&mut self, arg: &Arg) -> Outcome {
+    fn word(&mut self, arg: &Arg) -> Check {
         let start = arg.known_start();
         let flags_ended = self.call.before_dashes.is_some();
         if flags_ended || !start.starts_with('-') || arg.as_literal() == Some("-") {
@@ -113,31 +114,23 @@ impl Parser<'_> {
         }
     }
 
-    fn operand(&mut self, arg: &Arg, flags_ended: bool) -> Outcome {
+    fn operand(&mut self, arg: &Arg, flags_ended: bool) -> Check {
         if !self.program.harmless {
-            require(flags_ended || !arg.may_hide_flag(), HIDDEN_FLAG)?;
-            self.distrust_flag_lookalike(arg)?;
+            require(flags_ended || !arg.may_hide_flag(), Reason::HiddenFlag)?;
+            reject_flag_lookalike(arg)?;
         } else if !flags_ended {
             self.usage.note_flag_glob(arg);
         }
         self.call.operands.push(arg.clone());
         if matches!(self.program.operands, Operands::Verbs(_) | Operands::CheckedVerbs(..)) {
-            require(!flags_ended, &unlisted("--"))?;
+            require(!flags_ended, unlisted("--"))?;
             self.call.operands.extend(self.rest.by_ref().cloned());
         }
         Ok(())
     }
 
-    /// Versions disagree on which flags take a value. A word that one of them would take for a
-    /// flag must not slip through as a value, or as an operand after `--`.
-    fn distrust_flag_lookalike(&self, arg: &Arg) -> Outcome {
-        let start = arg.known_start();
-        if looks_like_flag(&start) { Err(unlisted(&start)) } else { Ok(()) }
-    }
-
-    fn cluster(&mut self, cluster: &str) -> Outcome {
-        let mut letters = cluster.chars();
-        letters.next();
+    fn cluster(&mut self, cluster: &str) -> Check {
+        let mut letters = cluster.strip_prefix('-').unwrap_or(cluster).chars();
         if let Some((_, Flags::Counts)) = look_up(self.program.flags, cluster) {
             return self.flag(cluster, Some(letters.as_str()));
         }
@@ -152,32 +145,34 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn known(&self, name: &str) -> Result<(&'static str, Flags), String> {
+    fn known(&self, name: &str) -> Check<(&'static str, Flags)> {
         look_up(self.program.flags, name).ok_or_else(|| unlisted(name))
     }
 
     /// `--since="$t"`, `--include=*.log` or `-n$count`: whatever it becomes, it is the same flag.
-    fn flag_with_unknown_value(&mut self, arg: &Arg, start: &str) -> Outcome {
+    fn flag_with_unknown_value(&mut self, arg: &Arg, start: &str) -> Check {
         let name = match start.split_once('=') {
             Some((name, _)) if name.starts_with("--") && !arg.may_split() => name,
             None if arg.is_numeric() && !start.starts_with("--") => start,
-            _ => return Err(HIDDEN_FLAG.into()),
+            _ => return Err(Reason::HiddenFlag),
         };
         let Some((name, Flags::Value(_))) = look_up(self.program.flags, name) else {
-            return Err(HIDDEN_FLAG.into());
+            return Err(Reason::HiddenFlag);
         };
         self.call.flags.push((name, Some(arg.clone())));
         Ok(())
     }
 
-    fn flag(&mut self, name: &str, attached: Option<&str>) -> Outcome {
+    fn flag(&mut self, name: &str, attached: Option<&str>) -> Check {
         let (name, kind) = self.known(name)?;
         let attached = attached.map(|text| Arg::Literal(text.into()));
         let value = match (kind, attached) {
             (Flags::Switch(_) | Flags::Pair(_), Some(_)) => {
-                return Err(format!("is given a value that `{name}` does not take"));
+                return Err(Reason::Other(format!("is given a value that `{name}` does not take")));
             }
-            (Flags::Detached(_), Some(_)) => return Err(format!("may read the text attached to `{name}` as flags")),
+            (Flags::Detached(_), Some(_)) => {
+                return Err(Reason::Other(format!("may read the text attached to `{name}` as flags")));
+            }
             (Flags::Switch(_) | Flags::Counts | Flags::Optional(_) | Flags::CheckedOptional(..), attached) => attached,
             (Flags::Pair(_), None) => {
                 self.next_value(name)?;
@@ -191,10 +186,6 @@ impl Parser<'_> {
             (Flags::Folder(_), Some(folder)) => {
                 self.usage.changes_to.push(folder.spelled_out("a folder")?.into());
             }
-            (Flags::CheckedPath(_, check), Some(path)) => {
-                check(path.spelled_out("a file")?)?;
-                self.usage.report(path, Reach::Contents);
-            }
             (Flags::Checked(_, check) | Flags::CheckedOptional(_, check), Some(value)) => {
                 check(value.spelled_out("a value")?)?
             }
@@ -204,11 +195,11 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn next_value(&mut self, name: &str) -> Result<Arg, String> {
-        let value = self.rest.next().ok_or_else(|| format!("is given `{name}` without its value"))?;
+    fn next_value(&mut self, name: &str) -> Check<Arg> {
+        let value = self.rest.next().ok_or_else(|| Reason::MissingValue(name.into()))?;
         if !self.program.harmless {
-            require(value.is_one_word(), HIDDEN_FLAG)?;
-            self.distrust_flag_lookalike(value)?;
+            require(value.is_one_word(), Reason::HiddenFlag)?;
+            reject_flag_lookalike(value)?;
         } else if !value.is_one_word() {
             // Its further words become operands or flags.
             self.usage.note_flag_glob(value);

@@ -1,10 +1,11 @@
 //! Programs that list processes, without their environments.
 
-use super::options::{Call, HIDDEN_FLAG};
+use super::options::ParsedArgs;
+use super::reason::{Check, Reason, require, unlisted};
 use super::table::Flags::{Checked, Detached, Optional, Path, Switch, Value};
 use super::table::Operands::{Custom, Numbers, Text};
-use super::table::{Outcome, Program, is_number, program, require, unlisted};
-use super::{Arg, Usage};
+use super::table::{Program, is_number, program};
+use super::usage::{Arg, Usage};
 
 #[rustfmt::skip]
 pub(super) const PROGRAMS: &[Program] = &[
@@ -38,27 +39,27 @@ pub(super) const PROGRAMS: &[Program] = &[
 
 const SHOWS_ENVIRONMENT: &str = "may show the environment of processes";
 
-fn columns(list: &str) -> Outcome {
+fn columns(list: &str) -> Check {
     require(!list.to_ascii_lowercase().contains("env"), SHOWS_ENVIRONMENT)
 }
 
 /// When procps cannot parse its arguments it tries again as if they were BSD options, among
 /// which `e` shows the environment, as `E` does on macOS. So a name must not pass for a run of
 /// options with either.
-fn not_bsd_e(name: &str) -> Outcome {
+fn not_bsd_e(name: &str) -> Check {
     // These are not BSD options, or take the rest of the word as their value.
     let options = name.split(['b', 'd', 'i', 'k', 'o', 'p', 'q', 't', 'y', 'z']).next().unwrap_or(name);
     require(!options.contains(['e', 'E']), SHOWS_ENVIRONMENT)?;
     columns(name)
 }
 
-fn ps(call: &Call, _: &mut Usage) -> Outcome {
+fn ps(call: &ParsedArgs, _: &mut Usage) -> Check {
     for name in call.values("-C") {
         not_bsd_e(name.spelled_out("a name")?)?;
     }
     // Where `-u` takes the next flag for a user's name, that flag's value may be read as flags.
     let is_plain = |value: &Arg| !value.may_hide_flag() || value.is_numeric();
-    require(!call.has("-u") || call.values("-p -q --pid --ppid --sort --user").all(is_plain), HIDDEN_FLAG)?;
+    require(!call.has("-u") || call.values("-p -q --pid --ppid --sort --user").all(is_plain), Reason::HiddenFlag)?;
     if call.has("-e") {
         return every_process(call);
     }
@@ -72,14 +73,14 @@ fn ps(call: &Call, _: &mut Usage) -> Outcome {
         } else if call.has("-u") {
             not_bsd_e(word)?;
         } else {
-            require(word.split(',').all(is_number), &unlisted(word))?;
+            require(word.split(',').all(is_number), unlisted(word))?;
         }
     }
     Ok(())
 }
 
 /// `-e` means every process only as long as procps accepts the flags beside it, and never on the BSDs.
-fn every_process(call: &Call) -> Outcome {
+fn every_process(call: &ParsedArgs) -> Check {
     let clashes = !call.operands.is_empty()
         || call.has("-a -c -h -j -m -M -r -T -u -v -x -C -G -O -U -p -q --pid --ppid --user")
         || (call.has("-o --format") && call.has("-f -F -l"))

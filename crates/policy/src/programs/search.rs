@@ -1,11 +1,11 @@
 //! `grep` and `rg`.
 
-use super::options::Call;
+use super::options::ParsedArgs;
+use super::reason::Check;
 use super::table::Flags::{self, Counts, Optional, Path, Shared, Switch, Value};
 use super::table::Operands::Custom;
-use super::table::{Outcome, Program, harmless, program};
-use super::usage::Reach;
-use super::{Arg, Search, Usage};
+use super::table::{Program, harmless, program};
+use super::usage::{Arg, Reach, Search, Usage};
 use crate::pattern::name_glob;
 
 #[rustfmt::skip]
@@ -40,13 +40,13 @@ pub(super) const PROGRAMS: &[Program] = &[
 ];
 
 /// The index of the first operand that is a path: the pattern comes first, unless a flag gave it.
-fn first_path(call: &Call) -> usize {
+fn first_path(call: &ParsedArgs) -> usize {
     let all_paths = call.has("-e -f --regexp --file --files");
     let pattern_spills = call.operands.first().is_some_and(|first| !first.is_one_word());
     usize::from(!all_paths && !pattern_spills)
 }
 
-fn grep(call: &Call, usage: &mut Usage) -> Outcome {
+fn grep(call: &ParsedArgs, usage: &mut Usage) -> Check {
     usage.search.skips_links = true;
     // Any other flag could widen the search, as an `--exclude` before an `--include` does.
     if call.has_only("-r -n -i -I -l -c -v -w -E -F -H -h -o -q -s --line-buffered --include") {
@@ -68,11 +68,11 @@ fn grep(call: &Call, usage: &mut Usage) -> Outcome {
         usage.report_inputs(call.operands_from(first), Reach::Contents);
     }
     // Where flags end at the first operand, what a later `-e` names is a file.
-    call.report_files(usize::MAX, Reach::Contents, usage);
+    usage.report_inputs(&call.late_values, Reach::Contents);
     Ok(())
 }
 
-fn ripgrep(call: &Call, usage: &mut Usage) -> Outcome {
+fn ripgrep(call: &ParsedArgs, usage: &mut Usage) -> Check {
     // A glob or a type picks its files even if they are hidden, and a glob even if they are ignored.
     let skips_ignored = !call.has("-u -g --no-ignore --glob --iglob");
     let skips_hidden = skips_ignored && !call.has("-. -t --hidden --type --type-not");

@@ -1,8 +1,10 @@
 //! The system's logs and services.
 
+use super::reason::{Check, require, unlisted};
 use super::table::Flags::{self, Checked, Counts, Optional, Shared, Switch, Value};
 use super::table::Operands::{Custom, Nothing, Text, Verbs};
-use super::table::{NO_VERB, Outcome, Program, listed, program, require, unlisted};
+use super::table::{NO_VERB, Program, program};
+use tailcue_shell::listed;
 
 #[rustfmt::skip]
 const SYSTEMCTL: &[Flags] = &[
@@ -47,19 +49,19 @@ pub(super) const PROGRAMS: &[Program] = &[
 ];
 
 /// The other formats print every field of an entry, and a core dump's entry has the program's environment.
-fn message_format(format: &str) -> Outcome {
-    require(format.starts_with("short") || listed("cat with-unit", format), &unlisted(format))
+fn message_format(format: &str) -> Check {
+    require(format.starts_with("short") || listed("cat with-unit", format), unlisted(format))
 }
 
-fn state_properties(list: &str) -> Outcome {
+fn state_properties(list: &str) -> Check {
     const STATE: &str =
         "ActiveEnterTimestamp ActiveState CPUUsageNSec ExecMainStatus Id LoadState MainPID MemoryCurrent
                          NRestarts Result SubState TasksCurrent UnitFileState";
-    require(list.split(',').all(|name| listed(STATE, name)), &unlisted(list))
+    require(list.split(',').all(|name| listed(STATE, name)), unlisted(list))
 }
 
 /// A predicate can call Objective-C methods through `FUNCTION` and `CAST`.
-fn plain_predicate(predicate: &str) -> Outcome {
+fn plain_predicate(predicate: &str) -> Check {
     let lower = predicate.to_ascii_lowercase();
     require(!lower.contains("function") && !lower.contains("cast"), "has a predicate that may call a function")
 }

@@ -1,11 +1,12 @@
 //! Programs that report on the machine: its clock, load, hardware and sockets.
 
-use super::options::Call;
+use super::options::ParsedArgs;
+use super::reason::{Check, require, unlisted};
 use super::table::Flags::{Optional, Switch, Value};
 use super::table::Operands::{Custom, Names, Nothing, Numbers, Text, Unparsed};
-use super::table::{Outcome, Program, every_operand, harmless, is_number, listed, program, require, unlisted};
-use super::usage::Reach;
-use super::{Arg, Usage};
+use super::table::{Program, every_operand, harmless, is_number, program};
+use super::usage::{Arg, Reach, Usage};
+use tailcue_shell::listed;
 
 #[rustfmt::skip]
 pub(super) const PROGRAMS: &[Program] = &[
@@ -55,11 +56,11 @@ pub(super) const PROGRAMS: &[Program] = &[
     ], Numbers),
 ];
 
-fn date(call: &Call, usage: &mut Usage) -> Outcome {
+fn date(call: &ParsedArgs, usage: &mut Usage) -> Check {
     let only_formats = call.operands.iter().all(|arg| arg.is_one_word() && arg.known_start().starts_with('+'));
     require(only_formats, "sets the clock when it is given a date")?;
     // BSD's `-d` sets the kernel's daylight saving flag.
-    require(cfg!(target_os = "linux") || !call.has("-d"), &unlisted("-d"))?;
+    require(cfg!(target_os = "linux") || !call.has("-d"), unlisted("-d"))?;
     for file in call.values("-r --reference") {
         usage.report(file, Reach::Names);
     }
@@ -67,7 +68,7 @@ fn date(call: &Call, usage: &mut Usage) -> Outcome {
 }
 
 /// Flags such as `-lgc`, which locks the clocks, are not clusters, so only whole words are known.
-fn nvidia_smi(args: &[Arg], _: &mut Usage) -> Outcome {
+fn nvidia_smi(args: &[Arg], _: &mut Usage) -> Check {
     const WORDS: &str = "dmon pmon -L --list-gpus -q --query -x --xml-format -l --loop -lms -i";
     const VALUES: &str = "--query-gpu --query-compute-apps --format --loop --loop-ms --id --display";
     let mut words = args.iter().map(|arg| arg.spelled_out("an argument"));
@@ -75,14 +76,14 @@ fn nvidia_smi(args: &[Arg], _: &mut Usage) -> Outcome {
     while let Some(word) = words.next().transpose()? {
         if word == "-d" || (monitors && listed("-c -s -o", word)) {
             let value = words.next().transpose()?.unwrap_or_default();
-            require(!value.starts_with('-'), &unlisted(value))?;
+            require(!value.starts_with('-'), unlisted(value))?;
             continue;
         }
         let known = match word.split_once('=') {
             Some((name, _)) => listed(VALUES, name),
             None => listed(WORDS, word) || word.split(',').all(is_number),
         };
-        require(known, &unlisted(word))?;
+        require(known, unlisted(word))?;
     }
     Ok(())
 }

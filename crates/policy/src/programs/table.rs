@@ -1,11 +1,9 @@
 //! The vocabulary that the table is written in.
 
-use super::options::{self, Call};
-use super::usage::Reach;
-use super::{Arg, Usage};
-
-/// `Err` is the reason to ask, worded to follow the program's name.
-pub(super) type Outcome = Result<(), String>;
+use super::options::{self, ParsedArgs};
+use super::reason::{Check, require, unlisted};
+use super::usage::{Arg, Reach, Usage};
+use tailcue_shell::listed;
 
 /// The name of the verb that applies when none is given.
 pub(super) const NO_VERB: &str = "(none)";
@@ -28,11 +26,9 @@ pub(super) enum Flags {
     /// They take a folder that the program moves to.
     Folder(&'static str),
     /// They take a value, which has to be literal and pass the check.
-    Checked(&'static str, fn(&str) -> Outcome),
+    Checked(&'static str, fn(&str) -> Check),
     /// As `Checked`, for a value that is taken only if it is attached.
-    CheckedOptional(&'static str, fn(&str) -> Outcome),
-    /// As `Checked`, for a file that is read.
-    CheckedPath(&'static str, fn(&str) -> Outcome),
+    CheckedOptional(&'static str, fn(&str) -> Check),
     /// A count may be written as a flag: `-5`.
     Counts,
     /// Flags that several entries share.
@@ -42,7 +38,7 @@ pub(super) enum Flags {
 /// What the arguments that are not flags mean.
 #[derive(Clone, Copy)]
 pub(super) enum Operands {
-    /// There may be none.
+    /// None is allowed.
     Nothing,
     /// Anything but paths: names of units, processes or containers.
     Text,
@@ -55,11 +51,11 @@ pub(super) enum Operands {
     /// A subcommand, which takes the remaining arguments.
     Verbs(&'static [Program]),
     /// As `Verbs`, once the function has seen the flags before the subcommand.
-    CheckedVerbs(fn(&Call, &mut Usage) -> Outcome, &'static [Program]),
+    CheckedVerbs(fn(&ParsedArgs, &mut Usage) -> Check, &'static [Program]),
     /// The function decides, once the flags are parsed.
-    Custom(fn(&Call, &mut Usage) -> Outcome),
+    Custom(fn(&ParsedArgs, &mut Usage) -> Check),
     /// The program does not follow the option conventions, so the function gets every argument.
-    Unparsed(fn(&[Arg], &mut Usage) -> Outcome),
+    Unparsed(fn(&[Arg], &mut Usage) -> Check),
 }
 
 /// A program, or one of its subcommands.
@@ -82,26 +78,8 @@ pub(super) const fn harmless(names: &'static str, flags: &'static [Flags], opera
     Program { names, flags, operands, harmless: true }
 }
 
-/// The entry of a white-space separated list that equals `word`.
-pub(super) fn entry(list: &'static str, word: &str) -> Option<&'static str> {
-    list.split_ascii_whitespace().find(|entry| *entry == word)
-}
-
-pub(super) fn listed(list: &'static str, word: &str) -> bool {
-    entry(list, word).is_some()
-}
-
 pub(super) fn is_number(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
-}
-
-pub(super) fn require(holds: bool, reason: &str) -> Outcome {
-    if holds { Ok(()) } else { Err(reason.into()) }
-}
-
-/// The reason to ask about a word that the table does not list.
-pub(super) fn unlisted(word: &str) -> String {
-    format!("is not known to be read-only with `{word}`")
 }
 
 impl Program {
@@ -109,11 +87,11 @@ impl Program {
         programs.iter().find(|program| listed(program.names, name))
     }
 
-    pub(super) fn judge(&self, args: &[Arg], usage: &mut Usage) -> Outcome {
-        let call = match self.operands {
-            Operands::Unparsed(check) => return check(args, usage),
-            _ => options::parse(self, args, usage)?,
-        };
+    pub(super) fn judge(&self, args: &[Arg], usage: &mut Usage) -> Check {
+        if let Operands::Unparsed(check) = self.operands {
+            return check(args, usage);
+        }
+        let call = options::parse(self, args, usage)?;
         match self.operands {
             Operands::Text | Operands::Unparsed(_) => {}
             Operands::Nothing => every_operand(&call, |_| false)?,
@@ -131,7 +109,7 @@ impl Program {
     }
 }
 
-fn judge_verb(verbs: &'static [Program], call: &Call, usage: &mut Usage) -> Outcome {
+fn judge_verb(verbs: &'static [Program], call: &ParsedArgs, usage: &mut Usage) -> Check {
     let (name, rest) = match call.operands.split_first() {
         Some((verb, rest)) => (verb.spelled_out("a subcommand")?, rest),
         None => (NO_VERB, &[][..]),
@@ -144,12 +122,10 @@ fn judge_verb(verbs: &'static [Program], call: &Call, usage: &mut Usage) -> Outc
 }
 
 /// Requires each operand to be literal and `safe`.
-pub(super) fn every_operand(call: &Call, safe: impl Fn(&str) -> bool) -> Outcome {
+pub(super) fn every_operand(call: &ParsedArgs, safe: impl Fn(&str) -> bool) -> Check {
     for operand in &call.operands {
         let text = operand.spelled_out("an operand")?;
-        if !safe(text) {
-            return Err(unlisted(text));
-        }
+        require(safe(text), unlisted(text))?;
     }
     Ok(())
 }

@@ -1,12 +1,11 @@
 //! Programs that read files or standard input and print some form of them.
 
-use super::Arg;
-use super::Usage;
-use super::options::Call;
+use super::options::ParsedArgs;
+use super::reason::{Check, require};
 use super::table::Flags::{Counts, Optional, Switch, Value};
 use super::table::Operands::{Custom, Files, Text};
-use super::table::{Outcome, Program, harmless, program, require};
-use super::usage::Reach;
+use super::table::{Program, harmless, program};
+use super::usage::{Arg, Reach, Usage};
 
 #[rustfmt::skip]
 pub(super) const PROGRAMS: &[Program] = &[
@@ -93,7 +92,7 @@ pub(super) const PROGRAMS: &[Program] = &[
 ];
 
 /// A second operand is the output file, and to BSD's `uniq` a flag after the first is one.
-fn uniq(call: &Call, usage: &mut Usage) -> Outcome {
+fn uniq(call: &ParsedArgs, usage: &mut Usage) -> Check {
     let one_input = call.operands.len() <= 1 && call.operands.iter().all(Arg::is_one_word);
     require(one_input && !call.has_late_flag, "writes to its second operand")?;
     call.report_files(0, Reach::Contents, usage);
@@ -101,13 +100,13 @@ fn uniq(call: &Call, usage: &mut Usage) -> Outcome {
 }
 
 /// Given folders, `diff` shows the files in them.
-fn diff(call: &Call, usage: &mut Usage) -> Outcome {
+fn diff(call: &ParsedArgs, usage: &mut Usage) -> Check {
     call.report_files(0, Reach::ContentsBelow, usage);
     Ok(())
 }
 
 /// `zcat name` falls back to `name.gz`.
-fn zcat(call: &Call, usage: &mut Usage) -> Outcome {
+fn zcat(call: &ParsedArgs, usage: &mut Usage) -> Check {
     call.report_files(0, Reach::Contents, usage);
     for name in call.operands.iter().filter_map(Arg::as_literal) {
         if name != "-" && !name.ends_with(".gz") {
@@ -118,7 +117,7 @@ fn zcat(call: &Call, usage: &mut Usage) -> Outcome {
 }
 
 /// GNU's `strings` replaces any argument `@file` with the words in that file.
-fn strings(call: &Call, usage: &mut Usage) -> Outcome {
+fn strings(call: &ParsedArgs, usage: &mut Usage) -> Check {
     let plain = |arg: &Arg| arg.known_start().starts_with(|c| c != '@');
     let mut words = call.operands.iter().chain(call.values("-n -t --bytes --radix"));
     require(words.all(plain), "may take further arguments from a file")?;

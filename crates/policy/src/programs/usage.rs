@@ -1,5 +1,6 @@
-//! The question put to the read-only table, and its answer.
+//! The arguments that the read-only table is given, and what it reports of their use.
 
+use super::reason::{Check, Reason};
 use crate::pattern::Token;
 use std::path::PathBuf;
 
@@ -33,8 +34,8 @@ impl Arg {
     }
 
     /// The text of an argument that has to be inspected, such as a script.
-    pub(super) fn spelled_out(&self, role: &str) -> Result<&str, String> {
-        self.as_literal().ok_or_else(|| format!("is given {role} that is not known until it runs"))
+    pub(super) fn spelled_out(&self, role: &'static str) -> Check<&str> {
+        self.as_literal().ok_or(Reason::NotLiteral(role))
     }
 
     /// The text that it is sure to start with.
@@ -142,12 +143,11 @@ impl Usage {
     }
 
     pub(super) fn report(&mut self, path: &Arg, reach: Reach) {
-        let read = Read {
+        self.reads.push(Read {
             path: path.clone(),
             recursive: matches!(reach, Reach::ContentsBelow | Reach::NamesBelow),
             names_only: matches!(reach, Reach::Names | Reach::NamesBelow),
-        };
-        self.reads.push(read);
+        });
     }
 
     pub(super) fn note_flag_glob(&mut self, arg: &Arg) {

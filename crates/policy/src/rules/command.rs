@@ -2,7 +2,7 @@
 
 use super::loose::{Argument, LoosePattern, operand};
 use crate::pattern::{Token, exact, matches, overlap, starred, wildcard};
-use tailcue_shell::{Part, RedirectKind, Word, parse};
+use tailcue_shell::{Assignment, Part, Redirect, RedirectKind, Word, parse};
 
 /// What follows a prefix of whole words.
 const MORE_WORDS: [Token; 3] = [Token::Optional, Token::Gap, Token::Anything];
@@ -11,6 +11,7 @@ const MORE_WORDS: [Token; 3] = [Token::Optional, Token::Gap, Token::Anything];
 #[derive(Debug, Clone)]
 pub(crate) struct CommandPattern {
     text: String,
+    /// The rule as a pattern for text, with no regard to shell syntax.
     as_text: Vec<Token>,
     /// `None` unless the rule is one simple command.
     simple: Option<Simple>,
@@ -71,24 +72,23 @@ impl Simple {
         let script = parse(text).ok()?;
         let [command] = script.commands.as_slice() else { return None };
         let tokens = |word: &Word| starred(&written(word, text)).collect::<Vec<_>>();
-        let assignments = command.assignments.iter();
-        (script.last_command.is_some() && !command.words.is_empty()).then(|| Self {
+        if script.last_command.is_none() || command.words.is_empty() {
+            return None;
+        }
+        let assignment = |one: &Assignment| exact(&format!("{}=", one.name)).chain(tokens(&one.value)).collect();
+        let redirect = |one: &Redirect| (one.kind == RedirectKind::Write, tokens(&one.target));
+        Some(Self {
             words: command.words.iter().map(tokens).collect(),
             open,
             is_only_words: command.span == (0..text.len())
                 && command.assignments.is_empty()
                 && command.redirects.is_empty(),
-            assignments: assignments
-                .map(|one| exact(&format!("{}=", one.name)).chain(tokens(&one.value)).collect())
-                .collect(),
-            redirects: command
-                .redirects
-                .iter()
-                .map(|one| (one.kind == RedirectKind::Write, tokens(&one.target)))
-                .collect(),
+            assignments: command.assignments.iter().map(assignment).collect(),
+            redirects: command.redirects.iter().map(redirect).collect(),
         })
     }
 
+    /// The pattern for a command's words. `by_base_name` leaves out the program's folder.
     fn tokens(&self, by_base_name: bool) -> Vec<Token> {
         let Some((name, arguments)) = self.words.split_first() else {
             return vec![Token::Anything];
@@ -97,7 +97,9 @@ impl Simple {
         let base = name.rsplit(|token| is_plain && *token == Token::Char('/')).next();
         let mut tokens = base.unwrap_or(name).to_vec();
         tokens.extend(arguments.iter().flat_map(|word| [Token::Gap].into_iter().chain(word.iter().cloned())));
-        tokens.extend(MORE_WORDS.into_iter().filter(|_| self.open));
+        if self.open {
+            tokens.extend(MORE_WORDS);
+        }
         tokens
     }
 }
@@ -194,9 +196,9 @@ impl CommandPattern {
 
     /// Whether the rule names this variable, before the program or after `env`, with a value that fits.
     pub(crate) fn names_assignment(&self, name: &str, assignment: &str) -> bool {
-        let (start, whole): (Vec<_>, Vec<_>) = (exact(&format!("{name}=")).collect(), exact(assignment).collect());
+        let start: Vec<_> = exact(&format!("{name}=")).collect();
         let mut named = self.simple.iter().flat_map(|simple| simple.assignments.iter().chain(&simple.words));
-        named.any(|own| own.starts_with(&start) && overlap(own, &whole))
+        named.any(|own| own.starts_with(&start) && matches(own, assignment))
     }
 
     /// Whether the rule has a redirection of this kind with exactly this target.

@@ -39,6 +39,14 @@ fn joined_flags(word: &str) -> Option<&str> {
     letters.chars().all(|c| c.is_ascii_alphanumeric() && letters.matches(c).count() == 1).then_some(letters)
 }
 
+/// `-r` and `-f` for `-rf`. Any other option stays whole.
+fn separate_flags(option: &str) -> Vec<String> {
+    match joined_flags(option) {
+        Some(letters) => letters.chars().map(|letter| format!("-{letter}")).collect(),
+        None => vec![option.to_owned()],
+    }
+}
+
 /// Drops what does not change the meaning of a path: `./build/` is `build`.
 fn plain_path(word: &str) -> &str {
     let trimmed = word.trim_start_matches("./").trim_end_matches("/.").trim_end_matches('/');
@@ -117,10 +125,7 @@ impl LoosePattern {
                 pattern.operands.push(operand(&word));
                 continue;
             }
-            match joined_flags(name) {
-                Some(letters) => pattern.options.extend(letters.chars().map(|letter| format!("-{letter}"))),
-                None => pattern.options.push(name.to_owned()),
-            }
+            pattern.options.extend(separate_flags(name));
             pattern.operands.extend(value.map(|value| starred(plain_path(value)).collect()));
         }
         Some(pattern)
@@ -148,7 +153,7 @@ impl LoosePattern {
         self.may_match_within(words, words.len())
     }
 
-    /// Tries the first of `starts` words that may be the program. A later one has only fewer arguments.
+    /// Looks for the program among the first `starts` words. Only the first hit is tried, since it has the most arguments.
     fn may_match_within(&self, words: &[Argument], starts: usize) -> bool {
         let found = words.iter().take(starts).enumerate().find_map(|(at, word)| match word {
             Argument::Known(word) if self.is_program(word) => Some((at, None)),
@@ -179,17 +184,16 @@ impl LoosePattern {
         if !words.next().flatten().is_some_and(|word| self.is_program(word)) {
             return false;
         }
-        let (mut options, mut operands) = (Vec::new(), self.operands.iter().peekable());
-        let (mut may_be_value, mut options_ended) = (false, false);
+        let mut options = Vec::new();
+        let mut operands = self.operands.iter();
+        let mut may_be_value = false;
+        let mut options_ended = false;
         for word in words {
             let follows_option = std::mem::take(&mut may_be_value);
             match word {
                 Some("--") if !options_ended => options_ended = true,
                 Some(word) if is_option(word) && !options_ended => {
-                    match joined_flags(word) {
-                        Some(letters) => options.extend(letters.chars().map(|letter| format!("-{letter}"))),
-                        None => options.push(word.to_owned()),
-                    }
+                    options.extend(separate_flags(word));
                     may_be_value = !word.contains('=') && !word.starts_with("--no-");
                 }
                 _ if follows_option => {}
@@ -200,6 +204,6 @@ impl LoosePattern {
                 }
             }
         }
-        operands.peek().is_none() && self.options.iter().all(|option| options.contains(option))
+        operands.next().is_none() && self.options.iter().all(|option| options.contains(option))
     }
 }

@@ -1,6 +1,6 @@
 //! Finds rules that can have no effect. A deny rule with a typo must not pass for a limit.
 
-use super::{MONITOR_NAMES, READ_NAMES};
+use super::{MONITOR_NAMES, READ_NAMES, RuleError};
 use strsim::damerau_levenshtein;
 use tailcue_shell::parse;
 
@@ -9,14 +9,15 @@ const LOWER_CASE_TOOLS: &str = "agent bash codesearch edit exec fetch glob grep 
     question replace search shell skill task todoread todowrite webfetch websearch write";
 
 /// Checks a rule from tailcue's own files. A well-formed rule for another tool passes.
-///
-/// # Errors
-/// With why the rule has no effect, and what was probably meant.
-pub(crate) fn check_effect(rule: &str, allows: bool) -> Result<(), String> {
+pub(crate) fn check_effect(rule: &str, allows: bool) -> Result<(), RuleError> {
     let rule = rule.trim();
-    mistake(rule, allows).map_or(Ok(()), |mistake| Err(format!("the rule `{rule}` has no effect: {mistake}")))
+    match mistake(rule, allows) {
+        Some(advice) => Err(RuleError::NoEffect { rule: rule.into(), advice }),
+        None => Ok(()),
+    }
 }
 
+/// Why the rule has no effect, and what was probably meant.
 fn mistake(rule: &str, allows: bool) -> Option<String> {
     if rule.is_empty() {
         return Some("it is empty; remove it".into());
@@ -47,7 +48,7 @@ fn mistake(rule: &str, allows: bool) -> Option<String> {
     Some(format!("it names no tool; you probably meant `{meant}`"))
 }
 
-/// The tool of ours that `name` is at most a slip away from.
+/// The tool of ours that `name` is at most a typo or two away from.
 fn similar_tool(name: &str) -> Option<&'static str> {
     let name = name.to_lowercase();
     let is_near =

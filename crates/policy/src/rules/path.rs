@@ -1,7 +1,8 @@
 //! The path in a `Read(…)` rule.
 
+use super::error::PathError;
 use crate::links::spellings;
-use crate::pattern::{Token, exact, literal, name_glob, overlap};
+use crate::pattern::{Token, exact, fixed_folder, literal, name_glob, overlap};
 use std::path::{Component, Path};
 use unicode_normalization::UnicodeNormalization;
 
@@ -26,14 +27,14 @@ fn composed(name: &str) -> String {
 }
 
 impl PathPattern {
-    pub(crate) fn new(text: &str, anchor: &Path, home: Option<&Path>) -> Result<Self, String> {
+    pub(crate) fn new(text: &str, anchor: &Path, home: Option<&Path>) -> Result<Self, PathError> {
         let root = Path::new("/");
         let mut patterns = Vec::new();
         for text in alternatives(text)? {
             let (bases, rest) = if text.is_empty() || text.starts_with("//") {
                 (vec![root], text.as_str())
             } else if let Some(rest) = text.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
-                (vec![home.ok_or("needs a home folder, and there is none; write the path as `//full/path`")?], rest)
+                (vec![home.ok_or(PathError::NoHome)?], rest)
             } else if text.starts_with('/') {
                 // Qwen Code starts this form at the project root, but people also mean the real root.
                 (vec![anchor, root], text.as_str())
@@ -48,11 +49,9 @@ impl PathPattern {
     /// Whether it covers the folder above the one that `other` starts in.
     pub(crate) fn holds_parent_of(&self, other: &PathPattern) -> bool {
         other.0.iter().any(|pattern| {
-            let fixed = pattern.iter().take_while(|token| matches!(token, Token::Char(_) | Token::Gap));
-            let mut gaps =
-                fixed.enumerate().filter(|(_, token)| **token == Token::Gap).map(|(at, _)| at).collect::<Vec<_>>();
-            gaps.pop();
-            gaps.pop().is_some_and(|end| self.overlaps(&pattern[..=end]))
+            let Some((_gap, folder)) = fixed_folder(pattern).split_last() else { return false };
+            let parent = fixed_folder(folder);
+            !parent.is_empty() && self.overlaps(parent)
         })
     }
 
@@ -87,8 +86,9 @@ fn anchored(base: &Path, glob: &str) -> Vec<Vec<Token>> {
 }
 
 /// Expands each `{a,b}`, innermost first.
-fn alternatives(text: &str) -> Result<Vec<String>, String> {
-    let (mut open, mut done) = (vec![text.to_owned()], Vec::new());
+fn alternatives(text: &str) -> Result<Vec<String>, PathError> {
+    let mut open = vec![text.to_owned()];
+    let mut done = Vec::new();
     while let Some(text) = open.pop() {
         let group = text.match_indices('{').rev().find_map(|(at, _)| {
             let (choices, after) = text.get(at + 1..)?.split_once('}')?;
@@ -99,7 +99,7 @@ fn alternatives(text: &str) -> Result<Vec<String>, String> {
             None => done.push(text),
         }
         if open.len() + done.len() > MAX_ALTERNATIVES {
-            return Err(format!("has more than {MAX_ALTERNATIVES} alternatives; split it or use `*`"));
+            return Err(PathError::TooManyAlternatives(MAX_ALTERNATIVES));
         }
     }
     Ok(done)

@@ -1,7 +1,8 @@
 //! Tokenises an awk program to see that it only reads its input and prints to standard output.
 
-use super::super::table::{Outcome, listed, require};
+use super::super::reason::{Check, Reason, require};
 use super::regex;
+use tailcue_shell::listed;
 
 const FORBIDDEN: &str = "system ENVIRON ARGV SYMTAB FUNCTAB PROCINFO extension bindtextdomain dcgettext dcngettext";
 const BEFORE_EXPRESSION: &str = "print printf return else do";
@@ -10,7 +11,7 @@ const BEFORE_CONDITION: &str = "if while for switch";
 const RESERVED: &str = "BEGIN END BEGINFILE ENDFILE break case continue default delete exit func function getline
                         in length next nextfile";
 
-/// What the last token makes of a `/` that follows it.
+/// What a `/` would mean after the last token.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum After {
     /// It starts a regular expression.
@@ -33,7 +34,7 @@ struct Scanner<'a> {
     saw_getline: bool,
 }
 
-pub(super) fn check(program: &str) -> Outcome {
+pub(super) fn check(program: &str) -> Check {
     let mut scanner = Scanner {
         rest: program,
         after: After::Operator,
@@ -50,26 +51,28 @@ pub(super) fn check(program: &str) -> Outcome {
     Ok(())
 }
 
-fn unclear(what: &str) -> String {
-    format!("has a program that could be read in more than one way, at `{what}`")
+fn unclear(what: &str) -> Reason {
+    Reason::Other(format!("has a program that could be read in more than one way, at `{what}`"))
 }
 
 impl Scanner<'_> {
     fn eat(&mut self, c: char) -> bool {
-        self.rest.strip_prefix(c).inspect(|rest| self.rest = rest).is_some()
+        let Some(rest) = self.rest.strip_prefix(c) else { return false };
+        self.rest = rest;
+        true
     }
 
-    fn word(&mut self) -> Result<After, String> {
+    fn word(&mut self) -> Check<After> {
         let is_number = self.rest.starts_with(|c: char| c.is_ascii_digit() || c == '.');
         let end = self.rest.find(|c: char| !(c.is_ascii_alphanumeric() || c == '_' || (is_number && c == '.')));
-        let word;
-        (word, self.rest) = self.rest.split_at(end.unwrap_or(self.rest.len()));
+        let (word, rest) = self.rest.split_at(end.unwrap_or(self.rest.len()));
+        self.rest = rest;
         if is_number {
             // In `1e1system("x")` a name follows the number.
             return word.parse::<f64>().map(|_| After::Value).map_err(|_| unclear(word));
         }
         if listed(FORBIDDEN, word) {
-            return Err(format!("has a program that uses `{word}`"));
+            return Err(Reason::Other(format!("has a program that uses `{word}`")));
         }
         if matches!(word, "print" | "printf") {
             self.print_depth = Some(self.parentheses.len());
@@ -80,14 +83,14 @@ impl Scanner<'_> {
         Ok(kinds.into_iter().find(|(words, _)| listed(words, word)).map_or(After::Value, |(_, kind)| kind))
     }
 
-    fn symbol(&mut self, symbol: char) -> Result<After, String> {
+    fn symbol(&mut self, symbol: char) -> Check<After> {
         self.eat(symbol);
         match symbol {
             ' ' | '\t' => return Ok(self.after),
             '#' => {
-                let comment;
-                (comment, self.rest) = self.rest.split_at(self.rest.find('\n').unwrap_or(self.rest.len()));
-                require(!comment.contains(['\\', '\r']), &unclear("#"))?;
+                let (comment, rest) = self.rest.split_at(self.rest.find('\n').unwrap_or(self.rest.len()));
+                self.rest = rest;
+                require(!comment.contains(['\\', '\r']), unclear("#"))?;
                 return Ok(self.after);
             }
             '"' => return self.string().ok_or_else(|| unclear("\"")),
@@ -111,7 +114,7 @@ impl Scanner<'_> {
                 _ => {}
             },
             '{' | '[' | ',' | '+' | '-' | '*' | '%' | '^' | '!' | '=' | '~' | '&' | '?' | ':' => {}
-            _ => return Err(format!("has a program that uses `{}`", symbol.escape_default())),
+            _ => return Err(Reason::Other(format!("has a program that uses `{}`", symbol.escape_default()))),
         }
         Ok(After::Operator)
     }

@@ -1,11 +1,12 @@
 //! Scans a jq filter for the names that reach beyond its input.
 
-use super::super::table::{Outcome, listed};
+use super::super::reason::{Check, Reason};
+use tailcue_shell::listed;
 
 const FORBIDDEN: &str =
     "env ENV import include modulemeta input_filename get_search_list get_prog_origin get_jq_origin";
 
-pub(in crate::programs) fn check(filter: &str) -> Outcome {
+pub(in crate::programs) fn check(filter: &str) -> Check {
     let mut chars = filter.chars().peekable();
     let mut in_string = false;
     // For each open parenthesis, whether it is the `\(` of a string.
@@ -30,7 +31,7 @@ pub(in crate::programs) fn check(filter: &str) -> Outcome {
                 name.extend(std::iter::from_fn(|| chars.next_if(|&c| c.is_ascii_alphanumeric() || c == '_')));
                 let is_field = previous == '.';
                 if !is_field && listed(FORBIDDEN, &name) {
-                    return Err(format!("has a filter that uses `{name}`"));
+                    return Err(Reason::Other(format!("has a filter that uses `{name}`")));
                 }
             }
             _ => {}

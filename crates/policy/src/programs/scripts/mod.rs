@@ -5,12 +5,12 @@ pub(super) mod jq;
 mod regex;
 mod sed;
 
-use super::Usage;
-use super::options::Call;
+use super::options::ParsedArgs;
+use super::reason::{Check, require};
 use super::table::Flags::{Checked, Pair, Switch, Value};
 use super::table::Operands::Custom;
-use super::table::{Outcome, Program, program, require};
-use super::usage::Reach;
+use super::table::{Program, program};
+use super::usage::{Reach, Usage};
 
 #[rustfmt::skip]
 pub(super) const PROGRAMS: &[Program] = &[
@@ -34,11 +34,11 @@ pub(super) const PROGRAMS: &[Program] = &[
 
 const LATE_FLAG: &str = "is given a flag after an operand, which its versions read differently";
 
-fn check_first_operand(call: &Call, check: fn(&str) -> Outcome) -> Outcome {
+fn check_first_operand(call: &ParsedArgs, check: fn(&str) -> Check) -> Check {
     call.operands.first().map_or(Ok(()), |script| check(script.spelled_out("a script")?))
 }
 
-fn sed_call(call: &Call, usage: &mut Usage) -> Outcome {
+fn sed_call(call: &ParsedArgs, usage: &mut Usage) -> Check {
     let script_is_operand = !call.has("-e --expression");
     if script_is_operand {
         check_first_operand(call, sed::check)?;
@@ -52,7 +52,7 @@ fn sed_call(call: &Call, usage: &mut Usage) -> Outcome {
     Ok(())
 }
 
-fn awk_call(call: &Call, usage: &mut Usage) -> Outcome {
+fn awk_call(call: &ParsedArgs, usage: &mut Usage) -> Check {
     require(!call.has_late_flag, LATE_FLAG)?;
     check_first_operand(call, awk::check)?;
     for file in call.operands_from(1) {
@@ -64,7 +64,7 @@ fn awk_call(call: &Call, usage: &mut Usage) -> Outcome {
     Ok(())
 }
 
-fn jq_call(call: &Call, usage: &mut Usage) -> Outcome {
+fn jq_call(call: &ParsedArgs, usage: &mut Usage) -> Check {
     check_first_operand(call, jq::check)?;
     usage.report_inputs(call.operands_from(1), Reach::Contents);
     Ok(())

@@ -1,9 +1,9 @@
 //! Parses the part of sed's language that only edits the stream.
 
-use super::super::table::Outcome;
+use super::super::reason::{Check, Reason};
 use super::regex;
 
-pub(super) fn check(script: &str) -> Outcome {
+pub(super) fn check(script: &str) -> Check {
     let mut rest = script;
     loop {
         rest = rest.trim_start_matches([' ', '\t', '\n', ';']);
@@ -12,7 +12,7 @@ pub(super) fn check(script: &str) -> Outcome {
         }
         rest = command(rest).ok_or_else(|| {
             let excerpt: String = rest.chars().take_while(|&c| c != '\n').take(30).collect();
-            format!("has a script that may do more than print, at `{excerpt}`")
+            Reason::Other(format!("has a script that may do more than print, at `{excerpt}`"))
         })?;
     }
 }

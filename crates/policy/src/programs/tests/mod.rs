@@ -31,7 +31,7 @@ fn arguments(line: &str) -> Vec<Arg> {
 
 fn judge_line(line: &str) -> Result<Usage, String> {
     let (name, rest) = line.split_once(' ').unwrap_or((line, ""));
-    judge(name, &arguments(rest))
+    judge(name, &arguments(rest)).map_err(|reason| format!("`{name}` {reason}"))
 }
 
 /// `/**` marks a recursive read and `names:` one that shows no contents.
