@@ -6,16 +6,14 @@ use super::dialog::Prompt;
 use super::setup::{Target, json_edit::Document};
 use super::{Host, lineage};
 use serde_json::{Map, Value};
+use std::error::Error;
 use std::path::{Path, PathBuf};
 use tailcue::{MonitorArgs, Shell};
 use tailcue_policy::{Approved, Policy, ReadLimits, Verdict, Workspace};
 
-/// Read-only programs that ask a daemon or the network, which a sandbox would not let them.
-const CONNECTING: [&str; 10] =
-    ["docker", "docker-compose", "podman", "kubectl", "helm", "systemctl", "gh", "ping", "dig", "pg_isready"];
-
 #[derive(Default)]
 pub struct Limits {
+    /// The limits on paths and on commands.
     pub reads: ReadLimits,
     /// The setting that turns on a sandbox that monitors run outside of.
     pub sandbox: Option<String>,
@@ -33,6 +31,7 @@ pub struct Sources<'a> {
     pub meta: &'a Map<String, Value>,
 }
 
+/// A verdict in the form that a hook or `tailcue check` passes on.
 pub enum Ruling {
     Allow(Box<Approved>),
     Ask(Prompt),
@@ -53,28 +52,30 @@ impl Limits {
 
 /// The question for a command that the policy allows, if it would do more than the `sandbox` lets it.
 pub fn sandbox_prompt(command: &Approved, sandbox: Option<&str>) -> Option<Prompt> {
-    let mut words = command.command().split(|c: char| c.is_whitespace() || "|&;()'\"".contains(c));
-    // The words miss a program that is named by its path or with escapes.
-    let connects = command.connects() || words.any(|word| CONNECTING.contains(&word));
-    (sandbox.is_some() && (connects || !command.read_only())).then(|| Prompt::of_allowed(command).outside(sandbox))
+    let exceeds_sandbox = sandbox.is_some() && (command.connects() || !command.read_only());
+    exceeds_sandbox.then(|| Prompt::of_allowed(command).outside(sandbox))
 }
 
 /// The verdict that a server under `host` would give.
 pub fn ruling(host: Option<Host>, folders: Vec<PathBuf>, args: &MonitorArgs) -> Ruling {
-    let judge = || -> Result<Ruling, Box<dyn std::error::Error>> {
-        let workspace = Workspace::new(folders)?;
-        let Limits { reads, sandbox, shell } = Limits::read(host, &workspace, &Map::new())?;
-        let workspace = shell.into_iter().fold(workspace, Workspace::with_shell);
-        let policy = Policy::load(&workspace)?.with_limits(reads);
-        Ok(match tailcue_session::verdict(&policy, args) {
-            Verdict::Allow(command) => {
-                sandbox_prompt(&command, sandbox.as_deref()).map_or(Ruling::Allow(command.into()), Ruling::Ask)
-            }
-            Verdict::Ask(question) => Ruling::Ask(Prompt::of(&question).outside(sandbox.as_deref())),
-            Verdict::Deny(refusal) => return Err(refusal.into()),
-        })
-    };
-    judge().unwrap_or_else(|refusal| Ruling::Deny(refusal.to_string()))
+    try_ruling(host, folders, args).unwrap_or_else(|error| Ruling::Deny(error.to_string()))
+}
+
+fn try_ruling(host: Option<Host>, folders: Vec<PathBuf>, args: &MonitorArgs) -> Result<Ruling, Box<dyn Error>> {
+    let mut workspace = Workspace::new(folders)?;
+    let Limits { reads, sandbox, shell } = Limits::read(host, &workspace, &Map::new())?;
+    if let Some(shell) = shell {
+        workspace = workspace.with_shell(shell);
+    }
+    let policy = Policy::load(&workspace)?.with_limits(reads);
+    Ok(match tailcue_session::verdict(&policy, args) {
+        Verdict::Allow(command) => match sandbox_prompt(&command, sandbox.as_deref()) {
+            Some(prompt) => Ruling::Ask(prompt),
+            None => Ruling::Allow(command.into()),
+        },
+        Verdict::Ask(question) => Ruling::Ask(Prompt::of(&question).outside(sandbox.as_deref())),
+        Verdict::Deny(refusal) => Ruling::Deny(refusal.to_string()),
+    })
 }
 
 impl Sources<'_> {
@@ -85,8 +86,16 @@ impl Sources<'_> {
 
     /// The rules or tools that these flags list. `None` if no such flag is given.
     pub fn flag_list(&self, names: &[&str]) -> Option<Vec<String>> {
-        let listed = self.flag(names).into_iter().flat_map(split_rules).map(Into::into);
-        lineage::has_flag(self.arguments, names).then(|| listed.collect())
+        let uses = lineage::flag_uses(self.arguments, names);
+        if uses.is_empty() {
+            return None;
+        }
+        Some(uses.into_iter().flatten().flat_map(split_rules).map(Into::into).collect())
+    }
+
+    /// The value of each use of a flag that takes just one.
+    pub fn single_values(&self, name: &str) -> impl Iterator<Item = &str> {
+        lineage::flag_uses(self.arguments, &[name]).into_iter().filter_map(|values| values.first().copied())
     }
 }
 
@@ -107,6 +116,20 @@ impl Settings {
         paths.into_iter().map(|path| Settings::read(&path)).collect()
     }
 
+    /// The layers of Gemini CLI or of its fork Qwen Code, the weakest first. `prefix` starts the names of the
+    /// variables that move the system's files.
+    pub fn with_system_layers(
+        prefix: &str,
+        folder: &Path,
+        user: PathBuf,
+        project: PathBuf,
+    ) -> Result<Vec<Self>, String> {
+        let moved = |file: &str| variable(&format!("{prefix}_SYSTEM_{file}_PATH"));
+        let system = moved("SETTINGS").unwrap_or_else(|| folder.join("settings.json"));
+        let defaults = moved("DEFAULTS").unwrap_or_else(|| system.with_file_name("system-defaults.json"));
+        Settings::read_all([defaults, user, project, system])
+    }
+
     pub fn parse(name: &str, text: &str) -> Result<Self, String> {
         let value = jsonc_parser::parse_to_serde_value(text, &Default::default());
         Ok(Settings { name: name.into(), value: value.map_err(|error| format!("{name}: {error}"))? })
@@ -114,9 +137,9 @@ impl Settings {
 
     /// The list of strings at a JSON pointer.
     pub fn list(&self, pointer: &str) -> Result<Vec<String>, String> {
-        let list = serde_json::from_value::<Option<_>>(self.value.pointer(pointer).cloned().unwrap_or_default());
-        let key = pointer[1..].replace('/', ".");
-        Ok(list.map_err(|_| format!("{}: {key} must be a list of strings.", self.name))?.unwrap_or_default())
+        let Some(list) = self.value.pointer(pointer).filter(|list| !list.is_null()) else { return Ok(Vec::new()) };
+        let key = pointer.trim_start_matches('/').replace('/', ".");
+        serde_json::from_value(list.clone()).map_err(|_| format!("{}: {key} must be a list of strings.", self.name))
     }
 
     /// The name of the last of `layers` that has a list at `pointer`, and that list.
@@ -142,6 +165,7 @@ pub fn system_folder(linux: &str, macos: &str, windows: &str) -> PathBuf {
     }
 }
 
+/// The path in an environment variable, unless that is empty.
 pub fn variable(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(Into::into)
 }
@@ -168,22 +192,22 @@ pub fn setting_label(key: &str, source: &str) -> String {
     format!("`{key}` in {source}")
 }
 
-/// The path in a rule such as `Read(./private)`, if it is for one of `tools`. A bare name covers every path.
-pub fn rule_path<'a>(rule: &'a str, tools: &[&str]) -> Option<&'a str> {
-    let rule = rule.trim();
-    let (tool, path) = rule.split_once('(').unwrap_or((rule, ""));
-    let path = path.strip_suffix(')').unwrap_or(path).trim();
-    tools.contains(&tool.trim()).then_some(if path.is_empty() { "//**" } else { path })
+/// Each of these rules that is for one of the read `tools`, with its path. A bare name covers every path.
+pub fn read_rules<'a>(rules: &'a [String], tools: &[&str]) -> Vec<(&'a str, &'a str)> {
+    rules.iter().filter_map(|rule| split_rule(rule, tools, "//**")).collect()
 }
 
 /// Each of these rules that is for one of the shell `tools`, with its command. A bare name covers every command.
 pub fn shell_rules<'a>(rules: &'a [String], tools: &[&str]) -> Vec<(&'a str, &'a str)> {
-    let command = |rule: &'a String| {
-        let (tool, command) = rule.trim().split_once('(').unwrap_or((rule.trim(), ""));
-        let command = command.strip_suffix(')').unwrap_or(command).trim();
-        tools.contains(&tool.trim()).then_some((rule.trim(), if matches!(command, "" | ":*") { "*" } else { command }))
-    };
-    rules.iter().filter_map(command).collect()
+    rules.iter().filter_map(|rule| split_rule(rule, tools, "*")).collect()
+}
+
+/// A rule for one of `tools` and what is in its parentheses, or `everything` if that narrows nothing.
+fn split_rule<'a>(rule: &'a str, tools: &[&str], everything: &'a str) -> Option<(&'a str, &'a str)> {
+    let rule = rule.trim();
+    let (tool, inside) = rule.split_once('(').unwrap_or((rule, ""));
+    let inside = inside.strip_suffix(')').unwrap_or(inside).trim();
+    tools.contains(&tool.trim()).then_some((rule, if matches!(inside, "" | ":*") { everything } else { inside }))
 }
 
 /// The rules in a flag's value, which commas or spaces separate outside parentheses.
@@ -193,6 +217,11 @@ pub fn split_rules(value: &str) -> impl Iterator<Item = &str> {
         depth += i32::from(c == '(') - i32::from(c == ')');
         depth == 0 && matches!(c, ',' | ' ')
     })
+}
+
+/// A list's items, or a lone value as the only one.
+pub fn one_or_many(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
 /// The `Read(…)` pattern for a wildcard whose `*` also crosses `/`.
@@ -207,5 +236,6 @@ pub fn from_wildcard(wildcard: &str) -> String {
         Some('/') => "/",
         _ => "",
     };
+    // A `*` in the middle is text within one name, or text that runs through any number of folders.
     format!("{start}{}{end}", inner.join("{*,*/**/*}"))
 }

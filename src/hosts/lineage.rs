@@ -13,14 +13,18 @@ fn with_process<T>(pid: Pid, detail: ProcessRefreshKind, read: impl FnOnce(&Proc
     system.process(pid).map(read)
 }
 
-/// The nearest ancestor that is not a shell. A hook and a server with the same one belong together,
-/// which neither a working directory nor a session id can show.
+fn parent_of(pid: Pid) -> Option<Pid> {
+    with_process(pid, ProcessRefreshKind::nothing(), Process::parent)?
+}
+
+/// The nearest ancestor that is not a shell. It pairs a hook with its server: two hosts can share a working
+/// directory, and a session id changes at `/clear`.
 pub fn host_pid() -> Option<u32> {
     let describe = |process: &Process| {
         let name = process.name().to_string_lossy().to_lowercase();
         (SHELLS.contains(&name.trim_end_matches(".exe")), process.parent())
     };
-    let mut pid = with_process(sysinfo::get_current_pid().ok()?, ProcessRefreshKind::nothing(), Process::parent)??;
+    let mut pid = parent_of(sysinfo::get_current_pid().ok()?)?;
     for _ in 0..MAX_SHELLS {
         match with_process(pid, ProcessRefreshKind::nothing(), describe)? {
             (true, Some(parent)) => pid = parent,
@@ -38,8 +42,7 @@ pub fn host_arguments() -> &'static [String] {
 
 /// The command line of a host that starts its server from an extension's own process.
 pub fn outer_arguments() -> Vec<String> {
-    let parent = |pid| with_process(Pid::from_u32(pid), ProcessRefreshKind::nothing(), Process::parent)?;
-    arguments_of(host_pid().and_then(parent))
+    arguments_of(host_pid().map(Pid::from_u32).and_then(parent_of))
 }
 
 fn arguments_of(pid: Option<Pid>) -> Vec<String> {
@@ -56,44 +59,32 @@ pub fn host_environment() -> Option<Vec<(OsString, OsString)>> {
     let mut variables = with_process(Pid::from_u32(host_pid()?), detail, read)?;
     // Windows keeps each drive's current folder in an entry with no name.
     variables.retain(|(name, _)| !name.is_empty());
-    Some(variables).filter(|variables| !variables.is_empty())
+    if variables.is_empty() { None } else { Some(variables) }
 }
 
-/// Whether the host's command line has one of these flags, with or without `=value`.
-pub fn host_has_flag(flags: &[&str]) -> bool {
-    has_flag(host_arguments(), flags)
-}
-
-pub fn has_flag(arguments: &[String], flags: &[&str]) -> bool {
-    arguments.iter().any(|word| flags.contains(&word.split('=').next().unwrap_or(word)))
-}
-
-/// The value that each use of `flag` has, for a flag that takes just one.
-pub fn single_values<'a>(arguments: &'a [String], flag: &str) -> Vec<&'a str> {
-    let mut values = Vec::new();
-    let mut words = arguments.iter();
-    while let Some(word) = words.next() {
+/// For each use of one of `flags`, its values: what follows `=`, or else the words up to the next flag.
+pub fn flag_uses<'a>(arguments: &'a [String], flags: &[&str]) -> Vec<Vec<&'a str>> {
+    let mut uses = Vec::new();
+    for (at, word) in arguments.iter().enumerate() {
         match word.split_once('=') {
-            Some((name, value)) if name == flag => values.push(value),
-            None if word == flag => values.extend(words.next().map(String::as_str)),
+            Some((flag, value)) if flags.contains(&flag) => uses.push(vec![value]),
+            None if flags.contains(&word.as_str()) => {
+                let following = arguments[at + 1..].iter().map(String::as_str);
+                uses.push(following.take_while(|word| !word.starts_with('-')).collect());
+            }
             _ => {}
         }
     }
-    values
+    uses
 }
 
-/// The values of these flags: what follows `=`, or the words up to the next flag.
+/// The values of all uses of these flags.
 pub fn flag_values<'a>(arguments: &'a [String], flags: &[&str]) -> Vec<&'a str> {
-    let (mut values, mut follows) = (Vec::new(), false);
-    for word in arguments {
-        if word.starts_with('-') {
-            follows = flags.contains(&word.as_str());
-            values.extend(word.split_once('=').filter(|(flag, _)| flags.contains(flag)).map(|(_, value)| value));
-        } else if follows {
-            values.push(word);
-        }
-    }
-    values
+    flag_uses(arguments, flags).concat()
+}
+
+pub fn host_has_flag(flags: &[&str]) -> bool {
+    !flag_uses(host_arguments(), flags).is_empty()
 }
 
 /// Whether the user started Qwen Code or Gemini CLI with a flag that lets `tool` run unasked.

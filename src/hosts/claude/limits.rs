@@ -1,9 +1,9 @@
 //! Claude Code's `Read` and shell rules and its sandbox, from every level of its settings.
 
+use crate::hosts::checkout;
 use crate::hosts::limits::{
-    Limits, Settings, Sources, files_in, rule_label, rule_path, setting_label, shell_rules, system_folder, variable,
+    Limits, Settings, Sources, files_in, read_rules, rule_label, setting_label, shell_rules, system_folder, variable,
 };
-use crate::hosts::{checkout, lineage};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 use tailcue_policy::ReadLimits;
@@ -11,16 +11,10 @@ use tailcue_policy::ReadLimits;
 const READ_TOOLS: [&str; 1] = ["Read"];
 const SHELL_TOOLS: [&str; 2] = ["Bash", "PowerShell"];
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Level {
-    User,
-    Project,
-    Managed,
-}
-
 /// One of its settings files.
 struct Layer {
-    level: Level,
+    /// It comes from an organization or from the command line.
+    is_managed: bool,
     /// The folder that its own paths start at.
     anchor: PathBuf,
     settings: Settings,
@@ -79,19 +73,15 @@ fn add_rules(
     root: &Path,
     source: &str,
 ) -> Result<(), String> {
-    for (at, rule) in rules.iter().enumerate() {
-        let Some(path) = rule_path(rule, &READ_TOOLS).filter(|path| !path.starts_with('!')) else { continue };
+    let reading = read_rules(rules, &READ_TOOLS);
+    for (at, (rule, path)) in reading.iter().enumerate().filter(|(_, (_, path))| !path.starts_with('!')) {
         let label = rule_label(rule, source);
-        match (with_negations(path, &rules[at + 1..]), list) {
-            (Some(lines), List::Deny) => limits.deny_ignored(&lines, root, &label)?,
-            (Some(lines), List::Ask) => limits.ask_ignored(&lines, root, &label)?,
-            (None, _) => {
-                let base = if path.starts_with('/') { anchor } else { root };
-                match list {
-                    List::Deny => limits.deny(&pattern(path), base, &label)?,
-                    List::Ask => limits.ask(&pattern(path), base, &label)?,
-                }
-            }
+        let base = if path.starts_with('/') { anchor } else { root };
+        match (list, with_negations(path, &reading[at + 1..])) {
+            (List::Deny, None) => limits.deny(&pattern(path), base, &label)?,
+            (List::Ask, None) => limits.ask(&pattern(path), base, &label)?,
+            (List::Deny, Some(lines)) => limits.deny_ignored(&lines, base, &label)?,
+            (List::Ask, Some(lines)) => limits.ask_ignored(&lines, base, &label)?,
         }
     }
     for (rule, command) in shell_rules(rules, &SHELL_TOOLS) {
@@ -123,7 +113,7 @@ fn limit_to_tools(limits: &mut ReadLimits, tools: &[String]) {
 fn has_unseen_rules(sources: &Sources<'_>) -> bool {
     let fields = sources.flag_list(&["--initialize-fields"]).unwrap_or_default();
     fields.iter().any(|field| field == "settings" || field == "disallowedTools")
-        || lineage::has_flag(sources.arguments, &["--managed-settings-in-initialize"])
+        || sources.flag_list(&["--managed-settings-in-initialize"]).is_some()
 }
 
 fn deny_as_the_sandbox(limits: &mut ReadLimits, layers: &[Layer]) -> Result<(), String> {
@@ -134,10 +124,10 @@ fn deny_as_the_sandbox(limits: &mut ReadLimits, layers: &[Layer]) -> Result<(), 
         let paths = layer.settings.list("/sandbox/filesystem/allowRead")?;
         allowed.extend(paths.iter().map(|path| (pattern(path), layer.anchor.clone())));
     }
-    // Under these, Claude Code passes over some exceptions. Which ones is not worked out here, so all of them ask.
+    // Under these settings Claude Code ignores some `allowRead` entries. Which ones is not worked out, so all ask.
     let is_locked = |layer: &Layer| {
         let denies = layer.settings.value.pointer("/sandbox/filesystem/denyRead").is_some();
-        layer.level == Level::Managed
+        layer.is_managed
             && (denies
                 || layer.is("/sandbox/allowUnsandboxedCommands", false)
                 || layer.is("/sandbox/filesystem/allowManagedReadPathsOnly", true))
@@ -161,8 +151,12 @@ fn deny_as_the_sandbox(limits: &mut ReadLimits, layers: &[Layer]) -> Result<(), 
 }
 
 impl Layer {
-    fn read(level: Level, anchor: &Path, path: &Path) -> Result<Self, String> {
-        Ok(Layer { level, anchor: anchor.into(), settings: Settings::read(path)? })
+    fn unmanaged(anchor: &Path, path: &Path) -> Result<Self, String> {
+        Ok(Layer { is_managed: false, anchor: anchor.into(), settings: Settings::read(path)? })
+    }
+
+    fn managed(anchor: &Path, settings: Settings) -> Self {
+        Layer { is_managed: true, anchor: anchor.into(), settings }
     }
 
     fn is(&self, pointer: &str, value: bool) -> bool {
@@ -172,27 +166,27 @@ impl Layer {
 
 /// From the weakest to the strongest.
 fn layers(sources: &Sources<'_>) -> Result<Vec<Layer>, String> {
-    let (root, home) = (sources.workspace.root(), super::home(sources.target));
+    let root = sources.workspace.root();
+    let home = super::home(sources.target);
     let mut layers = vec![
-        Layer::read(Level::User, &home, &home.join("settings.json"))?,
-        Layer::read(Level::Project, root, &root.join(".claude/settings.json"))?,
+        Layer::unmanaged(&home, &home.join("settings.json"))?,
+        Layer::unmanaged(root, &root.join(".claude/settings.json"))?,
     ];
     // Local settings are kept at the top of the main checkout, for its subfolders and its worktrees too.
     let main = checkout::top(root).map(|top| checkout::main_checkout(top).unwrap_or_else(|| top.into()));
     for folder in [root].into_iter().chain(main.as_deref().filter(|main| *main != root)) {
-        layers.push(Layer::read(Level::Project, root, &folder.join(".claude/settings.local.json"))?);
+        layers.push(Layer::unmanaged(root, &folder.join(".claude/settings.local.json"))?);
     }
-    for given in lineage::single_values(sources.arguments, "--settings") {
+    for given in sources.single_values("--settings") {
         let path = root.join(given);
         layers.push(if given.trim_start().starts_with('{') {
-            Layer { level: Level::Managed, anchor: root.into(), settings: Settings::parse("--settings", given)? }
+            Layer::managed(root, Settings::parse("--settings", given)?)
         } else {
-            Layer::read(Level::Managed, &path.with_file_name(""), &path)?
+            Layer::managed(&path.with_file_name(""), Settings::read(&path)?)
         });
     }
-    for given in lineage::single_values(sources.arguments, "--managed-settings") {
-        let settings = without_widenings(Settings::parse("--managed-settings", given)?);
-        layers.push(Layer { level: Level::Managed, anchor: root.into(), settings });
+    for given in sources.single_values("--managed-settings") {
+        layers.push(Layer::managed(root, without_widenings(Settings::parse("--managed-settings", given)?)));
     }
     let system = system_folder("claude-code", "ClaudeCode", r"C:\Program Files\ClaudeCode");
     let mut managed = vec![home.join("remote-settings.json")];
@@ -201,7 +195,7 @@ fn layers(sources: &Sources<'_>) -> Result<Vec<Layer>, String> {
         managed.extend(files_in(&folder.join("managed-settings.d"), "json")?);
     }
     let managed = Settings::read_all(managed)?.into_iter().chain(super::managed::layers()?);
-    layers.extend(managed.map(|settings| Layer { level: Level::Managed, anchor: root.into(), settings }));
+    layers.extend(managed.map(|settings| Layer::managed(root, settings)));
     Ok(layers)
 }
 
@@ -236,8 +230,8 @@ fn gitignore_line(path: &str) -> &str {
 }
 
 /// A relative `path` and the negations among the `later` rules of its list, as an ignore file. `None` if none applies.
-fn with_negations(path: &str, later: &[String]) -> Option<String> {
-    let paths = later.iter().filter_map(|rule| rule_path(rule, &READ_TOOLS));
+fn with_negations(path: &str, later: &[(&str, &str)]) -> Option<String> {
+    let paths = later.iter().map(|(_, path)| *path);
     let negations: Vec<&str> = paths.filter(|path| path.starts_with('!')).map(gitignore_line).collect();
     let line = gitignore_line(path);
     // An ignore file would read these forms as something narrower than the rule, or as nothing.

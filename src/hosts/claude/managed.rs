@@ -18,10 +18,12 @@ pub fn layers() -> Result<Vec<Settings>, String> {
 
 #[cfg(any(target_os = "macos", test))]
 fn profile(path: &std::path::Path) -> Result<Option<Settings>, String> {
+    if !path.exists() {
+        return Ok(None);
+    }
     let name = path.display().to_string();
-    let value =
-        path.exists().then(|| plist::from_file(path)).transpose().map_err(|error| format!("{name}: {error}"))?;
-    Ok(value.map(|value| Settings { name, value }))
+    let value = plist::from_file(path).map_err(|error| format!("{name}: {error}"))?;
+    Ok(Some(Settings { name, value }))
 }
 
 /// The user's policy, then the machine's.

@@ -48,12 +48,14 @@ impl Config {
         self.our_hooks().filter(runs).count()
     }
 
-    /// Withdraws that trust, which Codex keeps when a plugin is removed.
+    /// The edit that withdraws that trust, which Codex keeps when a plugin is removed. `None` if there is none.
     pub fn forget_hooks(&self) -> Option<Step> {
         self.our_hooks().next()?;
         let mut document = self.document.clone();
         let states = document.get_mut("hooks")?.get_mut("state")?.as_table_like_mut()?;
-        self.our_hooks().for_each(|key| drop(states.remove(key)));
+        for key in self.our_hooks() {
+            states.remove(key);
+        }
         Some(Step::Edit { path: self.path.clone(), text: document.to_string() })
     }
 

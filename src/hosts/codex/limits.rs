@@ -2,33 +2,36 @@
 
 use crate::hosts::limits::{Limits, Sources, system_folder};
 use serde_json::Value;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const SOURCE: &str = "Codex's permission profile";
 
 pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
+    let system = system_folder("codex", "Codex", r"C:\ProgramData\OpenAI\Codex");
+    let folders = [system, super::home(sources.target), sources.workspace.root().join(".codex")];
     // A call carries the profile in force, with flags and managed settings applied. `tailcue check` has no call.
-    let entries = match sources.meta.get("codex/sandbox-state-meta") {
+    let entries = match super::sandbox::state(sources.meta) {
         Some(state) => of_call(&state["permissionProfile"]["file_system"]["entries"]),
-        None => of_config(sources)?,
+        None => of_config(&folders)?,
     };
     let is_denied = |access: &str| matches!(access, "deny" | "none");
     let mut limits = Limits { shell: super::sandbox::shell(sources.meta, cfg!(windows)), ..Limits::default() };
     for (path, _) in entries.iter().filter(|(_, access)| is_denied(access)) {
-        // A narrower entry wins, and the sandbox alone can tell the two apart.
+        // If an entry opens a part of the folder again, it is left to the sandbox to refuse the rest.
         if entries.iter().all(|(other, access)| is_denied(access) || !Path::new(other).starts_with(path)) {
             let slash = if path.starts_with('/') { "/" } else { "" };
             limits.reads.deny(&format!("{slash}{path}"), sources.workspace.root(), SOURCE)?;
         }
     }
-    super::rules::read(sources, &mut limits.reads)?;
+    super::rules::read(&folders, &mut limits.reads)?;
     Ok(limits)
 }
 
 /// Each entry's path and access.
 fn of_call(entries: &Value) -> Vec<(String, String)> {
     let entry = |entry: &Value| {
-        let (path, special) = (&entry["path"], &entry["path"]["value"]);
+        let path = &entry["path"];
+        let special = &path["value"];
         let in_project = special["subpath"].as_str().filter(|_| special["kind"] == "project_roots");
         let path = path["path"].as_str().or(path["pattern"].as_str()).or(in_project)?;
         let file = url::Url::parse(path).ok().and_then(|url| url.to_file_path().ok());
@@ -37,10 +40,10 @@ fn of_call(entries: &Value) -> Vec<(String, String)> {
     entries.as_array().into_iter().flatten().filter_map(entry).collect()
 }
 
-fn of_config(sources: &Sources<'_>) -> Result<Vec<(String, String)>, String> {
-    let system = system_folder("codex", "Codex", r"C:\ProgramData\OpenAI\Codex");
+/// The path and access of each entry in the default profile.
+fn of_config(folders: &[PathBuf]) -> Result<Vec<(String, String)>, String> {
     let mut layers: Vec<Value> = Vec::new();
-    for folder in [system, super::home(sources.target), sources.workspace.root().join(".codex")] {
+    for folder in folders {
         let path = folder.join("config.toml");
         let failed = |error: &dyn std::fmt::Display| format!("{}: {error}", path.display());
         if path.exists() {

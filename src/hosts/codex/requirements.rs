@@ -35,10 +35,8 @@ fn forbidding_setting(requirements: &Value, layers: &Value) -> Option<&'static s
         requirements[key].as_array().is_some_and(|allowed| !wanted.iter().any(|it| allowed.contains(&json!(it))))
     };
     let profiles = &requirements["allowedPermissionProfiles"];
-    let managed = || {
-        let layers = layers.as_array().into_iter().flatten();
-        layers.filter(|layer| MANAGED.iter().any(|kind| layer["name"]["type"] == *kind)).map(|layer| &layer["config"])
-    };
+    let is_managed = |layer: &&Value| MANAGED.iter().any(|kind| layer["name"]["type"] == *kind);
+    let mut managed = layers.as_array().into_iter().flatten().filter(is_managed).map(|layer| &layer["config"]);
     let closes_network = |config: &Value| {
         config["sandbox_workspace_write"]["network_access"] == false || !config["default_permissions"].is_null()
     };
@@ -47,7 +45,7 @@ fn forbidding_setting(requirements: &Value, layers: &Value) -> Option<&'static s
         (allows_none_of("allowedSandboxModes", &["workspace-write", "danger-full-access"]), "allowed_sandbox_modes"),
         (profiles.is_object() && profiles[":danger-full-access"] != true, "allowed_permission_profiles"),
         (requirements["allowedApprovalPolicies"] == json!(["never"]), "allowed_approval_policies"),
-        (managed().any(closes_network), "managed config"),
+        (managed.any(closes_network), "managed config"),
     ]
     .into_iter()
     .find_map(|(forbids, setting)| forbids.then_some(setting))
@@ -65,7 +63,8 @@ fn ask(codex: &Path) -> io::Result<[Value; 2]> {
 }
 
 fn converse(server: &mut Child) -> io::Result<[Value; 2]> {
-    let (mut input, output) = server.stdin.take().zip(server.stdout.take()).ok_or(ErrorKind::BrokenPipe)?;
+    let mut input = server.stdin.take().ok_or(ErrorKind::BrokenPipe)?;
+    let output = server.stdout.take().ok_or(ErrorKind::BrokenPipe)?;
     let (sender, replies) = mpsc::channel();
     std::thread::Builder::new().spawn(move || {
         let lines = BufReader::new(output).lines().map_while(Result::ok);

@@ -3,9 +3,10 @@
 //! The files are Starlark, which is not run here. If a rule's decision is not written out, its commands ask.
 //! If its pattern is not, every command asks.
 
-use crate::hosts::limits::{Sources, files_in, rule_label, system_folder};
+use crate::hosts::limits::{files_in, one_or_many, rule_label};
 use regex::Regex;
 use serde_json::Value;
+use std::path::PathBuf;
 use tailcue_policy::ReadLimits;
 
 /// A pattern with more alternatives than this is not followed.
@@ -14,9 +15,8 @@ const MAX_COMMANDS: usize = 256;
 /// A comment, a string in each kind of quotes, a name, or any other sign.
 const TOKEN: &str = r#"(?s)#[^\n]*|"{3}(?:\\.|[^\\])*?"{3}|'{3}(?:\\.|[^\\])*?'{3}|"(?:\\.|[^\\"\n])*"|'(?:\\.|[^\\'\n])*'|(?-u:\w)+|[^ \t\r\n]"#;
 
-pub fn read(sources: &Sources<'_>, limits: &mut ReadLimits) -> Result<(), String> {
-    let system = system_folder("codex", "Codex", r"C:\ProgramData\OpenAI\Codex");
-    for folder in [system, super::home(sources.target), sources.workspace.root().join(".codex")] {
+pub fn read(folders: &[PathBuf], limits: &mut ReadLimits) -> Result<(), String> {
+    for folder in folders {
         for path in files_in(&folder.join("rules"), "rules")? {
             let file = path.display().to_string();
             let text = tailcue_policy::read_settings(&path).map_err(|error| format!("{file}: {error}"))?;
@@ -35,7 +35,8 @@ pub fn read(sources: &Sources<'_>, limits: &mut ReadLimits) -> Result<(), String
 
 /// Adds the call whose parenthesis `tokens` start with. `None` if it is not known which commands it is about.
 fn add(tokens: &[&str], file: &str, limits: &mut ReadLimits) -> Option<()> {
-    let (mut pattern, mut decision) = (None, None);
+    let mut pattern = None;
+    let mut decision = None;
     for (position, argument) in arguments(tokens)?.into_iter().enumerate() {
         match (position, argument) {
             (_, ["*", ..]) => return None,
@@ -72,7 +73,8 @@ fn add(tokens: &[&str], file: &str, limits: &mut ReadLimits) -> Option<()> {
 fn arguments<'a>(tokens: &'a [&'a str]) -> Option<Vec<&'a [&'a str]>> {
     let inside = tokens.strip_prefix(&["("])?;
     let mut arguments = Vec::new();
-    let (mut start, mut depth) = (0, 0);
+    let mut start = 0;
+    let mut depth = 0;
     for (at, token) in inside.iter().enumerate() {
         match *token {
             "," | ")" if depth == 0 => {
@@ -95,9 +97,8 @@ fn commands(pattern: &str) -> Option<Vec<String>> {
     let words: Vec<Value> = jsonc_parser::parse_to_serde_value(pattern, &Default::default()).ok()?;
     let mut commands = vec![String::new()];
     for word in &words {
-        let choices = word.as_array().map_or(std::slice::from_ref(word), Vec::as_slice);
         let mut longer = Vec::new();
-        for choice in choices {
+        for choice in one_or_many(word) {
             let choice = shlex::try_quote(choice.as_str()?).ok()?;
             longer.extend(commands.iter().map(|start| format!("{start} {choice}").trim_start().to_owned()));
         }

@@ -1,4 +1,4 @@
-//! Codex starts servers outside its sandbox, and sends with each call what puts a command back in.
+//! Codex starts servers outside its sandbox, and sends with each call what is needed to run a command inside it.
 
 use crate::hosts::grant::{Grant, Network};
 use crate::hosts::lineage;
@@ -10,6 +10,11 @@ use tailcue::Shell;
 const UNKNOWN: &str = "Codex did not say how its sandbox is set up, and tailcue runs no command outside it. \
                        Nothing was started. Ask the user to update Codex.";
 
+/// How the sandbox is set up for this call.
+pub fn state(meta: &Map<String, Value>) -> Option<&Value> {
+    meta.get("codex/sandbox-state-meta")
+}
+
 /// The Codex binary that made the call.
 pub fn executable(meta: &Map<String, Value>) -> Option<&Path> {
     let path = meta.get("codex/sandbox-launcher")?["codexExecutable"].as_str()?;
@@ -18,7 +23,7 @@ pub fn executable(meta: &Map<String, Value>) -> Option<&Path> {
 
 /// The words to put before a command. There are none where the user has turned the sandbox off.
 pub fn wrapper(meta: &Map<String, Value>) -> Result<Vec<OsString>, String> {
-    let state = meta.get("codex/sandbox-state-meta").filter(|state| state.is_object()).ok_or(UNKNOWN)?;
+    let state = state(meta).filter(|state| state.is_object()).ok_or(UNKNOWN)?;
     if state["permissionProfile"]["type"] == "disabled" {
         return Ok(Vec::new());
     }
@@ -28,13 +33,13 @@ pub fn wrapper(meta: &Map<String, Value>) -> Result<Vec<OsString>, String> {
 
 /// Git Bash cannot make its signal pipe under the restricted token of Codex's sandbox for Windows, and dies at once.
 pub fn shell(meta: &Map<String, Value>, is_windows: bool) -> Option<Shell> {
-    let is_confined = meta.get("codex/sandbox-state-meta")?["permissionProfile"]["type"] == "managed";
+    let is_confined = state(meta)?["permissionProfile"]["type"] == "managed";
     (is_windows && is_confined).then_some(Shell::Cmd)
 }
 
 /// Whether the call comes from a turn that may write nowhere.
 pub fn is_read_only(meta: &Map<String, Value>) -> bool {
-    let files = meta.get("codex/sandbox-state-meta").map(|state| &state["permissionProfile"]["file_system"]);
+    let files = state(meta).map(|state| &state["permissionProfile"]["file_system"]);
     let entries = files.and_then(|files| files["entries"].as_array());
     entries.is_some_and(|entries| entries.iter().all(|entry| entry["access"] != "write"))
 }
@@ -42,7 +47,8 @@ pub fn is_read_only(meta: &Map<String, Value>) -> bool {
 /// The same sandbox with the network, unless `ban` gives a reason against it, and the variables of Codex's own shell.
 /// `codex sandbox` applies `shell_environment_policy` to them, so it is used even where it confines nothing.
 pub fn grant(meta: &Map<String, Value>, ban: impl FnOnce(&Path) -> Option<String>) -> Option<Grant> {
-    let (mut state, codex) = (meta.get("codex/sandbox-state-meta")?.clone(), executable(meta)?);
+    let mut state = state(meta)?.clone();
+    let codex = executable(meta)?;
     let profile = state.get_mut("permissionProfile")?;
     let network = if profile["type"] == "managed" && profile["network"] != "enabled" {
         ban(codex).map_or(Network::Opened, Network::Withheld)
@@ -63,19 +69,16 @@ fn words(codex: &Path, state: &Value) -> Vec<OsString> {
 
 /// Those of Codex's own flags that may change `shell_environment_policy`.
 fn environment_flags(arguments: &[String]) -> Vec<String> {
-    let flag = |(at, word): (usize, &String)| {
-        let (name, joined) = match word.strip_prefix("--") {
-            Some(long) => long.split_once('=').unwrap_or((long, "")),
-            None => word.strip_prefix('-')?.split_at_checked(1)?,
-        };
-        let value = if joined.is_empty() { arguments.get(at + 1)? } else { joined.trim_start_matches('=') };
-        match name {
-            "p" | "profile" => Some(format!("--profile={value}")),
-            "c" | "config" if value.trim().starts_with("shell_environment_policy") => Some(format!("--config={value}")),
-            _ => None,
-        }
+    // A short flag's value may be joined to it with no `=`.
+    let with_equals = |word: &String| match word.split_at_checked(2) {
+        Some((flag @ ("-p" | "-c"), value)) if !value.is_empty() => format!("{flag}={}", value.trim_start_matches('=')),
+        _ => word.clone(),
     };
-    arguments.iter().enumerate().filter_map(flag).collect()
+    let arguments: Vec<String> = arguments.iter().map(with_equals).collect();
+    let values = |flags| lineage::flag_uses(&arguments, flags).into_iter().filter_map(|values| values.first().copied());
+    let profiles = values(&["-p", "--profile"]).map(|name| format!("--profile={name}"));
+    let settings = values(&["-c", "--config"]).filter(|setting| setting.trim().starts_with("shell_environment_policy"));
+    profiles.chain(settings.map(|setting| format!("--config={setting}"))).collect()
 }
 
 #[cfg(test)]

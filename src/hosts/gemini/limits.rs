@@ -1,9 +1,7 @@
 //! Gemini CLI's ignore files, its policy rules for `read_file` and its shell, and its sandbox for tools.
 
 use super::policies::{self, Rule, SHELL_TOOLS};
-use crate::hosts::limits::{
-    Limits, Settings, Sources, from_wildcard, rule_label, setting_label, shell_rules, variable,
-};
+use crate::hosts::limits::{Limits, Settings, Sources, from_wildcard, rule_label, setting_label, shell_rules};
 use regex_syntax::hir::{Hir, HirKind};
 use std::path::Path;
 use tailcue_policy::ReadLimits;
@@ -13,16 +11,13 @@ const MAX_WILDCARDS: usize = 64;
 
 /// The settings from the weakest to the strongest.
 pub fn layers(sources: &Sources<'_>) -> Result<Vec<Settings>, String> {
-    let system =
-        variable("GEMINI_CLI_SYSTEM_SETTINGS_PATH").unwrap_or_else(|| policies::system().join("settings.json"));
-    let defaults =
-        variable("GEMINI_CLI_SYSTEM_DEFAULTS_PATH").unwrap_or_else(|| system.with_file_name("system-defaults.json"));
     let project = sources.workspace.root().join(".gemini/settings.json");
-    Settings::read_all([defaults, super::settings_file(sources.target), project, system])
+    Settings::with_system_layers("GEMINI_CLI", &policies::system(), super::settings_file(sources.target), project)
 }
 
 pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
-    let (root, layers) = (sources.workspace.root(), layers(sources)?);
+    let root = sources.workspace.root();
+    let layers = layers(sources)?;
     let set_to = |pointer, wanted: bool| Settings::last(&layers, pointer).filter(|(_, value)| **value == wanted);
     // Its other sandbox holds the whole program, and so the server too.
     let sandbox = set_to("/security/toolSandboxing", true).map(|(layer, _)| layer.name.clone());
@@ -137,7 +132,7 @@ fn possible_commands(rule: &Rule) -> Vec<String> {
         (None, Some(regex)) => of_regex(regex).and_then(|texts| texts.iter().map(in_json).collect()),
         (None, None) => None,
     };
-    // What follows a start is not followed, since a wildcard may stand for a space.
+    // Only the text before the first wildcard is kept, since a wildcard may stand for a space.
     let pattern = |start: &String| format!("{}*", start.split('*').next().unwrap_or_default());
     starts.map_or_else(|| vec!["*".into()], |starts| starts.iter().map(pattern).collect())
 }
@@ -145,15 +140,18 @@ fn possible_commands(rule: &Rule) -> Vec<String> {
 /// Wildcards for at least the paths that make `{"file_path":"…"}` match `regex`.
 fn path_wildcards(regex: &str) -> Option<Vec<String>> {
     let path = |text: &String| {
-        let value =
-            text.split_once("file_path").map(|(_, rest)| rest).or(text.split_once("path\"").map(|(_, rest)| rest));
-        let value = value.map_or(format!("*{text}"), |rest| rest.trim_start_matches(['"', ':', ' ']).into());
+        // A regex that does not name the argument may match anywhere in its value.
+        let value = match text.split_once("file_path").or(text.split_once("path\"")) {
+            Some((_, rest)) => rest.trim_start_matches(['"', ':', ' ']).into(),
+            None => format!("*{text}"),
+        };
         let path = value.split_once('"').map_or(format!("{value}*"), |(path, _)| path.into());
         path.contains(|c| !matches!(c, '*' | '?')).then_some(path)
     };
     wildcards(&regex_syntax::parse(regex).ok()?)?.iter().map(path).collect()
 }
 
+/// Wildcards that together match all that `regex` does, and maybe more. `None` if they would be too many.
 fn wildcards(regex: &Hir) -> Option<Vec<String>> {
     let all = match regex.kind() {
         HirKind::Empty | HirKind::Look(_) => vec![String::new()],

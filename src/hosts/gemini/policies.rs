@@ -1,6 +1,8 @@
 //! The rules in Gemini CLI's policy files.
 
-use crate::hosts::limits::{Settings, Sources, files_in, rule_label, setting_label, shell_rules, system_folder};
+use crate::hosts::limits::{
+    Settings, Sources, files_in, one_or_many, rule_label, setting_label, shell_rules, system_folder,
+};
 use serde::Deserialize;
 use serde_json::Value;
 use std::path::PathBuf;
@@ -42,8 +44,7 @@ pub struct Rule {
 
 impl Rule {
     pub fn prefixes(&self) -> Vec<String> {
-        let prefixes = self.command_prefix.as_array().map_or(std::slice::from_ref(&self.command_prefix), Vec::as_slice);
-        prefixes.iter().filter_map(Value::as_str).map(Into::into).collect()
+        one_or_many(&self.command_prefix).iter().filter_map(Value::as_str).map(Into::into).collect()
     }
 
     fn is_for_every_call(&self) -> bool {
@@ -88,9 +89,8 @@ impl Rule {
         }
     }
 
-    fn names(&self, tool: &str) -> bool {
-        let names = self.tool_name.as_array().map_or(std::slice::from_ref(&self.tool_name), Vec::as_slice);
-        names.iter().map(|name| name.as_str().unwrap_or("*")).any(|name| {
+    fn is_for(&self, tool: &str) -> bool {
+        one_or_many(&self.tool_name).iter().map(|name| name.as_str().unwrap_or("*")).any(|name| {
             let name = self.mcp_name.as_ref().map_or(name.into(), |server| format!("mcp_{server}_{name}"));
             name.split_once('*').map_or(name == tool, |(start, _)| tool.starts_with(start))
         })
@@ -127,9 +127,11 @@ pub fn rules_for(tool: &str, sources: &Sources<'_>, layers: &[Settings]) -> Resu
         rules.extend(tier);
     }
     let in_default_mode = |modes: &Vec<String>| modes.is_empty() || modes.iter().any(|mode| mode == "default");
-    rules.retain(|rule| rule.names(tool) && rule.modes.as_ref().is_none_or(in_default_mode));
+    rules.retain(|rule| rule.is_for(tool) && rule.modes.as_ref().is_none_or(in_default_mode));
     // A rule for every call hides those below it.
-    rules.truncate(rules.iter().position(Rule::is_for_every_call).map_or(usize::MAX, |at| at + 1));
+    if let Some(at) = rules.iter().position(Rule::is_for_every_call) {
+        rules.truncate(at + 1);
+    }
     Ok(rules)
 }
 

@@ -1,7 +1,7 @@
 //! Qwen Code's read and shell rules and ignore files. Its sandboxes either hold the server too or turn MCP off.
 
 use crate::hosts::limits::{
-    Limits, Settings, Sources, rule_label, rule_path, setting_label, shell_rules, system_folder, variable,
+    Limits, Settings, Sources, read_rules, rule_label, setting_label, shell_rules, system_folder,
 };
 use crate::hosts::setup::Target;
 use std::path::Path;
@@ -17,10 +17,8 @@ const CUSTOM_IGNORE_FILES: &str = "/context/fileFiltering/customIgnoreFiles";
 /// The settings from the weakest to the strongest.
 pub fn layers(target: &Target, root: &Path) -> Result<Vec<Settings>, String> {
     let folder = system_folder("qwen-code", "QwenCode", r"C:\ProgramData\qwen-code");
-    let system = variable("QWEN_CODE_SYSTEM_SETTINGS_PATH").unwrap_or_else(|| folder.join("settings.json"));
-    let defaults =
-        variable("QWEN_CODE_SYSTEM_DEFAULTS_PATH").unwrap_or_else(|| system.with_file_name("system-defaults.json"));
-    Settings::read_all([defaults, super::home(target).join("settings.json"), root.join(".qwen/settings.json"), system])
+    let user = super::home(target).join("settings.json");
+    Settings::with_system_layers("QWEN_CODE", &folder, user, root.join(".qwen/settings.json"))
 }
 
 pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
@@ -31,10 +29,8 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
         deny(&mut limits, &layer.list("/permissions/deny")?, root, &layer.name)?;
         exclude(&mut limits, layer.list("/tools/exclude")?, root, &layer.name)?;
         let asked = layer.list("/permissions/ask")?;
-        for rule in &asked {
-            if let Some(path) = rule_path(rule, &READ_TOOLS) {
-                limits.ask(path, root, &rule_label(rule, &layer.name))?;
-            }
+        for (rule, path) in read_rules(&asked, &READ_TOOLS) {
+            limits.ask(path, root, &rule_label(rule, &layer.name))?;
         }
         for (rule, command) in shell_rules(&asked, &COMMAND_TOOLS) {
             limits.ask_command(command, &rule_label(rule, &layer.name));
@@ -62,10 +58,8 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
 }
 
 fn deny(limits: &mut ReadLimits, rules: &[String], root: &Path, source: &str) -> Result<(), String> {
-    for rule in rules {
-        if let Some(path) = rule_path(rule, &READ_TOOLS) {
-            limits.deny(path, root, &rule_label(rule, source))?;
-        }
+    for (rule, path) in read_rules(rules, &READ_TOOLS) {
+        limits.deny(path, root, &rule_label(rule, source))?;
     }
     for (rule, command) in shell_rules(rules, &COMMAND_TOOLS) {
         limits.deny_command(command, &rule_label(rule, source));
