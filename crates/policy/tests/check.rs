@@ -2,52 +2,40 @@
 #![allow(clippy::unwrap_used)]
 #![cfg(unix)]
 
+mod scratch;
+
+use scratch::Scratch;
 use std::os::unix::fs::symlink;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use tailcue_policy::{Policy, Refusal, Verdict, Workspace};
 
-struct Home {
-    _folder: tempfile::TempDir,
-    path: PathBuf,
-    workspace: Workspace,
+fn scratch() -> Scratch {
+    Scratch::new(&[".env", "logs/b", "../project-other/a", "../.claude/skills/a/b", "../.config/b"])
 }
 
-impl Home {
-    fn new() -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().canonicalize().unwrap();
-        for name in ["project/logs", "project-other", ".claude/skills/a", ".config"] {
-            std::fs::create_dir_all(path.join(name)).unwrap();
-        }
-        std::fs::write(path.join("project/.env"), "").unwrap();
-        let workspace = Workspace::new(vec![path.join("project")]).unwrap().with_home(&path);
-        Self { _folder: folder, path, workspace }
-    }
-
-    fn check(&self, command: &str) -> Verdict {
-        Policy::load(&self.workspace).unwrap().check(command, None)
-    }
+fn check(scratch: &Scratch, command: &str) -> Verdict {
+    Policy::load(&scratch.workspace).unwrap().check(command, None)
 }
 
 #[test]
 fn allows_plain_reads() {
-    let home = Home::new();
+    let scratch = scratch();
     for command in [
         "tail -f logs/a 2>&1 | grep --line-buffered E &",
         "while :; do date +%T; sleep 1; done",
         "echo '$(a)' # &",
         "cat <<'E' 2>/dev/null\n$(a) &\nE",
     ] {
-        assert!(matches!(home.check(command), Verdict::Allow(approved) if approved.read_only()), "{command}");
+        assert!(matches!(check(&scratch, command), Verdict::Allow(approved) if approved.read_only()), "{command}");
     }
 }
 
 #[test]
 fn asks_when_in_doubt() {
-    let home = Home::new();
-    symlink(".env", home.path.join("project/notes")).unwrap();
-    symlink("../.config", home.path.join("project/settings")).unwrap();
-    symlink("/bin/rm", home.path.join("project/cat")).unwrap();
+    let scratch = scratch();
+    symlink(".env", scratch.home.join("project/notes")).unwrap();
+    symlink("../.config", scratch.home.join("project/settings")).unwrap();
+    symlink("/bin/rm", scratch.home.join("project/cat")).unwrap();
     for command in [
         "touch a",
         "echo a > b",
@@ -73,15 +61,15 @@ fn asks_when_in_doubt() {
         "((a))",
         "for PATH in .; do cat a; done",
     ] {
-        assert!(matches!(home.check(command), Verdict::Ask(_)), "{command}");
+        assert!(matches!(check(&scratch, command), Verdict::Ask(_)), "{command}");
     }
-    let policy = Policy::load(&home.workspace).unwrap().with_search_path(".:/usr/bin:/bin");
+    let policy = Policy::load(&scratch.workspace).unwrap().with_search_path(".:/usr/bin:/bin");
     assert!(matches!(policy.check("cat a", None), Verdict::Ask(_)));
 }
 
 #[test]
 fn refusals_name_their_cause() {
-    let home = Home::new();
+    let scratch = scratch();
     for (command, cause) in [
         (" \n", "empty"),
         ("# a", "empty"),
@@ -95,7 +83,7 @@ fn refusals_name_their_cause() {
         ("bash -c 'a `b`'", "`b`"),
     ] {
         assert!(
-            matches!(home.check(command), Verdict::Deny(refusal) if refusal.to_string().contains(cause)),
+            matches!(check(&scratch, command), Verdict::Deny(refusal) if refusal.to_string().contains(cause)),
             "{cause}"
         );
     }
@@ -103,31 +91,31 @@ fn refusals_name_their_cause() {
 
 #[test]
 fn a_yes_keeps_the_command_and_is_not_read_only() {
-    let home = Home::new();
+    let scratch = scratch();
     for (given, kept) in [(" npm start & ", "npm start"), ("a &# b", "a # b"), ("a b\\  ", "a b\\ ")] {
-        let Verdict::Ask(question) = home.check(given) else { panic!("{given}") };
+        let Verdict::Ask(question) = check(&scratch, given) else { panic!("{given}") };
         assert_eq!(question.suggested_rules(), [format!("Monitor({})", kept.trim_end_matches(" # b"))]);
         let approved = question.approve();
         assert_eq!(
             (approved.command(), approved.directory(), approved.read_only()),
-            (kept, home.workspace.root(), false)
+            (kept, scratch.workspace.root(), false)
         );
     }
 }
 
 #[test]
 fn directories_stay_in_the_workspace_and_out_of_skills() {
-    let mut home = Home::new();
-    symlink("../project-other", home.path.join("project/out")).unwrap();
-    let directory = |home: &Home, name: &str| home.workspace.directory(Some(&home.path.join(name)));
-    assert_eq!(directory(&home, "project/logs/../logs"), Ok(home.path.join("project/logs")));
-    assert!(matches!(directory(&home, "project/out"), Err(Refusal::OutsideWorkspace { .. })));
-    assert!(matches!(directory(&home, "project/none"), Err(Refusal::MissingDirectory(_))));
-    assert!(matches!(directory(&home, "project/.env"), Err(Refusal::NotADirectory(_))));
-    assert!(matches!(home.workspace.directory(Some(Path::new("logs"))), Err(Refusal::RelativeDirectory(_))));
-    home.workspace.add(&home.path.join("none"));
-    home.workspace.add(&home.path);
-    assert_eq!(directory(&home, "project/out"), Ok(home.path.join("project-other")));
-    assert!(matches!(directory(&home, ".claude/skills/a"), Err(Refusal::SkillsDirectory(_))));
+    let mut scratch = scratch();
+    symlink("../project-other", scratch.home.join("project/out")).unwrap();
+    let directory = |scratch: &Scratch, name: &str| scratch.workspace.directory(Some(&scratch.home.join(name)));
+    assert_eq!(directory(&scratch, "project/logs/../logs"), Ok(scratch.home.join("project/logs")));
+    assert!(matches!(directory(&scratch, "project/out"), Err(Refusal::OutsideWorkspace { .. })));
+    assert!(matches!(directory(&scratch, "project/none"), Err(Refusal::MissingDirectory(_))));
+    assert!(matches!(directory(&scratch, "project/.env"), Err(Refusal::NotADirectory(_))));
+    assert!(matches!(scratch.workspace.directory(Some(Path::new("logs"))), Err(Refusal::RelativeDirectory(_))));
+    scratch.workspace.add(&scratch.home.join("none"));
+    scratch.workspace.add(&scratch.home);
+    assert_eq!(directory(&scratch, "project/out"), Ok(scratch.home.join("project-other")));
+    assert!(matches!(directory(&scratch, ".claude/skills/a"), Err(Refusal::SkillsDirectory(_))));
     assert_eq!(Workspace::new(Vec::new()).unwrap_err(), Refusal::NoWorkspace);
 }
