@@ -101,7 +101,7 @@ fn the_worktrees_rules_hold_once_the_agent_is_there() {
         assert_has(&agent.call("monitor", json!({"command": "cat notes"})).unwrap(), &["Monitor started"]);
         agent.move_to(&worktree);
         let refusal = agent.call("monitor", json!({"command": "cat notes"})).unwrap_err();
-        assert_has(&refusal, &["Read(", worktree.to_str().unwrap()]);
+        assert_has(&refusal, &["is denied by the rule", worktree.to_str().unwrap()]);
     }
 }
 
