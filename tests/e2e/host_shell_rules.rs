@@ -303,6 +303,7 @@ fn a_codex_rule_is_read_in_any_spelling_or_else_asks() {
         (r#"prefix_rule(["ps"], DECISION)"#, "ask", "allow"),
         (r#"prefix_rule(["ps"], "allow" if LAX else "forbidden")"#, "ask", "allow"),
         (r#"prefix_rule(["ps"] + MORE, "forbidden")"#, "ask", "ask"),
+        (r#"prefix_rule(["""ps"""], "forbidden")"#, "ask", "ask"),
         ("prefix_rule(**RULE)", "ask", "ask"),
         ("rule = prefix_rule\nrule(['ps'], 'forbidden')", "ask", "ask"),
         (r#"prefix_rule(["ps"], "forbidden"#, "ask", "ask"),

@@ -16,11 +16,11 @@ const MAX_COMMANDS: usize = 256;
 const TOKEN: &str = r#"(?s)#[^\n]*|"{3}(?:\\.|[^\\])*?"{3}|'{3}(?:\\.|[^\\])*?'{3}|"(?:\\.|[^\\"\n])*"|'(?:\\.|[^\\'\n])*'|(?-u:\w)+|[^ \t\r\n]"#;
 
 pub fn read(folders: &[PathBuf], limits: &mut ReadLimits) -> Result<(), String> {
+    let token = Regex::new(TOKEN).map_err(|error| error.to_string())?;
     for folder in folders {
         for path in files_in(&folder.join("rules"), "rules")? {
             let file = path.display().to_string();
             let text = tailcue_policy::read_settings(&path).map_err(|error| format!("{file}: {error}"))?;
-            let token = Regex::new(TOKEN).map_err(|error| error.to_string())?;
             let tokens = token.find_iter(&text).map(|token| token.as_str());
             let tokens: Vec<&str> = tokens.filter(|token| !token.starts_with('#')).collect();
             for (at, token) in tokens.iter().enumerate() {
@@ -94,7 +94,9 @@ fn arguments<'a>(tokens: &'a [&'a str]) -> Option<Vec<&'a [&'a str]>> {
 
 /// The commands of a pattern such as `["git", ["push", "pull"]]`.
 fn commands(pattern: &str) -> Option<Vec<String>> {
-    let words: Vec<Value> = jsonc_parser::parse_to_serde_value(pattern, &Default::default()).ok()?;
+    // If commas could be left out, `"""ps"""` would read as three words.
+    let options = jsonc_parser::ParseOptions { allow_missing_commas: false, ..Default::default() };
+    let words: Vec<Value> = jsonc_parser::parse_to_serde_value(pattern, &options).ok()?;
     let mut commands = vec![String::new()];
     for word in &words {
         let mut longer = Vec::new();
