@@ -3,10 +3,10 @@
 //! The check has already allowed the command, so every doubt here ends in confining less.
 
 use crate::Workspace;
-use crate::environment::Environment;
 use crate::links::spellings;
-use std::ffi::OsStr;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use tailcue_process::{Confinement, Environment};
 use tailcue_shell::{Analysis, SearchPath, is_builtin, listed};
 
 /// Programs that ask a server, or look up host names, which may take TCP. Docker depends on its settings.
@@ -25,29 +25,22 @@ const SELF_CONTAINED: &str = "bash sh dash env timeout stdbuf nice ionice true f
 /// A program from anywhere else may be a script or a shim, or have its libraries in the home folder.
 const PROGRAM_FOLDERS: &[&str] = &["/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/libexec", "/nix/store"];
 
-/// These are never made anew while a command runs. Landlock's rule for a folder is lost with the folder.
+/// Folders that are never deleted and recreated while a command runs, which would void Landlock's rule for them.
 const LASTING_FOLDERS: &[&str] =
     &["/dev", "/etc", "/media", "/mnt", "/opt", "/proc", "/run", "/srv", "/sys", "/tmp", "/usr", "/var"];
 
 /// Variables that name code or data which any program may load.
 const LOADER_VARIABLES: &str = "LD_LIBRARY_PATH LD_PRELOAD LD_AUDIT LOCPATH LOCALE_ARCHIVE GCONV_PATH NLSPATH TZDIR";
 
+/// Variables that can send docker or podman to another host.
+const DAEMON_VARIABLES: &str =
+    "DOCKER_HOST DOCKER_CONTEXT DOCKER_TLS DOCKER_TLS_VERIFY CONTAINER_HOST CONTAINER_CONNECTION";
+
 /// Name services that read files or ask a local daemon.
 const LOCAL_SERVICES: &str = "files compat db systemd sss winbind altfiles usrfiles extrausers cache mymachines";
 
-/// What a read-only command can be denied besides writes.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Confinement {
-    /// Whether it has no use for TCP.
-    pub denies_tcp: bool,
-    /// The home folder, if it has no use for the files there.
-    pub hidden: Option<PathBuf>,
-    /// What has to stay readable below `hidden`.
-    pub readable: Vec<PathBuf>,
-}
-
 /// What the check knows of a command's needs. The system is looked at only when the command starts.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Needs {
     /// Each program and wrapper by name, with its file if it has one.
     programs: Vec<(String, Option<PathBuf>)>,
@@ -138,7 +131,7 @@ impl Needs {
 /// Whether the loader or the C library is set up to look in `home`, or in a place that is not known.
 fn loads_from(home: &Path, environment: &Environment) -> bool {
     let leads_home = |path: &Path| spellings(path).iter().any(|place| place.starts_with(home));
-    let in_list = |list: &OsStr| {
+    let in_list = |list: OsString| {
         let list = list.to_string_lossy();
         list.split([':', ' ']).any(|entry| entry.starts_with("..") || leads_home(Path::new(entry)))
     };
@@ -167,16 +160,7 @@ fn is_remote_address(variable: &str, environment: &Environment) -> bool {
 fn is_docker_local(home: &Path, environment: &Environment) -> bool {
     let folder = environment.get("DOCKER_CONFIG").map_or_else(|| home.join(".docker"), PathBuf::from);
     folder.is_absolute()
-        && ![
-            "DOCKER_HOST",
-            "DOCKER_CONTEXT",
-            "DOCKER_TLS",
-            "DOCKER_TLS_VERIFY",
-            "CONTAINER_HOST",
-            "CONTAINER_CONNECTION",
-        ]
-        .into_iter()
-        .any(|name| is_remote_address(name, environment))
+        && !DAEMON_VARIABLES.split(' ').any(|name| is_remote_address(name, environment))
         && !folder.join("contexts").exists()
         && !home.join(".config/containers").exists()
 }

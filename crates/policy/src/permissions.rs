@@ -1,16 +1,15 @@
 //! The rules in force, merged from every config file.
 
-use crate::limits::{Limit, ReadLimits, Subject};
-use crate::rules::{Rule, path_tokens};
+use crate::Workspace;
+use crate::limits::{Effect, ReadLimits};
+use crate::rules::{Rule, check_effect};
 use std::path::PathBuf;
 
 /// What the user's and the project's files say, as far as they are trusted.
 #[derive(Debug, Clone, Default)]
 pub struct Permissions {
     pub(crate) allow: Vec<Rule>,
-    pub(crate) ask: Vec<Rule>,
-    pub(crate) deny: Vec<Rule>,
-    /// What the agent host may not read, or must ask about.
+    /// The deny and ask rules, and after them the limits of the agent host.
     pub(crate) limits: ReadLimits,
     /// Command substitution is a question instead of a refusal.
     pub(crate) substitution_asks: bool,
@@ -27,32 +26,40 @@ pub(crate) struct Saved {
 }
 
 impl Permissions {
-    /// Whether some rule or limit denies.
-    pub(crate) fn denies(&self) -> bool {
-        !self.deny.is_empty() || !self.limits.deny.is_empty()
-    }
-
-    /// Whether some rule or limit asks.
-    pub(crate) fn asks(&self) -> bool {
-        !self.ask.is_empty() || !self.limits.ask.is_empty()
-    }
-
-    /// Whether some rule or limit is about paths.
-    pub(crate) fn limits_reading(&self) -> bool {
-        !self.limits.deny.is_empty()
-            || !self.limits.ask.is_empty()
-            || self.deny.iter().chain(&self.ask).any(|rule| rule.path().is_some())
-    }
-
-    /// The first `Read` rule or limit that denies a path of `subject`, and the first that asks about one.
-    pub(crate) fn covering(&self, subject: Subject<'_>) -> [Option<&str>; 2] {
-        let tokens = match subject {
-            Subject::Path(path) => &path_tokens(path),
-            Subject::Pattern(tokens) => tokens,
+    /// Permissions made of these rules alone, with paths taken from the workspace's root and home.
+    ///
+    /// # Errors
+    /// When a `Monitor` or `Read` rule is malformed.
+    pub fn from_rules(workspace: &Workspace, allow: &[&str], ask: &[&str], deny: &[&str]) -> Result<Self, String> {
+        let parse = |texts: &[&str]| -> Result<Vec<Rule>, String> {
+            let rules =
+                texts.iter().filter_map(|text| Rule::parse(text, workspace.root(), workspace.home()).transpose());
+            rules.collect::<Result<_, _>>().map_err(|error| error.to_string())
         };
-        [(&self.deny, &self.limits.deny), (&self.ask, &self.limits.ask)].map(|(rules, limits)| {
-            let rule = rules.iter().find(|rule| rule.path().is_some_and(|pattern| pattern.overlaps(tokens)));
-            rule.map(Rule::text).or_else(|| limits.iter().find(|limit| limit.covers(subject, tokens)).map(Limit::text))
-        })
+        let mut permissions = Self { allow: parse(allow)?, ..Self::default() };
+        permissions.limits.add_rules(Effect::Ask, parse(ask)?);
+        permissions.limits.add_rules(Effect::Deny, parse(deny)?);
+        Ok(permissions)
+    }
+
+    /// Checks that a rule would have an effect, as is done for those of a config file.
+    ///
+    /// # Errors
+    /// When it is misspelt or could match nothing.
+    pub fn check_rule(text: &str, allows: bool) -> Result<(), String> {
+        check_effect(text, allows).map_err(|error| error.to_string())
+    }
+
+    /// Makes command substitution a question instead of a refusal.
+    #[must_use]
+    pub fn asking_about_substitution(self) -> Self {
+        Self { substitution_asks: true, ..self }
+    }
+
+    /// Adds a command that the user answered "always" to in `directory`.
+    #[must_use]
+    pub fn with_always(mut self, command: &str, directory: impl Into<PathBuf>) -> Self {
+        self.always.push(Saved { command: command.to_owned(), directory: directory.into(), repeats: false });
+        self
     }
 }

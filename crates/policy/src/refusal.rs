@@ -41,11 +41,11 @@ pub enum Refusal {
     #[error("Nothing can start while a config file is unusable. {0}")]
     Config(#[from] crate::ConfigError),
     /// A deny rule matches a part of the command.
-    #[error("`{subject}` is denied by the rule `{rule}`. Do without it, or ask the user to change the rule.")]
+    #[error("`{subject}` is denied by {rule}. Do without it, or ask the user to change that.")]
     Denied {
         /// The simple command or the path.
         subject: String,
-        /// The rule as written.
+        /// The rule or the host's setting, as the message names it.
         rule: String,
     },
     /// The deny rules could not be applied to all of the command.
@@ -88,7 +88,11 @@ pub enum Refusal {
 
 /// The start of `text`, short enough for a message.
 pub(crate) fn excerpt(text: &str) -> String {
-    let mut chars = text.chars().map(|c| if c.is_control() { ' ' } else { c });
-    let start: String = chars.by_ref().take(60).collect();
-    if chars.next().is_some() { start + "…" } else { start }
+    let start = shortened(text, 60);
+    if text.chars().nth(60).is_some() { start + "…" } else { start }
+}
+
+/// The first `length` characters of `text`, on one line.
+pub(crate) fn shortened(text: &str, length: usize) -> String {
+    text.chars().take(length).map(|c| if c.is_control() { ' ' } else { c }).collect()
 }

@@ -1,11 +1,10 @@
 //! The folders where commands may start, and the shell and variables that they start with.
 
 use crate::Refusal;
-use crate::environment::Environment;
 use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use tailcue_process::Shell;
+use tailcue_process::{Environment, Shell};
 
 /// Hosts' folders under the home folder. Each keeps the user's skills in `skills`.
 const HOST_FOLDERS: &[&str] =
@@ -48,7 +47,8 @@ impl Workspace {
         let folders: Vec<PathBuf> = folders.iter().map(|folder| existing(folder)).collect::<Result<_, _>>()?;
         let root = folders.first().ok_or(Refusal::NoWorkspace)?.clone();
         let user_home = etcetera::home_dir().ok().and_then(|home| home.canonicalize().ok());
-        let (environment, shell) = (Environment::default(), tailcue_process::shell());
+        let environment = Environment::default();
+        let shell = tailcue_process::shell();
         let workspace =
             Self { root, folders, user_home, command_home: None, environment, shell, more_skills: Vec::new() };
         Ok(workspace.with_environment(std::env::vars_os()))
@@ -61,7 +61,7 @@ impl Workspace {
         variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
     ) -> Self {
         self.environment = Environment::new(variables);
-        self.command_home = match self.environment.get("HOME").map(Path::new) {
+        self.command_home = match self.environment.get("HOME").map(PathBuf::from) {
             Some(home) => home.canonicalize().ok().filter(|_| home.is_absolute()),
             // Git Bash fills in a missing `HOME`. Elsewhere it expands to nothing.
             None => self.user_home.clone().filter(|_| cfg!(windows)),
@@ -84,7 +84,9 @@ impl Workspace {
     pub fn with_home(mut self, home: &Path) -> Self {
         self.user_home = home.canonicalize().ok();
         self.command_home.clone_from(&self.user_home);
-        self.environment.set("HOME".into(), home.into());
+        let mut variables = self.environment.variables();
+        variables.push(("HOME".into(), home.into()));
+        self.environment = Environment::new(variables);
         self
     }
 
@@ -179,6 +181,7 @@ impl Workspace {
     }
 }
 
+/// `directory` with symlinks resolved, if it is one.
 pub(crate) fn existing(directory: &Path) -> Result<PathBuf, Refusal> {
     let path = directory.to_owned();
     match directory.canonicalize() {

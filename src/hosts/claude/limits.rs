@@ -2,7 +2,7 @@
 
 use crate::hosts::checkout;
 use crate::hosts::limits::{
-    Limits, Settings, Sources, files_in, rule_path, shell_rules, split_rules, system_folder, variable,
+    Limits, Settings, Sources, files_in, read_rules, rule_label, setting_label, shell_rules, system_folder, variable,
 };
 use serde_json::Value;
 use std::path::{Path, PathBuf};
@@ -11,19 +11,20 @@ use tailcue_policy::ReadLimits;
 const READ_TOOLS: [&str; 1] = ["Read"];
 const SHELL_TOOLS: [&str; 2] = ["Bash", "PowerShell"];
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Level {
-    User,
-    Project,
-    Managed,
-}
-
 /// One of its settings files.
 struct Layer {
-    level: Level,
+    /// It comes from an organization or from the command line.
+    is_managed: bool,
     /// The folder that its own paths start at.
     anchor: PathBuf,
     settings: Settings,
+}
+
+/// Which of its lists a rule is in.
+#[derive(Clone, Copy)]
+enum List {
+    Deny,
+    Ask,
 }
 
 pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
@@ -33,23 +34,27 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
     let mut folders = sources.workspace.folders().to_vec();
     folders.extend(sources.flag(&["--add-dir"]).iter().map(|folder| root.join(folder)));
     for Layer { anchor, settings, .. } in &layers {
-        deny(&mut limits.reads, &settings.list("/permissions/deny")?, anchor, root, &settings.name)?;
-        let asked = settings.list("/permissions/ask")?;
-        for (pattern, base) in patterns(&asked, anchor, root) {
-            limits.reads.ask(&pattern, base, &settings.name)?;
-        }
-        for (rule, command) in shell_rules(&asked, &SHELL_TOOLS) {
-            limits.reads.ask_command(command, &format!("{rule} in {}", settings.name));
+        for (list, pointer) in [(List::Deny, "/permissions/deny"), (List::Ask, "/permissions/ask")] {
+            add_rules(&mut limits.reads, list, &settings.list(pointer)?, anchor, root, &settings.name)?;
         }
         folders.extend(settings.list("/permissions/additionalDirectories")?.iter().map(|folder| root.join(folder)));
     }
-    let flagged = sources.flag(&["--disallowedTools", "--disallowed-tools"]);
-    let flagged: Vec<String> = flagged.into_iter().flat_map(split_rules).map(Into::into).collect();
-    deny(&mut limits.reads, &flagged, root, root, "--disallowedTools")?;
+    let flagged = sources.flag_list(&["--disallowedTools", "--disallowed-tools"]).unwrap_or_default();
+    add_rules(&mut limits.reads, List::Deny, &flagged, root, root, "--disallowedTools")?;
+    if let Some(tools) = sources.flag_list(&["--tools"]) {
+        limit_to_tools(&mut limits.reads, &tools);
+    }
+    if has_unseen_rules(sources) {
+        limits
+            .reads
+            .ask_command("*", "settings that Claude Code was sent on its input, where tailcue cannot read them");
+    }
     // Unlike with other settings, `true` at any level wins.
     if let Some(layer) = layers.iter().find(|layer| layer.is("/permissions/blockReadsOutsideWorkingDirectories", true))
     {
-        limits.reads.deny_outside(&folders, &layer.settings.name);
+        limits
+            .reads
+            .deny_outside(&folders, &setting_label("blockReadsOutsideWorkingDirectories", &layer.settings.name));
     }
     let deciding = layers.iter().rfind(|layer| layer.settings.value.pointer("/sandbox/enabled").is_some());
     if let Some(layer) = deciding.filter(|layer| layer.is("/sandbox/enabled", true)) {
@@ -59,19 +64,56 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
     Ok(limits)
 }
 
-fn deny(limits: &mut ReadLimits, rules: &[String], anchor: &Path, root: &Path, source: &str) -> Result<(), String> {
-    for (pattern, base) in patterns(rules, anchor, root) {
-        limits.deny(&pattern, base, source)?;
+/// Adds one list of rules from `source`, whose own paths start at `anchor`.
+fn add_rules(
+    limits: &mut ReadLimits,
+    list: List,
+    rules: &[String],
+    anchor: &Path,
+    root: &Path,
+    source: &str,
+) -> Result<(), String> {
+    let reading = read_rules(rules, &READ_TOOLS);
+    for (at, (rule, path)) in reading.iter().enumerate().filter(|(_, (_, path))| !path.starts_with('!')) {
+        let label = rule_label(rule, source);
+        let base = if path.starts_with('/') { anchor } else { root };
+        match (list, with_negations(path, &reading[at + 1..])) {
+            (List::Deny, None) => limits.deny(&pattern(path), base, &label)?,
+            (List::Ask, None) => limits.ask(&pattern(path), base, &label)?,
+            (List::Deny, Some(lines)) => limits.deny_ignored(&lines, base, &label)?,
+            (List::Ask, Some(lines)) => limits.ask_ignored(&lines, base, &label)?,
+        }
     }
     for (rule, command) in shell_rules(rules, &SHELL_TOOLS) {
-        let source = format!("{rule} in {source}");
-        if command.contains('*') {
-            limits.deny_command(command, &source);
-        } else {
-            limits.deny_exact_command(command, &source);
+        let label = rule_label(rule, source);
+        match list {
+            List::Deny if command.contains('*') => limits.deny_command(command, &label),
+            List::Deny => limits.deny_exact_command(command, &label),
+            List::Ask => limits.ask_command(command, &label),
         }
     }
     Ok(())
+}
+
+/// `--tools` lists the built-in tools that are left. Claude Code denies the others.
+fn limit_to_tools(limits: &mut ReadLimits, tools: &[String]) {
+    const LABEL: &str = "--tools, which leaves out Bash";
+    if tools.iter().any(|tool| tool == "Bash" || tool == "default") {
+        return;
+    }
+    // These run commands too, so the user may not have meant to rule all of them out.
+    if shell_rules(tools, &["Bash", "PowerShell", "Monitor"]).is_empty() {
+        limits.deny_command("*", LABEL);
+    } else {
+        limits.ask_command("*", LABEL);
+    }
+}
+
+/// Whether the Agent SDK has sent rules in its first message, in place of a flag.
+fn has_unseen_rules(sources: &Sources<'_>) -> bool {
+    let fields = sources.flag_list(&["--initialize-fields"]).unwrap_or_default();
+    fields.iter().any(|field| field == "settings" || field == "disallowedTools")
+        || sources.flag_list(&["--managed-settings-in-initialize"]).is_some()
 }
 
 fn deny_as_the_sandbox(limits: &mut ReadLimits, layers: &[Layer]) -> Result<(), String> {
@@ -82,17 +124,17 @@ fn deny_as_the_sandbox(limits: &mut ReadLimits, layers: &[Layer]) -> Result<(), 
         let paths = layer.settings.list("/sandbox/filesystem/allowRead")?;
         allowed.extend(paths.iter().map(|path| (pattern(path), layer.anchor.clone())));
     }
-    // Under these, Claude Code passes over some exceptions. Which ones is not worked out here, so all of them ask.
+    // Under these settings Claude Code ignores some `allowRead` entries. Which ones is not worked out, so all ask.
     let is_locked = |layer: &Layer| {
         let denies = layer.settings.value.pointer("/sandbox/filesystem/denyRead").is_some();
-        layer.level == Level::Managed
+        layer.is_managed
             && (denies
                 || layer.is("/sandbox/allowUnsandboxedCommands", false)
                 || layer.is("/sandbox/filesystem/allowManagedReadPathsOnly", true))
     };
     let exceptions_ask = layers.iter().any(is_locked);
     for Layer { anchor, settings, .. } in layers {
-        let source = format!("the sandbox of {}", settings.name);
+        let source = setting_label("sandbox", &settings.name);
         for path in settings.list("/sandbox/filesystem/denyRead")? {
             limits.deny_except(&pattern(&path), anchor, &allowed, &source)?;
             if exceptions_ask {
@@ -109,8 +151,12 @@ fn deny_as_the_sandbox(limits: &mut ReadLimits, layers: &[Layer]) -> Result<(), 
 }
 
 impl Layer {
-    fn read(level: Level, anchor: &Path, path: &Path) -> Result<Self, String> {
-        Ok(Layer { level, anchor: anchor.into(), settings: Settings::read(path)? })
+    fn unmanaged(anchor: &Path, path: &Path) -> Result<Self, String> {
+        Ok(Layer { is_managed: false, anchor: anchor.into(), settings: Settings::read(path)? })
+    }
+
+    fn managed(anchor: &Path, settings: Settings) -> Self {
+        Layer { is_managed: true, anchor: anchor.into(), settings }
     }
 
     fn is(&self, pointer: &str, value: bool) -> bool {
@@ -120,23 +166,27 @@ impl Layer {
 
 /// From the weakest to the strongest.
 fn layers(sources: &Sources<'_>) -> Result<Vec<Layer>, String> {
-    let (root, home) = (sources.workspace.root(), super::home(sources.target));
+    let root = sources.workspace.root();
+    let home = super::home(sources.target);
     let mut layers = vec![
-        Layer::read(Level::User, &home, &home.join("settings.json"))?,
-        Layer::read(Level::Project, root, &root.join(".claude/settings.json"))?,
+        Layer::unmanaged(&home, &home.join("settings.json"))?,
+        Layer::unmanaged(root, &root.join(".claude/settings.json"))?,
     ];
     // Local settings are kept at the top of the main checkout, for its subfolders and its worktrees too.
     let main = checkout::top(root).map(|top| checkout::main_checkout(top).unwrap_or_else(|| top.into()));
     for folder in [root].into_iter().chain(main.as_deref().filter(|main| *main != root)) {
-        layers.push(Layer::read(Level::Project, root, &folder.join(".claude/settings.local.json"))?);
+        layers.push(Layer::unmanaged(root, &folder.join(".claude/settings.local.json"))?);
     }
-    for given in sources.flag(&["--settings"]).into_iter().take(1) {
+    for given in sources.single_values("--settings") {
         let path = root.join(given);
         layers.push(if given.trim_start().starts_with('{') {
-            Layer { level: Level::Managed, anchor: root.into(), settings: Settings::parse("--settings", given)? }
+            Layer::managed(root, Settings::parse("--settings", given)?)
         } else {
-            Layer::read(Level::Managed, &path.with_file_name(""), &path)?
+            Layer::managed(&path.with_file_name(""), Settings::read(&path)?)
         });
+    }
+    for given in sources.single_values("--managed-settings") {
+        layers.push(Layer::managed(root, without_widenings(Settings::parse("--managed-settings", given)?)));
     }
     let system = system_folder("claude-code", "ClaudeCode", r"C:\Program Files\ClaudeCode");
     let mut managed = vec![home.join("remote-settings.json")];
@@ -145,28 +195,51 @@ fn layers(sources: &Sources<'_>) -> Result<Vec<Layer>, String> {
         managed.extend(files_in(&folder.join("managed-settings.d"), "json")?);
     }
     let managed = Settings::read_all(managed)?.into_iter().chain(super::managed::layers()?);
-    layers.extend(managed.map(|settings| Layer { level: Level::Managed, anchor: root.into(), settings }));
+    layers.extend(managed.map(|settings| Layer::managed(root, settings)));
     Ok(layers)
 }
 
-/// The paths of the `Read` rules, which follow gitignore, each with the folder that it starts at.
-fn patterns<'a>(rules: &[String], anchor: &'a Path, root: &'a Path) -> Vec<(String, &'a Path)> {
-    let convert = |path: &str| {
-        let name = path.trim_start_matches("./").trim_end_matches("/**").trim_end_matches('/');
-        if path.starts_with("//") {
-            (absolute(path, cfg!(windows)), root)
-        } else if path.starts_with('~') {
-            (path.into(), root)
-        } else if path.starts_with('/') {
-            (format!(".{path}"), anchor)
-        } else if name.contains('/') {
-            (path.into(), root)
-        } else {
-            // A lone name matches at any depth.
-            (format!("**/{name}"), root)
-        }
-    };
-    rules.iter().filter_map(|rule| rule_path(rule, &READ_TOOLS)).map(convert).collect()
+/// Claude Code takes only restrictions from the program that starts it.
+fn without_widenings(mut settings: Settings) -> Settings {
+    if let Some(Value::Object(permissions)) = settings.value.get_mut("permissions") {
+        permissions.remove("additionalDirectories");
+    }
+    if let Some(Value::Object(sandbox)) = settings.value.get_mut("sandbox") {
+        sandbox.retain(|key, value| key != "enabled" || *value == true);
+    }
+    settings
+}
+
+/// Our pattern for the path of a `Read` rule, which follows gitignore.
+fn pattern(path: &str) -> String {
+    let name = gitignore_line(path);
+    if path.starts_with("//") {
+        absolute(path, cfg!(windows))
+    } else if path.starts_with('/') {
+        format!(".{path}")
+    } else if path.starts_with('~') || name.contains('/') {
+        path.into()
+    } else {
+        // A lone name matches at any depth.
+        format!("**/{name}")
+    }
+}
+
+fn gitignore_line(path: &str) -> &str {
+    path.trim_start_matches("./").trim_end_matches("/**").trim_end_matches('/')
+}
+
+/// A relative `path` and the negations among the `later` rules of its list, as an ignore file. `None` if none applies.
+fn with_negations(path: &str, later: &[(&str, &str)]) -> Option<String> {
+    let paths = later.iter().map(|(_, path)| *path);
+    let negations: Vec<&str> = paths.filter(|path| path.starts_with('!')).map(gitignore_line).collect();
+    let line = gitignore_line(path);
+    // An ignore file would read these forms as something narrower than the rule, or as nothing.
+    let is_special = matches!(line, "" | ".") || line.starts_with(['/', '~', '#']) || line.contains(['{', '\\']);
+    if negations.is_empty() || is_special || line.contains("..") {
+        return None;
+    }
+    Some(format!("{line}\n{}", negations.join("\n")))
 }
 
 /// On Windows, Claude Code writes `C:\Users` as `//c/Users`. The drive's name is matched with any prefix, such as `\\?\`.

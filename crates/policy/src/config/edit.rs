@@ -3,6 +3,7 @@
 use super::file::{ConfigError, File};
 use super::{ProjectFiles, absolute_variable};
 use crate::Question;
+use crate::links::MAX_LINKS;
 use crate::rules::{Rule, check_effect};
 use etcetera::BaseStrategy;
 use std::fs;
@@ -11,9 +12,6 @@ use std::path::{Path, PathBuf};
 use toml_edit::visit_mut::{self, VisitMut};
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, Value, value};
 use toml_writer::{ToTomlValue, TomlStringBuilder};
-
-/// As many as Linux follows.
-const MAX_LINKS: usize = 40;
 
 /// The user's own config file. The caller must have the user's yes for each change.
 #[derive(Debug)]
@@ -44,8 +42,8 @@ impl UserConfig {
     /// # Errors
     /// With what is wrong with it.
     pub fn check_rule(rule: &str) -> Result<(), String> {
-        let parsed = Rule::parse(rule, Path::new("/"), None)?;
-        check_effect(rule, true)?;
+        let parsed = Rule::parse(rule, Path::new("/"), None).map_err(|error| error.to_string())?;
+        check_effect(rule, true).map_err(|error| error.to_string())?;
         match parsed {
             Some(rule) if rule.command().is_some() => Ok(()),
             _ => Err(format!("{rule:?} is not a monitor rule. A rule looks like 'Monitor(npm run dev)'.")),
@@ -112,7 +110,10 @@ impl UserConfig {
         // Two servers may save an answer at once.
         let _lock = self.lock().map_err(|error| fail(&error))?;
         let file = File::read(self.0.clone())?;
-        file.as_ref().map(File::parse).transpose()?;
+        // A file that would not load is left for the user to correct.
+        if let Some(file) = &file {
+            file.parse()?;
+        }
         let (old, had_bom) = file.map(|file| (file.text, file.had_bom)).unwrap_or_default();
         let mut document: DocumentMut = old.replace("\r\n", "\n").parse().map_err(|error| fail(&error))?;
         // A new table goes before the comments at the end of a file, which would then seem to be its own.

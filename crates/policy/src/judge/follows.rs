@@ -1,21 +1,15 @@
 //! Which logs a command follows, and whether it starts with their old lines.
 
-use super::Judge;
+use super::glob::Glob;
+use super::state::Judge;
 use crate::expand::{Budget, Field};
 use std::path::{Path, PathBuf};
 use tailcue_shell::{Call, listed};
 
 const MAX_FILES: usize = 64;
 
-/// What a command follows.
-#[derive(Debug, Default)]
-pub(crate) struct Follows {
-    /// Files that are followed by descriptor, so that a new file of the same name is missed.
-    pub files: Vec<PathBuf>,
-    pub replays_old_lines: bool,
-}
-
-/// A program's arguments, sorted into options with their values, and operands.
+/// A program's options with their values, and its operands. Unlike the table's parser this accepts any option,
+/// since a command that is not read-only can follow a log too.
 struct Arguments<'f> {
     options: Vec<(String, String)>,
     operands: Vec<&'f Field>,
@@ -24,7 +18,8 @@ struct Arguments<'f> {
 impl<'f> Arguments<'f> {
     /// `valued` lists the options that take a value.
     fn new(fields: &'f [Field], valued: &str) -> Self {
-        let (mut options, mut operands) = (Vec::new(), Vec::new());
+        let mut options = Vec::new();
+        let mut operands = Vec::new();
         let mut fields = fields.iter();
         while let Some(field) = fields.next() {
             let word = field.literal().unwrap_or_default();
@@ -40,7 +35,12 @@ impl<'f> Arguments<'f> {
                 let (name, value) = word.split_once('=').unwrap_or((&word, ""));
                 add(name.into(), value);
             } else if let Some(mut letters) = word.strip_prefix('-').map(str::chars) {
-                while letters.next().is_some_and(|letter| !add(format!("-{letter}"), letters.as_str())) {}
+                while let Some(letter) = letters.next() {
+                    let took_the_rest = add(format!("-{letter}"), letters.as_str());
+                    if took_the_rest {
+                        break;
+                    }
+                }
             } else {
                 operands.push(field);
             }
@@ -68,7 +68,7 @@ fn paths(budget: &Budget, directory: &Path, field: &Field) -> Vec<PathBuf> {
     let directory = dunce::simplified(directory);
     match (field.literal(), field.glob()) {
         (Some(path), _) => vec![directory.join(path)],
-        (_, Some(glob)) => Judge::glob_matches(budget, directory, &glob),
+        (_, Some(glob)) => Glob::new(&glob).and_then(|glob| glob.expand(directory, budget)).unwrap_or_default(),
         _ => Vec::new(),
     }
 }
@@ -99,13 +99,13 @@ impl Judge<'_> {
             return false;
         }
         let by_name = given.has("-F") || given.value("--follow") == Some("name");
-        if !by_name && !self.lost {
-            let (files, budget) = (&mut self.findings.follows.files, &self.follow_entries);
-            for path in
-                self.directories.iter().flat_map(|own| given.operands.iter().flat_map(|it| paths(budget, own, it)))
-            {
-                if files.len() < MAX_FILES && !files.contains(&path) {
-                    files.push(path);
+        if !by_name && !self.directory_unknown {
+            let files = &mut self.findings.follows.files;
+            for directory in &self.directories {
+                for path in given.operands.iter().flat_map(|operand| paths(&self.follow_entries, directory, operand)) {
+                    if files.len() < MAX_FILES && !files.contains(&path) {
+                        files.push(path);
+                    }
                 }
             }
         }

@@ -28,6 +28,7 @@ mod github;
 mod kubernetes;
 mod options;
 mod processes;
+mod reason;
 mod scripts;
 mod search;
 mod services;
@@ -37,11 +38,10 @@ mod table;
 mod tests;
 mod text;
 mod usage;
-mod words;
 
-pub(crate) use git::Shown;
+pub(crate) use reason::Reason;
 use table::Program;
-pub(crate) use usage::{Arg, Read, Usage};
+pub(crate) use usage::{Arg, Read, Search, Shown, Usage};
 
 const FAMILIES: &[&[Program]] = &[
     builtins::PROGRAMS,
@@ -58,13 +58,10 @@ const FAMILIES: &[&[Program]] = &[
     github::PROGRAMS,
 ];
 
-/// What `name` reads when it is given `args`, or in one sentence why the user has to be asked.
-pub(crate) fn judge(name: &str, args: &[Arg]) -> Result<Usage, String> {
-    let program = FAMILIES
-        .iter()
-        .find_map(|family| Program::find(family, name))
-        .ok_or_else(|| format!("`{name}` is not known to be read-only"))?;
+/// What `name` reads when it is given `args`, or why the user has to be asked.
+pub(crate) fn judge(name: &str, args: &[Arg]) -> Result<Usage, Reason> {
+    let program = FAMILIES.iter().find_map(|family| Program::find(family, name)).ok_or(Reason::UnknownProgram)?;
     let mut usage = Usage::default();
-    program.judge(args, &mut usage).map_err(|reason| format!("`{name}` {reason}"))?;
+    program.judge(args, &mut usage)?;
     Ok(usage)
 }

@@ -1,11 +1,12 @@
 //! `grep` and `rg`.
 
-use super::options::Call;
+use super::options::ParsedArgs;
+use super::reason::Check;
 use super::table::Flags::{self, Counts, Optional, Path, Shared, Switch, Value};
 use super::table::Operands::Custom;
-use super::table::{Outcome, Program, harmless, program};
-use super::words::Reach;
-use super::{Arg, Usage};
+use super::table::{Program, harmless, program};
+use super::usage::{Arg, Reach, Search, Usage};
+use crate::pattern::name_glob;
 
 #[rustfmt::skip]
 const COMMON: &[Flags] = &[
@@ -39,13 +40,18 @@ pub(super) const PROGRAMS: &[Program] = &[
 ];
 
 /// The index of the first operand that is a path: the pattern comes first, unless a flag gave it.
-fn first_path(call: &Call) -> usize {
+fn first_path(call: &ParsedArgs) -> usize {
     let all_paths = call.has("-e -f --regexp --file --files");
     let pattern_spills = call.operands.first().is_some_and(|first| !first.is_one_word());
     usize::from(!all_paths && !pattern_spills)
 }
 
-fn grep(call: &Call, usage: &mut Usage) -> Outcome {
+fn grep(call: &ParsedArgs, usage: &mut Usage) -> Check {
+    usage.search.skips_links = true;
+    // Any other flag could widen the search, as an `--exclude` before an `--include` does.
+    if call.has_only("-r -n -i -I -l -c -v -w -E -F -H -h -o -q -s --line-buffered --include") {
+        usage.search.only = call.values("--include").filter_map(Arg::as_literal).map(name_glob).collect();
+    }
     let first = first_path(call);
     // A pattern that is not known may turn out to be `-re.`.
     let may_recurse = |arg: &Arg| matches!(arg, Arg::Unknown { numeric: false, .. }) && arg.may_hide_flag();
@@ -62,11 +68,15 @@ fn grep(call: &Call, usage: &mut Usage) -> Outcome {
         usage.report_inputs(call.operands_from(first), Reach::Contents);
     }
     // Where flags end at the first operand, what a later `-e` names is a file.
-    call.report_files(usize::MAX, Reach::Contents, usage);
+    usage.report_inputs(&call.late_values, Reach::Contents);
     Ok(())
 }
 
-fn ripgrep(call: &Call, usage: &mut Usage) -> Outcome {
+fn ripgrep(call: &ParsedArgs, usage: &mut Usage) -> Check {
+    // A glob or a type picks its files even if they are hidden, and a glob even if they are ignored.
+    let skips_ignored = !call.has("-u -g --no-ignore --glob --iglob");
+    let skips_hidden = skips_ignored && !call.has("-. -t --hidden --type --type-not");
+    usage.search = Search { skips_links: true, skips_hidden, skips_ignored, ..Search::default() };
     let first = first_path(call);
     let reach = if call.has("--files") { Reach::NamesBelow } else { Reach::ContentsBelow };
     if call.operands.first().is_some_and(|pattern| !pattern.is_one_word()) && call.operands.len() == 1 {

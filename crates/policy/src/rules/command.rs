@@ -1,8 +1,8 @@
 //! The command in a `Monitor(…)` rule.
 
-use super::loose::{Argument, LoosePattern};
-use crate::pattern::{Token, exact, overlap};
-use tailcue_shell::{Command, Part, RedirectKind, Word, parse};
+use super::loose::{Argument, LoosePattern, operand};
+use crate::pattern::{Token, exact, matches, overlap, starred, wildcard};
+use tailcue_shell::{Assignment, Part, Redirect, RedirectKind, Word, parse};
 
 /// What follows a prefix of whole words.
 const MORE_WORDS: [Token; 3] = [Token::Optional, Token::Gap, Token::Anything];
@@ -11,10 +11,16 @@ const MORE_WORDS: [Token; 3] = [Token::Optional, Token::Gap, Token::Anything];
 #[derive(Debug, Clone)]
 pub(crate) struct CommandPattern {
     text: String,
+    /// The rule as a pattern for text, with no regard to shell syntax.
+    as_text: Vec<Token>,
     /// `None` unless the rule is one simple command.
     simple: Option<Simple>,
     /// Each simple command in the rule, as deny and ask rules read it.
     loose: Vec<LoosePattern>,
+    /// The kind and target of each redirection in the rule.
+    redirects: Vec<(RedirectKind, Vec<Token>)>,
+    /// `NAME=` for each variable that the rule sets.
+    assigned: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -22,13 +28,20 @@ struct Simple {
     words: Vec<Vec<Token>>,
     /// Any further words match.
     open: bool,
+    /// It has no assignment, redirection, operator or comment.
+    is_only_words: bool,
     assignments: Vec<Vec<Token>>,
     /// The targets of its redirections, and whether each is written.
     redirects: Vec<(bool, Vec<Token>)>,
 }
 
-pub(super) fn starred(text: &str) -> impl Iterator<Item = Token> {
-    text.chars().map(|c| if c == '*' { Token::Anything } else { Token::Char(c) })
+/// The parts of a whole command, wherever in it they stand.
+pub(crate) struct Parts<'a> {
+    pub source: &'a str,
+    /// The words of each simple command, and of what each wrapper starts.
+    pub commands: Vec<Vec<Argument>>,
+    /// The kind and target of each redirection.
+    pub redirects: Vec<(RedirectKind, Argument)>,
 }
 
 /// A word with its quoting removed and its expansions as written.
@@ -54,26 +67,28 @@ impl Simple {
         let open = stem.is_some() || !text.contains('*');
         let text = stem.unwrap_or(text).trim_end();
         if text.is_empty() {
-            return Some(Self { open, ..Self::default() });
+            return Some(Self { open, is_only_words: true, ..Self::default() });
         }
         let script = parse(text).ok()?;
         let [command] = script.commands.as_slice() else { return None };
         let tokens = |word: &Word| starred(&written(word, text)).collect::<Vec<_>>();
-        let assignments = command.assignments.iter();
-        (script.last_command.is_some() && !command.words.is_empty()).then(|| Self {
+        if script.last_command.is_none() || command.words.is_empty() {
+            return None;
+        }
+        let assignment = |one: &Assignment| exact(&format!("{}=", one.name)).chain(tokens(&one.value)).collect();
+        let redirect = |one: &Redirect| (one.kind == RedirectKind::Write, tokens(&one.target));
+        Some(Self {
             words: command.words.iter().map(tokens).collect(),
             open,
-            assignments: assignments
-                .map(|one| exact(&format!("{}=", one.name)).chain(tokens(&one.value)).collect())
-                .collect(),
-            redirects: command
-                .redirects
-                .iter()
-                .map(|one| (one.kind == RedirectKind::Write, tokens(&one.target)))
-                .collect(),
+            is_only_words: command.span == (0..text.len())
+                && command.assignments.is_empty()
+                && command.redirects.is_empty(),
+            assignments: command.assignments.iter().map(assignment).collect(),
+            redirects: command.redirects.iter().map(redirect).collect(),
         })
     }
 
+    /// The pattern for a command's words. `by_base_name` leaves out the program's folder.
     fn tokens(&self, by_base_name: bool) -> Vec<Token> {
         let Some((name, arguments)) = self.words.split_first() else {
             return vec![Token::Anything];
@@ -82,37 +97,66 @@ impl Simple {
         let base = name.rsplit(|token| is_plain && *token == Token::Char('/')).next();
         let mut tokens = base.unwrap_or(name).to_vec();
         tokens.extend(arguments.iter().flat_map(|word| [Token::Gap].into_iter().chain(word.iter().cloned())));
-        tokens.extend(MORE_WORDS.into_iter().filter(|_| self.open));
+        if self.open {
+            tokens.extend(MORE_WORDS);
+        }
         tokens
     }
 }
 
 impl CommandPattern {
-    pub(super) fn new(text: &str) -> Self {
+    pub(crate) fn new(text: &str) -> Self {
         let stem = text.strip_suffix(":*").unwrap_or(text);
-        let loose = |command: &Command| LoosePattern::new(command.words.iter().map(|word| written(word, stem)));
-        let loose = parse(stem).map(|script| script.commands.iter().filter_map(loose).collect()).unwrap_or_default();
-        Self { text: text.to_owned(), simple: Simple::new(text), loose }
+        let script = parse(stem).unwrap_or_default();
+        let mut pattern = Self::with_no_more_words(text);
+        pattern.simple = Simple::new(text);
+        if stem != text || !pattern.is_only_words() && !text.ends_with(" *") {
+            pattern.as_text = wildcard(&format!("{stem} *"));
+        }
+        let mut redirects = script.compound_redirects;
+        for command in script.commands {
+            pattern.loose.extend(LoosePattern::new(command.words.iter().map(|word| written(word, stem))));
+            pattern.assigned.extend(command.assignments.iter().map(|assignment| format!("{}=", assignment.name)));
+            redirects.extend(command.redirects);
+        }
+        pattern.redirects = redirects.iter().map(|one| (one.kind, operand(&written(&one.target, stem)))).collect();
+        pattern
     }
 
     /// Unlike a prefix of words, this matches only the command itself.
-    pub(super) fn with_no_more_words(text: &str) -> Self {
-        let simple = Simple::new(text).map(|simple| Simple { open: false, ..simple });
-        Self { text: text.to_owned(), simple, loose: Vec::new() }
+    pub(crate) fn with_no_more_words(text: &str) -> Self {
+        Self {
+            text: text.to_owned(),
+            as_text: wildcard(text),
+            simple: Simple::new(text).map(|simple| Simple { open: false, ..simple }),
+            loose: Vec::new(),
+            redirects: Vec::new(),
+            assigned: Vec::new(),
+        }
     }
 
-    /// The rule as deny and ask rules read it, if it is one simple command.
+    /// Whether the rule is one program with its arguments. Any other rule denies only what matches it as text.
+    pub(crate) fn is_only_words(&self) -> bool {
+        self.simple.as_ref().is_some_and(|simple| simple.is_only_words)
+    }
+
+    /// The rule as deny and ask rules read it, if it is only words.
     pub(crate) fn loose(&self) -> Option<&LoosePattern> {
-        self.simple.as_ref().and(self.loose.first())
+        self.loose.first().filter(|_| self.is_only_words())
     }
 
-    /// Whether the rule has several simple commands, and each may be one of `commands`.
-    pub(crate) fn may_be_among(&self, commands: &[Vec<Argument>]) -> bool {
-        self.is_compound() && self.loose.iter().all(|own| commands.iter().any(|words| own.may_match(words)))
-    }
-
-    pub(crate) fn is_compound(&self) -> bool {
-        self.loose.len() > 1
+    /// Whether a command may have each program, redirection and variable that the rule names.
+    pub(crate) fn may_be_among(&self, parts: &Parts<'_>) -> bool {
+        let names_something = !self.loose.iter().all(LoosePattern::matches_every_command)
+            || !self.redirects.is_empty()
+            || !self.assigned.is_empty();
+        let has_redirect = |(kind, target): &(RedirectKind, Vec<Token>)| {
+            parts.redirects.iter().any(|(given, argument)| given == kind && argument.may_be_operand(target))
+        };
+        names_something
+            && self.loose.iter().all(|own| parts.commands.iter().any(|words| own.may_match(words)))
+            && self.redirects.iter().all(has_redirect)
+            && self.assigned.iter().all(|name| parts.source.contains(name))
     }
 
     /// Whether the rule spells out this whole command.
@@ -120,12 +164,9 @@ impl CommandPattern {
         self.text == command
     }
 
-    /// Whether a rule that is no simple command matches this text.
+    /// Whether the rule matches this text, with no regard to shell syntax.
     pub(crate) fn matches_text(&self, text: &str) -> bool {
-        self.simple.is_none() && {
-            let rest = [Token::Optional, Token::Char(' '), Token::Anything];
-            overlap(&starred(&self.text).chain(rest).collect::<Vec<_>>(), &exact(text).collect::<Vec<_>>())
-        }
+        matches(&self.as_text, text)
     }
 
     /// Whether the rule matches some command that `words` stands for, whatever the program's folder.
@@ -155,9 +196,9 @@ impl CommandPattern {
 
     /// Whether the rule names this variable, before the program or after `env`, with a value that fits.
     pub(crate) fn names_assignment(&self, name: &str, assignment: &str) -> bool {
-        let (start, whole): (Vec<_>, Vec<_>) = (exact(&format!("{name}=")).collect(), exact(assignment).collect());
+        let start: Vec<_> = exact(&format!("{name}=")).collect();
         let mut named = self.simple.iter().flat_map(|simple| simple.assignments.iter().chain(&simple.words));
-        named.any(|own| own.starts_with(&start) && overlap(own, &whole))
+        named.any(|own| own.starts_with(&start) && matches(own, assignment))
     }
 
     /// Whether the rule has a redirection of this kind with exactly this target.

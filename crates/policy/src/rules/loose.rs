@@ -4,8 +4,7 @@
 //! program and, anywhere after it, each of its options and operands. It *surely* matches only when
 //! the usual conventions for options leave no other likely reading.
 
-use super::command::starred;
-use crate::pattern::{Token, exact, overlap};
+use crate::pattern::{Token, exact, matches, overlap, starred};
 
 /// More letters than this after one dash are taken for a word, as in `find -delete`.
 const MAX_JOINED_FLAGS: usize = 4;
@@ -40,6 +39,14 @@ fn joined_flags(word: &str) -> Option<&str> {
     letters.chars().all(|c| c.is_ascii_alphanumeric() && letters.matches(c).count() == 1).then_some(letters)
 }
 
+/// `-r` and `-f` for `-rf`. Any other option stays whole.
+fn separate_flags(option: &str) -> Vec<String> {
+    match joined_flags(option) {
+        Some(letters) => letters.chars().map(|letter| format!("-{letter}")).collect(),
+        None => vec![option.to_owned()],
+    }
+}
+
 /// Drops what does not change the meaning of a path: `./build/` is `build`.
 fn plain_path(word: &str) -> &str {
     let trimmed = word.trim_start_matches("./").trim_end_matches("/.").trim_end_matches('/');
@@ -52,10 +59,6 @@ fn program_name(word: &str) -> String {
     name.strip_suffix(".exe").unwrap_or(&name).to_owned()
 }
 
-fn fits(pattern: &[Token], text: &str) -> bool {
-    overlap(pattern, &exact(text).collect::<Vec<_>>())
-}
-
 /// Whether `word` may give `option`: joined to other flags, shortened, lengthened, or in its long or short form.
 fn may_give(word: &str, option: &str) -> bool {
     let name = |word: &str| word.trim_start_matches('-').split('=').next().unwrap_or_default().to_lowercase();
@@ -66,16 +69,32 @@ fn may_give(word: &str, option: &str) -> bool {
     given.starts_with(&wanted) || wanted.starts_with(&given) || may_be_joined && given.contains(initial)
 }
 
+/// Whether two options are both long, both of single letters, or both words after one dash.
+fn have_same_form(word: &str, option: &str) -> bool {
+    word.starts_with("--") == option.starts_with("--") && (option.len() == 2 || word.len() > 2)
+}
+
+/// The pattern for an operand in a rule, or for the target of a redirection.
+pub(super) fn operand(word: &str) -> Vec<Token> {
+    if word.contains('*') {
+        starred(word.trim_start_matches("./")).collect()
+    } else {
+        exact(plain_path(word)).collect()
+    }
+}
+
 impl Argument {
-    fn may_be_option(&self, option: &str) -> bool {
+    /// In a rule `for_any_program`, `-f` is not taken for `--force`: to most programs it means something else.
+    fn may_be_option(&self, option: &str, for_any_program: bool) -> bool {
         match self {
+            Self::Known(word) if for_any_program && !have_same_form(word, option) => false,
             Self::Known(word) => may_give(word, option),
             Self::Unknown(tokens) => overlap(tokens, &[Token::Char('-'), Token::Anything]),
             Self::Placeholder => true,
         }
     }
 
-    fn may_be_operand(&self, operand: &[Token]) -> bool {
+    pub(super) fn may_be_operand(&self, operand: &[Token]) -> bool {
         match self {
             Self::Known(word) => {
                 // The value in `--namespace=prod`, `alias.p=push` or `-nprod`.
@@ -83,7 +102,7 @@ impl Argument {
                     word.split_once('=').map(|(_, value)| value),
                     word.get(2..).filter(|_| is_option(word) && !word.starts_with("--")),
                 ];
-                values.into_iter().flatten().chain([word.as_str()]).any(|text| fits(operand, plain_path(text)))
+                values.into_iter().flatten().chain([word.as_str()]).any(|text| matches(operand, plain_path(text)))
             }
             Self::Unknown(tokens) => overlap(tokens, operand),
             Self::Placeholder => true,
@@ -103,24 +122,25 @@ impl LoosePattern {
             // `-rf*` and `--force*` name an option, with anything after it.
             let name = name.trim_end_matches('*');
             if !is_option(name) || name.contains('*') {
-                pattern.operands.push(if word.contains('*') {
-                    starred(word.trim_start_matches("./")).collect()
-                } else {
-                    exact(plain_path(&word)).collect()
-                });
+                pattern.operands.push(operand(&word));
                 continue;
             }
-            match joined_flags(name) {
-                Some(letters) => pattern.options.extend(letters.chars().map(|letter| format!("-{letter}"))),
-                None => pattern.options.push(name.to_owned()),
-            }
+            pattern.options.extend(separate_flags(name));
             pattern.operands.extend(value.map(|value| starred(plain_path(value)).collect()));
         }
         Some(pattern)
     }
 
+    fn is_for_any_program(&self) -> bool {
+        self.program.iter().all(|token| *token == Token::Anything)
+    }
+
+    pub(super) fn matches_every_command(&self) -> bool {
+        self.is_for_any_program() && self.options.is_empty() && self.operands.is_empty()
+    }
+
     fn is_program(&self, word: &str) -> bool {
-        fits(&self.program, &program_name(word)) || fits(&self.program, word)
+        matches(&self.program, &program_name(word)) || matches(&self.program, word)
     }
 
     /// Whether the command `words` may be what the rule names.
@@ -133,7 +153,7 @@ impl LoosePattern {
         self.may_match_within(words, words.len())
     }
 
-    /// Tries the first of `starts` words that may be the program. A later one has only fewer arguments.
+    /// Looks for the program among the first `starts` words. Only the first hit is tried, since it has the most arguments.
     fn may_match_within(&self, words: &[Argument], starts: usize) -> bool {
         let found = words.iter().take(starts).enumerate().find_map(|(at, word)| match word {
             Argument::Known(word) if self.is_program(word) => Some((at, None)),
@@ -153,7 +173,7 @@ impl LoosePattern {
         });
         let Some((at, extra)) = found else { return false };
         let arguments = || words.iter().skip(at + 1).chain(&extra);
-        self.options.iter().all(|option| arguments().any(|word| word.may_be_option(option)))
+        self.options.iter().all(|option| arguments().any(|word| word.may_be_option(option, self.is_for_any_program())))
             && self.operands.iter().all(|operand| arguments().any(|word| word.may_be_operand(operand)))
     }
 
@@ -164,27 +184,26 @@ impl LoosePattern {
         if !words.next().flatten().is_some_and(|word| self.is_program(word)) {
             return false;
         }
-        let (mut options, mut operands) = (Vec::new(), self.operands.iter().peekable());
-        let (mut may_be_value, mut options_ended) = (false, false);
+        let mut options = Vec::new();
+        let mut operands = self.operands.iter();
+        let mut may_be_value = false;
+        let mut options_ended = false;
         for word in words {
             let follows_option = std::mem::take(&mut may_be_value);
             match word {
                 Some("--") if !options_ended => options_ended = true,
                 Some(word) if is_option(word) && !options_ended => {
-                    match joined_flags(word) {
-                        Some(letters) => options.extend(letters.chars().map(|letter| format!("-{letter}"))),
-                        None => options.push(word.to_owned()),
-                    }
+                    options.extend(separate_flags(word));
                     may_be_value = !word.contains('=') && !word.starts_with("--no-");
                 }
                 _ if follows_option => {}
                 _ => {
-                    if operands.next().is_some_and(|own| !word.is_some_and(|word| fits(own, plain_path(word)))) {
+                    if operands.next().is_some_and(|own| !word.is_some_and(|word| matches(own, plain_path(word)))) {
                         return false;
                     }
                 }
             }
         }
-        operands.peek().is_none() && self.options.iter().all(|option| options.contains(option))
+        operands.next().is_none() && self.options.iter().all(|option| options.contains(option))
     }
 }
