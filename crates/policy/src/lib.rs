@@ -34,9 +34,7 @@ mod secrets;
 mod verdict;
 mod workspace;
 
-pub use config::{
-    Config, ConfigError, LogSettings, OverflowSetting, ProjectFiles, SweepSetting, UserConfig, replace_file,
-};
+pub use config::{Config, ConfigError, LogSettings, OverflowSetting, ProjectFiles, UserConfig, replace_file};
 pub use limits::ReadLimits;
 pub use permissions::Permissions;
 pub use policy::{MAX_COMMAND_BYTES, Policy};

@@ -72,6 +72,11 @@ pub(crate) struct Traits {
 }
 
 impl Approved {
+    /// Records a person's yes to `question`.
+    pub fn by_user(question: Question) -> Self {
+        Approved { reason: USER_APPROVED.into(), ..question.pending }
+    }
+
     /// Records a person's yes to a command that needed none. It is no longer held to being read-only.
     #[must_use]
     pub fn confirm(self) -> Self {
@@ -211,10 +216,5 @@ impl Question {
     /// Whether saving an "always" would keep this question from coming again.
     pub fn can_be_saved(&self) -> bool {
         self.approval != Approval::EachTime
-    }
-
-    /// Records a person's yes.
-    pub fn approve(self) -> Approved {
-        Approved { reason: USER_APPROVED.into(), ..self.pending }
     }
 }

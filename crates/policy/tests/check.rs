@@ -95,7 +95,7 @@ fn a_yes_keeps_the_command_and_is_not_read_only() {
     for (given, kept) in [(" npm start & ", "npm start"), ("a &# b", "a # b"), ("a b\\  ", "a b\\ ")] {
         let Verdict::Ask(question) = check(&scratch, given) else { panic!("{given}") };
         assert_eq!(question.suggested_rules(), [format!("Monitor({})", kept.trim_end_matches(" # b"))]);
-        let approved = question.approve();
+        let approved = tailcue_policy::Approved::by_user(question);
         assert_eq!(
             (approved.command(), approved.directory(), approved.read_only()),
             (kept, scratch.workspace.root(), false)

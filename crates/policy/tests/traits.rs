@@ -11,7 +11,7 @@ fn approved(scratch: &Scratch, command: &str) -> Approved {
     let rules = scratch.rules(&["Monitor(tail *)", "Monitor(npm *)"], &["Monitor(cat *)"], &[]);
     match scratch.policy(rules).check(command, None) {
         Verdict::Allow(approved) => approved,
-        Verdict::Ask(question) => question.approve(),
+        Verdict::Ask(question) => tailcue_policy::Approved::by_user(question),
         Verdict::Deny(refusal) => panic!("{command}: {refusal}"),
     }
 }
@@ -92,7 +92,7 @@ fn an_interactive_command_always_asks_and_then_runs_unconfined() {
             let Verdict::Ask(question) = policy.check_interactive(command, None) else { panic!("{command}") };
             assert!(question.reason().contains("type into the command"));
             assert!(!question.can_be_saved() && question.suggested_rules().is_empty());
-            let approved = question.approve();
+            let approved = tailcue_policy::Approved::by_user(question);
             assert!(!approved.read_only() && !approved.changes_nothing() && approved.confinement().is_none());
         }
         for command in ["rm a", " "] {

@@ -41,15 +41,11 @@ impl Listeners {
         self.sockets.iter().find(|holder| holder.port == port)
     }
 
-    /// Whether `port` accepts connections on this machine. One is made only if no holder shows, as with a container's
-    /// port or another user's: a debugger or `nc -l` would take it for its one client.
+    /// Whether something listens on `port`. If no holder shows, as for a container or another user, Linux's socket
+    /// table is asked. Only without one is a connection made: a debugger or `nc -l` that has just opened the port would
+    /// take that for its one client.
     pub fn is_open(&self, port: u16) -> bool {
-        let connects = |host: IpAddr| {
-            let stream = TcpStream::connect_timeout(&(host, port).into(), CONNECT_TIMEOUT);
-            // If the system picks `port` as the local port too, the socket connects to itself.
-            stream.and_then(|stream| stream.local_addr()).is_ok_and(|own| own.port() != port)
-        };
-        self.holder(port).is_some() || connects(Ipv4Addr::LOCALHOST.into()) || connects(Ipv6Addr::LOCALHOST.into())
+        self.holder(port).is_some() || is_in_socket_table(port).unwrap_or_else(|| accepts_connection(port))
     }
 
     /// The ports of the process `root` and its descendants, in order. A container's are not among them.
@@ -58,5 +54,39 @@ impl Listeners {
         let mut ports: Vec<u16> = self.sockets.iter().filter(|it| family.contains(&it.pid)).map(|it| it.port).collect();
         ports.dedup();
         ports
+    }
+}
+
+/// `None` where there is no such table.
+fn is_in_socket_table(port: u16) -> Option<bool> {
+    const LISTEN: &str = "0A";
+    let ipv4 = std::fs::read_to_string("/proc/net/tcp").ok()?;
+    let ipv6 = std::fs::read_to_string("/proc/net/tcp6").unwrap_or_default();
+    let suffix = format!(":{port:04X}");
+    Some(ipv4.lines().chain(ipv6.lines()).any(|row| {
+        let columns: Vec<&str> = row.split_whitespace().take(4).collect();
+        matches!(columns[..], [_, local, _, LISTEN] if local.ends_with(&suffix))
+    }))
+}
+
+fn accepts_connection(port: u16) -> bool {
+    [IpAddr::from(Ipv4Addr::LOCALHOST), Ipv6Addr::LOCALHOST.into()].into_iter().any(|host| {
+        let stream = TcpStream::connect_timeout(&(host, port).into(), CONNECT_TIMEOUT);
+        // A socket that is given the very port that it asks for connects to itself.
+        stream.and_then(|stream| stream.local_addr()).is_ok_and(|own| own.port() != port)
+    })
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_port_that_opens_after_the_look_is_found_without_a_connection() {
+        let before = Listeners::now();
+        let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        server.set_nonblocking(true).unwrap();
+        assert!(before.is_open(server.local_addr().unwrap().port()));
+        assert!(server.accept().is_err());
     }
 }

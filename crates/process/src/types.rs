@@ -92,6 +92,7 @@ pub enum Shell {
 
 /// Which processes end with the command.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Sweep {
     /// Everything it started, daemons included.
     #[default]

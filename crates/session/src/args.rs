@@ -24,7 +24,7 @@ pub const MIN_EVERY_MS: u64 = 250;
 /// Which events wake the agent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Wake {
-    /// Those that have a [reason](tailcue_stream::Reason). The rest ride along.
+    /// Those that are news. The rest ride along.
     #[default]
     Auto,
     /// Every event.

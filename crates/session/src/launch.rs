@@ -193,6 +193,6 @@ impl Unapproved {
 
     /// Records the user's yes.
     pub fn approve(self) -> Launch {
-        Launch { setup: self.setup, approved: self.question.approve(), permit: None }
+        Launch { setup: self.setup, approved: Approved::by_user(self.question), permit: None }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use tailcue_policy::{Approved, Policy, Refusal, Verdict};
-use tailcue_process::{Confinement, Spec};
+use tailcue_process::Spec;
 
 /// A read-only verdict depends on the files that the command would read, so it is judged again before each run.
 #[derive(Clone, Debug)]
@@ -35,15 +35,11 @@ impl Permit {
         match self.policy.check(&self.command, Some(&self.directory)) {
             Verdict::Allow(approved) => {
                 spec.script = approved.script().into();
-                spec.confinement = confinement(&approved);
+                spec.confinement = approved.confinement();
                 Ok(())
             }
             Verdict::Ask(question) => Err(Revoked::WouldAsk(question.reason().into())),
             Verdict::Deny(refusal) => Err(Revoked::Denied(refusal)),
         }
     }
-}
-
-pub(crate) fn confinement(approved: &Approved) -> Option<Confinement> {
-    approved.confinement().map(|it| Confinement { denies_tcp: it.denies_tcp, hidden: it.hidden, readable: it.readable })
 }

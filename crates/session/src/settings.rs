@@ -2,7 +2,7 @@
 
 use crate::{LogLimits, StartError};
 use std::time::Duration;
-use tailcue_policy::{Config, LogSettings, OverflowSetting, Permissions, Policy, ReadLimits, SweepSetting, Workspace};
+use tailcue_policy::{Config, LogSettings, OverflowSetting, Permissions, Policy, ReadLimits, Workspace};
 use tailcue_process::{Spec, Sweep};
 use tailcue_stream::Overflow;
 
@@ -79,10 +79,7 @@ impl PolicySource {
                 OverflowSetting::Digest => Overflow::Digest,
                 OverflowSetting::Drop => Overflow::Drop,
             },
-            sweep: match config.sweep {
-                SweepSetting::Tree => Sweep::Tree,
-                SweepSetting::Group => Sweep::Group,
-            },
+            sweep: config.sweep,
             persistent: config.persistent,
             stop_grace: config.stop_grace,
             logs: LogLimits::of(config.logs),

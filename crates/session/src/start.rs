@@ -138,7 +138,7 @@ impl Starter {
             tty: setup.args.tty.unwrap_or(approved.needs_tty() && setup.args.repeats().is_none()),
             keep_stdin: setup.args.keep_stdin,
             interactive: setup.args.interactive,
-            confinement: crate::permit::confinement(approved),
+            confinement: approved.confinement(),
             wrapper: setup.sandbox.clone(),
             sweep: setup.settings.sweep,
             stop_grace: setup.settings.stop_grace,

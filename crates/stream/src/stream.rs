@@ -305,12 +305,12 @@ impl Stream {
 
     /// Whether [`Stream::poll`] or [`Stream::poll_finding`] may have something.
     pub fn has_news(&self) -> bool {
-        self.lines.gate.has_news()
+        self.stages.gate.has_news()
     }
 
     /// Whether lines are coming faster than they can all be studied.
     pub fn is_flooded(&self) -> bool {
-        self.lines.gate.is_flooded() && self.has_pending_digest()
+        self.stages.gate.is_flooded() && self.has_pending_digest()
     }
 
     /// The next event.

@@ -100,13 +100,16 @@ fn stop_in_floods(tailcue: &Path, folder: &Path) -> Result<()> {
     let flood = json!({"command": "seq -f 'INFO request %.0f was handled by a worker in good time' 1e12"});
     let mut ids = (0..16).map(|_| Ok(client.monitor(flood.clone())?.0)).collect::<Result<Vec<_>>>()?;
     sleep(Duration::from_secs(3));
-    let mut times = Vec::new();
+    let (mut times, mut lists) = (Vec::new(), Vec::new());
     for id in &mut ids {
+        lists.push(ms(|| client.call("task_list", json!({})))?);
+        sleep(Duration::from_millis(300));
         times.push(ms(|| client.call("task_stop", json!({"task_id": id})))?);
         *id = client.monitor(flood.clone())?.0;
         sleep(Duration::from_millis(300));
     }
     row("`task_stop` during 16 floods", times);
+    row("`task_list` during 16 floods", lists);
     println!("| Peak RSS of that server | {:.1} MB |", proc::status(client.server.id(), "VmHWM")? as f64 / 1000.0);
     Ok(())
 }

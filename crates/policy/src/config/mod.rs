@@ -6,7 +6,7 @@ mod schema;
 
 pub use edit::{UserConfig, replace_file};
 pub use file::ConfigError;
-pub use schema::{LogSettings, OverflowSetting, SweepSetting};
+pub use schema::{LogSettings, OverflowSetting};
 
 use crate::limits::Effect;
 use crate::permissions::{Permissions, Saved};
@@ -16,6 +16,7 @@ use schema::{Contents, RuleLists, Substitution};
 use sha2::{Digest, Sha256};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use tailcue_process::Sweep;
 
 const DEFAULT_STOP_GRACE: Duration = Duration::from_secs(10);
 
@@ -25,7 +26,7 @@ pub struct Config {
     /// What becomes of lines over the rate.
     pub overflow: OverflowSetting,
     /// Which processes end with a command.
-    pub sweep: SweepSetting,
+    pub sweep: Sweep,
     /// Whether the default limits are lifted, for a start that does not say. `None` leaves it to the command.
     pub persistent: Option<bool>,
     /// How long SIGKILL waits for a process that is handling SIGTERM.
@@ -67,7 +68,7 @@ impl Config {
 
         let mut config = Config {
             overflow: OverflowSetting::default(),
-            sweep: SweepSetting::default(),
+            sweep: Sweep::default(),
             persistent: None,
             stop_grace: DEFAULT_STOP_GRACE,
             logs: LogSettings::default(),

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Contents {
     pub overflow: Option<OverflowSetting>,
-    pub sweep: Option<SweepSetting>,
+    pub sweep: Option<tailcue_process::Sweep>,
     pub persistent: Option<bool>,
     pub stop_grace_ms: Option<u32>,
     pub workspace_folders: Vec<PathBuf>,
@@ -59,17 +59,6 @@ pub enum OverflowSetting {
     Digest,
     /// They are only counted.
     Drop,
-}
-
-/// The `sweep` setting.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum SweepSetting {
-    /// Everything that a command started ends with it.
-    #[default]
-    Tree,
-    /// What left its process group is spared.
-    Group,
 }
 
 /// The `[logs]` table. What is left out has its default.
