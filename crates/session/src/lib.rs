@@ -31,6 +31,7 @@ mod monitor;
 mod notes;
 mod permit;
 mod port;
+mod priority;
 mod pump;
 mod read_pacer;
 mod receiver;

@@ -23,8 +23,8 @@ use tailcue_stream::{Close, Finding, Stream, exit_line};
 const READ_BYTES: usize = 512 << 10;
 /// Output that yields no event is reported this often at most, so that a flood rarely takes the table's lock.
 const BATCH_INTERVAL: Duration = Duration::from_millis(20);
-/// While a watcher is behind, the pump looks this often whether it has caught up.
-const WATCHER_INTERVAL: Duration = Duration::from_millis(10);
+/// A pump that must wait looks this often whether it may go on.
+const PAUSE: Duration = Duration::from_millis(5);
 const REFUSAL_CHARS: usize = 600;
 
 pub(crate) struct Pump {
@@ -75,7 +75,13 @@ impl Pump {
         let mut last_batch = Instant::now() - BATCH_INTERVAL;
         let mut next_batch = None;
         loop {
-            self.wait_for_watcher(&remote);
+            while self.must_wait(&remote) {
+                let is_stopped = remote.sleep(Some(Instant::now() + PAUSE));
+                if is_stopped {
+                    break;
+                }
+                self.obey();
+            }
             let deadlines = [self.stream.deadline(), self.next_look(), self.writer.deadline(), next_batch];
             let progress = self.runner.next(&mut buffer, deadlines.into_iter().flatten().min());
             // A command that was sent before this output was written must hold for it.
@@ -138,21 +144,14 @@ impl Pump {
         }
     }
 
-    /// Reads no output while a watcher is behind, so that the command has to wait. A stop ends that.
-    fn wait_for_watcher(&mut self, remote: &Remote) {
-        while let Some(watcher) = &mut self.watcher {
-            match watcher.send() {
-                Lag::None => return,
-                Lag::Gone => return remote.stop(),
-                Lag::Behind => {
-                    let is_stopped = remote.sleep(Some(Instant::now() + WATCHER_INTERVAL));
-                    if is_stopped {
-                        return;
-                    }
-                    self.obey();
-                }
-            }
+    /// Whether to read no output for now, so that the command has to wait: its watcher is behind, or it is a flood
+    /// and other work has priority.
+    fn must_wait(&mut self, remote: &Remote) -> bool {
+        let lag = self.watcher.as_mut().map_or(Lag::None, Watcher::send);
+        if lag == Lag::Gone {
+            remote.stop();
         }
+        lag == Lag::Behind || (self.stream.is_flooded() && self.shared.priority.is_claimed())
     }
 
     fn next_look(&self) -> Option<Instant> {

@@ -105,6 +105,7 @@ impl Receiver {
     /// Takes what is pending, as much as fits `layout`, until the lease is confirmed or dropped.
     /// It blocks for a moment, while the monitors hand over what they hold.
     pub fn lease(&self, layout: Layout) -> Option<Lease> {
+        let _claim = self.shared.priority.claim();
         self.flush_pumps();
         let draft = self.shared.table().inbox.draft(&self.scope, Instant::now())?;
         let rendered = draft.render(layout);

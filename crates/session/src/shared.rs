@@ -1,6 +1,7 @@
 //! What a session's callers and its pumps share: the table, and the signal that it has changed.
 
 use crate::command::{self, Command};
+use crate::priority::Priority;
 use crate::runner::Ports;
 use crate::table::Table;
 use crate::{Cause, Store, Task, TaskId};
@@ -13,11 +14,14 @@ use tailcue_stream::Masker;
 
 /// A stop outlasts its grace period only if a process cannot be killed.
 const STOP_TIMEOUT: Duration = Duration::from_secs(10);
+/// Most stops are over by then. One that takes its grace period must not hold up the floods.
+const QUICK_STOP: Duration = Duration::from_millis(100);
 
 pub(crate) struct Shared {
     table: Mutex<Table>,
     /// Signalled when a start finishes, a monitor ends or a wake comes nearer.
     changed: Event,
+    pub(crate) priority: Priority,
     pub(crate) store: Store,
     pub(crate) masker: Arc<Masker>,
     /// The name of the session's socket.
@@ -26,7 +30,14 @@ pub(crate) struct Shared {
 
 impl Shared {
     pub(crate) fn new(store: Store, name: String, masker: Masker) -> Self {
-        Shared { table: Mutex::default(), changed: Event::new(), store, masker: Arc::new(masker), name }
+        Shared {
+            table: Mutex::default(),
+            changed: Event::new(),
+            priority: Priority::default(),
+            store,
+            masker: Arc::new(masker),
+            name,
+        }
     }
 
     pub(crate) fn table(&self) -> MutexGuard<'_, Table> {
@@ -59,9 +70,15 @@ impl Shared {
         for running in table.running.iter_mut().filter(|running| chosen(&running.task)) {
             running.stop(cause);
         }
-        while table.running.iter().any(|running| chosen(&running.task)) && Instant::now() < deadline {
-            self.wait_for_change(&mut table, deadline);
-        }
+        let mut wait_until_ended = |deadline| {
+            while table.running.iter().any(|running| chosen(&running.task)) && Instant::now() < deadline {
+                self.wait_for_change(&mut table, deadline);
+            }
+        };
+        let claim = self.priority.claim();
+        wait_until_ended(Instant::now() + QUICK_STOP);
+        drop(claim);
+        wait_until_ended(deadline);
     }
 
     /// Brings the states up to date with the ports, since a server can come up or die without a word.
@@ -76,6 +93,7 @@ impl Shared {
         if servers.is_empty() {
             return;
         }
+        let _claim = self.priority.claim();
         let listeners = Listeners::now();
         command::send_and_wait(servers.into_iter().map(|(pump, wanted)| {
             let ports = pump.remote.ports(wanted, &listeners);

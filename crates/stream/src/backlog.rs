@@ -286,7 +286,7 @@ impl Backlog {
         };
         let plan = self.plan(occasion);
         let detail = if plan.chars <= FAILURE_CHARS { Detail::Brief } else { Detail::Full };
-        let digest = |chars: usize| Digest::focused(extent, rest.to_vec(), &plan.focuses, chars.min(max_chars), detail);
+        let digest = |chars: usize| Digest::focused(extent, rest, &plan.focuses, chars.min(max_chars), detail);
         if is_whole && plan.chars_if_whole > plan.chars {
             let whole = digest(plan.chars_if_whole);
             if whole.omitted() == 0 {

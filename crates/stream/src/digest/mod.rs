@@ -26,6 +26,9 @@ use crate::{Reason, Row};
 /// The most characters in a digest's text.
 pub const MAX_DIGEST_CHARS: usize = 4500;
 
+/// Enough lines to show which prefix they share.
+const RANKED_BEFORE_WANTED: usize = 64;
+
 const GAVE_UP: &str = "\n[too many kinds of failure to look at each: search the log for others]";
 
 /// The lines that matter out of a run of output, in order, with numbers and marked gaps.
@@ -63,22 +66,29 @@ pub(crate) enum Detail {
 impl Digest {
     /// Chooses among all `candidates`, which are in order, until `max_chars` is used.
     pub(crate) fn new(extent: Extent, candidates: Vec<Row>, max_chars: usize) -> Self {
-        Digest::focused(extent, candidates, &[Focus::ALL], max_chars, Detail::Full)
+        let digest = Digest::focused(extent, &candidates, &[Focus::ALL], max_chars, Detail::Full);
+        Digest { candidates, ..digest }
     }
 
-    /// Like [`Digest::new`], but routine lines outside the `focuses` are left out.
+    /// Like [`Digest::new`], but routine lines outside the `focuses` are left out, and it cannot be chosen from again.
     pub(crate) fn focused(
         extent: Extent,
-        candidates: Vec<Row>,
+        mut candidates: &[Row],
         focuses: &[Focus],
         max_chars: usize,
         detail: Detail,
     ) -> Self {
-        let mut wanted = focus::worth_showing(&candidates, focuses);
-        let is_whole = !wanted.contains(&false) && rank::covers(&candidates, extent.lines);
+        let mut wanted = focus::worth_showing(candidates, focuses);
+        let is_whole = !wanted.contains(&false) && rank::covers(candidates, extent.lines);
         // Leaving lines out as routine is a choice, so what is left may still be shown whole.
         let mut complete = wanted.contains(&false) || is_whole;
-        let mut pinned = candidates.clone();
+        // Ranking is most of a delivery's cost. Routine lines well before the first wanted one need none.
+        if !candidates.iter().any(Row::looks_like_failure) {
+            let first = wanted.iter().position(|wanted| *wanted).unwrap_or(0).saturating_sub(RANKED_BEFORE_WANTED);
+            candidates = &candidates[first..];
+            wanted.drain(..first);
+        }
+        let mut pinned = candidates.to_vec();
         pins::pin(&mut pinned, focuses.contains(&Focus::ALL));
         let ranking = rank::Ranking::new(&pinned);
         let fits = is_whole && candidates.iter().map(|row| row.text.len()).sum::<usize>() <= max_chars;
@@ -95,7 +105,7 @@ impl Digest {
             }
             let excess = text.chars().count().saturating_sub(max_chars);
             if excess == 0 || budget == 0 {
-                return Digest { extent, rows, text, candidates };
+                return Digest { extent, rows, text, candidates: Vec::new() };
             }
             budget = budget.saturating_sub(excess.max(budget / 200));
         }
