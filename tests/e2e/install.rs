@@ -27,15 +27,6 @@ fn write_script(path: &Path, body: &str, mode: u32) {
     assert!(std::process::Command::new("sh").args(["-c", &script]).arg(path).arg(body).status().unwrap().success());
 }
 
-fn blank(paths: &[&str]) -> BTreeMap<String, String> {
-    paths.iter().map(|path| (path.to_string(), "{}\n".into())).collect()
-}
-
-/// Release 0.1.0 kept no record of which settings files it made, so they may be the user's.
-fn left_by_old_install() -> BTreeMap<String, String> {
-    blank(&SETTINGS.map(|(_, path)| path))
-}
-
 impl Machine {
     fn new() -> Self {
         let world = World::new();
@@ -151,7 +142,8 @@ fn a_linked_settings_file_stays_a_link_with_its_mode() {
             assert!(link.is_symlink() && machine.files().contains_key("dotfiles/real"));
             machine.uninstall(host);
             assert!(link.is_symlink());
-            assert_eq!(machine.files(), blank(&["dotfiles/real"]));
+            let before = if dangling { BTreeMap::new() } else { [("dotfiles/real".into(), "{}\n".into())].into() };
+            assert_eq!(machine.files(), before);
             assert!(dangling || real.metadata().unwrap().permissions().mode() & 0o777 == 0o640);
         }
     }
@@ -246,7 +238,7 @@ fn a_repeat_install_replaces_our_older_files() {
         }
     }
     HOSTS.iter().for_each(|host| drop(machine.uninstall(host)));
-    assert_eq!(machine.files(), left_by_old_install());
+    assert_eq!(machine.files(), BTreeMap::new());
 }
 
 #[test]
@@ -287,7 +279,7 @@ fn the_copy_outlives_the_cache_is_renewed_and_goes_with_the_last_host() {
     assert_has(&machine.install("opencode"), &["Nothing to change"]);
     // Each of these runs the copy, so it must stay until the last.
     HOSTS.iter().for_each(|host| drop(machine.uninstall(host)));
-    assert_eq!(machine.files(), left_by_old_install());
+    assert_eq!(machine.files(), BTreeMap::new());
 }
 
 #[test]
@@ -316,7 +308,7 @@ fn with_no_host_named_those_on_path_are_offered() {
 fn an_old_install_is_removed_whole() {
     let machine = Machine::with_old_install();
     HOSTS.iter().for_each(|host| drop(machine.uninstall(host)));
-    assert_eq!(machine.files(), left_by_old_install());
+    assert_eq!(machine.files(), BTreeMap::new());
     assert!(
         [".gemini/extensions/tailcue", ".local/share/tailcue"].iter().all(|path| !machine
             .world
@@ -404,6 +396,23 @@ fn uninstall_removes_a_settings_file_only_if_install_made_it_and_it_holds_nothin
         machine.install(host);
         machine.uninstall(host);
         assert!(machine.files().contains_key(path), "{host}");
+    }
+}
+
+#[test]
+fn with_a_receipt_that_does_not_list_created_files_an_emptied_settings_file_goes() {
+    for (host, path) in SETTINGS {
+        for own_text in ["{}\n", "{\"theme\": \"dark\"}\n"] {
+            let machine = Machine::new();
+            machine.write(path, own_text);
+            machine.install(host);
+            let receipt_path = format!(".local/share/tailcue/hosts/{host}.receipt.json");
+            let mut receipt: Value = serde_json::from_str(&machine.read(&receipt_path)).unwrap();
+            receipt.as_object_mut().unwrap().remove("created");
+            machine.write(&receipt_path, &receipt.to_string());
+            machine.uninstall(host);
+            assert_eq!(machine.files().contains_key(path), own_text.contains("dark"), "{host}");
+        }
     }
 }
 

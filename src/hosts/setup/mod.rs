@@ -68,7 +68,9 @@ pub fn install(host: Host, target: &Target, dry_run: bool, out: &mut impl Write)
             Owner::User => return Err(format!("{} is not tailcue's file. Move it away first.", path.display()).into()),
         }
     }
-    receipt.created.extend(host.integration().settings_file(target).filter(|path| path.symlink_metadata().is_err()));
+    if let Some(path) = host.integration().settings_file(target) {
+        receipt.record_if_missing(&path);
+    }
     perform(&steps, dry_run, out, |step| {
         // Saved first, so that an install that is cut short can be undone.
         receipt.record(step)?;

@@ -12,6 +12,8 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 const VERSION: u32 = 2;
+/// Ends a loop of symbolic links.
+const MAX_LINKS: usize = 40;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Receipt {
@@ -19,8 +21,8 @@ pub struct Receipt {
     pub files: BTreeMap<PathBuf, Vec<String>>,
     pub settings: Vec<Setting>,
     pub items: Vec<Item>,
-    /// The user's settings files that were not there before install.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    /// The user's settings files that did not exist before install. Uninstall removes those that it leaves empty.
+    #[serde(default)]
     pub created: BTreeSet<PathBuf>,
 }
 
@@ -80,11 +82,17 @@ impl Receipt {
 
     fn parse(bytes: &[u8]) -> Result<Self, Box<dyn Error>> {
         let json: Value = serde_json::from_slice(bytes)?;
-        match &json["v"] {
-            version if *version == 1 => Ok(version1::OldReceipt::deserialize(json)?.into()),
-            version if *version == VERSION => Ok(Receipt::deserialize(json)?),
-            version => Err(format!("a receipt of version {version} needs a newer tailcue").into()),
+        let mut receipt = match &json["v"] {
+            version if *version == 1 => version1::OldReceipt::deserialize(&json)?.into(),
+            version if *version == VERSION => Receipt::deserialize(&json)?,
+            version => return Err(format!("a receipt of version {version} needs a newer tailcue").into()),
+        };
+        // Earlier releases did not record this, so any file that they changed may be one that they created.
+        if json.get("created").is_none() {
+            receipt.created.extend(receipt.settings.iter().map(|setting| setting.path.clone()));
+            receipt.created.extend(receipt.items.iter().map(|item| item.path.clone()));
         }
+        Ok(receipt)
     }
 
     /// The step that saves it.
@@ -115,12 +123,18 @@ impl Receipt {
         }
     }
 
+    /// Notes that writing to `path` will create a file, if it will. Behind a dangling link, that is the link's target.
+    pub fn record_if_missing(&mut self, path: &Path) {
+        let follow = |link: &PathBuf| Some(link.with_file_name("").join(link.read_link().ok()?));
+        if !path.exists() {
+            self.created.extend(std::iter::successors(Some(path.to_owned()), follow).take(MAX_LINKS).last());
+        }
+    }
+
     /// Notes a step that is about to be taken. The entry also holds if the step then fails.
     pub fn record(&mut self, step: &Step) -> Result<(), String> {
-        if let Step::Set { path, .. } | Step::Add { path, .. } = step
-            && path.symlink_metadata().is_err()
-        {
-            self.created.insert(path.clone());
+        if let Step::Set { path, .. } | Step::Add { path, .. } = step {
+            self.record_if_missing(path);
         }
         match step.clone() {
             Step::Write { path, text } => {
