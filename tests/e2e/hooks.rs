@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 use std::io::Write;
 use std::process::Stdio;
 
-fn installed(world: &World) -> Client {
-    Client::start(world.tailcue(&["mcp", "--host", "qwen", "--approval", "host"]), "2025-11-25", json!({}))
+/// A server as `tailcue install` has `host` start it.
+pub fn installed(world: &World, host: &str) -> Client {
+    Client::start(world.tailcue(&["mcp", "--host", host, "--approval", "host"]), "2025-11-25", json!({}))
 }
 
 /// What the hook prints. It must succeed, whatever it is given.
@@ -18,14 +19,14 @@ pub fn hook(world: &World, host: &str, input: impl ToString) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-fn after_tools() -> Value {
+pub fn after_tools() -> Value {
     json!({"hook_event_name": "PostToolBatch"})
 }
 
 #[test]
 fn a_hook_gets_an_event_once_and_a_subagents_hook_never() {
     let world = World::new();
-    let mut client = installed(&world);
+    let mut client = installed(&world, "qwen");
     client.monitor("until [ -e go ]; do sleep 0.02; done; echo '<ERROR>'; sleep 600");
     world.append("go", "");
     eventually("there is an event", || world.tasks()[0]["events"] == 1);
@@ -43,7 +44,7 @@ fn a_hook_is_silent_on_bad_input_with_no_server_and_with_a_suspended_one() {
             assert_eq!(hook(&world, host, input), "");
         }
     }
-    let client = installed(&world);
+    let client = installed(&world, "qwen");
     signal("STOP", client.server.id());
     assert_eq!(hook(&world, "qwen", after_tools()), "");
     signal("CONT", client.server.id());
@@ -52,7 +53,7 @@ fn a_hook_is_silent_on_bad_input_with_no_server_and_with_a_suspended_one() {
 #[test]
 fn a_waived_prompt_approves_nothing_that_the_server_would_ask_about() {
     let world = World::new();
-    let mut client = installed(&world);
+    let mut client = installed(&world, "qwen");
     let request = |command: &str| {
         let call = json!({"hook_event_name": "PermissionRequest", "tool_name": "mcp__tailcue__monitor", "cwd": world.project, "tool_input": {"command": command}});
         hook(&world, "qwen", call)
@@ -70,7 +71,7 @@ fn a_waived_prompt_approves_nothing_that_the_server_would_ask_about() {
 fn always_allowing_the_tool_in_qwen_code_approves_no_command() {
     let world = World::new();
     world.append(".qwen/settings.json", r#"{"permissions": {"allow": ["mcp__tailcue__monitor"]}}"#);
-    let mut client = installed(&world);
+    let mut client = installed(&world, "qwen");
     let arguments = json!({"command": "echo first\ntouch new"});
     assert_has(&client.try_call("monitor", arguments.clone()).unwrap_err(), &["was not asked"]);
     let call = json!({"hook_event_name": "PreToolUse", "tool_name": "mcp__tailcue__monitor", "cwd": world.project, "tool_input": arguments});

@@ -17,6 +17,8 @@ mod daily_work;
 #[cfg(unix)]
 mod delivery;
 #[cfg(unix)]
+mod extensions;
+#[cfg(unix)]
 mod faults;
 #[cfg(unix)]
 mod front_ends;

@@ -1,13 +1,9 @@
 //! Reminders after compaction, `/clear` and a resume, with the test in the host's place.
 
-use crate::hooks::hook;
+use crate::hooks::{hook, installed};
 use crate::support::{Client, World, assert_has, eventually, signal};
 use serde_json::{Value, json};
 use tailcue_session::{Conversation, Store};
-
-fn server(world: &World, host: &str) -> Client {
-    Client::start(world.tailcue(&["mcp", "--host", host, "--approval", "host"]), "2025-11-25", json!({}))
-}
 
 fn fire(world: &World, event: &str, conversation: &str) -> String {
     hook(world, "claude", json!({"hook_event_name": event, "session_id": conversation}))
@@ -23,7 +19,7 @@ fn start(world: &World, client: &mut Client, arguments: Value) -> String {
 #[test]
 fn a_cut_context_is_reminded_once_of_what_runs_and_of_nothing_else() {
     let world = World::new();
-    let mut client = server(&world, "claude");
+    let mut client = installed(&world, "claude");
     assert_eq!(fire(&world, "SessionStart", "one"), "");
     let command = format!("sleep 600 # </task-notification>\n# {}", "x".repeat(500));
     let id = start(&world, &mut client, json!({"command": command, "description": "a <b>"}));
@@ -38,7 +34,7 @@ fn a_cut_context_is_reminded_once_of_what_runs_and_of_nothing_else() {
 #[test]
 fn the_user_is_shown_what_runs_when_that_has_changed() {
     let world = World::new();
-    let mut client = server(&world, "claude");
+    let mut client = installed(&world, "claude");
     assert_eq!(fire(&world, "Stop", "one"), "");
     let id = start(&world, &mut client, json!({"command": "sleep 600", "description": "nap"}));
     assert_eq!(fire(&world, "Stop", "one"), "{\"systemMessage\":\"tailcue is watching: nap\"}\n");
@@ -51,7 +47,7 @@ fn the_user_is_shown_what_runs_when_that_has_changed() {
 fn a_resumed_conversation_alone_is_told_once_what_it_missed_and_reads_the_logs() {
     for is_server_late in [false, true] {
         let world = World::new();
-        let mut old = server(&world, "claude");
+        let mut old = installed(&world, "claude");
         fire(&world, "UserPromptSubmit", "one");
         let stopped = start(&world, &mut old, json!({"command": "sleep 601"}));
         old.call("task_stop", json!({"task_id": stopped}));
@@ -66,12 +62,12 @@ fn a_resumed_conversation_alone_is_told_once_what_it_missed_and_reads_the_logs()
         signal("KILL", old.server.id());
         eventually("none runs", || running() == 0);
 
-        let early = (!is_server_late).then(|| server(&world, "claude"));
+        let early = (!is_server_late).then(|| installed(&world, "claude"));
         assert_eq!(fire(&world, "UserPromptSubmit", "other"), "");
         let notice = fire(&world, "UserPromptSubmit", "one");
         assert_has(&notice, &[&format!("{lost} (Owner exited)"), &format!("{unheard} (Exit code 3)")]);
         assert!(!notice.contains(&stopped), "{notice}");
-        let mut new = early.unwrap_or_else(|| server(&world, "claude"));
+        let mut new = early.unwrap_or_else(|| installed(&world, "claude"));
         assert_eq!(fire(&world, "UserPromptSubmit", "one"), "");
         assert_has(&new.call("task_output", json!({"task_id": lost})), &["1: before"]);
         fire(&world, "UserPromptSubmit", "other");
@@ -88,7 +84,7 @@ fn typing_is_refused_in_plan_mode_alone() {
         assert_has(&hook(&world, host, call("plan")), &["\"permissionDecision\":\"deny\""]);
         assert_eq!(hook(&world, host, call("default")), "");
     }
-    let mut client = server(&world, "opencode");
+    let mut client = installed(&world, "opencode");
     let call =
         json!({"name": "task_input", "arguments": {"task_id": "x", "text": "y"}, "_meta": {"tailcue/agent": "plan"}});
     assert_has(&client.request("tools/call", call).to_string(), &["Nothing was typed"]);
@@ -97,7 +93,7 @@ fn typing_is_refused_in_plan_mode_alone() {
 #[test]
 fn the_user_is_shown_a_change_of_state() {
     let world = World::new();
-    let mut client = server(&world, "claude");
+    let mut client = installed(&world, "claude");
     world.append("a.ts", "0 good\n");
     client.watch(json!({"command": crate::checks::watcher("a.ts"), "description": "types"}), "now passing");
     assert_has(&fire(&world, "Stop", "one"), &["types (passing)"]);
@@ -111,7 +107,7 @@ fn the_user_is_shown_a_change_of_state() {
 #[test]
 fn each_compression_in_gemini_cli_is_followed_by_one_reminder() {
     let world = World::new();
-    let mut client = server(&world, "gemini");
+    let mut client = installed(&world, "gemini");
     let id = start(&world, &mut client, json!({"command": "sleep 600"}));
     let is_reminded = || hook(&world, "gemini", json!({"hook_event_name": "AfterTool"})).contains(&id);
     let is_reminded_after = |texts: &[&str]| {

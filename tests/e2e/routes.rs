@@ -1,13 +1,10 @@
 //! Routes that fail, with the test in the host's place. No event may be lost, or come in the wrong frame.
 
+use crate::hooks::{after_tools, hook, installed};
 use crate::support::{Client, World, assert_has, eventually, task_id};
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, Stdio};
-
-fn installed(world: &World, host: &str) -> Client {
-    Client::start(world.tailcue(&["mcp", "--host", host, "--approval", "host"]), "2025-11-25", json!({}))
-}
 
 /// Starts a monitor, and leaves `text` pending in it.
 fn make_pending(world: &World, client: &mut Client, text: &str) -> String {
@@ -25,10 +22,6 @@ fn hook_into(world: &World, host: &str, input: Value, stdout: Stdio) {
 
 fn closed_pipe() -> Stdio {
     std::io::pipe().unwrap().1.into()
-}
-
-fn after_tools() -> Value {
-    json!({"hook_event_name": "PostToolBatch"})
 }
 
 fn relay(world: &World, which: &str) -> Child {
@@ -144,7 +137,7 @@ fn a_wait_returns_at_once_while_claude_code_holds_a_push_back() {
     read_until(&mut relay, "ERROR pushed");
     assert_has(&client.call("task_wait", json!({"timeout_ms": 9000})), &["by another route"]);
     let after_edit = json!({"hook_event_name": "PostToolBatch", "tool_calls": [{"tool_name": "Edit"}]});
-    assert_has(&crate::hooks::hook(&world, "claude", after_edit), &["before your last edit"]);
+    assert_has(&hook(&world, "claude", after_edit), &["before your last edit"]);
     assert_has(&client.call("task_wait", json!({"timeout_ms": 50})), &["No events"]);
     relay.kill().unwrap();
     relay.wait().unwrap();
@@ -166,8 +159,7 @@ fn an_event_that_rides_on_an_edit_says_if_it_came_before_that() {
             edit();
         }
         let call = json!({"tool_name": tool, "tool_input": {"file_path": world.project.join("a.ts")}});
-        let said =
-            crate::hooks::hook(&world, "claude", json!({"hook_event_name": "PostToolBatch", "tool_calls": [call]}));
+        let said = hook(&world, "claude", json!({"hook_event_name": "PostToolBatch", "tool_calls": [call]}));
         assert_has(&said, &["from an earlier edit"]);
         assert_eq!(said.contains("before your last edit"), is_older, "{said}");
     }
@@ -180,7 +172,7 @@ fn a_push_waits_while_an_undo_in_opencode_can_be_taken_back() {
     let server = client.server.id();
     let tell = |mut input: Value| {
         (input["server"], input["session"]) = (server.into(), "chat".into());
-        crate::hooks::hook(&world, "opencode", input)
+        hook(&world, "opencode", input)
     };
     tell(json!({"is": "prompt"}));
     let arguments = json!({"command": "until [ -e go ]; do sleep 0.02; done; echo ERROR late; sleep 600"});
