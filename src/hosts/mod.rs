@@ -57,10 +57,6 @@ pub trait Integration: Sync {
     /// Whether an MCP client of this name is the host.
     fn is_client(&self, name: &str) -> bool;
 
-    /// Its routes, for the tests that drive every host's.
-    #[cfg(test)]
-    fn profile(&self) -> &'static delivery::Profile;
-
     /// The oldest version of it on which tailcue has been tried.
     fn oldest_version(&self) -> &'static str;
 

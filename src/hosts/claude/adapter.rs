@@ -16,7 +16,7 @@ use tailcue::{Agent, Layout, Session};
 use tailcue_session::{Answer, Hangup};
 
 /// No hook fires when the user interrupts a turn, and a push in mid-turn is only queued, so the wait is short.
-pub static PROFILE: Profile = Profile { busy_for: Duration::from_secs(5), routes: &[&STREAM, &REWAKE] };
+static PROFILE: Profile = Profile::new(Duration::from_secs(5), &[&STREAM, &REWAKE]);
 
 static STREAM: Route =
     Route { spacing: batches::SPACING, is_queued_in_a_turn: true, ..Route::new("the plugin monitor", batches::LAYOUT) };

@@ -113,11 +113,6 @@ impl Integration for Claude {
         name == "claude-code"
     }
 
-    #[cfg(test)]
-    fn profile(&self) -> &'static super::delivery::Profile {
-        &adapter::PROFILE
-    }
-
     fn oldest_version(&self) -> &'static str {
         "2.1.358"
     }

@@ -14,8 +14,7 @@ use tailcue::{Agent, Layout, Session};
 use tailcue_session::{Answer, Hangup, MAX_MONITORS, StartError};
 
 /// A hook tells of each turn's end, also after Esc. A server has one route or the other.
-pub static PROFILE: Profile =
-    Profile { busy_for: Duration::from_secs(120), routes: &[&wake::APP_SERVER, &wake::QUEUE] };
+static PROFILE: Profile = Profile::new(Duration::from_secs(120), &[&wake::APP_SERVER, &wake::QUEUE]);
 
 /// The hooks that can add to the model's next request.
 pub const CONTEXT_EVENTS: [&str; 3] = ["PostToolUse", "UserPromptSubmit", "SessionStart"];

@@ -105,11 +105,6 @@ impl Integration for Codex {
         name == "codex-mcp-client"
     }
 
-    #[cfg(test)]
-    fn profile(&self) -> &'static super::delivery::Profile {
-        &adapter::PROFILE
-    }
-
     fn oldest_version(&self) -> &'static str {
         "0.177.4"
     }

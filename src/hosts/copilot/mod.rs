@@ -23,11 +23,6 @@ impl Integration for Copilot {
         name == "copilot"
     }
 
-    #[cfg(test)]
-    fn profile(&self) -> &'static super::delivery::Profile {
-        &extension::PROFILE
-    }
-
     fn oldest_version(&self) -> &'static str {
         "1.0.102"
     }

@@ -1,125 +1,62 @@
-//! Runs every agent's [`Turn`] against the session's inbox and the real clock.
+//! Runs every agent's [`Turn`] against the session's inbox.
 //!
 //! Its lock comes before the session's. Nothing that the session calls takes it.
 
-use super::turn::{Fate, Turn};
-use super::{Load, Profile, Route, Signal};
+use super::inbox::Inbox;
+use super::profile::{Payload, Profile, Route};
+use super::turn::{PushOutcome, Signal, Turn};
+use parking_lot::Mutex;
 use serde_json::Value;
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Instant;
-use tailcue::{Agent, Lease, Routing};
+use tailcue::{Agent, Routing};
 use tailcue_session::{Answer, Hangup};
 
 #[derive(Clone)]
-pub struct Driver(Arc<Inner>);
-
-struct Inner {
-    profile: &'static Profile,
-    routing: Routing,
-    /// Only the main agent can be woken. Otherwise any agent that has given a signal can.
-    main_only: bool,
-    state: Mutex<State>,
+pub struct Driver<I: Inbox = Routing> {
+    pub(super) profile: &'static Profile,
+    inbox: I,
+    state: Arc<Mutex<State<I>>>,
 }
 
-#[derive(Default)]
-struct State {
-    agents: HashMap<Agent, Followed>,
-    /// The routes that are waiting for a push, each as often as it is.
+struct State<I: Inbox> {
+    agents: HashMap<Agent, AgentState<I>>,
+    /// The routes that are waiting for a push, once for each waiter.
     attached: Vec<&'static Route>,
-    pushes: u64,
     last_hook: Option<Instant>,
-    /// The latest push, for `doctor`.
-    last_push: Option<(Instant, &'static Route, Option<Fate>)>,
+    last_push: Option<LastPush>,
 }
 
-struct Followed {
+struct AgentState<I: Inbox> {
     turn: Turn,
-    /// The events in the push that is in flight.
-    lease: Option<Lease>,
+    /// The events in the pending push.
+    lease: Option<I::Lease>,
 }
 
-/// A wake for a transport to carry. Dropped without [`Push::sent`], it has failed.
-pub struct Push {
+struct LastPush {
+    number: u64,
+    at: Instant,
+    route: &'static Route,
+    outcome: Option<PushOutcome>,
+}
+
+/// A wake for a transport to carry. Dropping it without [`Push::sent`] reports that it failed.
+pub struct Push<I: Inbox = Routing> {
     pub agent: Agent,
     /// Empty on a doorbell.
     pub text: String,
-    /// What the host's signals name it by.
+    /// Identifies it in the host's signals.
     pub number: u64,
-    /// The host takes no further push by this route until the model acts.
+    /// The host takes no further push by this route until the model calls a tool.
     pub is_last: bool,
-    /// `None` once its fate is left to the host's signals.
-    driver: Option<Driver>,
+    /// `None` once there is nothing left to report.
+    driver: Option<Driver<I>>,
 }
 
 impl Driver {
-    /// For a host that can wake only its main agent.
-    pub fn new(profile: &'static Profile, routing: Routing) -> Self {
-        let driver = Driver(Arc::new(Inner { profile, routing, main_only: true, state: Mutex::default() }));
-        driver.state().follow(&Agent::MAIN, profile);
-        driver
-    }
-
-    /// For a host that can wake each of its agents.
-    pub fn for_each_agent(profile: &'static Profile, routing: Routing) -> Self {
-        Driver(Arc::new(Inner { profile, routing, main_only: false, state: Mutex::default() }))
-    }
-
     pub fn routing(&self) -> &Routing {
-        &self.0.routing
-    }
-
-    pub fn signal(&self, agent: &Agent, signal: Signal) {
-        tracing::debug!(%agent, ?signal);
-        let (mut state, now) = (self.state(), Instant::now());
-        if matches!(signal, Signal::Prompted | Signal::Working | Signal::Idle) {
-            state.last_hook = Some(now);
-        }
-        if agent.is_main() || !self.0.main_only {
-            let fate = state.follow(agent, self.0.profile).turn.handle(signal, now);
-            state.settle(agent, fate);
-        }
-        drop(state);
-        self.0.routing.notify();
-    }
-
-    /// Stops following an agent that is gone for good. A push on its way to it is put back.
-    pub fn forget(&self, agent: &Agent) {
-        self.state().agents.remove(agent);
-    }
-
-    /// Whether any hook has called.
-    pub fn has_hooks(&self) -> bool {
-        self.state().agents.values().any(|followed| followed.turn.has_hooks())
-    }
-
-    pub fn is_attached(&self, route: &'static Route) -> bool {
-        self.state().attached.contains(&route)
-    }
-
-    /// Blocks until `route` has something to carry. `None` if its hook has gone.
-    pub fn next_push(&self, route: &'static Route, hangup: &Hangup) -> Option<Push> {
-        tracing::debug!(route = route.name, "route attached");
-        self.state().attached.push(route);
-        self.0.routing.notify();
-        let push = loop {
-            let change = self.0.routing.next_change();
-            if hangup.has_happened() {
-                tracing::info!(route = route.name, "route gone");
-                break None;
-            }
-            match self.try_push(route) {
-                Ok(push) => break Some(push),
-                Err(look_again) => change.wait(look_again),
-            }
-        };
-        let mut state = self.state();
-        if let Some(at) = state.attached.iter().position(|attached| *attached == route) {
-            state.attached.swap_remove(at);
-        }
-        drop(state);
-        self.0.routing.notify();
-        push
+        &self.inbox
     }
 
     /// Gives each push for `route` to `transport`, on a thread of its own, for as long as the server runs.
@@ -129,169 +66,267 @@ impl Driver {
         mut transport: impl FnMut(Push) + Send + 'static,
     ) -> std::io::Result<()> {
         let driver = self.clone();
-        let serve = move || std::iter::from_fn(|| driver.next_push(route, &Hangup::default())).for_each(&mut transport);
-        std::thread::Builder::new().name(route.name.into()).spawn(serve).map(drop)
+        std::thread::Builder::new().name(route.name.into()).spawn(move || {
+            while let Some(push) = driver.next_push(route, &Hangup::default()) {
+                transport(push);
+            }
+        })?;
+        Ok(())
+    }
+}
+
+impl<I: Inbox> Driver<I> {
+    pub fn new(profile: &'static Profile, inbox: I) -> Self {
+        let mut state = State { agents: HashMap::new(), attached: Vec::new(), last_hook: None, last_push: None };
+        if !profile.wakes_every_agent {
+            state.agent(&Agent::MAIN, profile);
+        }
+        Driver { profile, inbox, state: Arc::new(Mutex::new(state)) }
     }
 
-    /// Sends events that the caller has taken itself. `None`, and they are put back, if a push is in flight.
-    pub fn push_now(&self, agent: &Agent, route: &'static Route, lease: Lease) -> Option<Push> {
-        let mut state = self.state();
-        let is_free = !state.follow(agent, self.0.profile).turn.has_push_in_flight();
-        is_free.then(|| self.begin(&mut state, agent, route, Some(lease)))
+    pub fn signal(&self, agent: &Agent, signal: Signal) {
+        tracing::debug!(%agent, ?signal);
+        let mut state = self.state.lock();
+        let now = self.inbox.now();
+        if signal.is_from_hook() {
+            state.last_hook = Some(now);
+        }
+        if (agent.is_main() || self.profile.wakes_every_agent)
+            && let Some(outcome) = state.agent(agent, self.profile).turn.handle(signal, now)
+        {
+            state.settle(agent, outcome);
+        }
+        drop(state);
+        self.inbox.notify();
+    }
+
+    /// Forgets an agent that is gone for good. The events in its pending push are put back.
+    pub fn forget(&self, agent: &Agent) {
+        self.state.lock().agents.remove(agent);
+    }
+
+    /// Whether any hook has called.
+    pub fn has_hooks(&self) -> bool {
+        self.state.lock().agents.values().any(|known| known.turn.has_hooks())
+    }
+
+    pub fn is_attached(&self, route: &'static Route) -> bool {
+        self.state.lock().attached.contains(&route)
     }
 
     pub fn has_queued_events(&self, agent: &Agent) -> bool {
-        self.state().agents.get(agent).is_some_and(|followed| followed.turn.has_queued_events())
+        self.state.lock().agents.get(agent).is_some_and(|known| known.turn.has_queued_events())
     }
 
-    pub fn has_push_in_flight(&self, agent: &Agent) -> bool {
-        self.state().agents.get(agent).is_some_and(|followed| followed.turn.has_push_in_flight())
+    pub fn has_pending_push(&self, agent: &Agent) -> bool {
+        self.state.lock().agents.get(agent).is_some_and(|known| known.turn.has_pending_push())
+    }
+
+    /// Blocks until `route` has something to carry. `None` if its hook has gone.
+    pub fn next_push(&self, route: &'static Route, hangup: &Hangup) -> Option<Push<I>> {
+        self.attach(route);
+        let push = loop {
+            let wait = self.inbox.listen();
+            if hangup.has_happened() {
+                tracing::info!(route = route.name, "route gone");
+                break None;
+            }
+            match self.try_push(route) {
+                Ok(push) => break Some(push),
+                Err(look_again) => wait(look_again),
+            }
+        };
+        self.detach(route);
+        push
+    }
+
+    /// Sends events that the caller has leased itself. If a push is pending, puts them back and returns `None`.
+    pub fn push_now(&self, agent: &Agent, route: &'static Route, lease: I::Lease, text: String) -> Option<Push<I>> {
+        let mut state = self.state.lock();
+        if state.agent(agent, self.profile).turn.has_pending_push() {
+            return None;
+        }
+        Some(self.begin(&mut state, agent, route, Some(lease), text))
     }
 
     /// When a hook last called, which route is live, and why the agent was or was not woken.
     pub fn diagnose(&self) -> Vec<String> {
-        let (state, now) = (self.state(), Instant::now());
+        let state = self.state.lock();
+        let now = self.inbox.now();
         let ago = |at: Instant| format!("{} s ago", (now - at).as_secs());
         let live = self.live_route(&state);
         let mut lines = vec![
             state.last_hook.map_or("no hook has called".into(), |at| format!("a hook last called {}", ago(at))),
-            live.map_or("no route is waiting to wake the agent".into(), |route| {
-                format!("the live route is {}", route.name)
-            }),
+            match live {
+                Some(route) => format!("the live route is {}", route.name),
+                None => "no route is waiting to wake the agent".into(),
+            },
         ];
-        lines.extend(state.last_push.map(|(at, route, fate)| match fate {
-            Some(Fate::Arrived) => format!("the agent was last woken {}, by {}", ago(at), route.name),
-            Some(Fate::Lost) => format!("the last wake, {} by {}, did not arrive", ago(at), route.name),
-            None => format!("a wake went out {} by {}, and is not confirmed yet", ago(at), route.name),
-        }));
-        let wakes = self.0.routing.wakes();
-        let held = wakes.iter().map(|(agent, due)| {
-            let obstacle =
-                live.zip(state.agents.get(agent)).map(|(route, followed)| followed.turn.may_push(route, now));
-            let why = match obstacle {
-                _ if *due > now => format!("it is worth a wake only in {} s", (*due - now).as_secs()),
-                Some(Err(obstacle)) => obstacle.to_string(),
-                Some(Ok(())) => "its push is about to go out".into(),
-                None => "no route can reach it, so it must call task_wait".into(),
+        if let Some(LastPush { at, route, outcome, .. }) = state.last_push {
+            lines.push(match outcome {
+                Some(PushOutcome::Arrived) => format!("the agent was last woken {}, by {}", ago(at), route.name),
+                Some(PushOutcome::Lost) => format!("the last wake, {} by {}, did not arrive", ago(at), route.name),
+                None => format!("a wake went out {} by {}, and is not confirmed yet", ago(at), route.name),
+            });
+        }
+        let wakes = self.inbox.wakes();
+        if wakes.is_empty() {
+            lines.push("nothing is waiting for a wake".into());
+        }
+        for (agent, due) in wakes {
+            let why = match (live, state.agents.get(&agent)) {
+                _ if due > now => format!("it is worth a wake only in {} s", (due - now).as_secs()),
+                (Some(route), Some(known)) => match known.turn.may_push(route, now) {
+                    Ok(()) => "its push is about to go out".into(),
+                    Err(obstacle) => obstacle.to_string(),
+                },
+                _ => "no route can reach it, so it must call task_wait".into(),
             };
-            format!("the {agent} agent has news and is not being woken: {why}")
-        });
-        lines.extend(held.chain(wakes.is_empty().then(|| "nothing is waiting for a wake".into())));
+            lines.push(format!("the {agent} agent has news and is not being woken: {why}"));
+        }
         lines.dedup();
         lines
     }
 
-    /// A push that `route` may carry now, or else when to look again.
-    fn try_push(&self, route: &'static Route) -> Result<Push, Option<Instant>> {
-        let (mut state, now) = (self.state(), Instant::now());
-        let expired: Vec<Agent> = state
-            .agents
-            .iter_mut()
-            .filter_map(|(agent, followed)| followed.turn.expire(now).map(|_| agent.clone()))
-            .collect();
-        expired.iter().for_each(|agent| state.settle(agent, Some(Fate::Lost)));
-        let mut look_again: Vec<Instant> =
-            state.agents.values().filter_map(|followed| followed.turn.deadline()).collect();
-        let mut wakes = if self.live_route(&state) == Some(route) { self.0.routing.wakes() } else { Vec::new() };
+    pub(super) fn attach(&self, route: &'static Route) {
+        tracing::debug!(route = route.name, "route attached");
+        self.state.lock().attached.push(route);
+        self.inbox.notify();
+    }
+
+    pub(super) fn detach(&self, route: &'static Route) {
+        let mut state = self.state.lock();
+        if let Some(at) = state.attached.iter().position(|attached| *attached == route) {
+            state.attached.swap_remove(at);
+        }
+        drop(state);
+        self.inbox.notify();
+    }
+
+    /// A push that `route` may carry now, or else when to look again if nothing changes before then.
+    pub(super) fn try_push(&self, route: &'static Route) -> Result<Push<I>, Option<Instant>> {
+        let mut state = self.state.lock();
+        let now = self.inbox.now();
+        state.expire_pushes(now);
+        let mut look_again: Vec<Instant> = state.agents.values().filter_map(|known| known.turn.deadline()).collect();
+        let mut wakes = if self.live_route(&state) == Some(route) { self.inbox.wakes() } else { Vec::new() };
         wakes.sort_by_key(|(_, due)| *due);
         for (agent, due) in wakes {
-            match (state.agents.get(&agent).map(|followed| followed.turn.may_push(route, now)), route.load) {
-                (None, _) => {}
-                (Some(_), _) if due > now => look_again.push(due),
-                (Some(Err(obstacle)), _) => look_again.extend(obstacle.until()),
-                (Some(Ok(())), Load::Doorbell) => return Ok(self.begin(&mut state, &agent, route, None)),
-                (Some(Ok(())), Load::Events(layout)) => {
-                    // Another route may have got there first.
-                    if let Some(lease) = self.0.routing.receiver(&agent).lease(layout) {
-                        return Ok(self.begin(&mut state, &agent, route, Some(lease)));
-                    }
+            let Some(known) = state.agents.get(&agent) else { continue };
+            if due > now {
+                look_again.push(due);
+            } else if let Err(obstacle) = known.turn.may_push(route, now) {
+                look_again.extend(obstacle.until());
+            } else if let Payload::Events(layout) = route.payload {
+                // A hook or a tool call may have taken the events since.
+                if let Some((lease, text)) = self.inbox.lease(&agent, layout) {
+                    return Ok(self.begin(&mut state, &agent, route, Some(lease), text));
                 }
+            } else {
+                return Ok(self.begin(&mut state, &agent, route, None, String::new()));
             }
         }
         Err(look_again.into_iter().min())
     }
 
-    fn begin(&self, state: &mut State, agent: &Agent, route: &'static Route, lease: Option<Lease>) -> Push {
-        let (number, now) = (state.pushes + 1, Instant::now());
-        (state.pushes, state.last_push) = (number, Some((now, route, None)));
+    fn begin(
+        &self,
+        state: &mut State<I>,
+        agent: &Agent,
+        route: &'static Route,
+        lease: Option<I::Lease>,
+        text: String,
+    ) -> Push<I> {
+        let number = state.last_push.as_ref().map_or(1, |last| last.number + 1);
+        let now = self.inbox.now();
+        state.last_push = Some(LastPush { number, at: now, route, outcome: None });
         tracing::info!(%agent, route = route.name, push = number, "pushing");
-        let followed = state.follow(agent, self.0.profile);
-        followed.turn.begin(number, route, now);
-        let text = lease.as_ref().map(|lease| lease.text().to_owned()).unwrap_or_default();
-        followed.lease = lease;
-        let is_last = followed.turn.pushes_left(route) == Some(1);
+        let known = state.agent(agent, self.profile);
+        known.turn.begin(number, route, now);
+        known.lease = lease;
+        let is_last = known.turn.pushes_left(route) == Some(1);
         Push { agent: agent.clone(), text, number, is_last, driver: Some(self.clone()) }
     }
 
-    fn live_route(&self, state: &State) -> Option<&'static Route> {
-        self.0.profile.routes.iter().copied().find(|route| state.attached.contains(route))
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
+    /// The best route that is waiting for a push.
+    fn live_route(&self, state: &State<I>) -> Option<&'static Route> {
+        self.profile.routes.iter().copied().find(|route| state.attached.contains(route))
     }
 }
 
-impl State {
-    fn follow(&mut self, agent: &Agent, profile: &'static Profile) -> &mut Followed {
-        self.agents.entry(agent.clone()).or_insert_with(|| Followed { turn: Turn::new(profile), lease: None })
+impl<I: Inbox> State<I> {
+    fn agent(&mut self, agent: &Agent, profile: &'static Profile) -> &mut AgentState<I> {
+        self.agents.entry(agent.clone()).or_insert_with(|| AgentState { turn: Turn::new(profile), lease: None })
     }
 
-    fn settle(&mut self, agent: &Agent, fate: Option<Fate>) {
-        let Some(fate) = fate else { return };
-        tracing::info!(%agent, ?fate, "push settled");
-        self.last_push.iter_mut().for_each(|last| last.2 = Some(fate));
-        let lease = self.agents.get_mut(agent).and_then(|followed| followed.lease.take());
-        if let (Some(lease), Fate::Arrived) = (lease, fate) {
-            lease.confirm();
+    fn expire_pushes(&mut self, now: Instant) {
+        let mut expired = Vec::new();
+        for (agent, known) in &mut self.agents {
+            if known.turn.expire(now) {
+                expired.push(agent.clone());
+            }
+        }
+        for agent in expired {
+            self.settle(&agent, PushOutcome::Lost);
+        }
+    }
+
+    /// Confirms the events of the agent's pending push if it arrived, and otherwise puts them back.
+    fn settle(&mut self, agent: &Agent, outcome: PushOutcome) {
+        tracing::info!(%agent, ?outcome, "push settled");
+        if let Some(last) = &mut self.last_push {
+            last.outcome = Some(outcome);
+        }
+        if let Some(lease) = self.agents.get_mut(agent).and_then(|known| known.lease.take())
+            && outcome == PushOutcome::Arrived
+        {
+            I::confirm(lease);
         }
     }
 }
 
-impl Push {
+impl<I: Inbox> Push<I> {
     /// The transport has handed it to the host.
-    pub fn sent(self) {
-        self.finish(Signal::Sent);
+    pub fn sent(mut self) {
+        self.signal(Signal::Sent(self.number));
     }
 
-    /// It was not sent, because the host turned out to be in a turn. That counts as no failure.
-    pub fn deferred(self) {
-        self.finish(Signal::Deferred);
+    /// It was not sent, because the host turned out to be in a turn. That does not count as a failure.
+    pub fn deferred(mut self) {
+        self.signal(Signal::Deferred(self.number));
     }
 
     /// Reports how an attempt to send it went.
-    pub fn report(self, outcome: std::io::Result<()>) {
-        match outcome {
+    pub fn report(self, result: std::io::Result<()>) {
+        match result {
             Ok(()) => self.sent(),
             Err(error) => tracing::warn!(push = self.number, kind = %error.kind(), "the transport failed"),
         }
     }
 
-    /// The answer to a hook that is the transport. It counts as sent once the hook has passed `reply` on.
+    /// The answer to a hook that is the transport. The push counts as sent once the hook has passed `reply` on.
     pub fn by_hook(self, reply: Value) -> Answer {
         Answer { reply, on_passed: Some(Box::new(move || self.sent())) }
     }
 
-    /// The answer to a hook whose host will itself say, by this push's number, that it was sent or has failed.
+    /// The answer to a plugin's hook. The plugin then reports, by the push's number, whether it was sent.
     pub fn by_plugin(self, reply: Value) -> Answer {
-        Answer { reply, on_passed: Some(Box::new(move || self.leave_to_host())) }
+        Answer { reply, on_passed: Some(Box::new(move || self.leave_unreported())) }
     }
 
-    fn leave_to_host(mut self) {
+    fn leave_unreported(mut self) {
         self.driver.take();
     }
 
-    fn finish(mut self, signal: fn(u64) -> Signal) {
+    fn signal(&mut self, signal: Signal) {
         if let Some(driver) = self.driver.take() {
-            driver.signal(&self.agent, signal(self.number));
+            driver.signal(&self.agent, signal);
         }
     }
 }
 
-impl Drop for Push {
+impl<I: Inbox> Drop for Push<I> {
     fn drop(&mut self) {
-        if let Some(driver) = self.driver.take() {
-            driver.signal(&self.agent, Signal::Failed(self.number));
-        }
+        self.signal(Signal::Failed(self.number));
     }
 }

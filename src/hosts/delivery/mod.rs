@@ -8,11 +8,12 @@
 //! A host's adapter decodes its hooks into signals, and carries each [`Push`] by its own transport.
 
 mod driver;
+mod inbox;
 mod profile;
 #[cfg(test)]
 mod tests;
 mod turn;
 
 pub use driver::{Driver, Push};
-pub use profile::{Confirmation, Load, Profile, Route};
+pub use profile::{Confirmation, Profile, Route};
 pub use turn::Signal;

@@ -9,6 +9,14 @@ pub struct Profile {
     pub busy_for: Duration,
     /// The ways to wake the agent, best first. One is used only while those before it are down.
     pub routes: &'static [&'static Route],
+    /// Every agent that has given a signal can be woken. Otherwise only the main agent can.
+    pub wakes_every_agent: bool,
+}
+
+impl Profile {
+    pub const fn new(busy_for: Duration, routes: &'static [&'static Route]) -> Self {
+        Profile { busy_for, routes, wakes_every_agent: false }
+    }
 }
 
 /// One way to start a turn, or to add to one.
@@ -16,7 +24,7 @@ pub struct Profile {
 pub struct Route {
     /// For the trace and for `doctor`.
     pub name: &'static str,
-    pub load: Load,
+    pub payload: Payload,
     pub confirmation: Confirmation,
     /// The host drops pushes that come closer together than this.
     pub spacing: Duration,
@@ -31,11 +39,10 @@ pub struct Route {
 impl Route {
     /// A route that carries events between turns, and cannot lose them once they are sent.
     pub const fn new(name: &'static str, layout: Layout) -> Self {
-        let (load, confirmation) = (Load::Events(layout), Confirmation::Sent);
         Route {
             name,
-            load,
-            confirmation,
+            payload: Payload::Events(layout),
+            confirmation: Confirmation::Sent,
             spacing: Duration::ZERO,
             mid_turn: false,
             is_queued_in_a_turn: false,
@@ -43,26 +50,22 @@ impl Route {
         }
     }
 
-    /// A route whose text passes for the user's words, so it only starts a turn, in which a hook or a tool call
-    /// fetches the events. It is rung again if that has not happened within `timeout`.
+    /// A route that carries no events, because the host would show them as the user's words. It only starts a turn,
+    /// in which a hook or a tool call fetches them. It is used again if no turn has started within `timeout`.
     pub const fn doorbell(name: &'static str, timeout: Duration) -> Self {
-        let (load, confirmation) = (Load::Doorbell, Confirmation::NextTurn(timeout));
-        // The turn needs a moment to fetch them.
         Route {
-            name,
-            load,
-            confirmation,
+            payload: Payload::Doorbell,
+            confirmation: Confirmation::NextTurn(timeout),
+            // The turn needs a moment to fetch the events.
             spacing: Duration::from_secs(1),
-            mid_turn: false,
-            is_queued_in_a_turn: false,
-            max_in_a_row: None,
+            ..Route::new(name, Layout::XML)
         }
     }
 }
 
 /// What a push carries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Load {
+pub enum Payload {
     Events(Layout),
     Doorbell,
 }

@@ -1,6 +1,6 @@
-//! Follows one agent's turns and the push that is on its way to it. Time is an argument.
+//! Follows one agent's turns and its pending push. Time is an argument.
 
-use super::{Confirmation, Load, Profile, Route};
+use super::profile::{Confirmation, Payload, Profile, Route};
 use std::fmt;
 use std::time::{Duration, Instant};
 
@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 const SEND_TIMEOUT: Duration = Duration::from_secs(30);
 /// After a lost push the next waits this long, and twice as long after each further one.
 const FIRST_RETRY: Duration = Duration::from_secs(1);
-const LAST_RETRY: Duration = Duration::from_secs(600);
+const LONGEST_RETRY: Duration = Duration::from_secs(600);
 
-/// What a host or a transport has shown.
+/// What a host or a transport reports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Signal {
     /// The user has typed a prompt.
@@ -33,9 +33,16 @@ pub enum Signal {
     Failed(u64),
 }
 
+impl Signal {
+    /// Whether it shows that the host runs our hooks.
+    pub fn is_from_hook(self) -> bool {
+        matches!(self, Signal::Prompted | Signal::Working | Signal::Idle)
+    }
+}
+
 /// What became of a push.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
+pub enum PushOutcome {
     Arrived,
     Lost,
 }
@@ -44,7 +51,7 @@ pub enum Fate {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Obstacle {
     Unreachable,
-    InFlight,
+    Unconfirmed,
     Busy(Instant),
     Spacing(Instant),
     TooManyInARow,
@@ -56,25 +63,27 @@ pub struct Turn {
     busy_since: Option<Instant>,
     has_hooks: bool,
     is_reachable: bool,
-    flight: Option<Flight>,
+    pending: Option<PendingPush>,
     /// When the host takes the next push. A prompt does not bring this forward.
     spaced_until: Option<Instant>,
     /// When a lost push is tried again.
     retry_at: Option<Instant>,
+    /// How many pushes in a row were lost.
     losses: u32,
+    /// How many pushes have counted against [`Route::max_in_a_row`].
     in_a_row: u32,
     /// A push was handed over during a turn, and the host shows it only after the model's next tool call.
     is_queued: bool,
 }
 
-/// A push whose fate is not known yet. There is one at a time, so that a lost one cannot be overtaken.
-struct Flight {
+/// A push whose outcome is not known yet. There is one at a time, so that a lost one cannot be overtaken.
+struct PendingPush {
     number: u64,
     route: &'static Route,
-    /// When it was begun, or sent, or last had a chance to start a turn.
+    /// When its timeout began: at its start, when it was sent, or when the turn ahead of it ended.
     since: Instant,
     is_sent: bool,
-    /// A turn that it did not start may be running, whose hooks say nothing about it.
+    /// A turn that it did not start may be running. That turn's hooks do not confirm it.
     is_behind_a_turn: bool,
     started_a_turn: bool,
 }
@@ -86,7 +95,7 @@ impl Turn {
             busy_since: None,
             has_hooks: false,
             is_reachable: true,
-            flight: None,
+            pending: None,
             spaced_until: None,
             retry_at: None,
             losses: 0,
@@ -95,61 +104,87 @@ impl Turn {
         }
     }
 
-    /// Takes in a signal, and returns the fate of the push in flight if that settles it.
-    pub fn handle(&mut self, signal: Signal, now: Instant) -> Option<Fate> {
+    /// Takes in a signal, and returns the outcome of the pending push if the signal decides it.
+    pub fn handle(&mut self, signal: Signal, now: Instant) -> Option<PushOutcome> {
         match signal {
-            Signal::Prompted => (self.busy_since, self.retry_at, self.losses, self.in_a_row) = (Some(now), None, 0, 0),
+            Signal::Prompted => {
+                self.busy_since = Some(now);
+                self.retry_at = None;
+                self.losses = 0;
+                self.in_a_row = 0;
+                self.is_queued = false;
+            }
             Signal::Working => self.busy_since = Some(now),
-            Signal::Acted => self.in_a_row = 0,
-            Signal::Idle => self.busy_since = None,
+            Signal::Acted => {
+                self.in_a_row = 0;
+                self.is_queued = false;
+            }
+            Signal::Idle => {
+                self.busy_since = None;
+                self.is_queued = false;
+            }
             Signal::Reachable(is_reachable) => self.is_reachable = is_reachable,
-            Signal::Deferred(number) if self.flight.as_ref().is_some_and(|flight| flight.number == number) => {
-                (self.flight, self.retry_at) = (None, Some(now + FIRST_RETRY));
-                return Some(Fate::Lost);
+            Signal::Deferred(number) if self.pending.as_ref().is_some_and(|push| push.number == number) => {
+                self.pending = None;
+                self.retry_at = Some(now + FIRST_RETRY);
+                return Some(PushOutcome::Lost);
             }
             Signal::Sent(_) | Signal::Read(_) | Signal::Deferred(_) | Signal::Failed(_) => {}
         }
-        self.is_queued &= !matches!(signal, Signal::Prompted | Signal::Acted | Signal::Idle);
-        self.has_hooks |= matches!(signal, Signal::Prompted | Signal::Working | Signal::Idle);
-        let fate = self.flight.as_mut()?.handle(signal, self.has_hooks, now)?;
-        Some(self.settle(fate, now))
+        self.has_hooks |= signal.is_from_hook();
+        let outcome = self.pending.as_mut()?.handle(signal, self.has_hooks, now)?;
+        self.settle(outcome, now);
+        Some(outcome)
     }
 
-    /// When the push in flight is to be given up.
+    /// When the pending push is to be given up.
     pub fn deadline(&self) -> Option<Instant> {
-        let flight = self.flight.as_ref()?;
-        Some(match flight.route.confirmation {
-            Confirmation::NextTurn(timeout) | Confirmation::Receipt(timeout) if flight.is_sent => {
+        let push = self.pending.as_ref()?;
+        Some(match push.route.confirmation {
+            Confirmation::NextTurn(timeout) | Confirmation::Receipt(timeout) if push.is_sent => {
                 // A host may hold a push back until the turn that is running has ended.
-                flight.since.max(self.busy_since.unwrap_or(flight.since)) + timeout
+                push.since.max(self.busy_since.unwrap_or(push.since)) + timeout
             }
-            _ => flight.since + SEND_TIMEOUT,
+            _ => push.since + SEND_TIMEOUT,
         })
     }
 
-    /// Gives up the push in flight if its time is over.
-    pub fn expire(&mut self, now: Instant) -> Option<Fate> {
-        self.deadline().filter(|deadline| *deadline <= now).map(|_| self.settle(Fate::Lost, now))
+    /// Gives up the pending push as lost if its time is over, and returns whether it did.
+    pub fn expire(&mut self, now: Instant) -> bool {
+        let is_over = self.deadline().is_some_and(|deadline| deadline <= now);
+        if is_over {
+            self.settle(PushOutcome::Lost, now);
+        }
+        is_over
     }
 
     pub fn may_push(&self, route: &Route, now: Instant) -> Result<(), Obstacle> {
-        let ahead = |at: Option<Instant>| at.filter(|at| *at > now);
-        let busy_until = self.busy_since.filter(|_| !route.mid_turn).map(|since| since + self.profile.busy_for);
-        match (ahead(busy_until), ahead(self.spaced_until.max(self.retry_at))) {
-            _ if !self.is_reachable => Err(Obstacle::Unreachable),
-            _ if self.flight.is_some() => Err(Obstacle::InFlight),
-            _ if self.pushes_left(route) == Some(0) => Err(Obstacle::TooManyInARow),
-            (Some(until), _) => Err(Obstacle::Busy(until)),
-            (None, Some(until)) => Err(Obstacle::Spacing(until)),
-            (None, None) => Ok(()),
+        if !self.is_reachable {
+            return Err(Obstacle::Unreachable);
+        }
+        if self.pending.is_some() {
+            return Err(Obstacle::Unconfirmed);
+        }
+        if self.pushes_left(route) == Some(0) {
+            return Err(Obstacle::TooManyInARow);
+        }
+        if let Some(until) = self.busy_since.map(|since| since + self.profile.busy_for)
+            && until > now
+            && !route.mid_turn
+        {
+            return Err(Obstacle::Busy(until));
+        }
+        match self.spaced_until.max(self.retry_at) {
+            Some(until) if until > now => Err(Obstacle::Spacing(until)),
+            _ => Ok(()),
         }
     }
 
     /// Notes that a push with this number is about to be sent.
     pub fn begin(&mut self, number: u64, route: &'static Route, now: Instant) {
         let is_behind_a_turn = self.busy_since.is_some();
-        self.flight =
-            Some(Flight { number, route, since: now, is_sent: false, is_behind_a_turn, started_a_turn: false });
+        self.pending =
+            Some(PendingPush { number, route, since: now, is_sent: false, is_behind_a_turn, started_a_turn: false });
     }
 
     /// How many more pushes the host will take by this route before the model acts, if it limits them.
@@ -163,43 +198,56 @@ impl Turn {
 
     /// Whether the host has events that it will show the model only after the tool call that is being made.
     pub fn has_queued_events(&self) -> bool {
-        // A push counts from when it takes its events: the host can have it before the transport says so.
-        self.is_queued || self.flight.as_ref().is_some_and(|flight| flight.route.load != Load::Doorbell)
+        // A pending push counts, because the host can have it before the transport says so.
+        self.is_queued || self.pending.as_ref().is_some_and(|push| push.route.payload != Payload::Doorbell)
     }
 
-    pub fn has_push_in_flight(&self) -> bool {
-        self.flight.is_some()
+    pub fn has_pending_push(&self) -> bool {
+        self.pending.is_some()
     }
 
-    fn settle(&mut self, fate: Fate, now: Instant) -> Fate {
-        let Some(Flight { route, is_behind_a_turn, .. }) = self.flight.take() else { return fate };
-        self.is_queued |= fate == Fate::Arrived && is_behind_a_turn && route.is_queued_in_a_turn;
-        let retry = match fate {
-            Fate::Arrived => Duration::ZERO,
-            Fate::Lost => FIRST_RETRY.saturating_mul(2u32.saturating_pow(self.losses)).min(LAST_RETRY),
-        };
-        self.losses = if fate == Fate::Lost { self.losses.saturating_add(1) } else { 0 };
-        self.in_a_row += u32::from(fate == Fate::Arrived && route.max_in_a_row.is_some());
-        (self.spaced_until, self.retry_at) = (Some(now + route.spacing), Some(now + retry));
-        fate
+    fn settle(&mut self, outcome: PushOutcome, now: Instant) {
+        let Some(PendingPush { route, is_behind_a_turn, .. }) = self.pending.take() else { return };
+        self.spaced_until = Some(now + route.spacing);
+        match outcome {
+            PushOutcome::Arrived => {
+                self.retry_at = None;
+                self.losses = 0;
+                self.is_queued |= is_behind_a_turn && route.is_queued_in_a_turn;
+                if route.max_in_a_row.is_some() {
+                    self.in_a_row += 1;
+                }
+            }
+            PushOutcome::Lost => {
+                let delay = FIRST_RETRY.saturating_mul(2u32.saturating_pow(self.losses));
+                self.retry_at = Some(now + delay.min(LONGEST_RETRY));
+                self.losses = self.losses.saturating_add(1);
+            }
+        }
     }
 }
 
-impl Flight {
-    fn handle(&mut self, signal: Signal, has_hooks: bool, now: Instant) -> Option<Fate> {
-        let is_doorbell = self.route.load == Load::Doorbell;
+impl PendingPush {
+    fn handle(&mut self, signal: Signal, has_hooks: bool, now: Instant) -> Option<PushOutcome> {
+        let is_doorbell = self.route.payload == Payload::Doorbell;
         match signal {
-            Signal::Failed(number) if number == self.number => return Some(Fate::Lost),
-            Signal::Read(number) if number == self.number => return Some(Fate::Arrived),
-            Signal::Sent(number) if number == self.number => (self.is_sent, self.since) = (true, now),
+            Signal::Failed(number) if number == self.number => return Some(PushOutcome::Lost),
+            Signal::Read(number) if number == self.number => return Some(PushOutcome::Arrived),
+            Signal::Sent(number) if number == self.number => {
+                self.is_sent = true;
+                self.since = now;
+            }
             // Any turn fetches the events, whoever started it.
             Signal::Prompted | Signal::Working | Signal::Acted if is_doorbell => self.started_a_turn = true,
             Signal::Prompted => self.is_behind_a_turn = true,
-            Signal::Working => self.started_a_turn |= !self.is_behind_a_turn,
+            Signal::Working if !self.is_behind_a_turn => self.started_a_turn = true,
             Signal::Idle if self.is_sent && matches!(self.route.confirmation, Confirmation::Receipt(_)) => {
-                return Some(Fate::Lost);
+                return Some(PushOutcome::Lost);
             }
-            Signal::Idle if self.is_behind_a_turn => (self.is_behind_a_turn, self.since) = (false, now),
+            Signal::Idle if self.is_behind_a_turn => {
+                self.is_behind_a_turn = false;
+                self.since = now;
+            }
             _ => {}
         }
         let has_arrived = match self.route.confirmation {
@@ -207,7 +255,7 @@ impl Flight {
             Confirmation::NextTurn(_) => self.started_a_turn || (!has_hooks && !is_doorbell),
             Confirmation::Receipt(_) => false,
         };
-        (self.is_sent && has_arrived).then_some(Fate::Arrived)
+        (self.is_sent && has_arrived).then_some(PushOutcome::Arrived)
     }
 }
 
@@ -216,7 +264,7 @@ impl Obstacle {
     pub fn until(self) -> Option<Instant> {
         match self {
             Obstacle::Busy(until) | Obstacle::Spacing(until) => Some(until),
-            Obstacle::Unreachable | Obstacle::InFlight | Obstacle::TooManyInARow => None,
+            Obstacle::Unreachable | Obstacle::Unconfirmed | Obstacle::TooManyInARow => None,
         }
     }
 }
@@ -225,7 +273,7 @@ impl fmt::Display for Obstacle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Obstacle::Unreachable => "nobody is there to see a turn",
-            Obstacle::InFlight => "the last push is not confirmed yet",
+            Obstacle::Unconfirmed => "the last push is not confirmed yet",
             Obstacle::Busy(_) => "it is in a turn, whose hooks carry events",
             Obstacle::Spacing(_) => "the last push was too recent, or was lost",
             Obstacle::TooManyInARow => "the host takes no more wakes until the model calls a tool",

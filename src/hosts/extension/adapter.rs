@@ -12,7 +12,7 @@ use tailcue::{Agent, Layout, Session};
 use tailcue_session::{Answer, Hangup};
 
 /// The host reports the end of every run, even an interrupted one, and queues a push that comes during a long step.
-pub static PROFILE: Profile = Profile { busy_for: Duration::from_secs(60), routes: &[&EXTENSION] };
+static PROFILE: Profile = Profile::new(Duration::from_secs(60), &[&EXTENSION]);
 
 static EXTENSION: Route =
     Route { confirmation: Confirmation::Receipt(Duration::from_secs(600)), ..Route::new("the extension", Layout::XML) };

@@ -4,8 +4,6 @@
 mod adapter;
 
 pub use adapter::ExtensionAdapter;
-#[cfg(test)]
-pub use adapter::PROFILE;
 
 use super::setup::Target;
 use serde_json::json;

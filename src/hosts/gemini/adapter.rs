@@ -15,7 +15,7 @@ use tailcue::{Agent, Frame, Layout, Session};
 use tailcue_session::{Answer, Hangup};
 
 /// No hook fires when the user cancels a turn, so one with no hook for this long may be over.
-pub static PROFILE: Profile = Profile { busy_for: Duration::from_secs(30), routes: &[&WAITER] };
+static PROFILE: Profile = Profile::new(Duration::from_secs(30), &[&WAITER]);
 
 static WAITER: Route = Route::doorbell("the background waiter", Duration::from_secs(30));
 

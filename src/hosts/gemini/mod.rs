@@ -68,11 +68,6 @@ impl Integration for Gemini {
         name == "gemini-cli-mcp-client"
     }
 
-    #[cfg(test)]
-    fn profile(&self) -> &'static super::delivery::Profile {
-        &adapter::PROFILE
-    }
-
     fn oldest_version(&self) -> &'static str {
         "0.72.0"
     }

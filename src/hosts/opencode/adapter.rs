@@ -12,7 +12,7 @@ use tailcue::{Agent, Frame, Layout, Session};
 use tailcue_session::{Answer, Hangup};
 
 /// A push may go out at any time, so it does not matter how long a turn is taken to last.
-pub static PROFILE: Profile = Profile { busy_for: Duration::ZERO, routes: &[&PLUGIN] };
+static PROFILE: Profile = Profile { wakes_every_agent: true, ..Profile::new(Duration::ZERO, &[&PLUGIN]) };
 
 static PLUGIN: Route = Route {
     confirmation: Confirmation::Receipt(Duration::from_secs(600)),
@@ -91,7 +91,7 @@ pub struct OpencodeAdapter {
 impl OpencodeAdapter {
     pub fn new(session: Arc<Session>, installed: bool) -> Self {
         let headless = is_headless(lineage::host_arguments(), tailcue_process::terminal_shows_ui());
-        let driver = Driver::for_each_agent(&PROFILE, session.routing());
+        let driver = Driver::new(&PROFILE, session.routing());
         OpencodeAdapter {
             reminders: Reminders::new(&session),
             session,
@@ -132,12 +132,12 @@ impl OpencodeAdapter {
     fn hold(&self, id: &str, hangup: &Hangup) -> Option<Answer> {
         let (chat, routing) = (Agent::from(id), self.driver.routing());
         let _reservation = routing.reserve(&chat);
-        let has_unread_push = self.driver.has_push_in_flight(&chat);
+        let has_unread_push = self.driver.has_pending_push(&chat);
         let hold = self.chats().get(id).finish(has_unread_push);
         self.signal(id, Signal::Working);
         let (text, lease) = hold?.next_turn(routing.receiver(&chat), Layout::XML, hangup)?;
         let push = match lease {
-            Some(lease) => Some(self.driver.push_now(&chat, &PLUGIN, lease)?),
+            Some(lease) => Some(self.driver.push_now(&chat, &PLUGIN, lease, text.clone())?),
             None => None,
         };
         Some(self.message(&chat, &text, push))

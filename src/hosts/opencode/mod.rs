@@ -24,11 +24,6 @@ impl Integration for Opencode {
         name == "opencode"
     }
 
-    #[cfg(test)]
-    fn profile(&self) -> &'static super::delivery::Profile {
-        &adapter::PROFILE
-    }
-
     fn oldest_version(&self) -> &'static str {
         "1.19.5"
     }

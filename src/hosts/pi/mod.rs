@@ -19,11 +19,6 @@ impl Integration for Pi {
         name == "pi"
     }
 
-    #[cfg(test)]
-    fn profile(&self) -> &'static super::delivery::Profile {
-        &extension::PROFILE
-    }
-
     fn oldest_version(&self) -> &'static str {
         "1.11.0"
     }

@@ -15,7 +15,7 @@ use tailcue::{Agent, Layout, Session};
 use tailcue_session::{Answer, Hangup};
 
 /// It says when it is idle, also after Esc, so a turn seldom runs out by the clock.
-pub static PROFILE: Profile = Profile { busy_for: Duration::from_secs(120), routes: &[&INBOX] };
+static PROFILE: Profile = Profile::new(Duration::from_secs(120), &[&INBOX]);
 
 /// The inbox admits a message every two seconds, and drops the rest in silence.
 static INBOX: Route = Route {

@@ -32,11 +32,6 @@ impl Integration for Qwen {
         name.starts_with("qwen-cli-mcp-client")
     }
 
-    #[cfg(test)]
-    fn profile(&self) -> &'static super::delivery::Profile {
-        &adapter::PROFILE
-    }
-
     fn oldest_version(&self) -> &'static str {
         "0.24.4"
     }

@@ -217,7 +217,7 @@ pub fn was_cleared(rig: &Rig, prompt: &str) -> Result<()> {
 /// Every push was confirmed, so none can come again, and each of `markers` is in the conversation once.
 pub fn arrived_once(rig: &Rig, markers: &[&str]) -> Result<()> {
     let (trace, last) = (rig.trace(), rig.model.last()?.text);
-    let (pushed, arrived) = (trace.matches("pushing").count(), trace.matches("fate=Arrived").count());
+    let (pushed, arrived) = (trace.matches("pushing").count(), trace.matches("outcome=Arrived").count());
     ensure!(pushed > 0 && arrived == pushed, "{arrived} of {pushed} pushes were confirmed");
     for marker in markers {
         let times = deliveries(&last, marker);
