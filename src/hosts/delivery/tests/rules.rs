@@ -175,7 +175,7 @@ fn a_hosts_limit_on_pushes_in_a_row_holds_until_the_model_acts_or_the_user_speak
         for is_last in [false, true] {
             let (push, _) = rig.push(&LIMITED);
             assert_eq!(push.is_last, is_last);
-            push.sent();
+            push.report(Ok(()));
         }
         rig.make_due();
         assert!(rig.driver.try_push(&LIMITED).is_err() && rig.says("takes no more wakes"));
