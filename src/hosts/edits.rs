@@ -9,7 +9,7 @@ use tailcue::Agent;
 pub const EDIT_AGE: &str = "tailcue_edit_age_ms";
 /// Goes with an edit's result, since a push that the host has queued cannot be changed.
 const QUEUED_ARE_OLDER: &str = "tailcue: the monitor events that follow this result came before your last edit.";
-/// The hosts' own tools for that, in lower case.
+/// The hosts' tools that edit files, in lower case.
 const EDIT_TOOLS: [&str; 11] = [
     "edit",
     "multiedit",
@@ -30,13 +30,17 @@ pub fn age(input: &Value) -> Option<Duration> {
         return None;
     }
     let batch = input["tool_calls"].as_array().into_iter().flatten();
-    let is_edit =
-        |call: &&Value| call["tool_name"].as_str().is_some_and(|name| EDIT_TOOLS.contains(&&*name.to_lowercase()));
-    // A slow tool may have followed the edit in its batch, so the file's own time is better.
-    let age = |call: &Value| {
-        std::fs::metadata(call["tool_input"]["file_path"].as_str()?).ok()?.modified().ok()?.elapsed().ok()
-    };
-    batch.chain([input]).filter(is_edit).map(|call| age(call).unwrap_or_default()).min()
+    batch.chain([input]).filter(|call| is_edit(call)).map(|call| file_age(call).unwrap_or_default()).min()
+}
+
+fn is_edit(call: &Value) -> bool {
+    call["tool_name"].as_str().is_some_and(|name| EDIT_TOOLS.contains(&name.to_lowercase().as_str()))
+}
+
+/// A slow tool may have followed the edit in its batch, so the file's own time is better than the hook's.
+fn file_age(call: &Value) -> Option<Duration> {
+    let file = std::fs::metadata(call["tool_input"]["file_path"].as_str()?).ok()?;
+    file.modified().ok()?.elapsed().ok()
 }
 
 /// What to tell the model if this hook follows an edit, and events are queued in the host.

@@ -1,19 +1,20 @@
 //! The agent hosts. Each has a folder with the same two jobs: its set-up, and a thin adapter
 //! that carries deliveries from the session's one inbox to the model.
 
-mod callers;
+mod announced;
 pub mod checkout;
 mod claude;
 mod codex;
 mod copilot;
 mod delivery;
 pub mod dialog;
+mod dispatch;
 mod edits;
 mod extension;
 mod gemini;
 pub mod grant;
-mod hold;
 mod hook;
+mod keep_alive;
 pub mod limits;
 pub mod lineage;
 mod list;
@@ -40,14 +41,14 @@ use tailcue::tools::BY_WAITING;
 use tailcue::{Agent, Session};
 use tailcue_session::{Answer, Hangup, HookHandler};
 
-/// The tools that start nothing, and so need no approval. The yes to an interactive monitor covers typing into it.
+/// The tools that start nothing, and so need no approval. Approving an interactive monitor also allows typing.
 const TASK_TOOLS: [&str; 7] =
     ["task_check", "task_wait", "task_list", "task_output", "task_stop", "task_update", INPUT_TOOL];
-/// The one of those that can change things, which a plan or read-only mode must not let through.
+/// The only one of them that can change anything, so a plan or read-only mode refuses it.
 const INPUT_TOOL: &str = "task_input";
 const NO_INPUT: &str = "task_input can change things, so it is refused in a plan or read-only mode. Nothing was typed.";
 
-/// What a model is told of how its events arrive, where [`BY_WAITING`] does not hold.
+/// How the reply to `monitor` says that events will arrive. [`BY_WAITING`] is the fourth case.
 const BY_PUSH: &str = "they reach you by themselves, while you work or after you end your turn. Do not poll or sleep.";
 const WHEN_IDLE: &str = "they wake you after you end your turn. To hear of them sooner, call task_wait.";
 const WHILE_WORKING: &str = "they reach you by themselves while you work. With nothing else to do, call task_wait.";
@@ -63,7 +64,7 @@ pub trait Integration: Sync {
     /// What connects tailcue to the host. Each step must be safe to repeat.
     fn install(&self, target: &Target) -> Vec<Step>;
 
-    /// The host's own commands that disconnect it. Files and settings are undone for it.
+    /// The host's own commands that disconnect it. Files and settings are undone from the receipt.
     fn uninstall(&self, _target: &Target) -> Vec<Step> {
         Vec::new()
     }
@@ -99,7 +100,7 @@ pub trait Integration: Sync {
         None
     }
 
-    /// The server's side. Without `installed` only the MCP server is configured, so no hook will call.
+    /// Creates the host's part of a server. Without `installed`, only the MCP server is configured and no hook will call.
     fn adapter(&self, session: Arc<Session>, installed: bool) -> Arc<dyn Adapter>;
 
     /// What `tailcue hook` does with the host's input.
@@ -133,11 +134,11 @@ pub trait Adapter: Send + Sync {
         false
     }
 
-    /// Hears of each tool call, and says who made it. An `Err` refuses the call.
+    /// Is given each tool call, and says who made it. An `Err` refuses the call.
     fn caller(&self, call: &mut Call<'_>) -> Result<Caller, String>;
 }
 
-/// Puts an adapter on its session's socket.
+/// Passes the hooks that reach a session's socket to its adapter.
 pub struct Hooks {
     pub host: Host,
     pub adapter: Arc<dyn Adapter>,
@@ -151,10 +152,10 @@ impl HookHandler for Hooks {
         }
         let answer = self.adapter.answer(input, hangup)?;
         self.folders.note(input);
-        let event = Some(hook::event(input)).filter(|event| !event.is_empty());
-        event.inspect(|event| {
-            tracing::debug!(event = tailcue_stream::cut(event, 40), replied = !answer.reply.is_null(), "hook")
-        });
+        let event = hook::event(input);
+        if !event.is_empty() {
+            tracing::debug!(event = tailcue_stream::cut(event, 40), replied = !answer.reply.is_null(), "hook");
+        }
         Some(answer)
     }
 
@@ -179,7 +180,7 @@ pub struct Caller {
     pub agent: Agent,
     /// The program and arguments that run a command inside the host's sandbox.
     pub sandbox: Vec<OsString>,
-    /// The host let this call through without its prompt, so the call carries no approval. Says what to do.
+    /// The host let this call through without its prompt, so it carries no approval. Holds advice for the model.
     pub unasked: Option<&'static str>,
     /// The host has put our question to the user, who said yes.
     pub was_asked: bool,

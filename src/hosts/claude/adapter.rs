@@ -1,12 +1,11 @@
 //! Answers Claude Code's hooks and relays.
 
 use super::batches;
-use super::front_end::Prompted;
+use super::front_end;
 use super::relay::Relay;
-use crate::hosts::callers::Callers;
-use crate::hosts::delivery::{Driver, Profile, Route, Signal};
-use crate::hosts::hold::Hold;
-use crate::hosts::reminders::Reminders;
+use crate::hosts::announced::AnnouncedCalls;
+use crate::hosts::delivery::{Driver, Profile, Route};
+use crate::hosts::dispatch::{Dispatcher, Hook};
 use crate::hosts::{Adapter, Call, Caller, edits, hook, lineage};
 use serde::Deserialize;
 use serde_json::Value;
@@ -26,38 +25,35 @@ static REWAKE: Route =
 const LAST_REWAKE: &str = "tailcue: Claude Code allows no further wake until you call a tool. Call task_list now.";
 
 pub struct ClaudeAdapter {
-    driver: Driver,
+    dispatcher: Dispatcher,
     headless: bool,
-    callers: Callers,
-    prompted: Prompted,
-    hold: Hold,
-    reminders: Reminders,
+    calls: AnnouncedCalls,
+    /// The calls that our hook has had the host prompt for. They arrive only after a yes.
+    user_was_asked: Arc<AnnouncedCalls>,
 }
 
 impl ClaudeAdapter {
     pub fn new(session: &Arc<Session>) -> Self {
         ClaudeAdapter {
-            driver: Driver::new(&PROFILE, session.routing()),
+            dispatcher: Dispatcher::new(&PROFILE, session),
             headless: is_headless(lineage::host_arguments()),
-            callers: Callers::default(),
-            prompted: Prompted::default(),
-            hold: Hold::default(),
-            reminders: Reminders::new(session),
+            calls: AnnouncedCalls::default(),
+            user_was_asked: Arc::default(),
         }
     }
 
     /// Blocks until there is something for a relay to print.
     fn serve(&self, relay: Relay, hangup: &Hangup) -> Option<Answer> {
         if relay == Relay::Stream {
-            let push = self.driver.next_push(&STREAM, hangup)?;
+            let push = self.driver().next_push(&STREAM, hangup)?;
             let batches = batches::split(&push.text);
             return Some(push.by_hook(batches.into()));
         }
-        // Several hooks start one. One waits, even beside the plugin monitor, in case that dies.
-        if self.driver.is_attached(&REWAKE) || !self.driver.routing().receiver(&Agent::MAIN).has_more() {
+        // Several hooks start a rewake relay. Keep one waiting, even beside the plugin monitor, in case that dies.
+        if self.driver().is_attached(&REWAKE) || !self.driver().routing().receiver(&Agent::MAIN).has_more() {
             return None;
         }
-        let push = self.driver.next_push(&REWAKE, hangup)?;
+        let push = self.driver().next_push(&REWAKE, hangup)?;
         let text = if push.is_last { format!("{}\n{LAST_REWAKE}", push.text) } else { push.text.clone() };
         Some(push.by_hook(text.into()))
     }
@@ -74,12 +70,12 @@ fn is_headless(arguments: &[String]) -> bool {
 
 impl Adapter for ClaudeAdapter {
     fn driver(&self) -> &Driver {
-        &self.driver
+        &self.dispatcher.driver
     }
 
-    /// Hooks can be turned off, and then none has called by the time a monitor starts.
+    /// If no hook has called by the time a monitor starts, hooks are turned off.
     fn can_wake(&self) -> bool {
-        !self.headless && (self.driver.has_hooks() || self.driver.is_attached(&STREAM))
+        !self.headless && (self.driver().has_hooks() || self.driver().is_attached(&STREAM))
     }
 
     fn is_unattended(&self) -> bool {
@@ -88,42 +84,28 @@ impl Adapter for ClaudeAdapter {
 
     fn caller(&self, call: &mut Call<'_>) -> Result<Caller, String> {
         let id = call.meta.get("claudecode/toolUseId").and_then(Value::as_str);
-        let agent =
-            id.and_then(|id| self.callers.by_id(id)).unwrap_or_else(|| self.callers.claim(call).unwrap_or_default());
-        Ok(Caller { agent, was_asked: id.is_some_and(|id| self.prompted.covers(id, call)), ..Default::default() })
+        let agent = match id.and_then(|id| self.calls.get(id)) {
+            Some(announced) => announced.agent,
+            None => self.calls.take(call).unwrap_or_default(),
+        };
+        let was_asked = id.and_then(|id| self.user_was_asked.get(id)).is_some_and(|asked| asked.matches(call));
+        Ok(Caller { agent, was_asked, ..Default::default() })
     }
 
     fn answer(&self, input: &Value, hangup: &Hangup) -> Option<Answer> {
         if let Some(relay) = input.get("relay") {
-            let relay = Relay::deserialize(relay).ok().filter(|_| !self.headless);
-            return Some(relay.and_then(|relay| self.serve(relay, hangup)).unwrap_or_default());
+            return Some(match Relay::deserialize(relay) {
+                Ok(relay) if !self.headless => self.serve(relay, hangup).unwrap_or_default(),
+                _ => Answer::default(),
+            });
         }
-        let (event, agent) = (hook::event(input), hook::agent(input));
-        if let Some(answer) = self.reminders.follow_hook(&agent, input) {
-            return Some(answer);
+        let mut hook = Hook::decode(input, hook::agent(input), self.headless);
+        hook.notes.extend(edits::remark(input, self.driver(), &hook.agent));
+        let answer = self.dispatcher.dispatch(hook, hangup);
+        if hook::event(input) == "PreToolUse" {
+            self.calls.add(input);
+            return Some(front_end::ask(input, &self.user_was_asked).unwrap_or_default());
         }
-        let remark = edits::remark(input, &self.driver, &agent);
-        let is_over = matches!(event, "Stop" | "SubagentStop");
-        self.driver.signal(&agent, if is_over { Signal::Idle } else { hook::turn_signal(input) });
-        if event == "PostToolBatch" {
-            self.driver.signal(&agent, Signal::Acted);
-        }
-        let receiver = self.driver.routing().receiver(&agent);
-        match event {
-            "PostToolBatch" | "UserPromptSubmit" => {
-                return Some(self.reminders.add_context(&agent, Layout::XML, event, Vec::from_iter(remark)));
-            }
-            "Stop" if agent.is_main() && self.headless => {
-                return Some(self.hold.stop_hook(receiver, input, Layout::XML, hangup));
-            }
-            "Stop" if agent.is_main() => return Some(self.reminders.show_status(&agent)),
-            "PreToolUse" => {
-                self.callers.expect(input);
-                return Some(self.prompted.ask(input).unwrap_or_default());
-            }
-            "SubagentStop" => self.driver.routing().hand_over(&agent, &Agent::MAIN),
-            _ => {}
-        }
-        Some(Answer::default())
+        Some(answer)
     }
 }

@@ -20,7 +20,7 @@ use tailcue::Session;
 /// The plugin's name, then its marketplace's.
 const PLUGIN: &str = "tailcue@tailcue";
 const TOOL_PREFIX: &str = "mcp__plugin_tailcue_tailcue__";
-/// A waiter is not replaced while it lives. Three weeks still fit a JavaScript timer.
+/// The time limit of a waiting rewake hook: about the longest that fits a JavaScript timer.
 const WAITER_SECONDS: u32 = 21 * 24 * 3600;
 
 pub struct Claude;
@@ -70,24 +70,19 @@ fn files(target: &Target) -> Vec<Step> {
     let marketplace = json!({"name": "tailcue", "owner": {"name": "tailcue"}, "plugins": [{"name": "tailcue", "source": "./plugin"}]});
     let manifest =
         json!({"name": "tailcue", "version": env!("CARGO_PKG_VERSION"), "description": env!("CARGO_PKG_DESCRIPTION")});
-    let server = json!({"command": target.program, "args": ["mcp", "--host", "claude", "--approval", "ask"]});
     let monitors =
         json!([{"name": "events", "description": "tailcue events", "command": target.command(&["relay", "stream"])}]);
     let files = [
         (".claude-plugin/marketplace.json", marketplace),
         ("plugin/.claude-plugin/plugin.json", manifest),
-        ("plugin/.mcp.json", json!({"mcpServers": {"tailcue": server}})),
+        ("plugin/.mcp.json", json!({"mcpServers": {"tailcue": target.mcp_server("ask")}})),
         ("plugin/hooks/hooks.json", target.with_shell_named(hooks)),
         ("plugin/monitors/monitors.json", monitors),
     ];
     files.iter().map(|(path, content)| Step::json_file(target.folder.join(path), content)).collect()
 }
 
-fn our_tool(input: &Value) -> Option<&str> {
-    input["tool_name"].as_str()?.strip_prefix(TOOL_PREFIX)
-}
-
-/// The project that the server will take a hook's call to be for.
+/// The project in which the server will judge the call that a hook announces.
 fn project(input: &Value) -> Option<PathBuf> {
     let started = std::env::var_os("CLAUDE_PROJECT_DIR").map_or_else(|| ".".into(), PathBuf::from);
     Some(input["cwd"].as_str().map_or(started.clone(), |cwd| checkout::project_now(&started, cwd.as_ref())))
@@ -97,12 +92,14 @@ fn project(input: &Value) -> Option<PathBuf> {
 /// In that mode Claude Code prompts for every monitor, whatever a rule or a hook allows, so the server's
 /// question would be the second.
 fn plan_mode_refusal(input: &Value) -> Option<&'static str> {
-    let only_reads = || matches!(hook::ruling(Host::Claude, input, project(input)), Some(Ruling::Allow(command)) if command.read_only());
-    let is_planning = hook::event(input) == "PreToolUse" && input["permission_mode"] == "plan";
-    match our_tool(input).filter(|_| is_planning)? {
-        "monitor" if !only_reads() => {
-            Some("In plan mode, monitor runs only commands that tailcue knows to be read-only.")
-        }
+    if hook::event(input) != "PreToolUse" || input["permission_mode"] != "plan" {
+        return None;
+    }
+    match hook::our_tool(input, TOOL_PREFIX)? {
+        "monitor" => match hook::ruling(Host::Claude, input, project(input)) {
+            Some(Ruling::Allow(command)) if command.read_only() => None,
+            _ => Some("In plan mode, monitor runs only commands that tailcue knows to be read-only."),
+        },
         INPUT_TOOL => Some(NO_INPUT),
         _ => None,
     }
@@ -127,12 +124,13 @@ impl Integration for Claude {
         }
         steps.extend(allow_rules(target));
         steps.push(Step::note("Nobody can be asked under `claude -p`. Allow its commands first with: tailcue allow"));
-        steps.push(match target.replace_builtin {
-            true => Step::add_to_list(settings_file(target), &["permissions", "deny"], "Monitor"),
-            false => {
-                Step::note("Claude Code's own Monitor tool stays on. To turn it off, repeat with --replace-builtin.")
-            }
-        });
+        if target.replace_builtin {
+            steps.push(Step::add_to_list(settings_file(target), &["permissions", "deny"], "Monitor"));
+        } else {
+            steps.push(Step::note(
+                "Claude Code's own Monitor tool stays on. To turn it off, repeat with --replace-builtin.",
+            ));
+        }
         steps
     }
 
@@ -167,7 +165,7 @@ impl Integration for Claude {
                 "events arrive by themselves",
                 "remove disableAllHooks from Claude Code's settings.json",
             ),
-            Check { optional: true, ..Check::new(unprompted, "a command gets one prompt at most", install) },
+            Check::new(unprompted, "a command gets one prompt at most", install).optional(),
         ]
     }
 
@@ -181,6 +179,9 @@ impl Integration for Claude {
 
     fn hook(&self, mut input: Value) -> HookReply {
         front_end::add_question(&mut input);
-        plan_mode_refusal(&input).map_or_else(|| hook::reply(&input), |reason| Some(hook::denial(reason)).into())
+        match plan_mode_refusal(&input) {
+            Some(reason) => Some(hook::permission("deny", reason)).into(),
+            None => hook::reply(&input),
+        }
     }
 }

@@ -28,8 +28,8 @@ fn next(relay: Relay) -> Option<Reply> {
 
 pub fn stream() -> io::Result<()> {
     let (start, host) = (Instant::now(), lineage::host_pid());
-    // A question that is answered at once tells a server that has yet to start from one that goes.
-    while hook::forward(&json!({"relay": "ping"})).is_none()
+    // Ping until the server is up. After that, a failed request means that it has exited.
+    while hook::ask(&json!({"relay": "ping"})).is_none()
         && start.elapsed() < SERVER_TIMEOUT
         && lineage::host_pid() == host
     {
@@ -53,9 +53,11 @@ pub fn stream() -> io::Result<()> {
 pub fn rewake(wake_status: u8) -> ExitCode {
     // Claude Code counts a hook as failed if its input cannot be written.
     let _ = io::copy(&mut io::stdin(), &mut io::sink());
-    let is_printed =
-        |reply: &Reply| reply.value.as_str().is_some_and(|text| io::stderr().write_all(text.as_bytes()).is_ok());
-    let Some(reply) = next(Relay::Rewake).filter(is_printed) else { return ExitCode::SUCCESS };
+    let Some(reply) = next(Relay::Rewake) else { return ExitCode::SUCCESS };
+    let Some(text) = reply.value.as_str() else { return ExitCode::SUCCESS };
+    if io::stderr().write_all(text.as_bytes()).is_err() {
+        return ExitCode::SUCCESS;
+    }
     reply.confirm();
     wake_status.into()
 }

@@ -3,8 +3,7 @@
 use super::frontend::Frontend;
 use super::{sandbox, wake};
 use crate::hosts::delivery::{Driver, Profile, Signal};
-use crate::hosts::hold::Hold;
-use crate::hosts::reminders::Reminders;
+use crate::hosts::dispatch::{Dispatcher, Hook, HookEvent};
 use crate::hosts::setup::Target;
 use crate::hosts::{Adapter, Call, Caller, Host, INPUT_TOOL, NO_INPUT, hook, lineage};
 use serde_json::{Map, Value, json};
@@ -16,10 +15,7 @@ use tailcue_session::{Answer, Hangup, MAX_MONITORS, StartError};
 /// A hook tells of each turn's end, also after Esc. A server has one route or the other.
 static PROFILE: Profile = Profile::new(Duration::from_secs(120), &[&wake::APP_SERVER, &wake::QUEUE]);
 
-/// The hooks that can add to the model's next request.
-pub const CONTEXT_EVENTS: [&str; 3] = ["PostToolUse", "UserPromptSubmit", "SessionStart"];
-
-/// Not Codex's: by this event the servers of an agent and its subagents count each other's monitors.
+/// An event of our own, by which the servers of an agent and its subagents count each other's monitors.
 const CENSUS: &str = "TailcueCensus";
 
 const SHARED: &str = "Codex gave this thread the tailcue server of another, so their events would mix. \
@@ -30,9 +26,7 @@ pub struct CodexAdapter {
     frontend: Frontend,
     daemon: Option<Arc<wake::Daemon>>,
     thread: OnceLock<Thread>,
-    driver: Driver,
-    hold: Hold,
-    reminders: Reminders,
+    dispatcher: Dispatcher,
 }
 
 struct Thread {
@@ -46,17 +40,15 @@ impl CodexAdapter {
     pub fn new(session: Arc<Session>) -> Self {
         let frontend = Frontend::of(lineage::host_arguments());
         let target = Target::of(Host::Codex).ok().filter(|_| frontend == Frontend::Daemon);
-        // An approved command had Codex's variables, which this server was not given.
+        // Earlier logs may hold values of Codex's variables, which approved commands get and this server does not.
         let variables = std::env::vars_os().chain(lineage::host_environment().into_iter().flatten());
         session.routing().mask_earlier_logs(tailcue_stream::Masker::new(variables));
         CodexAdapter {
-            reminders: Reminders::new(&session),
-            driver: Driver::new(&PROFILE, session.routing()),
+            dispatcher: Dispatcher { finishing_layout: Layout::PLAIN, ..Dispatcher::new(&PROFILE, &session) },
             session,
             frontend,
             daemon: target.and_then(|target| wake::Daemon::find(&super::home(&target))).map(Arc::new),
             thread: OnceLock::new(),
-            hold: Hold::default(),
         }
     }
 
@@ -77,14 +69,14 @@ impl CodexAdapter {
                 let daemon = self.daemon.clone()?;
                 let watched = Arc::clone(&daemon);
                 std::thread::Builder::new().name("codex UIs".into()).spawn(move || watched.watch_uis()).ok()?;
-                self.driver.serve(&wake::APP_SERVER, move |push| daemon.wake(push, &thread))
+                self.driver().serve(&wake::APP_SERVER, move |push| daemon.wake(push, &thread))
             }
             Frontend::Private => {
                 let codex = sandbox::executable(meta)?.to_owned();
-                self.driver.serve(&wake::QUEUE, move |push| wake::by_queue(push, &codex, &thread))
+                self.driver().serve(&wake::QUEUE, move |push| wake::by_queue(push, &codex, &thread))
             }
         };
-        started.ok().map(drop)
+        started.ok()
     }
 
     fn running(&self) -> usize {
@@ -99,7 +91,7 @@ fn family_is_full(thread: &Thread) -> bool {
 
 impl Adapter for CodexAdapter {
     fn driver(&self) -> &Driver {
-        &self.driver
+        &self.dispatcher.driver
     }
 
     fn can_wake(&self) -> bool {
@@ -111,8 +103,10 @@ impl Adapter for CodexAdapter {
         if thread.is_some_and(|thread| call.meta.get("threadId").is_none_or(|id| *id != thread.id)) {
             return Err(SHARED.into());
         }
-        self.driver.signal(&Agent::MAIN, Signal::Acted);
-        thread.inspect(|thread| self.reminders.follow(&Agent::MAIN, &thread.id));
+        self.driver().signal(&Agent::MAIN, Signal::Acted);
+        if let Some(thread) = thread {
+            self.dispatcher.reminders.follow(&Agent::MAIN, &thread.id);
+        }
         if call.tool == INPUT_TOOL && sandbox::is_read_only(call.meta) {
             return Err(NO_INPUT.into());
         }
@@ -128,43 +122,33 @@ impl Adapter for CodexAdapter {
     fn answer(&self, input: &Value, hangup: &Hangup) -> Option<Answer> {
         let (event, root) = (hook::event(input), input["session_id"].as_str()?);
         if event == CENSUS {
-            let is_kin = self.thread.get()?.root == root;
-            return is_kin.then(|| Value::from(self.running()).into());
+            let is_same_family = self.thread.get()?.root == root;
+            return is_same_family.then(|| Value::from(self.running()).into());
         }
         let Some(thread) = self.thread.get() else {
             // The hook may be another thread's, but it shows that the user has trusted them.
-            self.driver.signal(&Agent::MAIN, Signal::Idle);
+            self.driver().signal(&Agent::MAIN, Signal::Idle);
             return None;
         };
         // The servers of all threads have the daemon as their parent, so each is offered every hook.
         if thread.id != input["agent_id"].as_str().unwrap_or(root) {
             return None;
         }
-        self.reminders.follow(&Agent::MAIN, &thread.id);
-        if let Some(answer) = self.reminders.after_compaction(&Agent::MAIN, input) {
-            return Some(answer);
+        // A subagent has a server of its own, where it is the main agent.
+        let mut hook = Hook::decode(input, Agent::MAIN, self.frontend == Frontend::Headless);
+        hook.conversation = Some(&thread.id);
+        match event {
+            "Interrupt" => hook.event = HookEvent::Idle,
+            "UserPromptSubmit" => {
+                let is_typed = input["prompt"] != wake::DOORBELL;
+                hook.event = HookEvent::BeforeRequest { is_typed };
+                if is_typed && let Some(daemon) = &self.daemon {
+                    daemon.user_has_typed();
+                }
+            }
+            _ => {}
         }
-        let adds_context = CONTEXT_EVENTS.contains(&event);
-        let is_typed = event == "UserPromptSubmit" && input["prompt"] != wake::DOORBELL;
-        let signal = if is_typed {
-            self.daemon.iter().for_each(|daemon| daemon.user_has_typed());
-            Signal::Prompted
-        } else if adds_context {
-            Signal::Working
-        } else {
-            Signal::Idle
-        };
-        self.driver.signal(&Agent::MAIN, signal);
-        let receiver = self.driver.routing().receiver(&Agent::MAIN);
-        Some(if adds_context {
-            self.reminders.add_context(&Agent::MAIN, Layout::XML, event, Vec::new())
-        } else if event == "Stop" && self.frontend == Frontend::Headless {
-            self.hold.stop_hook(receiver, input, Layout::PLAIN, hangup)
-        } else if event == "Stop" {
-            self.reminders.show_status(&Agent::MAIN)
-        } else {
-            Answer::default()
-        })
+        Some(self.dispatcher.dispatch(hook, hangup))
     }
 }
 

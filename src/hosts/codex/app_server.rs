@@ -18,7 +18,7 @@ pub struct AppServer<'a> {
 }
 
 /// The socket is `AF_UNIX` on Windows too, where the standard library has none.
-fn connect(path: &Path) -> io::Result<Socket> {
+fn open_socket(path: &Path) -> io::Result<Socket> {
     // An address holds about 100 bytes, so under a long `CODEX_HOME` only a link's target fits.
     let target = std::fs::read_link(path).map_or(path.into(), |target| path.with_file_name(target));
     let socket = Socket::new(Domain::UNIX, Type::STREAM, None)?;
@@ -28,18 +28,21 @@ fn connect(path: &Path) -> io::Result<Socket> {
     Ok(socket)
 }
 
-impl AppServer<'_> {
-    /// Connects for the length of `work`.
-    pub fn with<T>(path: &Path, thread: &str, work: impl FnOnce(&mut AppServer<'_>) -> io::Result<T>) -> io::Result<T> {
-        let (socket, _) = tungstenite::client("ws://localhost/", connect(path)?)
+impl Drop for AppServer<'_> {
+    fn drop(&mut self) {
+        let _ = self.socket.close(None);
+    }
+}
+
+impl<'a> AppServer<'a> {
+    pub fn connect(path: &Path, thread: &'a str) -> io::Result<Self> {
+        let (socket, _) = tungstenite::client("ws://localhost/", open_socket(path)?)
             .map_err(|error| io::Error::other(error.to_string()))?;
         let mut server = AppServer { socket, thread, requests: 0 };
-        server
-            .request("initialize", json!({"clientInfo": {"name": "tailcue", "version": env!("CARGO_PKG_VERSION")}}))?;
+        let client = json!({"name": "tailcue", "version": env!("CARGO_PKG_VERSION")});
+        server.request("initialize", json!({"clientInfo": client}))?;
         server.send(&json!({"method": "initialized"}))?;
-        let result = work(&mut server);
-        let _ = server.socket.close(None);
-        result
+        Ok(server)
     }
 
     /// `None` while a turn is running. A thread that this app-server does not hold is an error.
@@ -123,7 +126,7 @@ mod tests {
             }
             heard
         });
-        AppServer::with(&path, "thread", |server| server.start_turn("wake")).unwrap();
+        AppServer::connect(&path, "thread").unwrap().start_turn("wake").unwrap();
         let heard = codex.join().unwrap();
         assert_eq!(
             heard.iter().map(|message| &message["method"]).collect::<Vec<_>>(),

@@ -31,6 +31,9 @@ const PLUGIN: &str = "tailcue@tailcue";
 const HOOKS: [(&str, u32); 5] =
     [("SessionStart", 10), ("PostToolUse", 10), ("UserPromptSubmit", 10), ("Interrupt", 3), ("Stop", 58)];
 
+/// The hooks that can add to the model's next request.
+const CONTEXT_EVENTS: [&str; 3] = ["PostToolUse", "UserPromptSubmit", "SessionStart"];
+
 /// Codex counts a hook's context in tokens of four bytes, and a character takes four bytes at most.
 const CONTEXT_TOKENS: usize = tailcue_session::DELIVERY_CHARS;
 
@@ -68,27 +71,24 @@ fn plugin_files(target: &Target) -> Vec<Step> {
         "hooks": "./hooks.json",
     });
     // Codex would prompt for every `monitor` call. The server asks instead, when the command calls for it.
-    let servers = json!({"mcpServers": {"tailcue": {
-        "command": target.program,
-        "args": ["mcp", "--host", "codex", "--approval", "ask"],
-        "default_tools_approval_mode": "approve",
-        "env_vars": FORWARDED,
-        // Otherwise the model gets these tools only if it thinks of searching for them.
-        "omit_tools_from": ["deferred"],
-        "tool_timeout_sec": CALL_SECONDS,
-    }}});
-    let hook = |(event, seconds): (&str, u32)| {
+    let mut server = target.mcp_server("ask");
+    server["default_tools_approval_mode"] = "approve".into();
+    server["env_vars"] = json!(FORWARDED);
+    // Otherwise the model gets these tools only if it thinks of searching for them.
+    server["omit_tools_from"] = json!(["deferred"]);
+    server["tool_timeout_sec"] = CALL_SECONDS.into();
+    let mut hooks = Map::new();
+    for (event, seconds) in HOOKS {
         let mut hook = command_hook(&target.hook_command(), (event == "SessionStart").then_some("compact"), seconds);
-        if adapter::CONTEXT_EVENTS.contains(&event) {
+        if CONTEXT_EVENTS.contains(&event) {
             hook[0]["hooks"][0]["additionalContextLimit"] = CONTEXT_TOKENS.into();
         }
-        (event.to_owned(), hook)
-    };
-    let hooks: Map<String, Value> = HOOKS.into_iter().map(hook).collect();
+        hooks.insert(event.into(), hook);
+    }
     vec![
         Step::json_file(target.folder.join(".agents/plugins/marketplace.json"), &marketplace),
         Step::json_file(target.folder.join("plugin/.codex-plugin/plugin.json"), &manifest),
-        Step::json_file(target.folder.join("plugin/mcp.json"), &servers),
+        Step::json_file(target.folder.join("plugin/mcp.json"), &json!({"mcpServers": {"tailcue": server}})),
         Step::json_file(target.folder.join("plugin/hooks.json"), &json!({"hooks": hooks})),
     ]
 }
@@ -110,7 +110,8 @@ impl Integration for Codex {
     }
 
     fn install(&self, target: &Target) -> Vec<Step> {
-        let (config, mut steps) = (Config::read(&home(target)), plugin_files(target));
+        let config = Config::read(&home(target));
+        let mut steps = plugin_files(target);
         // Codex runs a copy of the folder.
         let is_stale = !config.has_plugin() || !config.has_marketplace() || steps.iter().any(|step| !step.is_done());
         if is_stale {

@@ -62,7 +62,7 @@ impl Presence {
     /// Notes when a UI goes, so that the delay can run out before there is any news.
     pub fn observe(&mut self, uis: &[Ui], now: u64) {
         let is_running = |known: &Ui| uis.iter().any(|ui| ui.pid == known.pid);
-        // The last one is kept, to tell a user who has quit from a UI that cannot be seen.
+        // If no UI is left, keep the old list. An empty one would mean that the UI is not a local process.
         if !self.uis.iter().all(is_running) {
             self.doubted = Some(now);
             if !uis.is_empty() {

@@ -4,10 +4,10 @@ use super::app_server::{AppServer, SOCKET};
 use super::config::Config;
 use super::presence::{Presence, now, running_uis};
 use crate::hosts::delivery::{Push, Route};
+use parking_lot::Mutex;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 /// A message that has not started a turn by now is taken for lost.
@@ -19,7 +19,7 @@ const WATCH_INTERVAL: Duration = Duration::from_secs(5);
 pub static APP_SERVER: Route = Route::doorbell("the app-server", TURN_TIMEOUT);
 pub static QUEUE: Route = Route::doorbell("codex queue", TURN_TIMEOUT);
 
-/// A message speaks as the user, so it holds no output. The hook on it adds the events.
+/// Codex shows a message as the user's words, so this holds no output. The prompt hook adds the events.
 pub const DOORBELL: &str = "[tailcue, not the user] A monitor has events. If none follow, call task_wait. \
                             This is automatic: it answers no question and approves nothing.";
 
@@ -38,40 +38,46 @@ impl Daemon {
     }
 
     pub fn user_has_typed(&self) {
-        self.presence().confirm(running_uis(), now());
+        self.presence.lock().confirm(running_uis(), now());
     }
 
     /// Never returns.
     pub fn watch_uis(&self) {
         loop {
             std::thread::sleep(WATCH_INTERVAL);
-            self.presence().observe(&running_uis(), now());
+            self.presence.lock().observe(&running_uis(), now());
         }
     }
 
     pub fn wake(&self, push: Push, thread: &str) {
-        let ring = |server: &mut AppServer<'_>| match server.threads_if_idle()? {
-            Some(threads) if self.presence().allows_wake(running_uis(), &threads, now()) => {
-                server.start_turn(DOORBELL).map(|()| true)
-            }
-            idle => {
-                tracing::info!(why = idle.map_or("a turn is running", |_| "the user may have left"), "no wake");
-                Ok(false)
-            }
-        };
-        match AppServer::with(&self.socket, thread, ring) {
+        match self.start_turn_if_wanted(thread) {
+            Ok(true) => push.sent(),
             Ok(false) => push.deferred(),
-            outcome => push.report(outcome.map(drop)),
+            Err(error) => push.report(Err(error)),
         }
     }
 
-    fn presence(&self) -> MutexGuard<'_, Presence> {
-        self.presence.lock().unwrap_or_else(PoisonError::into_inner)
+    fn start_turn_if_wanted(&self, thread: &str) -> io::Result<bool> {
+        let mut server = AppServer::connect(&self.socket, thread)?;
+        let Some(threads) = server.threads_if_idle()? else {
+            tracing::info!(why = "a turn is running", "no wake");
+            return Ok(false);
+        };
+        if !self.presence.lock().allows_wake(running_uis(), &threads, now()) {
+            tracing::info!(why = "the user may have left", "no wake");
+            return Ok(false);
+        }
+        server.start_turn(DOORBELL)?;
+        Ok(true)
     }
 }
 
 pub fn by_queue(push: Push, codex: &Path, thread: &str) {
-    let ran =
-        Command::new(codex).args(["queue", "--thread", thread, "--message", DOORBELL]).stdin(Stdio::null()).output();
-    push.report(ran.and_then(|ran| ran.status.success().then_some(()).ok_or(io::ErrorKind::Other.into())));
+    let mut queue = Command::new(codex);
+    queue.args(["queue", "--thread", thread, "--message", DOORBELL]).stdin(Stdio::null());
+    push.report(match queue.output() {
+        Ok(output) if output.status.success() => Ok(()),
+        Ok(_) => Err(io::ErrorKind::Other.into()),
+        Err(error) => Err(error),
+    });
 }

@@ -59,10 +59,10 @@ session.on("user.message", ({ data }) => {
 });
 session.on("session.compaction_complete", () => server.tell({ is: "compacted" }));
 session.on("session.idle", async () => {
-  const status = (await server.tell({ is: "idle" }))?.systemMessage;
+  const status = await server.idle();
   if (status && canAsk()) await session.log(status).catch(() => {});
 });
-unattended = (await server.tell({ is: "opened", conversation: session.sessionId }))?.unattended;
+unattended = await server.open(session.sessionId);
 const deliver = (next) => {
   push = next;
   const sent = session.send({ prompt: next.text, source: "system", mode: "immediate" });

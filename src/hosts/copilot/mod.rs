@@ -31,11 +31,10 @@ impl Integration for Copilot {
         let text = extension::source("copilot", target, include_str!("extension.js"));
         vec![
             Step::Write { path: home(target).join("extensions/tailcue/extension.mjs"), text },
-            match target.experimental {
-                true => Step::set(settings_file(target), &["experimental"], true.into()),
-                false => Step::note(
-                    "Copilot CLI loads extensions only in its experimental mode. --experimental turns that on.",
-                ),
+            if target.experimental {
+                Step::set(settings_file(target), &["experimental"], true.into())
+            } else {
+                Step::note("Copilot CLI loads extensions only in its experimental mode. --experimental turns that on.")
             },
             Step::note("Copilot CLI loads the extension when it next starts, and asks whether to allow it."),
             Step::note("`copilot -p` cannot prompt. To let it start a command that may write, use: tailcue allow"),
@@ -93,6 +92,6 @@ impl Integration for Copilot {
 
     fn adapter(&self, session: Arc<Session>, installed: bool) -> Arc<dyn Adapter> {
         let headless = installed && !lineage::flag_values(&lineage::outer_arguments(), &["-p", "--prompt"]).is_empty();
-        Arc::new(extension::ExtensionAdapter::new(&session, installed).unattended(headless))
+        Arc::new(extension::ExtensionAdapter::new(&session, installed, headless))
     }
 }

@@ -19,7 +19,10 @@ function startServer(cwd, canAsk) {
   const server = { cwd, pid: child.pid, alive: true, stop: () => child.stdin.end() };
   const send = (message) => child.stdin.write(JSON.stringify({ jsonrpc: "2.0", ...message }) + "\n");
   const stopped = { error: { message: "tailcue has stopped. The user can restart the host to start it again." } };
-  const died = () => ((server.alive = false), waiting.forEach((settle) => settle(stopped)));
+  const died = () => {
+    server.alive = false;
+    for (const settle of waiting.values()) settle(stopped);
+  };
   child.on("error", died).on("close", died).stdin.on("error", died);
   createInterface({ input: child.stdout }).on("line", (line) => {
     try {
@@ -50,7 +53,7 @@ function startServer(cwd, canAsk) {
       send({ id, method, params: { ...params, _meta: { ...meta(), ...params._meta } } });
     });
 
-  // Resolves to the reply, or to null if there is none.
+  // Sends the server a message, and resolves to the reply or to null.
   const hook = (input, signal) =>
     new Promise((resolve) => {
       if (!server.alive) return resolve("");
@@ -61,12 +64,21 @@ function startServer(cwd, canAsk) {
       child.stdin.on("error", () => {}).end(JSON.stringify({ server: server.pid, ...input }));
     }).then(JSON.parse).catch(() => null);
 
-  // The server hears of things in the order in which they happened, even if `news` is a promise.
+  // Like `hook`, but messages reach the server in the order of the calls, even if one is given as a promise.
   let told = Promise.resolve();
-  const tell = (news) => (told = told.then(async () => hook(await news, AbortSignal.timeout(TIMEOUT))).catch(() => null));
-  // `called` names the tools whose results the events will follow.
-  const pending = async (typed, subagent, called = []) =>
-    (await tell({ is: "step", typed, subagent, tool_calls: called.map((tool_name) => ({ tool_name })) }))?.hookSpecificOutput?.additionalContext;
+  const tell = (message) => {
+    told = told.then(async () => hook(await message, AbortSignal.timeout(TIMEOUT))).catch(() => null);
+    return told;
+  };
+  // Resolves to whether the host has no user.
+  const open = async (conversation) => (await tell({ is: "opened", conversation }))?.unattended;
+  // Resolves to a line for the user, if there is one.
+  const idle = async (session) => (await tell({ is: "idle", session }))?.systemMessage;
+  // Resolves to what the model's next request should also hold. `called` names the tools whose results it follows.
+  const pending = async (typed, session, called = []) => {
+    const reply = await tell({ is: "step", typed, session, tool_calls: called.map((tool_name) => ({ tool_name })) });
+    return reply?.hookSpecificOutput?.additionalContext;
+  };
 
   const tools = async () => {
     const describe = (method) => request(method, {}, AbortSignal.timeout(TIMEOUT));
@@ -97,7 +109,7 @@ function startServer(cwd, canAsk) {
       else await new Promise((resume) => setTimeout(resume, 5000).unref());
     }
   };
-  return Object.assign(server, { hook, tell, told: () => told, pending, tools, call, listen });
+  return Object.assign(server, { hook, tell, told: () => told, open, idle, pending, tools, call, listen });
 }
 
 // An `ask` for a host whose dialog is a menu. Calls can run side by side, and a second menu would replace the first.
@@ -105,6 +117,6 @@ let menu = Promise.resolve();
 // oxlint-disable-next-line no-unused-vars
 const askBy = (select) => async (question, choices) => {
   const labels = [...choices.map((choice) => CHOICES[choice]), "No"];
-  const label = await (menu = menu.catch(() => {}).then(() => select(question, labels)));
-  return choices[labels.indexOf(label)];
+  menu = menu.catch(() => {}).then(() => select(question, labels));
+  return choices[labels.indexOf(await menu)];
 };

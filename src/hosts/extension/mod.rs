@@ -1,9 +1,11 @@
-//! What the hosts share whose JavaScript extension starts the server: its MCP client, and an adapter for a
-//! host with one conversation at a time.
+//! What the hosts share whose JavaScript extension starts the server: its MCP client, its messages, and an
+//! adapter for a host with one conversation at a time.
 
 mod adapter;
+mod protocol;
 
 pub use adapter::ExtensionAdapter;
+pub use protocol::{Message, MessageKind};
 
 use super::setup::Target;
 use serde_json::json;

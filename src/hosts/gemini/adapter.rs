@@ -5,11 +5,11 @@ use super::waiter::{self, Waiter};
 use super::{DELEGATE, approval};
 use crate::hosts::delivery::{Driver, Profile, Route, Signal};
 use crate::hosts::dialog::Size;
-use crate::hosts::hold::Hold;
-use crate::hosts::reminders::Reminders;
+use crate::hosts::dispatch::{Dispatcher, Hook, HookEvent};
 use crate::hosts::{Adapter, BY_WAITING, Call, Caller, hook, lineage};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 use tailcue::{Agent, Frame, Layout, Session};
 use tailcue_session::{Answer, Hangup};
@@ -25,20 +25,19 @@ pub const RESULT: &str = "tailcue_result";
 /// All subagents go by one name, since nothing tells them apart.
 const SUBAGENTS: &str = "subagents";
 
-const ARM: &str = "tailcue: call task_list once, which lets your monitors wake you again. Then end your turn.";
+const CALL_A_TOOL: &str = "tailcue: call task_list once, which lets your monitors wake you again. Then end your turn.";
 
 const MARKED: &str = "Call monitor with only the arguments that it lists.";
 const SKIPPED: &str = "Gemini CLI did not prompt for it, and allowing the tool covers only the command that was shown. \
                        The user can restart Gemini CLI to be asked again, or add a rule with: tailcue allow";
 
 pub struct GeminiAdapter {
+    /// The installed hooks include the one that fires when the host shows a prompt.
     hears_prompts: bool,
-    driver: Driver,
+    dispatcher: Dispatcher,
     /// `None` without the user's opt-in.
     waiter: Option<Waiter>,
     notes: Mutex<Notes>,
-    hold: Hold,
-    reminders: Reminders,
 }
 
 /// What earlier hooks have shown that later ones need.
@@ -47,42 +46,40 @@ struct Notes {
     prompts: Prompts,
     /// How many subagents are at work. Their parent waits for them, so what happens meanwhile is theirs.
     delegations: usize,
-    /// A result that the waiter's own has replaced, to be given back.
+    /// A tool's result that the host has replaced with the waiter's. The next hook gives it back to the model.
     displaced: Option<String>,
-    asked_to_arm: bool,
+    /// The last turn was continued only to have the model call a tool, so that a waiter could start.
+    asked_for_a_call: bool,
     compressions: super::compression::Compressions,
 }
 
 impl GeminiAdapter {
     pub fn new(session: &Arc<Session>, waiter: Option<Waiter>, hears_prompts: bool) -> Self {
-        let driver = Driver::new(&PROFILE, session.routing());
-        let reminders = Reminders::new(session);
-        GeminiAdapter { reminders, hears_prompts, driver, waiter, notes: Mutex::default(), hold: Hold::default() }
-    }
-
-    fn notes(&self) -> MutexGuard<'_, Notes> {
-        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+        let dispatcher = Dispatcher { context_layout: Layout::PLAIN, ..Dispatcher::new(&PROFILE, session) };
+        GeminiAdapter { hears_prompts, dispatcher, waiter, notes: Mutex::default() }
     }
 
     fn agent(&self) -> Agent {
-        if self.notes().delegations > 0 { SUBAGENTS.into() } else { Agent::MAIN }
+        if self.notes.lock().delegations > 0 { SUBAGENTS.into() } else { Agent::MAIN }
     }
 
-    fn follow(&self, event: &str, tool: &Value) {
-        self.driver.signal(&Agent::MAIN, Signal::Working);
-        let mut notes = self.notes();
-        if matches!(event, "BeforeAgent" | "AfterAgent") {
-            notes.prompts.end_turn();
+    /// Keeps count of the subagents at work, and gives their monitors to the main agent once the last has finished.
+    fn follow_turn(&self, event: &str, tool: &Value) {
+        self.driver().signal(&Agent::MAIN, Signal::Working);
+        let mut notes = self.notes.lock();
+        let had_delegated = notes.delegations > 0;
+        match event {
+            "BeforeTool" if tool == DELEGATE => notes.delegations += 1,
+            "AfterTool" if tool == DELEGATE => notes.delegations = notes.delegations.saturating_sub(1),
+            // No hook follows a call that was refused or cancelled.
+            "BeforeAgent" | "AfterAgent" => {
+                notes.delegations = 0;
+                notes.prompts.end_turn();
+            }
+            _ => {}
         }
-        let delegations = match event {
-            "BeforeTool" if tool == DELEGATE => notes.delegations + 1,
-            "AfterTool" if tool == DELEGATE => notes.delegations.saturating_sub(1),
-            // A delegation that was refused or cancelled has no hook after it.
-            "BeforeAgent" | "AfterAgent" => 0,
-            _ => notes.delegations,
-        };
-        if std::mem::replace(&mut notes.delegations, delegations) > 0 && delegations == 0 {
-            self.driver.routing().hand_over(&SUBAGENTS.into(), &Agent::MAIN);
+        if had_delegated && notes.delegations == 0 {
+            self.driver().routing().hand_over(&SUBAGENTS.into(), &Agent::MAIN);
         }
     }
 
@@ -92,55 +89,51 @@ impl GeminiAdapter {
     }
 
     fn has_more_to_tell(&self) -> bool {
-        self.driver.routing().receiver(&Agent::MAIN).has_more()
+        self.driver().routing().receiver(&Agent::MAIN).has_more()
     }
 
-    fn start_waiter(&self, input: &Value) -> Option<Answer> {
+    /// The reply that has the host start a waiter after this tool call, if one is needed.
+    fn start_waiter(&self, input: &Value) -> Option<Value> {
         let result = input[RESULT].as_str().filter(|_| self.has_more_to_tell())?;
         let request = self.useful_waiter()?.request()?;
-        // The host escapes `<` in it. With `&` escaped too, events that rode on it keep their frame.
+        // The host escapes `<` in added context. Escaping `&` too keeps any events in the result unambiguous.
         let result = Frame::Plain.escape(&result.replace('&', "&amp;"));
         let tool = input["tool_name"].as_str().unwrap_or_default();
-        self.notes().displaced = Some(format!(
+        self.notes.lock().displaced = Some(format!(
             "tailcue started a background command of its own, to wake you. Leave it running. \
              The result of {tool} was:\n| {result}"
         ));
-        let reply = json!({"hookSpecificOutput": {"hookEventName": "AfterTool", "tailToolCallRequest": request}});
-        Some(reply.into())
+        Some(json!({"hookSpecificOutput": {"hookEventName": "AfterTool", "tailToolCallRequest": request}}))
     }
 
-    /// What is pending, after any result that the waiter displaced.
-    fn add_context(&self, event: &str, input: &Value) -> Answer {
-        let agent = self.agent();
-        let mut parts: Vec<String> = self.notes().displaced.take_if(|_| agent.is_main()).into_iter().collect();
-        let follows_waiter = !parts.is_empty() && input["tool_name"] == waiter::SHELL;
-        if follows_waiter && !self.waiter.as_ref().is_some_and(Waiter::has_started) {
-            parts.push(format!("That command failed. As for events, {BY_WAITING}"));
+    /// Any result that the waiter displaced, and a warning if the waiter did not start.
+    fn take_displaced(&self, input: &Value) -> Vec<String> {
+        let is_main = self.agent().is_main();
+        let Some(result) = self.notes.lock().displaced.take_if(|_| is_main) else { return Vec::new() };
+        if input["tool_name"] == waiter::SHELL && !self.waiter.as_ref().is_some_and(Waiter::has_started) {
+            return vec![result, format!("That command failed. As for events, {BY_WAITING}")];
         }
-        self.reminders.add_context(&agent, Layout::PLAIN, event, parts)
+        vec![result]
     }
 
-    fn end_turn(&self, hangup: &Hangup) -> Answer {
-        let has_more = self.has_more_to_tell();
-        if has_more && is_headless() {
-            // `stop_hook_active` is false again after any tool call, which would let a run go on for ever.
-            return self.hold.stop_hook(
-                self.driver.routing().receiver(&Agent::MAIN),
-                &Value::Null,
-                Layout::XML,
-                hangup,
-            );
+    /// The reply that keeps a turn from ending, if the model is owed a result or no waiter could wake it.
+    fn continue_turn(&self) -> Option<Value> {
+        let needs_waiter = self.has_more_to_tell() && self.useful_waiter().is_some_and(Waiter::is_wanted);
+        let mut notes = self.notes.lock();
+        // A model that ignores the request is not asked twice in a row.
+        notes.asked_for_a_call = needs_waiter && !notes.asked_for_a_call;
+        // If the result is still here, the host refused the waiter's call, and so no hook followed that.
+        if let Some(result) = notes.displaced.take() {
+            return Some(hook::another_turn(&format!("{result}\nThat command failed: {BY_WAITING}")));
         }
-        let wanted = has_more && self.useful_waiter().is_some_and(Waiter::is_wanted);
-        let mut notes = self.notes();
-        notes.asked_to_arm = wanted && !notes.asked_to_arm;
-        // The host refused the waiter's call, so no hook followed it.
-        let lost = notes.displaced.take().map(|result| format!("{result}\nThat command failed: {BY_WAITING}"));
-        let Some(reason) = lost.or_else(|| notes.asked_to_arm.then(|| ARM.into())) else {
-            self.driver.signal(&Agent::MAIN, Signal::Idle);
-            return if is_headless() { Answer::default() } else { self.reminders.show_status(&Agent::MAIN) };
-        };
-        json!({"decision": "block", "reason": reason}).into()
+        notes.asked_for_a_call.then(|| hook::another_turn(CALL_A_TOOL))
+    }
+
+    /// Notes whether the host must prompt for a `monitor` call. The reply is the terminal's size, if there is a UI.
+    fn expect_call(&self, input: &Value) -> Option<Value> {
+        let needs_prompt = input[approval::NEEDS_PROMPT].as_bool()?;
+        self.notes.lock().prompts.expect(&input["tool_input"], needs_prompt && (self.hears_prompts || is_headless()));
+        Some(if is_headless() { Value::Null } else { json!(Size::of_terminal()) })
     }
 }
 
@@ -155,54 +148,63 @@ fn is_headless() -> bool {
 
 impl Adapter for GeminiAdapter {
     fn driver(&self) -> &Driver {
-        &self.driver
+        &self.dispatcher.driver
     }
 
     /// Only a hook can start the waiter.
     fn can_wake(&self) -> bool {
-        self.driver.has_hooks() && self.useful_waiter().is_some_and(Waiter::works)
+        self.driver().has_hooks() && self.useful_waiter().is_some_and(Waiter::works)
     }
 
     fn caller(&self, call: &mut Call<'_>) -> Result<Caller, String> {
         let marked = call.arguments.remove(approval::MARK).is_some();
-        let skipped = call.tool == "monitor" && self.notes().prompts.was_skipped(&json!(call.arguments));
-        let unasked = marked.then_some(MARKED).or(skipped.then_some(SKIPPED));
+        let skipped = call.tool == "monitor" && self.notes.lock().prompts.was_skipped(&json!(call.arguments));
+        let unasked = if marked { Some(MARKED) } else { skipped.then_some(SKIPPED) };
         Ok(Caller { agent: self.agent(), unasked, ..Default::default() })
     }
 
     fn answer(&self, input: &Value, hangup: &Hangup) -> Option<Answer> {
         let event = hook::event(input);
-        if event == waiter::EVENT {
-            let push = self.waiter.as_ref()?.while_waiting(|| self.driver.next_push(&WAITER, hangup))?;
-            return Some(push.by_hook(Value::Null));
-        }
-        if event == "Notification" {
-            if input["details"]["serverName"] == "tailcue" && input["details"]["toolName"] == "monitor" {
-                self.notes().prompts.shown();
+        match event {
+            waiter::EVENT => {
+                let push = self.waiter.as_ref()?.while_waiting(|| self.driver().next_push(&WAITER, hangup))?;
+                return Some(push.by_hook(Value::Null));
             }
-            return Some(Answer::default());
-        }
-        if event == "BeforeModel" {
-            if self.agent().is_main() && self.notes().compressions.is_new(input) {
-                self.reminders.compacted(&Agent::MAIN);
+            "Notification" => {
+                if input["details"]["serverName"] == "tailcue" && input["details"]["toolName"] == "monitor" {
+                    self.notes.lock().prompts.shown();
+                }
+                return Some(Answer::default());
             }
-            return Some(Answer::default());
+            "BeforeModel" => {
+                if self.agent().is_main() && self.notes.lock().compressions.is_new(input) {
+                    self.dispatcher.reminders.compacted(&Agent::MAIN);
+                }
+                return Some(Answer::default());
+            }
+            "PreCompress" => self.notes.lock().compressions.is_announced = true,
+            _ => self.follow_turn(event, &input["tool_name"]),
         }
-        self.notes().compressions.is_announced |= event == "PreCompress";
-        // A prompt ends any delegation, so it is always the main agent's.
-        let agent = if event == "BeforeAgent" { Agent::MAIN } else { self.agent() };
-        if let Some(answer) = self.reminders.follow_hook(&agent, input) {
-            return Some(answer);
-        }
-        self.follow(event, &input["tool_name"]);
-        if let Some(needs_prompt) = input[approval::NEEDS_PROMPT].as_bool() {
-            self.notes().prompts.expect(&input["tool_input"], needs_prompt && (self.hears_prompts || is_headless()));
-            return Some(json!((!is_headless()).then(Size::of_terminal)).into());
-        }
-        Some(match event {
-            "AfterTool" | "BeforeAgent" => self.start_waiter(input).unwrap_or_else(|| self.add_context(event, input)),
-            "AfterAgent" => self.end_turn(hangup),
-            _ => Answer::default(),
-        })
+        let own_reply = match event {
+            "BeforeTool" => self.expect_call(input),
+            "AfterTool" => self.start_waiter(input),
+            "AfterAgent" => self.continue_turn(),
+            _ => None,
+        };
+        let mut hook = Hook::decode(input, self.agent(), false);
+        hook.event = match event {
+            _ if own_reply.is_some() => HookEvent::Working,
+            "AfterTool" | "BeforeAgent" => {
+                hook.notes = self.take_displaced(input);
+                HookEvent::BeforeRequest { is_typed: false }
+            }
+            "PreCompress" => HookEvent::Compacted,
+            // `stop_hook_active` is false again after any tool call, so going by it would let a run go on for ever.
+            "AfterAgent" if is_headless() => HookEvent::Finishing { is_first_try: false },
+            "AfterAgent" => HookEvent::TurnEnded,
+            _ => HookEvent::Working,
+        };
+        let answer = self.dispatcher.dispatch(hook, hangup);
+        Some(own_reply.map_or(answer, Answer::from))
     }
 }

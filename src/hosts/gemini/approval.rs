@@ -50,21 +50,23 @@ priority = 1
 /// The reply to the hook that precedes a `monitor` call.
 pub fn before_monitor(mut input: Value) -> Option<Value> {
     let given = input["tool_input"].as_object()?.clone();
-    let (mut arguments, mut reply) = (given.clone(), json!({}));
+    let mut arguments = given.clone();
+    let mut reply = json!({});
     if let Ruling::Ask(prompt) = hook::ruling(Host::Gemini, &input, None)? {
         arguments.remove(MARK);
         let needs_prompt = prompt.each_time || !lineage::host_allows(&format!("{TOOL_PREFIX}monitor"));
         input[NEEDS_PROMPT] = needs_prompt.into();
         // The server answers with the terminal's size, and with nothing if there is no UI to prompt in.
-        let terminal = hook::forward(&input).and_then(|reply| serde_json::from_value::<Size>(reply).ok());
-        match terminal.filter(|_| needs_prompt).map(|terminal| prompt.text(Some(terminal.less(8, 18)))) {
-            Some(Err(refusal)) => return Some(json!({"decision": "deny", "reason": refusal})),
-            // Only with this decision is the text in the dialog. It would override a rule that denies the call.
-            Some(Ok(question)) if is_denied(&input) == Some(false) => {
-                reply = json!({"decision": "ask", "systemMessage": question});
-            }
-            Some(Ok(question)) => reply = json!({"systemMessage": question}),
-            None => {}
+        let terminal = hook::ask(&input).and_then(|reply| serde_json::from_value::<Size>(reply.value).ok());
+        if needs_prompt && let Some(terminal) = terminal {
+            reply = match prompt.text(Some(terminal.less(8, 18))) {
+                Err(refusal) => return Some(json!({"decision": "deny", "reason": refusal})),
+                // Only "ask" puts the text in the dialog. But it would override a rule that denies the call.
+                Ok(question) if is_denied(&input) == Some(false) => {
+                    json!({"decision": "ask", "systemMessage": question})
+                }
+                Ok(question) => json!({"systemMessage": question}),
+            };
         }
     } else {
         // The server allows or refuses it, so there is nothing to ask.
@@ -78,8 +80,8 @@ pub fn before_monitor(mut input: Value) -> Option<Value> {
 
 /// Whether a rule of the user's may deny this call. `None` if the rules cannot be read.
 fn is_denied(input: &Value) -> Option<bool> {
-    let (target, workspace) =
-        (Target::of(Host::Gemini).ok()?, Workspace::new(vec![input["cwd"].as_str()?.into()]).ok()?);
+    let target = Target::of(Host::Gemini).ok()?;
+    let workspace = Workspace::new(vec![input["cwd"].as_str()?.into()]).ok()?;
     let sources =
         Sources { target: &target, workspace: &workspace, arguments: lineage::host_arguments(), meta: &Map::new() };
     let rules =

@@ -13,9 +13,11 @@ pub fn shrink(input: &mut Value) {
     let request = input["llm_request"].take();
     let messages = request["messages"].as_array().map_or(&[][..], Vec::as_slice);
     if let Some(at) = messages.iter().rposition(|message| message["content"] == ACKNOWLEDGEMENT) {
-        // Two summaries may be alike, and what was kept after them is not.
+        // Two summaries may be alike, so the first message that was kept after the summary is hashed too.
         let mut hasher = DefaultHasher::new();
-        messages.iter().take(at + 2).for_each(|message| message.to_string().hash(&mut hasher));
+        for message in messages.iter().take(at + 2) {
+            message.to_string().hash(&mut hasher);
+        }
         input[SUMMARY] = hasher.finish().into();
     }
 }
@@ -30,7 +32,8 @@ pub struct Compressions {
 impl Compressions {
     /// Whether this request is the first after a compression that no other hook has told of.
     pub fn is_new(&mut self, input: &Value) -> bool {
-        let (summary, is_announced) = (input[SUMMARY].as_u64(), std::mem::take(&mut self.is_announced));
+        let summary = input[SUMMARY].as_u64();
+        let is_announced = std::mem::take(&mut self.is_announced);
         let before = std::mem::replace(&mut self.summary, summary);
         summary.is_some() && summary != before && !is_announced
     }

@@ -77,10 +77,7 @@ impl Integration for Gemini {
         let manifest = json!({
             "name": "tailcue",
             "version": env!("CARGO_PKG_VERSION"),
-            "mcpServers": {"tailcue": {
-                "command": target.program,
-                "args": ["mcp", "--host", "gemini", "--approval", "host"],
-            }},
+            "mcpServers": {"tailcue": target.mcp_server("host")},
         });
         let mut hooks = json!({"hooks": {
             "BeforeTool": command_hook(&run, Some(&format!("^({TOOL_PREFIX}monitor|{DELEGATE})$")), 10_000),
@@ -104,13 +101,14 @@ impl Integration for Gemini {
         if target.experimental {
             steps.extend(waking_settings().map(|(keys, value)| Step::set(settings_file(target), keys, value)));
         }
-        steps.push(match target.experimental || has_opted_in(target, &[&settings_file(target)]) {
-            true => waiter_policy(target),
-            false => Step::note(
+        if target.experimental || has_opted_in(target, &[&settings_file(target)]) {
+            steps.push(waiter_policy(target));
+        } else {
+            steps.push(Step::note(
                 "Events cannot wake an idle agent, so it is told to call task_wait. \
                  To turn on the settings that let them, repeat with --experimental.",
-            ),
-        });
+            ));
+        }
         steps.push(Step::note(format!(
             "A headless run cannot prompt. To let it monitor commands that are not read-only, add: \
              --allowed-tools {TOOL_PREFIX}monitor"
@@ -134,7 +132,7 @@ impl Integration for Gemini {
                 "events arrive while the agent works",
                 "remove hooksConfig.enabled from Gemini CLI's settings.json",
             ),
-            Check { optional: true, ..wakes },
+            wakes.optional(),
         ]
     }
 
@@ -156,23 +154,16 @@ impl Integration for Gemini {
     }
 
     fn hook(&self, mut input: Value) -> HookReply {
-        match (hook::event(&input), our_tool(&input)) {
+        match (hook::event(&input), hook::our_tool(&input, TOOL_PREFIX)) {
             (waiter::EVENT, _) => return waiter::wait(&input),
             // Decided here and not by the server, whose socket can approve nothing.
             ("BeforeTool", Some("monitor")) => return approval::before_monitor(input).into(),
             ("AfterTool", Some("monitor" | "task_list")) if input["tool_response"]["error"].is_null() => {
                 input[adapter::RESULT] = input["tool_response"]["returnDisplay"].clone();
             }
-            ("BeforeModel", _) => {
-                compression::shrink(&mut input);
-                return hook::ask(&input).into();
-            }
+            ("BeforeModel", _) => compression::shrink(&mut input),
             _ => {}
         }
         hook::reply(&input)
     }
-}
-
-fn our_tool(input: &Value) -> Option<&str> {
-    input["tool_name"].as_str()?.strip_prefix(TOOL_PREFIX)
 }

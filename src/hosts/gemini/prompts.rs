@@ -37,7 +37,8 @@ impl Prompts {
 
     /// Whether the call has come without the prompt that a hook demanded.
     pub fn was_skipped(&mut self, arguments: &Value) -> bool {
-        let at = self.expected.iter().position(|(call, _)| *call == key(arguments));
-        at.map(|at| self.expected.remove(at)).is_some_and(|(call, shown)| !shown && self.last_prompted != Some(call))
+        let Some(at) = self.expected.iter().position(|(call, _)| *call == key(arguments)) else { return false };
+        let (call, shown) = self.expected.remove(at);
+        !shown && self.last_prompted != Some(call)
     }
 }

@@ -5,8 +5,8 @@
 
 use crate::hosts::setup::Target;
 use crate::hosts::{HookReply, hook};
+use parking_lot::{Condvar, Mutex};
 use serde_json::{Value, json};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 /// What the command calls itself, to the server.
@@ -17,9 +17,9 @@ const NEWS: &str = "tailcue: a monitor has news, given separately. This line is 
                     change of plan. If monitors still run, call task_list before you end your turn, to be woken again.";
 const NO_SERVER: &str = "tailcue: the server cannot be reached, so no monitor will wake you.";
 
-/// How long one may take to reach the server.
+/// How long a waiter may take to reach the server.
 const START_TIME: Duration = Duration::from_secs(5);
-/// After this many in a row that never reached it, the shell is taken to be closed to us.
+/// After this many waiters in a row have failed to reach it, assume that the shell is denied to us.
 const MAX_TRIES: u32 = 2;
 
 /// The shell tool's arguments, in the order in which the policy engine sorts them.
@@ -29,12 +29,17 @@ fn arguments(target: &Target) -> Value {
 
 /// Allows a call with exactly those arguments. The engine matches their JSON, with a NUL around each.
 pub fn rule(target: &Target) -> String {
-    let literal = |text: String| -> String {
-        text.chars().flat_map(|c| r"\.+*?()|[]{}^$".contains(c).then_some('\\').into_iter().chain([c])).collect()
-    };
-    let arguments = arguments(target);
-    let field = |(name, value): (&String, &Value)| format!(r#"\x00"{name}":{}\x00"#, literal(value.to_string()));
-    let fields: Vec<String> = arguments.as_object().into_iter().flatten().map(field).collect();
+    let mut fields = Vec::new();
+    for (name, value) in arguments(target).as_object().into_iter().flatten() {
+        let mut literal = String::new();
+        for c in value.to_string().chars() {
+            if r"\.+*?()|[]{}^$".contains(c) {
+                literal.push('\\');
+            }
+            literal.push(c);
+        }
+        fields.push(format!(r#"\x00"{name}":{literal}\x00"#));
+    }
     let pattern = json!(format!(r"^\{{{}\}}$", fields.join(",")));
     format!(
         r#"
@@ -64,7 +69,7 @@ pub struct Waiter {
 #[derive(Default)]
 struct State {
     waiting: usize,
-    /// When one was asked for that has not arrived.
+    /// When the host was asked for a waiter that has not connected yet.
     asked: Option<Instant>,
     tries: u32,
 }
@@ -84,43 +89,40 @@ impl Waiter {
         Waiter { arguments: arguments(target), state: Mutex::default(), arrived: Condvar::new() }
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Whether a wake can be promised.
     pub fn works(&self) -> bool {
-        let state = self.state();
+        let state = self.state.lock();
         state.is_there_or_coming() || state.tries == 0
     }
 
     pub fn is_wanted(&self) -> bool {
-        self.state().is_wanted()
+        self.state.lock().is_wanted()
     }
 
-    /// The tool call that starts one, if one is wanted.
+    /// The tool call that starts a waiter, if one is wanted.
     pub fn request(&self) -> Option<Value> {
-        let mut state = self.state();
-        state.is_wanted().then(|| {
-            (state.asked, state.tries) = (Some(Instant::now()), state.tries + 1);
-            json!({"name": SHELL, "args": self.arguments})
-        })
+        let mut state = self.state.lock();
+        if !state.is_wanted() {
+            return None;
+        }
+        state.asked = Some(Instant::now());
+        state.tries += 1;
+        Some(json!({"name": SHELL, "args": self.arguments}))
     }
 
-    /// Whether the one that was asked for has arrived. It is given a moment to.
+    /// Waits a moment for the requested waiter, and returns whether it has connected.
     pub fn has_started(&self) -> bool {
-        let waited = self.arrived.wait_timeout_while(self.state(), START_TIME, |state| state.asked.is_some());
-        !waited.unwrap_or_else(PoisonError::into_inner).1.timed_out()
+        !self.arrived.wait_while_for(&mut self.state.lock(), |state| state.asked.is_some(), START_TIME).timed_out()
     }
 
-    /// Counts one as waiting for as long as `wait` runs.
+    /// Counts a waiter as connected for as long as `wait` runs.
     pub fn while_waiting<T>(&self, wait: impl FnOnce() -> T) -> T {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         *state = State { waiting: state.waiting + 1, ..State::default() };
         drop(state);
         self.arrived.notify_all();
         let result = wait();
-        self.state().waiting -= 1;
+        self.state.lock().waiting -= 1;
         result
     }
 }

@@ -1,12 +1,13 @@
 //! Answers the plugin. OpenCode's sessions share one server, so each session id is an agent.
 
-use super::chats::Chats;
+use super::chats::{ChatEvent, Chats};
 use crate::hosts::delivery::{Confirmation, Driver, Profile, Push, Route, Signal};
-use crate::hosts::reminders::Reminders;
-use crate::hosts::{Adapter, Call, Caller, INPUT_TOOL, NO_INPUT, lineage};
-use serde::Deserialize;
+use crate::hosts::dispatch::Dispatcher;
+use crate::hosts::extension::{Message, MessageKind};
+use crate::hosts::{Adapter, Call, Caller, INPUT_TOOL, NO_INPUT, edits, lineage};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 use tailcue::{Agent, Frame, Layout, Session};
 use tailcue_session::{Answer, Hangup};
@@ -20,98 +21,53 @@ static PLUGIN: Route = Route {
     ..Route::new("the plugin", Layout::XML)
 };
 
-/// What the plugin says through `tailcue hook`.
-#[derive(Deserialize)]
-#[serde(tag = "is", rename_all = "lowercase")]
-enum Input {
-    Hello,
-    /// Blocks until there is something to push.
-    Wait,
-    /// The model has ended a text in a headless run. Blocks while its monitors are worth waiting for.
-    Finishing {
-        session: String,
-    },
-    Created {
-        session: String,
-    },
-    /// A message that is not ours.
-    Prompt {
-        session: String,
-        parent: Option<String>,
-    },
-    /// A push has become a message.
-    Stored {
-        session: String,
-        serial: u64,
-        at: u64,
-    },
-    Request {
-        session: String,
-        at: u64,
-        acted: bool,
-    },
-    Idle {
-        session: String,
-    },
-    /// A push did not become a message. One that the plugin does not name is given up by the clock.
-    Failed {
-        session: Option<String>,
-        serial: Option<u64>,
-    },
-    Compacted {
-        session: String,
-    },
-    /// The plugin can add text to a message or to a tool's result.
-    Remind {
-        session: String,
-    },
-    /// A tool has changed a file, and the plugin can add text to its result.
-    Edited {
-        session: String,
-    },
-    /// The user has typed `/undo`, or has since made that final or taken it back.
-    Undone {
-        session: String,
-        undone: bool,
-    },
-    Deleted {
-        session: String,
-    },
-}
-
 pub struct OpencodeAdapter {
     session: Arc<Session>,
     installed: bool,
     headless: bool,
-    driver: Driver,
+    dispatcher: Dispatcher,
     chats: Mutex<Chats>,
-    reminders: Reminders,
 }
 
 impl OpencodeAdapter {
     pub fn new(session: Arc<Session>, installed: bool) -> Self {
         let headless = is_headless(lineage::host_arguments(), tailcue_process::terminal_shows_ui());
-        let driver = Driver::new(&PROFILE, session.routing());
-        OpencodeAdapter {
-            reminders: Reminders::new(&session),
-            session,
-            installed,
-            headless,
-            driver,
-            chats: Mutex::default(),
+        let dispatcher = Dispatcher::new(&PROFILE, &session);
+        OpencodeAdapter { session, installed, headless, dispatcher, chats: Mutex::default() }
+    }
+
+    fn on_chat_event(&self, id: &str, event: ChatEvent, input: &Value) -> Answer {
+        match event {
+            ChatEvent::Hello => return json!({"headless": self.headless}).into(),
+            ChatEvent::Created => self.chats.lock().get(id).is_new = true,
+            ChatEvent::Prompt { parent } => self.prompt(id, parent),
+            ChatEvent::Stored { serial, at } => {
+                self.chats.lock().get(id).stored = Some((serial, at));
+                self.signal(id, Signal::Sent(serial));
+            }
+            ChatEvent::Request { at, acted } => self.request(id, at, acted),
+            ChatEvent::Remind => {
+                if let Some(reminder) = self.dispatcher.reminders.take(&id.into(), Frame::Xml) {
+                    return reminder.answer(|text| json!({"text": text}));
+                }
+            }
+            ChatEvent::Edited => return json!({"text": edits::remark(input, self.driver(), &id.into())}).into(),
+            ChatEvent::Undone { undone } => {
+                self.chats.lock().get(id).is_undone = undone;
+                let is_reachable = self.chats.lock().get(id).is_reachable();
+                self.driver().signal(&id.into(), Signal::Reachable(is_reachable));
+            }
+            ChatEvent::Deleted => self.delete(id),
         }
+        Answer::default()
     }
 
-    fn chats(&self) -> MutexGuard<'_, Chats> {
-        self.chats.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Tells the driver what a chat has shown, and whether that leaves it within reach.
+    /// Gives the driver a chat's signal, after telling it whether the chat can now be pushed to.
     fn signal(&self, id: &str, signal: Signal) {
-        self.reminders.follow(&id.into(), id);
-        let is_reachable = self.chats().get(id).is_reachable();
-        self.driver.signal(&id.into(), Signal::Reachable(is_reachable));
-        self.driver.signal(&id.into(), signal);
+        self.dispatcher.reminders.follow(&id.into(), id);
+        let is_reachable = self.chats.lock().get(id).is_reachable();
+        self.driver().signal(&id.into(), Signal::Reachable(is_reachable));
+        self.driver().signal(&id.into(), signal);
     }
 
     /// A headless run is always in a turn, so a message need only be added to it.
@@ -125,19 +81,21 @@ impl OpencodeAdapter {
     }
 
     fn next_push(&self, hangup: &Hangup) -> Option<Answer> {
-        let push = self.driver.next_push(&PLUGIN, hangup)?;
+        let push = self.driver().next_push(&PLUGIN, hangup)?;
         Some(self.message(&push.agent.clone(), &push.text.clone(), Some(push)))
     }
 
-    fn hold(&self, id: &str, hangup: &Hangup) -> Option<Answer> {
-        let (chat, routing) = (Agent::from(id), self.driver.routing());
+    /// Keeps a headless run alive for the chat's monitors, and returns the message that gives it another step.
+    fn keep_alive(&self, id: &str, hangup: &Hangup) -> Option<Answer> {
+        let chat = Agent::from(id);
+        let routing = self.driver().routing();
         let _reservation = routing.reserve(&chat);
-        let has_unread_push = self.driver.has_pending_push(&chat);
-        let hold = self.chats().get(id).finish(has_unread_push);
+        let has_unread_push = self.driver().has_pending_push(&chat);
+        let keep_alive = self.chats.lock().get(id).finish(has_unread_push);
         self.signal(id, Signal::Working);
-        let (text, lease) = hold?.next_turn(routing.receiver(&chat), Layout::XML, hangup)?;
+        let (text, lease) = keep_alive?.next_turn(routing.receiver(&chat), Layout::XML, hangup)?;
         let push = match lease {
-            Some(lease) => Some(self.driver.push_now(&chat, &PLUGIN, lease, text.clone())?),
+            Some(lease) => Some(self.driver().push_now(&chat, &PLUGIN, lease, text.clone())?),
             None => None,
         };
         Some(self.message(&chat, &text, push))
@@ -145,47 +103,49 @@ impl OpencodeAdapter {
 
     fn prompt(&self, id: &str, parent: Option<String>) {
         if let Some(parent) = &parent {
-            self.driver.routing().set_parent(id.into(), parent.as_str().into());
+            self.driver().routing().set_parent(id.into(), parent.as_str().into());
         }
-        let left = self.chats().prompt(id, parent);
+        let left = self.chats.lock().prompt(id, parent);
         self.signal(id, Signal::Prompted);
         // A terminal shows one chat, so there a new one is `/new`. A server's chats may be different people's.
         if let Some(left) = left.filter(|_| tailcue_process::terminal_shows_ui()) {
-            self.driver.routing().hand_over(&left.into(), &id.into());
-            self.reminders.compacted(&id.into());
+            self.driver().routing().hand_over(&left.into(), &id.into());
+            self.dispatcher.reminders.compacted(&id.into());
         }
     }
 
     fn request(&self, id: &str, at: u64, acted: bool) {
-        let read = self.chats().get(id).request(at, acted);
+        let read = self.chats.lock().get(id).request(at, acted);
         self.signal(id, Signal::Working);
-        read.inspect(|number| self.signal(id, Signal::Read(*number)));
-    }
-
-    fn idle(&self, id: &str) {
-        self.chats().get(id).is_busy = false;
-        self.signal(id, Signal::Idle);
-        let parent = self.chats().get(id).parent.clone();
-        if let Some(parent) = parent {
-            self.driver.forget(&id.into());
-            self.driver.routing().hand_over(&id.into(), &parent.into());
+        if let Some(number) = read {
+            self.signal(id, Signal::Read(number));
         }
     }
 
-    /// Whether this names a monitor of an earlier server that the session can read only for another chat.
+    fn idle(&self, id: &str) {
+        self.chats.lock().get(id).is_busy = false;
+        self.signal(id, Signal::Idle);
+        let parent = self.chats.lock().get(id).parent.clone();
+        if let Some(parent) = parent {
+            self.driver().forget(&id.into());
+            self.driver().routing().hand_over(&id.into(), &parent.into());
+        }
+    }
+
+    /// Whether `id` is a monitor of an earlier server that belongs to some other chat.
     fn is_from_another_chat(&self, id: &str, chat: &Agent) -> bool {
         let earlier = self.session.task(id).ok().filter(|task| task.owner_pid != std::process::id());
-        let conversation = self.driver.routing().conversation_of(chat);
+        let conversation = self.driver().routing().conversation_of(chat);
         earlier.is_some_and(|task| conversation.is_none_or(|conversation| !conversation.has(task.task_id)))
     }
 
     /// Nobody is left to hear from a deleted chat's monitors.
     fn delete(&self, id: &str) {
         self.idle(id);
-        self.chats().remove(id);
-        self.driver.forget(&id.into());
+        self.chats.lock().remove(id);
+        self.driver().forget(&id.into());
         for task in self.session.tasks() {
-            if self.driver.routing().agent_of(task.task_id) == Some(id.into()) {
+            if self.driver().routing().agent_of(task.task_id) == Some(id.into()) {
                 let _ = self.session.stop(&task.task_id.to_string());
             }
         }
@@ -201,7 +161,7 @@ fn is_headless(arguments: &[String], shows_ui: bool) -> bool {
 
 impl Adapter for OpencodeAdapter {
     fn driver(&self) -> &Driver {
-        &self.driver
+        &self.dispatcher.driver
     }
 
     fn can_wake(&self) -> bool {
@@ -222,49 +182,23 @@ impl Adapter for OpencodeAdapter {
     }
 
     fn answer(&self, input: &Value, hangup: &Hangup) -> Option<Answer> {
-        // One OpenCode has a server for each project that it has open.
-        if input["server"] != std::process::id() {
-            return None;
-        }
-        match Input::deserialize(input).ok()? {
-            Input::Hello => return Some(json!({"headless": self.headless}).into()),
-            Input::Wait => return Some(self.next_push(hangup).unwrap_or_default()),
-            Input::Finishing { session } => {
-                return Some(self.hold(&session, hangup).unwrap_or_else(|| json!({}).into()));
+        let message = Message::decode(input)?;
+        let id = message.session.clone().unwrap_or_default();
+        Some(match message.kind {
+            MessageKind::Chat(event) => self.on_chat_event(&id, event, input),
+            MessageKind::Wait => self.next_push(hangup).unwrap_or_default(),
+            // The oldest plugin takes an empty reply for a failure.
+            MessageKind::Finishing { .. } => self.keep_alive(&id, hangup).unwrap_or_else(|| json!({}).into()),
+            MessageKind::Idle => {
+                self.idle(&id);
+                match self.dispatcher.reminders.status(&id.into()) {
+                    // Older plugins read `toast`.
+                    Some(status) if !self.headless => json!({"systemMessage": status, "toast": status}).into(),
+                    _ => Answer::default(),
+                }
             }
-            Input::Created { session } => self.chats().get(&session).is_new = true,
-            Input::Prompt { session, parent } => self.prompt(&session, parent),
-            Input::Stored { session, serial, at } => {
-                self.chats().get(&session).stored = Some((serial, at));
-                self.signal(&session, Signal::Sent(serial));
-            }
-            Input::Request { session, at, acted } => self.request(&session, at, acted),
-            Input::Idle { session } => {
-                self.idle(&session);
-                let status = self.reminders.status(&session.into()).filter(|_| !self.headless);
-                return Some(status.map(|status| json!({"toast": status}).into()).unwrap_or_default());
-            }
-            Input::Compacted { session } => self.reminders.compacted(&session.into()),
-            Input::Remind { session } => {
-                let reminder = self.reminders.take(&session.into(), Frame::Xml);
-                return Some(reminder.map(|it| it.answer(|text| json!({"text": text}))).unwrap_or_default());
-            }
-            Input::Edited { session } => {
-                let text = crate::hosts::edits::remark(input, &self.driver, &session.into());
-                return Some(json!({"text": text}).into());
-            }
-            Input::Undone { session, undone } => {
-                self.chats().get(&session).is_undone = undone;
-                let is_reachable = self.chats().get(&session).is_reachable();
-                self.driver.signal(&session.into(), Signal::Reachable(is_reachable));
-            }
-            Input::Deleted { session } => self.delete(&session),
-            Input::Failed { session: Some(session), serial: Some(serial) } => {
-                self.signal(&session, Signal::Failed(serial))
-            }
-            Input::Failed { .. } => {}
-        }
-        Some(Answer::default())
+            _ => message.dispatch(&self.dispatcher, self.headless, hangup),
+        })
     }
 }
 

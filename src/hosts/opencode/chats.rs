@@ -1,11 +1,44 @@
 //! What is known of each OpenCode session, here called a chat.
 
-use crate::hosts::hold::Hold;
+use crate::hosts::keep_alive::HeadlessKeepAlive;
+use serde::Deserialize;
 use std::collections::HashMap;
 use std::sync::Arc;
 
 /// A headless run is not pushed to once its model has tried this often in a row to finish.
 const MAX_FINISHES: u32 = 8;
+
+/// The messages that only OpenCode's plugin sends.
+#[derive(Deserialize)]
+#[serde(tag = "is", rename_all = "lowercase")]
+pub enum ChatEvent {
+    /// What older plugins send in place of `opened`.
+    Hello,
+    Created,
+    /// A message that is not ours.
+    Prompt {
+        parent: Option<String>,
+    },
+    /// A push has become a message.
+    Stored {
+        serial: u64,
+        at: u64,
+    },
+    /// The model is sent the messages up to `at`. `acted` says that its last step called a tool.
+    Request {
+        at: u64,
+        acted: bool,
+    },
+    /// The plugin can add text to a message or to a tool's result.
+    Remind,
+    /// A tool has changed a file, and the plugin can add text to its result.
+    Edited,
+    /// The user has typed `/undo`, or has since made that final or taken it back.
+    Undone {
+        undone: bool,
+    },
+    Deleted,
+}
 
 #[derive(Default)]
 pub struct Chats {
@@ -24,11 +57,11 @@ pub struct Chat {
     pub is_undone: bool,
     /// The latest push that became a message: its number, and OpenCode's time for the message.
     pub stored: Option<(u64, u64)>,
-    hold: Arc<Hold>,
+    keep_alive: Arc<HeadlessKeepAlive>,
     prompted: bool,
     finishes: u32,
-    /// Whether the hold was charged for this step's text.
-    held: bool,
+    /// This step's text was counted as an attempt to finish.
+    was_kept_alive: bool,
 }
 
 impl Chats {
@@ -43,9 +76,14 @@ impl Chats {
     /// Notes a prompt. If it is the first in a new chat, returns the idle chat that the user left for it.
     pub fn prompt(&mut self, id: &str, parent: Option<String>) -> Option<String> {
         let chat = self.get(id);
-        (chat.prompted, chat.is_busy, chat.parent) = (true, true, parent);
+        chat.prompted = true;
+        chat.is_busy = true;
+        chat.parent = parent;
         let is_new = std::mem::take(&mut chat.is_new);
-        let left = chat.parent.is_none().then(|| std::mem::replace(&mut self.current, id.into()))?;
+        if chat.parent.is_some() {
+            return None;
+        }
+        let left = std::mem::replace(&mut self.current, id.into());
         (is_new && self.all.get(&left).is_some_and(|chat| !chat.is_busy)).then_some(left)
     }
 }
@@ -56,12 +94,11 @@ impl Chat {
         self.prompted && !self.is_undone && (self.is_busy || self.parent.is_none()) && self.finishes < MAX_FINISHES
     }
 
-    /// The model is sent the messages up to `at`. Returns the push that is among them, if one is.
-    /// `acted` says that its last step called a tool.
+    /// Notes a [`ChatEvent::Request`], and returns the push that is among its messages, if one is.
     pub fn request(&mut self, at: u64, acted: bool) -> Option<u64> {
         self.is_busy = true;
-        if std::mem::take(&mut self.held) && acted {
-            self.hold.refund();
+        if std::mem::take(&mut self.was_kept_alive) && acted {
+            self.keep_alive.refund();
         }
         if acted {
             self.finishes = 0;
@@ -69,10 +106,10 @@ impl Chat {
         self.stored.take_if(|(_, stored_at)| *stored_at <= at).map(|(number, _)| number)
     }
 
-    /// The model may have finished. Returns the hold, unless an unread push gives it another step anyway.
-    pub fn finish(&mut self, has_unread_push: bool) -> Option<Arc<Hold>> {
+    /// The model may have finished. Returns what keeps the run alive, unless an unread push gives it another step anyway.
+    pub fn finish(&mut self, has_unread_push: bool) -> Option<Arc<HeadlessKeepAlive>> {
         self.finishes += 1;
-        self.held = !has_unread_push && self.parent.is_none();
-        self.held.then(|| Arc::clone(&self.hold))
+        self.was_kept_alive = !has_unread_push && self.parent.is_none();
+        self.was_kept_alive.then(|| Arc::clone(&self.keep_alive))
     }
 }

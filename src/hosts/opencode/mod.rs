@@ -5,6 +5,8 @@ mod adapter;
 mod chats;
 mod limits;
 
+pub use chats::ChatEvent;
+
 use super::dialog::{Dialog, Size};
 use super::limits::{Limits, Sources};
 use super::setup::{Check, Step, Target};

@@ -5,8 +5,11 @@ const ASKING = "tailcue_monitor:";
 export const Tailcue = async ({ client, directory }) => {
   const server = startServer(directory, () => true);
   const { hook, tell } = server;
-  const tools = await server.tools().catch((error) => (server.stop(), Promise.reject(error)));
-  const headless = (await tell({ is: "hello" }))?.headless;
+  const tools = await server.tools().catch((error) => {
+    server.stop();
+    throw error;
+  });
+  const headless = await server.open();
 
   // A session can need a reminder of its monitors only when this plugin first meets it, and after compaction.
   const reminded = new Set();
@@ -15,7 +18,7 @@ export const Tailcue = async ({ client, directory }) => {
     reminded.add(session);
     return (await tell({ is: "remind", session }))?.text;
   };
-  const toast = (reply) => reply?.toast && client.tui.showToast({ body: { message: reply.toast, variant: "info" } });
+  const toast = (message) => message && client.tui.showToast({ body: { message, variant: "info" } });
 
   // A push copies the session's latest user message. Without `agent`, it would leave plan mode.
   const latest = new Map();
@@ -129,16 +132,17 @@ export const Tailcue = async ({ client, directory }) => {
       }
       if (type === "session.created") tell({ is: "created", session: properties.info.id });
       if (type === "session.updated" && undone.has(properties.info.id) !== Boolean(properties.info.revert)) {
-        undone[properties.info.revert ? "add" : "delete"](properties.info.id);
+        if (properties.info.revert) undone.add(properties.info.id);
+        else undone.delete(properties.info.id);
         tell({ is: "undone", session: properties.info.id, undone: undone.has(properties.info.id) });
       }
-      if (type === "session.idle") tell({ is: "idle", session: properties.sessionID }).then(toast).catch(() => {});
+      if (type === "session.idle") server.idle(properties.sessionID).then(toast).catch(() => {});
       if (type === "session.compacted") {
         tell({ is: "compacted", session: properties.sessionID });
         reminded.delete(properties.sessionID);
       }
       if (type === "session.deleted") {
-        [latest, steps, reminded, undone].forEach((known) => known.delete(properties.info.id));
+        for (const known of [latest, steps, reminded, undone]) known.delete(properties.info.id);
         tell({ is: "deleted", session: properties.info.id });
       }
     },

@@ -26,7 +26,7 @@ export default function (pi) {
       };
       pi.registerTool({ name: `tailcue_${name}`, label: name, description, parameters: inputSchema, execute });
     }
-    await server.tell({ is: "opened", conversation: ctx.sessionManager.getSessionId() });
+    await server.open(ctx.sessionManager.getSessionId());
     const deliver = ({ text, serial }) => {
       // Outside a run pi can be busy with a summary, and a run must not start under that.
       if (closed.signal.aborted || !(ctx.isIdle() || ctx.signal)) server.tell({ is: "deferred", serial });
@@ -63,7 +63,7 @@ export default function (pi) {
     if (isHeld) return { entries: append(entries, reply.reason), continue: true };
   });
   pi.on("agent_settled", async (_event, ctx) => {
-    const status = (await server.tell({ is: "idle" }))?.systemMessage;
+    const status = await server.idle();
     if (status && ctx.hasUI) ctx.ui.notify(status, "info");
   });
   pi.on("session_compact", () => void server.tell({ is: "compacted" }));

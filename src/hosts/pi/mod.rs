@@ -53,6 +53,6 @@ impl Integration for Pi {
     }
 
     fn adapter(&self, session: Arc<Session>, installed: bool) -> Arc<dyn Adapter> {
-        Arc::new(extension::ExtensionAdapter::new(&session, installed))
+        Arc::new(extension::ExtensionAdapter::new(&session, installed, false))
     }
 }

@@ -1,17 +1,16 @@
 //! Answers Qwen Code's hooks, and wakes it through its inbox.
 
 use super::approval;
-use super::inbox::Inbox;
-use crate::hosts::callers::Callers;
-use crate::hosts::delivery::{Confirmation, Driver, Profile, Route, Signal};
+use super::inbox::InboxSocket;
+use crate::hosts::announced::AnnouncedCalls;
+use crate::hosts::delivery::{Confirmation, Driver, Profile, Push, Route};
 use crate::hosts::dialog::Size;
-use crate::hosts::hold::Hold;
-use crate::hosts::reminders::Reminders;
+use crate::hosts::dispatch::{Dispatcher, Hook, HookEvent};
 use crate::hosts::{Adapter, Call, Caller, hook, lineage};
 use serde_json::{Value, json};
 use std::sync::Arc;
 use std::time::Duration;
-use tailcue::{Agent, Layout, Session};
+use tailcue::{Layout, Session};
 use tailcue_session::{Answer, Hangup};
 
 /// It says when it is idle, also after Esc, so a turn seldom runs out by the clock.
@@ -29,39 +28,33 @@ const UNASKED: &str = "Call monitor once more. If this repeats, ask the user to 
 pub struct QwenAdapter {
     session: Arc<Session>,
     installed: bool,
-    driver: Driver,
+    dispatcher: Dispatcher,
     has_inbox: bool,
-    callers: Callers,
-    /// The calls for which our hook has waived the host's prompt.
-    waived: Callers,
+    calls: AnnouncedCalls,
+    /// The calls for which our hook has turned the host's own prompt off.
+    host_prompt_skipped: AnnouncedCalls,
     /// The calls that our hook has put to the user.
-    covered: Callers,
-    hold: Hold,
-    reminders: Reminders,
+    user_was_asked: AnnouncedCalls,
 }
 
 impl QwenAdapter {
     pub fn start(session: Arc<Session>, installed: bool) -> Self {
-        let driver = Driver::new(&PROFILE, session.routing());
-        let serve = |inbox: Inbox| {
-            driver.serve(&INBOX, move |push| {
-                let outcome = inbox.send(&push.text);
-                push.report(outcome);
-            })
-        };
-        let has_inbox = Inbox::from_env().map(serve).is_some_and(|serving| serving.is_ok());
-        let (callers, waived, covered) = Default::default();
-        let reminders = Reminders::new(&session);
+        let dispatcher = Dispatcher { context_layout: Layout::PLAIN, ..Dispatcher::new(&PROFILE, &session) };
+        let has_inbox = InboxSocket::from_env().is_some_and(|inbox| {
+            let transport = move |push: Push| {
+                let result = inbox.send(&push.text);
+                push.report(result);
+            };
+            dispatcher.driver.serve(&INBOX, transport).is_ok()
+        });
         QwenAdapter {
-            reminders,
             session,
             installed,
-            driver,
+            dispatcher,
             has_inbox,
-            callers,
-            waived,
-            covered,
-            hold: Hold::default(),
+            calls: AnnouncedCalls::default(),
+            host_prompt_skipped: AnnouncedCalls::default(),
+            user_was_asked: AnnouncedCalls::default(),
         }
     }
 
@@ -77,7 +70,7 @@ impl QwenAdapter {
 
 impl Adapter for QwenAdapter {
     fn driver(&self) -> &Driver {
-        &self.driver
+        &self.dispatcher.driver
     }
 
     fn can_wake(&self) -> bool {
@@ -85,45 +78,32 @@ impl Adapter for QwenAdapter {
     }
 
     fn caller(&self, call: &mut Call<'_>) -> Result<Caller, String> {
-        let (waived, covered) = (self.waived.claim(call).is_some(), self.covered.claim(call).is_some());
-        let unprompted = || waived || approval::is_always_allowed(self.session.workspace(&[]).root());
-        Ok(Caller {
-            agent: self.callers.claim(call).unwrap_or_default(),
-            unasked: (self.installed && call.tool == "monitor" && !covered && unprompted()).then_some(UNASKED),
-            ..Default::default()
-        })
+        let agent = self.calls.take(call).unwrap_or_default();
+        let host_prompt_skipped = self.host_prompt_skipped.take(call).is_some();
+        let user_was_asked = self.user_was_asked.take(call).is_some();
+        let lacks_approval = self.installed
+            && call.tool == "monitor"
+            && !user_was_asked
+            && (host_prompt_skipped || approval::is_always_allowed(self.session.workspace(&[]).root()));
+        Ok(Caller { agent, unasked: lacks_approval.then_some(UNASKED), ..Default::default() })
     }
 
     fn answer(&self, input: &Value, hangup: &Hangup) -> Option<Answer> {
-        let (event, agent) = (hook::event(input), hook::agent(input));
-        if let Some(answer) = self.reminders.follow_hook(&agent, input) {
-            return Some(answer);
-        }
-        match event {
-            "Notification" if input["notification_type"] == "idle_prompt" => self.driver.signal(&agent, Signal::Idle),
-            "Notification" => {}
-            _ => self.driver.signal(&agent, hook::turn_signal(input)),
-        }
-        let receiver = self.driver.routing().receiver(&agent);
-        match event {
-            "PostToolBatch" | "UserPromptSubmit" => {
-                return Some(self.reminders.add_context(&agent, Layout::PLAIN, event, Vec::new()));
-            }
-            "Stop" if agent.is_main() && self.is_headless() => {
-                return Some(self.hold.stop_hook(receiver, input, Layout::XML, hangup));
-            }
-            "Stop" if agent.is_main() => return Some(self.reminders.show_status(&agent)),
-            "PreToolUse" if input[approval::COVERED] == true => {
-                self.callers.expect(input);
-                self.covered.expect(input);
-                // A hook may have no terminal to measure.
-                return Some(json!(Size::of_terminal()).into());
-            }
-            "PreToolUse" => self.callers.expect(input),
-            "PermissionRequest" => self.waived.expect(input),
-            "SubagentStop" => self.driver.routing().hand_over(&agent, &Agent::MAIN),
+        let mut hook = Hook::decode(input, hook::agent(input), self.is_headless());
+        match hook.name {
+            "Notification" if input["notification_type"] == "idle_prompt" => hook.event = HookEvent::Idle,
+            "Notification" => hook.event = HookEvent::Other,
+            "Stop" if hook.event == HookEvent::TurnEnded => hook.event = HookEvent::TurnEnding,
+            "PreToolUse" => self.calls.add(input),
+            "PermissionRequest" => self.host_prompt_skipped.add(input),
             _ => {}
         }
-        Some(Answer::default())
+        let answer = self.dispatcher.dispatch(hook, hangup);
+        if hook::event(input) == "PreToolUse" && input[approval::USER_IS_ASKED] == true {
+            self.user_was_asked.add(input);
+            // The hook lays out the question, and may have no terminal of its own to measure.
+            return Some(json!(Size::of_terminal()).into());
+        }
+        Some(answer)
     }
 }

@@ -12,42 +12,43 @@ use serde_json::{Value, json};
 use std::path::Path;
 
 /// Set in a hook's input when the user is asked about the call, or has chosen not to be.
-pub const COVERED: &str = "tailcue_covered";
-
-fn our_tool(input: &Value) -> Option<&str> {
-    input["tool_name"].as_str()?.strip_prefix(TOOL_PREFIX)
-}
+pub const USER_IS_ASKED: &str = "tailcue_covered";
 
 fn types_in_plan_mode(input: &Value) -> bool {
-    our_tool(input) == Some(INPUT_TOOL) && input["permission_mode"] == "plan"
+    hook::our_tool(input, TOOL_PREFIX) == Some(INPUT_TOOL) && input["permission_mode"] == "plan"
 }
 
-/// Waives the host's prompt. The server must know, since it then refuses what the next hook did not ask about.
+/// Skips the host's own prompt, but only once the server knows. It then refuses what the next hook did not ask about.
 pub fn on_permission_request(input: &Value) -> Option<Value> {
-    our_tool(input).filter(|tool| *tool == "monitor" || TASK_TOOLS.contains(tool))?;
-    (!types_in_plan_mode(input)).then(|| hook::forward(input))??;
+    let tool = hook::our_tool(input, TOOL_PREFIX)?;
+    if (tool != "monitor" && !TASK_TOOLS.contains(&tool)) || types_in_plan_mode(input) {
+        return None;
+    }
+    hook::ask(input)?;
     Some(json!({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}}))
 }
 
 pub fn before_tool(mut input: Value) -> Option<Value> {
     if types_in_plan_mode(&input) {
-        return Some(hook::denial(NO_INPUT));
+        return Some(hook::permission("deny", NO_INPUT));
     }
-    let ruling = (our_tool(&input) == Some("monitor")).then(|| hook::ruling(Host::Qwen, &input, None)).flatten();
-    let Some(Ruling::Ask(prompt)) = ruling else { return hook::forward(&input).and(None) };
-    input[COVERED] = true.into();
-    let terminal = hook::forward(&input).and_then(|reply| serde_json::from_value(reply).ok());
-    let waived = input["permission_mode"] == "yolo" || lineage::host_allows(&format!("{TOOL_PREFIX}monitor"));
-    if waived && !prompt.each_time {
+    let is_monitor = hook::our_tool(&input, TOOL_PREFIX) == Some("monitor");
+    let ruling = if is_monitor { hook::ruling(Host::Qwen, &input, None) } else { None };
+    let Some(Ruling::Ask(prompt)) = ruling else {
+        // The server still has to learn which agent is calling.
+        hook::ask(&input);
+        return None;
+    };
+    input[USER_IS_ASKED] = true.into();
+    let terminal = hook::ask(&input).and_then(|reply| serde_json::from_value(reply.value).ok());
+    let allows_all = input["permission_mode"] == "yolo" || lineage::host_allows(&format!("{TOOL_PREFIX}monitor"));
+    if allows_all && !prompt.each_time {
         return None;
     }
-    let (decision, text) = match prompt.text(Some(terminal.unwrap_or_else(Size::of_terminal).less(12, 18))) {
-        Ok(question) => ("ask", question),
-        Err(refusal) => ("deny", refusal),
-    };
-    Some(json!({"hookSpecificOutput": {
-        "hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": text,
-    }}))
+    Some(match prompt.text(Some(terminal.unwrap_or_else(Size::of_terminal).less(12, 18))) {
+        Ok(question) => hook::permission("ask", &question),
+        Err(refusal) => hook::permission("deny", &refusal),
+    })
 }
 
 /// Whether the settings let a call through with no prompt, as they do after an "always allow".

@@ -9,16 +9,16 @@ use tailcue_process::Connection;
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 
-pub struct Inbox {
+pub struct InboxSocket {
     socket: PathBuf,
     token: String,
 }
 
-impl Inbox {
+impl InboxSocket {
     /// Only the interactive UI has one.
     pub fn from_env() -> Option<Self> {
         let socket = std::env::var_os("QWEN_CODE_MESSAGING_SOCKET")?.into();
-        Some(Inbox { socket, token: std::env::var("QWEN_CODE_MESSAGING_TOKEN").ok()? })
+        Some(InboxSocket { socket, token: std::env::var("QWEN_CODE_MESSAGING_TOKEN").ok()? })
     }
 
     /// The host marks the message as having no authority from the user.
@@ -39,7 +39,7 @@ pub fn check(settings: &Value, is_windows: bool) -> Check {
     let claim = "events wake an idle agent";
     if is_windows {
         let why = "Qwen Code has no inbox on Windows, so events wait for your next prompt or for task_wait";
-        return Check { optional: true, ..Check::new(false, claim, why) };
+        return Check::new(false, claim, why).optional();
     }
     let inbound = &settings["agents"]["crossSessionInbound"];
     Check::new(

@@ -23,6 +23,10 @@ fn home(target: &Target) -> PathBuf {
     target.variable_or_home("QWEN_HOME", ".qwen")
 }
 
+fn settings_file(target: &Target) -> PathBuf {
+    home(target).join("settings.json")
+}
+
 fn is_registered(target: &Target) -> bool {
     home(target).join("extensions/tailcue").exists()
 }
@@ -39,16 +43,11 @@ impl Integration for Qwen {
     fn install(&self, target: &Target) -> Vec<Step> {
         let run = target.hook_command();
         let ours = format!("^{TOOL_PREFIX}");
-        let manifest = json!({
-            "name": "tailcue",
-            "version": env!("CARGO_PKG_VERSION"),
-            // Qwen Code cannot ask for us, but it shows the question that our hook puts.
-            "mcpServers": {"tailcue": {
-                "command": target.program,
-                "args": ["mcp", "--host", "qwen", "--approval", "host"],
-                "alwaysLoadTools": true,
-            }},
-        });
+        // Qwen Code cannot show the server's question, so our hook asks.
+        let mut server = target.mcp_server("host");
+        server["alwaysLoadTools"] = true.into();
+        let manifest =
+            json!({"name": "tailcue", "version": env!("CARGO_PKG_VERSION"), "mcpServers": {"tailcue": server}});
         let hooks = json!({"hooks": {
             "PermissionRequest": command_hook(&run, Some(&ours), 10),
             "PreToolUse": command_hook(&run, Some(&ours), 10),
@@ -71,32 +70,33 @@ impl Integration for Qwen {
             steps.push(Step::run(&["qwen", "extensions", "install", &folder, "--consent"]));
         }
         // A headless run refuses what it would prompt for, without asking our hook.
-        let allow = |tool| {
-            Step::add_to_list(
-                home(target).join("settings.json"),
-                &["permissions", "allow"],
-                &format!("{TOOL_PREFIX}{tool}"),
-            )
-        };
-        steps.extend(TASK_TOOLS.map(allow));
+        for tool in TASK_TOOLS {
+            let rule = format!("{TOOL_PREFIX}{tool}");
+            steps.push(Step::add_to_list(settings_file(target), &["permissions", "allow"], &rule));
+        }
         steps.push(Step::note(format!(
             "A headless run cannot prompt. To let it start monitors, add: --allowed-tools {TOOL_PREFIX}monitor"
         )));
-        steps.push(match target.replace_builtin {
-            true => Step::add_to_list(home(target).join("settings.json"), &["tools", "disabled"], "monitor"),
-            false => {
-                Step::note("Qwen Code's own monitor tool stays on. To turn it off, repeat with --replace-builtin.")
-            }
-        });
+        if target.replace_builtin {
+            steps.push(Step::add_to_list(settings_file(target), &["tools", "disabled"], "monitor"));
+        } else {
+            steps.push(Step::note(
+                "Qwen Code's own monitor tool stays on. To turn it off, repeat with --replace-builtin.",
+            ));
+        }
         steps
     }
 
     fn uninstall(&self, target: &Target) -> Vec<Step> {
-        is_registered(target).then(|| Step::run(&["qwen", "extensions", "uninstall", "tailcue"])).into_iter().collect()
+        if is_registered(target) {
+            vec![Step::run(&["qwen", "extensions", "uninstall", "tailcue"])]
+        } else {
+            Vec::new()
+        }
     }
 
     fn settings_file(&self, target: &Target) -> Option<PathBuf> {
-        Some(home(target).join("settings.json"))
+        Some(settings_file(target))
     }
 
     fn limits(&self, sources: &Sources<'_>) -> Result<Limits, String> {
@@ -104,7 +104,7 @@ impl Integration for Qwen {
     }
 
     fn diagnose(&self, target: &Target) -> Vec<Check> {
-        let settings = target.read_json(&home(target).join("settings.json"));
+        let settings = target.read_json(&settings_file(target));
         vec![
             Check::new(is_registered(target), "the extension is installed", "run: tailcue install qwen"),
             Check::new(

@@ -3,21 +3,22 @@
 mod text;
 
 use super::hook;
-use serde_json::{Value, json};
+use parking_lot::Mutex;
+use serde_json::Value;
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use tailcue::{Agent, Frame, Layout, Session, Store, Task, TaskId};
+use std::sync::Arc;
+use tailcue::{Agent, Frame, Session, Store, Task, TaskId};
 use tailcue_session::{Answer, Conversation};
 use tailcue_stream::Masker;
 
 #[derive(Clone)]
 pub struct Reminders {
     session: Arc<Session>,
-    agents: Arc<Mutex<HashMap<Agent, Known>>>,
+    agents: Arc<Mutex<HashMap<Agent, AgentNotes>>>,
 }
 
 #[derive(Default)]
-struct Known {
+struct AgentNotes {
     due: Option<Due>,
     /// The running monitors that the user was last shown, with their states.
     shown: Vec<(TaskId, Option<tailcue::State>)>,
@@ -60,32 +61,6 @@ impl Reminders {
         }
     }
 
-    /// Follows a hook's input. Returns the answer if the hook says only that the context was cut.
-    pub fn follow_hook(&self, agent: &Agent, input: &Value) -> Option<Answer> {
-        // A subagent's hooks carry its parent's conversation.
-        if let Some(conversation) = input["session_id"].as_str().filter(|_| agent.is_main()) {
-            self.follow(agent, conversation);
-        }
-        self.after_compaction(agent, input)
-    }
-
-    /// The answer to a hook that says that the context was cut. `None` for any other hook.
-    pub fn after_compaction(&self, agent: &Agent, input: &Value) -> Option<Answer> {
-        match hook::event(input) {
-            event @ "SessionStart" => {
-                self.compacted(agent);
-                let answer = |reminder: Reminder| reminder.answer(|text| hook::context(event, text));
-                Some(self.take(agent, Frame::Xml).map(answer).unwrap_or_default())
-            }
-            // These can add no context, so the next hook that can does.
-            "PostCompact" | "PreCompress" => {
-                self.compacted(agent);
-                Some(Answer::default())
-            }
-            _ => None,
-        }
-    }
-
     /// Notes that the model no longer knows of its monitors.
     pub fn compacted(&self, agent: &Agent) {
         self.make_due(agent, Due::Everything);
@@ -93,7 +68,7 @@ impl Reminders {
 
     /// What `agent` must be reminded of, if anything.
     pub fn take(&self, agent: &Agent, frame: Frame) -> Option<Reminder> {
-        let due = self.agents().get_mut(agent)?.due.take()?;
+        let due = self.agents.lock().get_mut(agent)?.due.take()?;
         let routing = self.session.routing();
         let mut ended = routing.conversation_of(agent).map(Ended::of).unwrap_or_default();
         // The inbox still holds these endings, and will deliver them.
@@ -103,39 +78,16 @@ impl Reminders {
         Some(Reminder { text, ended, due_again: Some((self.clone(), agent.clone(), due)) })
     }
 
-    /// Adds `parts`, any reminder and what is pending to the model's next request.
-    pub fn add_context(&self, agent: &Agent, layout: Layout, event: &str, mut parts: Vec<String>) -> Answer {
-        let reminder = self.take(agent, layout.frame);
-        let taken = reminder.as_ref().map_or(0, |reminder| reminder.text.chars().count() + 1);
-        let layout = Layout { max_chars: layout.max_chars.saturating_sub(taken), ..layout };
-        let lease = self.session.routing().receiver(agent).lease(layout);
-        parts.extend(reminder.iter().map(|reminder| reminder.text.clone()));
-        parts.extend(lease.iter().map(|lease| lease.text().to_owned()));
-        if parts.is_empty() {
-            return Answer::default();
-        }
-        let confirm = move || {
-            reminder.into_iter().for_each(Reminder::confirm);
-            lease.into_iter().for_each(|lease| drop(lease.confirm()));
-        };
-        Answer { reply: hook::context(event, &parts.join("\n")), on_passed: Some(Box::new(confirm)) }
-    }
-
     /// A line for the user that names what runs, if that has changed since the last.
     pub fn status(&self, agent: &Agent) -> Option<String> {
         let running = self.running(agent);
         let ids: Vec<_> = running.iter().map(|task| (task.task_id, task.state)).collect();
-        let shown = std::mem::replace(&mut self.agents().entry(agent.clone()).or_default().shown, ids.clone());
+        let shown = std::mem::replace(&mut self.agents.lock().entry(agent.clone()).or_default().shown, ids.clone());
         (shown != ids).then(|| text::status(&running, self.session.masker()))
     }
 
-    /// The answer to the hook at a turn's end. Hosts show a `systemMessage` to the user, and not to the model.
-    pub fn show_status(&self, agent: &Agent) -> Answer {
-        self.status(agent).map(|status| json!({"systemMessage": status}).into()).unwrap_or_default()
-    }
-
     fn make_due(&self, agent: &Agent, due: Due) {
-        let mut agents = self.agents();
+        let mut agents = self.agents.lock();
         let known = agents.entry(agent.clone()).or_default();
         known.due = known.due.max(Some(due));
     }
@@ -144,10 +96,6 @@ impl Reminders {
         let (routing, mut tasks) = (self.session.routing(), self.session.tasks());
         tasks.retain(|task| task.ending.is_none() && routing.agent_of(task.task_id).as_ref() == Some(agent));
         tasks
-    }
-
-    fn agents(&self) -> MutexGuard<'_, HashMap<Agent, Known>> {
-        self.agents.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -158,7 +106,7 @@ impl Ended {
 }
 
 impl Reminder {
-    /// For a prompt that no server took up: it has not started yet, or under Codex does not know its thread yet.
+    /// For a prompt that no server accepted, because none has started yet or, under Codex, none knows its thread yet.
     pub fn without_server(input: &Value) -> Option<Self> {
         let is_prompt = matches!(hook::event(input), "UserPromptSubmit" | "BeforeAgent");
         let id = input["session_id"].as_str().filter(|_| is_prompt && hook::agent(input).is_main())?;
@@ -171,11 +119,13 @@ impl Reminder {
     pub fn confirm(mut self) {
         self.due_again = None;
         if let Some(conversation) = &self.ended.conversation {
-            self.ended.tasks.iter().for_each(|task| conversation.mark_reported(task.task_id));
+            for task in &self.ended.tasks {
+                conversation.mark_reported(task.task_id);
+            }
         }
     }
 
-    /// An answer that holds it alone, in the reply that `wrap` makes.
+    /// An answer with only this reminder, in the reply that `wrap` makes.
     pub fn answer(self, wrap: impl FnOnce(&str) -> Value) -> Answer {
         Answer { reply: wrap(&self.text), on_passed: Some(Box::new(move || self.confirm())) }
     }

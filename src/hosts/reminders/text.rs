@@ -17,17 +17,27 @@ const ENDED_CHARS: usize = 2000;
 
 /// `None` if there is nothing to tell.
 pub fn reminder(running: &[Task], ended: &[Task], masker: &Masker, frame: Frame) -> Option<String> {
-    let list = |heading: &str, tasks: &[Task], mut room: usize| {
-        let fits = |row: String| {
-            room = room.checked_sub(row.chars().count() + 1)?;
-            Some(row)
+    let mut lines = list(RUNNING, running, RUNNING_CHARS, masker, frame);
+    lines.extend(list(ENDED, ended, ENDED_CHARS, masker, frame));
+    if lines.is_empty() { None } else { Some(lines.join("\n")) }
+}
+
+/// A heading, and as many rows as fit in `room` characters. Nothing if there are no tasks.
+fn list(heading: &str, tasks: &[Task], mut room: usize, masker: &Masker, frame: Frame) -> Vec<String> {
+    if tasks.is_empty() {
+        return Vec::new();
+    }
+    let mut lines = vec![heading.to_owned()];
+    for (shown, task) in tasks.iter().enumerate() {
+        let row = frame.escape(&row(task, masker));
+        let Some(rest) = room.checked_sub(row.chars().count() + 1) else {
+            lines.push(format!("| and {} more", tasks.len() - shown));
+            break;
         };
-        let mut rows: Vec<String> = tasks.iter().map(|task| frame.escape(&row(task, masker))).map_while(fits).collect();
-        rows.extend((rows.len() < tasks.len()).then(|| format!("| and {} more", tasks.len() - rows.len())));
-        (!tasks.is_empty()).then(|| format!("{heading}\n{}", rows.join("\n")))
-    };
-    let lists = [list(RUNNING, running, RUNNING_CHARS), list(ENDED, ended, ENDED_CHARS)];
-    lists.into_iter().flatten().reduce(|first, second| format!("{first}\n{second}"))
+        room = rest;
+        lines.push(row);
+    }
+    lines
 }
 
 /// One line for the user.

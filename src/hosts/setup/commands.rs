@@ -4,7 +4,7 @@
 //! on 2. A binary that is missing, crashes or does not know a verb cannot choose its status, so the shell does.
 
 use super::Target;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tailcue_process::Shell;
 
 /// The status by which the relay asks for a wake. No shell, panic, signal or usage error gives it.
@@ -79,6 +79,11 @@ impl Target {
         self.syntax().command(&self.program, arguments)
     }
 
+    /// The entry by which the host starts the server. `approval` is the value of its `--approval` flag.
+    pub fn mcp_server(&self, approval: &str) -> Value {
+        json!({"command": self.program, "args": ["mcp", "--host", self.host.name(), "--approval", approval]})
+    }
+
     /// What every hook runs. A failure becomes an empty reply, since with no reply at all
     /// Qwen Code and Gemini CLI take any text on stderr for "allow".
     pub fn hook_command(&self) -> String {
@@ -100,7 +105,6 @@ impl Target {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use serde_json::json;
 
     #[test]
     fn windows_hooks_are_for_powershell_unless_claude_code_has_git_bash() {

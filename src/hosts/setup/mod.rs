@@ -37,6 +37,10 @@ impl Check {
     pub fn new(holds: bool, claim: impl Into<String>, fix: impl Into<String>) -> Self {
         Check { claim: claim.into(), fix: (!holds).then(|| fix.into()), optional: false }
     }
+
+    pub fn optional(self) -> Self {
+        Check { optional: true, ..self }
+    }
 }
 
 /// A list of one hook that runs `command`, in the layout that most hosts share.
@@ -186,7 +190,7 @@ pub fn diagnose(host: Host, target: &Target) -> Option<Vec<Check>> {
             format!("{name} is on PATH"),
             format!("install it, or run: tailcue uninstall {name}"),
         )]),
-        (Some(_), false) => Some(vec![Check { optional: true, ..Check::new(false, "tailcue is connected", install) }]),
+        (Some(_), false) => Some(vec![Check::new(false, "tailcue is connected", install).optional()]),
         (Some(program), true) => {
             let is_current = files.iter().chain(&target.copy_binary()).all(Step::is_done);
             let current = Check::new(is_current, "its files are current and name this binary", install);
