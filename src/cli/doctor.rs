@@ -23,7 +23,7 @@ impl Doctor {
         let own = Check::new(problem.is_none(), "a monitor starts, is logged and ends", problem.unwrap_or_default());
         let mut sections = vec![("tailcue".to_owned(), Some(vec![own]))];
         for &host in Host::value_variants().iter().filter(|host| self.host.is_none_or(|only| only == **host)) {
-            sections.push((host.name(), setup::diagnose(host, &Target::of(host)?)));
+            sections.push((host.name(), setup::diagnose(&Target::of(host)?)));
         }
         let mut out = std::io::stdout();
         let mut broken = false;
@@ -59,13 +59,18 @@ fn report_servers(out: &mut impl Write, host: Option<Host>) -> std::io::Result<(
     writeln!(out, "The trace of hooks and wakes is {}", visible(crate::trace::path(&store)))
 }
 
-/// Meets a bad config file, a missing bash and an unwritable state folder as an agent would.
+/// Fails as an agent's monitor would on a bad config file, a missing bash or an unwritable state folder.
 fn try_a_monitor() -> Result<(), Box<dyn std::error::Error>> {
     let session = Session::new(SessionOptions { host: "doctor".into(), ..Default::default() })?;
     let (_, updates) = session.watch(session.prepare(MonitorArgs::new("true"))?.approved_by_user())?;
-    updates.into_iter().try_for_each(|update| match update {
-        Update::Notice(problem) => Err(problem.into()),
-        Update::Ended(task) if task.status() != tailcue::Status::Completed => Err("`true` failed under bash".into()),
-        Update::Event(_) | Update::Ended(_) => Ok(()),
-    })
+    for update in updates {
+        match update {
+            Update::Notice(problem) => return Err(problem.into()),
+            Update::Ended(task) if task.status() != tailcue::Status::Completed => {
+                return Err("`true` failed under bash".into());
+            }
+            Update::Event(_) | Update::Ended(_) => {}
+        }
+    }
+    Ok(())
 }

@@ -21,7 +21,9 @@ impl Hook {
             Some(event) => Some(serde_json::json!({"hook_event_name": event})),
             None => io::read_to_string(io::stdin()).ok().and_then(|text| serde_json::from_str(&text).ok()),
         };
-        let _ = input.map(|input| self.host.integration().hook(input).print());
+        if let Some(input) = input {
+            let _ = self.host.integration().hook(input).print();
+        }
         Ok(ExitCode::SUCCESS)
     }
 }

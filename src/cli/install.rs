@@ -2,7 +2,7 @@
 
 use super::{Outcome, consent, warn};
 use crate::hosts::Host;
-use crate::hosts::setup::{self, Target};
+use crate::hosts::setup::{self, SetupError, Target};
 use clap::ValueEnum;
 use std::error::Error;
 use std::io::{IsTerminal, Write, stdin, stdout};
@@ -39,7 +39,7 @@ pub struct Uninstall {
 impl Install {
     pub fn main(self) -> Outcome {
         match self.host {
-            Some(host) => self.connect(host).map(|()| ExitCode::SUCCESS),
+            Some(host) => Ok(self.connect(host).map(|()| ExitCode::SUCCESS)?),
             None => self.offer(&hosts_on_path()?),
         }
     }
@@ -47,7 +47,9 @@ impl Install {
     fn offer(&self, hosts: &[Host]) -> Outcome {
         if !self.dry_run && !stdin().is_terminal() {
             writeln!(stdout(), "To connect the hosts on PATH, run:")?;
-            hosts.iter().try_for_each(|host| writeln!(stdout(), "  tailcue install {}", host.name()))?;
+            for host in hosts {
+                writeln!(stdout(), "  tailcue install {}", host.name())?;
+            }
             return Err("no host was named, and stdin is not a terminal to ask on. Nothing was changed.".into());
         }
         let mut status = ExitCode::SUCCESS;
@@ -66,10 +68,11 @@ impl Install {
         Ok(status)
     }
 
-    fn connect(&self, host: Host) -> Result<(), Box<dyn Error>> {
+    fn connect(&self, host: Host) -> Result<(), SetupError> {
         let mut target = Target::of(host)?;
-        (target.replace_builtin, target.experimental) = (self.replace_builtin, self.experimental);
-        setup::install(host, &target, self.dry_run, &mut stdout())
+        target.replace_builtin = self.replace_builtin;
+        target.experimental = self.experimental;
+        setup::install(&target, self.dry_run, &mut stdout())
     }
 }
 
@@ -77,7 +80,9 @@ impl Install {
 fn hosts_on_path() -> Result<Vec<Host>, Box<dyn Error>> {
     let mut found = Vec::new();
     for &host in Host::value_variants() {
-        found.extend(Target::of(host)?.host_program().map(|_| host));
+        if Target::of(host)?.host_program().is_some() {
+            found.push(host);
+        }
     }
     if found.is_empty() {
         let names: Vec<String> = Host::value_variants().iter().map(|host| host.name()).collect();
@@ -88,7 +93,7 @@ fn hosts_on_path() -> Result<Vec<Host>, Box<dyn Error>> {
 
 impl Uninstall {
     pub fn main(self) -> Outcome {
-        setup::uninstall(self.host, &Target::of(self.host)?, self.dry_run, &mut stdout())?;
+        setup::uninstall(&Target::of(self.host)?, self.dry_run, &mut stdout())?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -13,11 +13,11 @@ pub struct Prompt {
     pub command: String,
     pub directory: PathBuf,
     pub reason: String,
-    /// The allow rules that would end the question.
+    /// The allow rules that would let the command run unasked.
     pub rules: Vec<String>,
-    /// Whether "always" would end it.
+    /// Whether an answer of "always" can be saved as such a rule.
     pub can_be_saved: bool,
-    /// An ask rule, for one, wants the question put at every start.
+    /// The user must be asked at every start, as when an ask rule matches.
     pub each_time: bool,
     /// The command would be run again and again.
     pub repeats: bool,
@@ -40,7 +40,7 @@ pub enum Dialog {
 }
 
 impl Size {
-    /// That of the host's terminal. A host's daemon has none, and a common size stands in.
+    /// The size of the host's terminal, or a common size for a host's daemon, which has none.
     pub fn of_terminal() -> Self {
         match ratatui::crossterm::terminal::window_size() {
             Ok(size) if size.rows > 0 => Size { columns: size.columns.into(), rows: size.rows.into() },
@@ -86,7 +86,7 @@ impl Prompt {
         }
     }
 
-    /// Says that the command leaves the sandbox that this setting turns on. Nothing saved ends that question.
+    /// Says that the command leaves the sandbox that this setting turns on. No saved rule can approve that.
     pub fn outside(self, sandbox: Option<&str>) -> Self {
         let Some(setting) = sandbox else { return self };
         let reason = format!("It runs outside the host's sandbox. {} The sandbox is set in {setting}.", self.reason);

@@ -35,25 +35,29 @@ impl Grant {
         prepared: &Prepared,
         prompt: &mut Option<Prompt>,
     ) -> Result<Option<Grant>, String> {
-        let unapproved = match prepared {
+        let read_only = match prepared {
             Prepared::Ready(launch) => Some(launch.approved()).filter(|command| command.read_only()),
             Prepared::NeedsApproval(_) => None,
         };
-        if unapproved.is_some_and(|command| !command.connects()) {
+        if read_only.is_some_and(|command| !command.connects()) {
             return Ok(None);
         }
         let Some(grant) = host.and_then(|host| host.integration().grant(meta)) else { return Ok(None) };
-        match (&grant.network, unapproved) {
+        match (&grant.network, read_only) {
             (Network::Withheld(why), Some(_)) => {
                 return Err(format!("This command needs the network, so nothing was started. {why}"));
             }
             (Network::Opened | Network::Unchanged, Some(command)) => {
                 let reason = if grant.network == Network::Opened { OPENED } else { VARIABLES };
                 let is_plain = command.command().chars().all(|c| c.is_alphanumeric() || " -_./=:,@".contains(c));
-                let rules = is_plain.then(|| format!("Monitor({})", command.command())).into_iter().collect();
+                let rules = if is_plain { vec![format!("Monitor({})", command.command())] } else { Vec::new() };
                 *prompt = Some(Prompt { reason: reason.into(), rules, ..Prompt::of_allowed(command) });
             }
-            (Network::Opened, None) => prompt.iter_mut().for_each(|it| it.reason = format!("{OPENED} {}", it.reason)),
+            (Network::Opened, None) => {
+                if let Some(prompt) = prompt {
+                    prompt.reason = format!("{OPENED} {}", prompt.reason);
+                }
+            }
             (Network::Withheld(_) | Network::Unchanged, None) => {}
         }
         Ok(Some(grant))

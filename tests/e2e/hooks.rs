@@ -51,7 +51,7 @@ fn a_hook_is_silent_on_bad_input_with_no_server_and_with_a_suspended_one() {
 }
 
 #[test]
-fn a_waived_prompt_approves_nothing_that_the_server_would_ask_about() {
+fn a_skipped_host_prompt_approves_nothing_that_the_server_would_ask_about() {
     let world = World::new();
     let mut client = installed(&world, "qwen");
     let request = |command: &str| {

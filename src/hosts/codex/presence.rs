@@ -115,7 +115,9 @@ mod tests {
     #[test]
     fn when_one_of_two_quits_the_thread_must_outlast_the_delay_or_get_a_prompt() {
         let mut presences = [(); 2].map(|()| Presence::new(60, vec![ui(1), ui(2)], 100));
-        presences.iter_mut().for_each(|presence| presence.observe(&[ui(1)], 200));
+        for presence in &mut presences {
+            presence.observe(&[ui(1)], 200);
+        }
         let [waited, prompted] = &mut presences;
         assert!(!wakes(waited, &[ui(1)], &[], 262));
         assert!((263..270).all(|now| wakes(waited, &[ui(1)], &[], now)));

@@ -29,6 +29,9 @@ impl Attributes {
             fs::remove_file(&path)?;
             symlink(link, &path)?;
         }
-        permissions.filter(|old| *old != now.permissions()).map_or(Ok(()), |old| fs::set_permissions(path, old))
+        match permissions {
+            Some(old) if old != now.permissions() => fs::set_permissions(path, old),
+            _ => Ok(()),
+        }
     }
 }

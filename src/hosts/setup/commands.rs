@@ -47,13 +47,15 @@ impl Syntax {
         }
     }
 
+    /// Adds the shell's name to each hook in a hooks file, unless it is the default.
     fn name_in(self, hooks: &mut Value) {
+        if self == Self::Posix {
+            return;
+        }
         let events = hooks["hooks"].as_object_mut().into_iter().flat_map(|events| events.values_mut());
         let groups = events.filter_map(Value::as_array_mut).flatten();
         for hook in groups.filter_map(|group| group["hooks"].as_array_mut()).flatten() {
-            if self == Self::PowerShell {
-                hook["shell"] = "powershell".into();
-            }
+            hook["shell"] = "powershell".into();
         }
     }
 }

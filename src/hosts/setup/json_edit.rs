@@ -1,25 +1,36 @@
 //! Changes one value in a user's JSON settings, keeping comments, layout and all the rest.
 
+use super::SetupError;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
 use serde_json::Value;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+const BOM: &str = "\u{feff}";
 
 pub struct Document {
+    path: PathBuf,
     root: CstRootNode,
     bom: &'static str,
 }
 
 impl Document {
     /// A missing file reads as an empty one.
-    pub fn read(path: &Path) -> Result<Self, String> {
-        let fail = |error: &dyn std::fmt::Display| format!("{}: {error}. Correct that file first.", path.display());
+    pub fn open(path: &Path) -> Result<Self, SetupError> {
+        let unreadable = |cause: String| SetupError::UnreadableSettings { path: path.into(), cause };
         let text = match tailcue_policy::read_settings(path) {
+            Ok(text) => text,
             Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
-            text => text.map_err(|error| fail(&error))?,
+            Err(error) => return Err(unreadable(error.to_string())),
         };
-        let (bom, text) = text.strip_prefix('\u{feff}').map_or(("", &*text), |text| ("\u{feff}", text));
-        Ok(Document { root: CstRootNode::parse(text, &Default::default()).map_err(|error| fail(&error))?, bom })
+        let bom = if text.starts_with(BOM) { BOM } else { "" };
+        let root = CstRootNode::parse(&text[bom.len()..], &Default::default());
+        Ok(Document { path: path.into(), root: root.map_err(|error| unreadable(error.to_string()))?, bom })
+    }
+
+    /// Like [`Document::open`], with the error as text.
+    pub fn read(path: &Path) -> Result<Self, String> {
+        Document::open(path).map_err(|error| error.to_string())
     }
 
     pub fn value(&self) -> Value {
@@ -39,7 +50,7 @@ impl Document {
         (1..=keys.len()).take_while(|&depth| self.get(&keys[..depth]).is_some()).count()
     }
 
-    pub fn with_value(self, keys: &[String], value: &Value) -> Result<String, String> {
+    pub fn with_value(self, keys: &[String], value: &Value) -> Result<String, SetupError> {
         let (parent, key) = self.parent_of(keys)?;
         match parent.get(key) {
             Some(property) => property.set_value(input(value)),
@@ -48,7 +59,7 @@ impl Document {
         Ok(self.text())
     }
 
-    pub fn without_value(self, keys: &[String], depth: usize) -> Result<String, String> {
+    pub fn without_value(self, keys: &[String], depth: usize) -> Result<String, SetupError> {
         let (parent, key) = self.parent_of(keys)?;
         if let Some(property) = parent.get(key) {
             property.remove();
@@ -56,12 +67,12 @@ impl Document {
         self.without_empty(keys, depth)
     }
 
-    pub fn with_item(self, keys: &[String], item: &str) -> Result<String, String> {
+    pub fn with_item(self, keys: &[String], item: &str) -> Result<String, SetupError> {
         self.list(keys)?.append(item.into());
         Ok(self.text())
     }
 
-    pub fn without_item(self, keys: &[String], item: &str, depth: usize) -> Result<String, String> {
+    pub fn without_item(self, keys: &[String], item: &str, depth: usize) -> Result<String, SetupError> {
         let mut elements = self.list(keys)?.elements().into_iter();
         if let Some(ours) = elements.rfind(|known| known.to_serde_value().is_some_and(|known| known == item)) {
             ours.remove();
@@ -73,21 +84,28 @@ impl Document {
         format!("{}{}", self.bom, self.root)
     }
 
-    fn list(&self, keys: &[String]) -> Result<CstArray, String> {
-        let (parent, key) = self.parent_of(keys)?;
-        parent.array_value_or_create(key).ok_or_else(|| format!("{} is not a list", keys.join(".")))
+    fn wrong_type(&self, keys: &[String], expected: &'static str) -> SetupError {
+        SetupError::WrongType { path: self.path.clone(), keys: keys.join("."), expected }
     }
 
-    fn parent_of<'a>(&self, keys: &'a [String]) -> Result<(CstObject, &'a str), String> {
-        let wrong = || format!("{} is not in an object", keys.join("."));
+    fn list(&self, keys: &[String]) -> Result<CstArray, SetupError> {
+        let (parent, key) = self.parent_of(keys)?;
+        parent.array_value_or_create(key).ok_or_else(|| self.wrong_type(keys, "a list"))
+    }
+
+    fn parent_of<'a>(&self, keys: &'a [String]) -> Result<(CstObject, &'a str), SetupError> {
+        let wrong = || self.wrong_type(keys, "in an object");
         let (key, parents) = keys.split_last().ok_or_else(wrong)?;
-        let root = self.root.object_value_or_create().ok_or_else(wrong)?;
-        Ok((parents.iter().try_fold(root, |object, key| object.object_value_or_create(key)).ok_or_else(wrong)?, key))
+        let mut object = self.root.object_value_or_create().ok_or_else(wrong)?;
+        for parent in parents {
+            object = object.object_value_or_create(parent).ok_or_else(wrong)?;
+        }
+        Ok((object, key))
     }
 
     /// Drops the containers on the way to `keys` that a removal has left with nothing in them, not even a comment.
     /// The first `kept` of them are the user's, and stay.
-    fn without_empty(self, keys: &[String], kept: usize) -> Result<String, String> {
+    fn without_empty(self, keys: &[String], kept: usize) -> Result<String, SetupError> {
         for depth in (kept + 1..=keys.len()).rev() {
             let (parent, key) = self.parent_of(&keys[..depth])?;
             let is_empty = |text: String| text.chars().all(|c| c.is_whitespace() || "{}[]".contains(c));

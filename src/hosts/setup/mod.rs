@@ -4,6 +4,7 @@
 mod attributes;
 mod binary;
 mod commands;
+mod error;
 pub mod json_edit;
 mod receipt;
 mod step;
@@ -11,15 +12,15 @@ mod target;
 mod version;
 mod version1;
 
+pub use error::SetupError;
 pub use step::Step;
 pub use target::Target;
 
 use super::Host;
 use attributes::Attributes;
-use receipt::{Owner, Receipt};
+use receipt::{FileOrigin, Receipt};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
-use std::error::Error;
 use std::io::Write;
 use std::path::Path;
 
@@ -53,23 +54,24 @@ pub fn command_hook(command: &str, matcher: Option<&str>, timeout: u32) -> Value
 }
 
 /// Carries out what is not done yet, and says what it did.
-pub fn install(host: Host, target: &Target, dry_run: bool, out: &mut impl Write) -> Result<(), Box<dyn Error>> {
+pub fn install(target: &Target, dry_run: bool, out: &mut impl Write) -> Result<(), SetupError> {
+    let host = target.host;
     if !dry_run && target.host_program().is_none() {
-        return Err(format!("{} is not on PATH. Install the host first.", host.name()).into());
+        return Err(SetupError::HostMissing(host.name()));
     }
     let mut receipt = Receipt::load(target)?;
     // Whatever is in the way is found before anything is changed.
-    if let Some(conflict) = foreign_plugin(host, target) {
-        return Err(conflict.into());
+    if let Some(conflict) = foreign_plugin(target) {
+        return Err(conflict);
     }
     let mut steps: Vec<Step> = target.copy_binary().into_iter().chain(host.integration().install(target)).collect();
     for step in &mut steps {
-        step.result()?;
+        step.new_content()?;
         let Step::Write { path, text } = step else { continue };
-        match receipt.owner(target, path, Some(text)) {
-            Owner::Nobody | Owner::Us => {}
-            Owner::Edited => *step = Step::note(format!("{} To renew it, delete it and repeat.", kept(path))),
-            Owner::User => return Err(format!("{} is not tailcue's file. Move it away first.", path.display()).into()),
+        match receipt.origin(target, path, Some(text)) {
+            FileOrigin::Missing | FileOrigin::Ours => {}
+            FileOrigin::Edited => *step = Step::note(format!("{} To renew it, delete it and repeat.", kept(path))),
+            FileOrigin::Foreign => return Err(SetupError::ForeignFile(path.clone())),
         }
     }
     if let Some(path) = host.integration().settings_file(target) {
@@ -84,20 +86,25 @@ pub fn install(host: Host, target: &Target, dry_run: bool, out: &mut impl Write)
     if dry_run {
         return Ok(());
     }
-    // Files that needed no change are ours too, and the texts that were replaced are not any more.
-    steps.iter().filter(|step| matches!(step, Step::Write { .. })).try_for_each(|step| receipt.record(step))?;
+    // Record the files that needed no change too, and forget the digests of the texts that were replaced.
+    for step in steps.iter().filter(|step| matches!(step, Step::Write { .. })) {
+        receipt.record(step)?;
+    }
     apply(target, &receipt.to_step(target)?)
 }
 
 /// Undoes [`install`], except for what the user has changed since.
-pub fn uninstall(host: Host, target: &Target, dry_run: bool, out: &mut impl Write) -> Result<(), Box<dyn Error>> {
+pub fn uninstall(target: &Target, dry_run: bool, out: &mut impl Write) -> Result<(), SetupError> {
+    let host = target.host;
     let receipt = Receipt::load(target)?;
-    let mut steps = match foreign_plugin(host, target) {
-        Some(conflict) => vec![Step::note(conflict)],
+    let mut steps = match foreign_plugin(target) {
+        Some(conflict) => vec![Step::note(conflict.to_string())],
         None => host.integration().uninstall(target),
     };
-    let is_stranded = |step: &mut Step| matches!(step, Step::Run { .. }) && target.host_program().is_none();
-    let is_complete = steps.extract_if(.., is_stranded).count() == 0;
+    let is_complete = target.host_program().is_some() || !steps.iter().any(Step::is_command);
+    if !is_complete {
+        steps.retain(|step| !step.is_command());
+    }
     steps.extend(receipt.undo_settings()?);
 
     let mut files: BTreeMap<_, _> = receipt.files.keys().map(|path| (path.clone(), None)).collect();
@@ -109,26 +116,24 @@ pub fn uninstall(host: Host, target: &Target, dry_run: bool, out: &mut impl Writ
     // Edited files stay on record, so that a later install does not put a second copy beside them.
     let mut left = Receipt::default();
     for (path, text) in files {
-        match receipt.owner(target, &path, text.as_deref()) {
-            Owner::Us => steps.push(Step::Remove { path }),
-            Owner::Edited => {
+        match receipt.origin(target, &path, text.as_deref()) {
+            FileOrigin::Ours => steps.push(Step::Remove { path }),
+            FileOrigin::Edited => {
                 steps.push(Step::note(kept(&path)));
                 left.files.insert(path.clone(), receipt.files.get(&path).cloned().unwrap_or_default());
             }
-            Owner::Nobody | Owner::User => {}
+            FileOrigin::Missing | FileOrigin::Foreign => {}
         }
     }
     if !is_complete {
         steps.push(Step::note(format!("{} still lists tailcue. Repeat this when it is on PATH.", host.name())));
     }
-    if is_complete && left.files.is_empty() && !has_other_hosts(target)? {
+    let is_all_gone = is_complete && left.files.is_empty();
+    if is_all_gone && !has_other_hosts(target)? {
         steps.push(Step::Remove { path: target.binary.copy.clone() });
     }
     // The receipt changes last, so that an uninstall that is cut short can be repeated.
-    steps.push(match is_complete && left.files.is_empty() {
-        true => Step::Remove { path: Receipt::path(target) },
-        false => left.to_step(target)?,
-    });
+    steps.push(if is_all_gone { Step::Remove { path: Receipt::path(target) } } else { left.to_step(target)? });
     perform(&steps, dry_run, out, |step| apply(target, step))?;
     for path in receipt.created.iter().filter(|path| !dry_run && holds_nothing(path)) {
         writeln!(out, "remove {}", path.display())?;
@@ -148,7 +153,7 @@ fn holds_nothing(path: &Path) -> bool {
 }
 
 /// Whether another host is connected, and so may run the copy of the binary.
-fn has_other_hosts(target: &Target) -> Result<bool, Box<dyn Error>> {
+fn has_other_hosts(target: &Target) -> Result<bool, SetupError> {
     let others = <Host as clap::ValueEnum>::value_variants().iter().filter(|host| **host != target.host);
     let others: Vec<Target> = others.map(|&host| Target::of(host)).collect::<Result<_, _>>()?;
     Ok(others.iter().any(|other| Receipt::path(other).exists()))
@@ -158,58 +163,55 @@ fn kept(path: &Path) -> String {
     format!("Kept {}, which you edited.", path.display())
 }
 
-/// What to say if the host has a plugin by our name that no install of ours gave it.
-fn foreign_plugin(host: Host, target: &Target) -> Option<String> {
-    let is_ours = target.folder.exists() || Receipt::path(target).exists();
-    let removal = host.integration().uninstall(target).into_iter().filter(|step| matches!(step, Step::Run { .. }));
-    let removal: Vec<String> = removal.map(|step| step.to_string()).collect();
-    (!is_ours && !removal.is_empty()).then(|| {
-        let (name, removal) = (host.name(), removal.join(", and "));
-        format!("{name} has a plugin named tailcue that was not installed from here. To remove it, {removal}")
-    })
+/// The error to give if the host has a plugin by our name that no install of ours gave it.
+fn foreign_plugin(target: &Target) -> Option<SetupError> {
+    if target.folder.exists() || Receipt::path(target).exists() {
+        return None;
+    }
+    let removal = target.host.integration().uninstall(target);
+    let commands: Vec<String> = removal.iter().filter(|step| step.is_command()).map(Step::to_string).collect();
+    (!commands.is_empty())
+        .then(|| SetupError::ForeignPlugin { host: target.host.name(), removal: commands.join(", and ") })
 }
 
-fn apply(target: &Target, step: &Step) -> Result<(), Box<dyn Error>> {
+/// Takes a step, and restores the link and the mode of the host's settings file even if the step fails.
+fn apply(target: &Target, step: &Step) -> Result<(), SetupError> {
     let settings = target.host.integration().settings_file(target).map(Attributes::of);
-    let applied = step.apply().map_err(|error| format!("could not {step}: {error}"));
+    let applied = step.apply();
     let restored = settings.map_or(Ok(()), Attributes::restore);
-    Ok(applied.and(restored.map_err(|error| format!("could not restore the settings file's link or mode: {error}")))?)
+    applied.map_err(|cause| SetupError::StepFailed { step: step.to_string(), cause: cause.into() })?;
+    restored.map_err(SetupError::AttributesLost)
 }
 
 /// What works with this host. `None` if neither the host nor our files are there.
-pub fn diagnose(host: Host, target: &Target) -> Option<Vec<Check>> {
-    let name = host.name();
-    let files: Vec<Step> =
-        host.integration().install(target).into_iter().filter(|step| matches!(step, Step::Write { .. })).collect();
+pub fn diagnose(target: &Target) -> Option<Vec<Check>> {
+    let integration = target.host.integration();
+    let name = target.host.name();
+    let mut files = integration.install(target);
+    files.retain(|step| matches!(step, Step::Write { .. }));
     let connected = files.iter().any(|file| matches!(file, Step::Write { path, .. } if path.exists()));
+    let Some(program) = target.host_program() else {
+        let fix = format!("install it, or run: tailcue uninstall {name}");
+        return connected.then(|| vec![Check::new(false, format!("{name} is on PATH"), fix)]);
+    };
     let install = format!("run: tailcue install {name}");
-    match (target.host_program(), connected) {
-        (None, false) => None,
-        (None, true) => Some(vec![Check::new(
-            false,
-            format!("{name} is on PATH"),
-            format!("install it, or run: tailcue uninstall {name}"),
-        )]),
-        (Some(_), false) => Some(vec![Check::new(false, "tailcue is connected", install).optional()]),
-        (Some(program), true) => {
-            let is_current = files.iter().chain(&target.copy_binary()).all(Step::is_done);
-            let current = Check::new(is_current, "its files are current and name this binary", install);
-            Some(
-                std::iter::once(current)
-                    .chain(version::check(&name, &program, host.integration().oldest_version()))
-                    .chain(host.integration().diagnose(target))
-                    .collect(),
-            )
-        }
+    if !connected {
+        return Some(vec![Check::new(false, "tailcue is connected", install).optional()]);
     }
+    let is_current = files.iter().chain(&target.copy_binary()).all(Step::is_done);
+    let mut checks = vec![Check::new(is_current, "its files are current and name this binary", install)];
+    checks.extend(version::check(&name, &program, integration.oldest_version()));
+    checks.extend(integration.diagnose(target));
+    Some(checks)
 }
 
+/// Prints each step that is not done yet and passes it to `take`. Prints the notes last.
 fn perform(
     steps: &[Step],
     dry_run: bool,
     out: &mut impl Write,
-    mut take: impl FnMut(&Step) -> Result<(), Box<dyn Error>>,
-) -> Result<(), Box<dyn Error>> {
+    mut take: impl FnMut(&Step) -> Result<(), SetupError>,
+) -> Result<(), SetupError> {
     let mut changes = 0;
     for step in steps.iter().filter(|step| !matches!(step, Step::Note { .. }) && !step.is_done()) {
         changes += 1;
@@ -221,6 +223,8 @@ fn perform(
     if changes == 0 {
         writeln!(out, "Nothing to change.")?;
     }
-    steps.iter().filter(|step| matches!(step, Step::Note { .. })).try_for_each(|note| writeln!(out, "{note}"))?;
+    for note in steps.iter().filter(|step| matches!(step, Step::Note { .. })) {
+        writeln!(out, "{note}")?;
+    }
     Ok(())
 }

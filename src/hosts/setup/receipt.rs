@@ -1,12 +1,11 @@
-//! The record of what install changed, from which our own work is told from the user's.
+//! The record of what install changed. It lets uninstall tell our changes from the user's.
 
 use super::json_edit::Document;
-use super::{Step, Target, version1};
+use super::{SetupError, Step, Target, version1};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 use std::collections::{BTreeMap, BTreeSet};
-use std::error::Error;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -48,16 +47,17 @@ pub struct Item {
     pub item: String,
 }
 
-/// Whose file is at a path that install writes.
+/// Who wrote the file at a path that install writes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Owner {
-    Nobody,
-    Us,
+pub enum FileOrigin {
+    Missing,
+    Ours,
     /// We wrote it, and the user has changed it.
     Edited,
-    User,
+    Foreign,
 }
 
+/// Keeps a `null` that the user had set apart from a missing value.
 fn even_null<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Value>, D::Error> {
     Value::deserialize(value).map(Some)
 }
@@ -71,21 +71,22 @@ impl Receipt {
         target.folder.with_extension("receipt.json")
     }
 
-    pub fn load(target: &Target) -> Result<Self, String> {
+    pub fn load(target: &Target) -> Result<Self, SetupError> {
         let path = Receipt::path(target);
-        match fs::read(&path) {
+        let receipt = match fs::read(&path) {
+            Ok(bytes) => Receipt::parse(&bytes),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Receipt::default()),
-            read => read.map_err(Into::into).and_then(|bytes| Receipt::parse(&bytes)),
-        }
-        .map_err(|error| format!("{}: {error}", path.display()))
+            Err(error) => Err(error.into()),
+        };
+        receipt.map_err(|cause| SetupError::UnreadableReceipt { path, cause: cause.into() })
     }
 
-    fn parse(bytes: &[u8]) -> Result<Self, Box<dyn Error>> {
+    fn parse(bytes: &[u8]) -> Result<Self, SetupError> {
         let json: Value = serde_json::from_slice(bytes)?;
         let mut receipt = match &json["v"] {
             version if *version == 1 => version1::OldReceipt::deserialize(&json)?.into(),
             version if *version == VERSION => Receipt::deserialize(&json)?,
-            version => return Err(format!("a receipt of version {version} needs a newer tailcue").into()),
+            version => return Err(SetupError::NewerReceipt(version.clone())),
         };
         // Earlier releases did not record this, so any file that they changed may be one that they created.
         if json.get("created").is_none() {
@@ -103,7 +104,7 @@ impl Receipt {
     }
 
     /// `wanted` is the text that an install would write there now.
-    pub fn owner(&self, target: &Target, path: &Path, wanted: Option<&str>) -> Owner {
+    pub fn origin(&self, target: &Target, path: &Path, wanted: Option<&str>) -> FileOrigin {
         let digests = self.files.get(path);
         let is_ours = |text: String| match digests {
             Some(digests) if !digests.is_empty() => wanted == Some(&text) || digests.contains(&digest(&text)),
@@ -113,13 +114,13 @@ impl Receipt {
             }
         };
         if path.symlink_metadata().is_err() {
-            Owner::Nobody
+            FileOrigin::Missing
         } else if fs::read_to_string(path).is_ok_and(is_ours) {
-            Owner::Us
+            FileOrigin::Ours
         } else if digests.is_some() || path.starts_with(&target.folder) {
-            Owner::Edited
+            FileOrigin::Edited
         } else {
-            Owner::User
+            FileOrigin::Foreign
         }
     }
 
@@ -132,7 +133,7 @@ impl Receipt {
     }
 
     /// Notes a step that is about to be taken. The entry also holds if the step then fails.
-    pub fn record(&mut self, step: &Step) -> Result<(), String> {
+    pub fn record(&mut self, step: &Step) -> Result<(), SetupError> {
         if let Step::Set { path, .. } | Step::Add { path, .. } = step {
             self.record_if_missing(path);
         }
@@ -142,19 +143,22 @@ impl Receipt {
                 self.files.insert(path, old.iter().chain([&text]).map(|text| digest(text)).collect());
             }
             Step::Set { path, keys, value: ours } => {
-                let file = Document::read(&path)?;
+                let file = Document::open(&path)?;
                 let now = file.get(&keys);
                 match self.settings.iter_mut().find(|known| known.path == path && known.keys == keys) {
                     Some(known) if now.as_ref() == Some(&known.ours) => known.ours = ours,
                     // The user's latest choice is the one to go back to.
-                    Some(known) => (known.before, known.ours) = (now, ours),
+                    Some(known) => {
+                        known.before = now;
+                        known.ours = ours;
+                    }
                     None => self.settings.push(Setting { depth: file.depth(&keys), before: now, path, keys, ours }),
                 }
             }
             Step::Add { path, keys, item }
                 if !self.items.iter().any(|known| known.path == path && known.keys == keys && known.item == item) =>
             {
-                self.items.push(Item { depth: Document::read(&path)?.depth(&keys), path, keys, item });
+                self.items.push(Item { depth: Document::open(&path)?.depth(&keys), path, keys, item });
             }
             _ => {}
         }
@@ -162,22 +166,24 @@ impl Receipt {
     }
 
     /// The steps that take back the settings that are still as install left them, newest first.
-    pub fn undo_settings(&self) -> Result<Vec<Step>, String> {
+    pub fn undo_settings(&self) -> Result<Vec<Step>, SetupError> {
         let mut steps = Vec::new();
         for Item { path, keys, depth, item } in self.items.iter().rev() {
-            if Document::read(path)?.lists(keys, item) {
+            if Document::open(path)?.lists(keys, item) {
                 steps.push(Step::Drop { path: path.clone(), keys: keys.clone(), depth: *depth, item: item.clone() });
             }
         }
         for Setting { path, keys, depth, before, ours } in self.settings.iter().rev() {
-            let (now, path, keys) = (Document::read(path)?.get(keys), path.clone(), keys.clone());
-            steps.push(match before {
-                _ if now == *before => continue,
-                _ if now.as_ref() != Some(ours) => {
-                    Step::note(format!("Kept {} in {}, which you changed.", keys.join("."), path.display()))
-                }
-                Some(value) => Step::Set { path, keys, value: value.clone() },
-                None => Step::Unset { path, keys, depth: *depth },
+            let now = Document::open(path)?.get(keys);
+            if now == *before {
+                continue;
+            }
+            steps.push(if now.as_ref() != Some(ours) {
+                Step::note(format!("Kept {} in {}, which you changed.", keys.join("."), path.display()))
+            } else if let Some(value) = before {
+                Step::Set { path: path.clone(), keys: keys.clone(), value: value.clone() }
+            } else {
+                Step::Unset { path: path.clone(), keys: keys.clone(), depth: *depth }
             });
         }
         Ok(steps)

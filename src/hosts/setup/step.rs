@@ -1,9 +1,8 @@
 //! One change that an install makes.
 
-use super::binary;
 use super::json_edit::Document;
+use super::{SetupError, binary};
 use serde_json::Value;
-use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{fmt, fs};
@@ -57,6 +56,10 @@ impl Step {
         Step::Note { text: text.into() }
     }
 
+    pub(super) fn is_command(&self) -> bool {
+        matches!(self, Step::Run { .. })
+    }
+
     /// Whether it would change nothing. A command is never done: a host lists it only when it is needed.
     pub fn is_done(&self) -> bool {
         match self {
@@ -66,34 +69,37 @@ impl Step {
             Step::Copy { from, to } => binary::is_copied(from, to),
             Step::Remove { path } => path.symlink_metadata().is_err(),
             Step::Set { path, keys, value } => {
-                Document::read(path).is_ok_and(|file| file.get(keys).as_ref() == Some(value))
+                Document::open(path).is_ok_and(|file| file.get(keys).as_ref() == Some(value))
             }
-            Step::Unset { path, keys, .. } => Document::read(path).is_ok_and(|file| file.get(keys).is_none()),
-            Step::Add { path, keys, item } => Document::read(path).is_ok_and(|file| file.lists(keys, item)),
-            Step::Drop { path, keys, item, .. } => Document::read(path).is_ok_and(|file| !file.lists(keys, item)),
+            Step::Unset { path, keys, .. } => Document::open(path).is_ok_and(|file| file.get(keys).is_none()),
+            Step::Add { path, keys, item } => Document::open(path).is_ok_and(|file| file.lists(keys, item)),
+            Step::Drop { path, keys, item, .. } => Document::open(path).is_ok_and(|file| !file.lists(keys, item)),
             Step::Run { .. } | Step::Note { .. } => false,
         }
     }
 
     /// The file that it writes, and the text that this file would have.
-    pub(super) fn result(&self) -> Result<Option<(&Path, String)>, String> {
+    pub(super) fn new_content(&self) -> Result<Option<(&Path, String)>, SetupError> {
         let (path, text) = match self {
-            Step::Write { path, text } | Step::Edit { path, text } => (path, Ok(text.clone())),
-            Step::Set { path, keys, value } => (path, Document::read(path)?.with_value(keys, value)),
-            Step::Unset { path, keys, depth } => (path, Document::read(path)?.without_value(keys, *depth)),
-            Step::Add { path, keys, item } => (path, Document::read(path)?.with_item(keys, item)),
-            Step::Drop { path, keys, item, depth } => (path, Document::read(path)?.without_item(keys, item, *depth)),
+            Step::Write { path, text } | Step::Edit { path, text } => (path, text.clone()),
+            Step::Set { path, keys, value } => (path, Document::open(path)?.with_value(keys, value)?),
+            Step::Unset { path, keys, depth } => (path, Document::open(path)?.without_value(keys, *depth)?),
+            Step::Add { path, keys, item } => (path, Document::open(path)?.with_item(keys, item)?),
+            Step::Drop { path, keys, item, depth } => (path, Document::open(path)?.without_item(keys, item, *depth)?),
             Step::Copy { .. } | Step::Remove { .. } | Step::Run { .. } | Step::Note { .. } => return Ok(None),
         };
-        Ok(Some((path, text.map_err(|error| format!("{error} in {}", path.display()))?)))
+        Ok(Some((path, text)))
     }
 
-    pub(super) fn apply(&self) -> Result<(), Box<dyn Error>> {
+    pub(super) fn apply(&self) -> Result<(), SetupError> {
         match self {
             Step::Copy { from, to } => Ok(binary::copy(from, to)?),
             Step::Remove { path } => remove(path),
             Step::Run { words } => run(words),
-            _ => self.result()?.map_or(Ok(()), |(path, text)| Ok(tailcue_policy::replace_file(path, &text)?)),
+            _ => match self.new_content()? {
+                Some((path, text)) => Ok(tailcue_policy::replace_file(path, &text)?),
+                None => Ok(()),
+            },
         }
     }
 }
@@ -119,7 +125,7 @@ impl fmt::Display for Step {
     }
 }
 
-fn remove(path: &Path) -> Result<(), Box<dyn Error>> {
+fn remove(path: &Path) -> Result<(), SetupError> {
     fs::remove_file(path)?;
     let folders = path.ancestors().skip(1);
     let ours = folders.clone().position(|folder| folder.ends_with("tailcue")).map_or(0, |at| at + 1);
@@ -128,13 +134,13 @@ fn remove(path: &Path) -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-fn run(words: &[String]) -> Result<(), Box<dyn Error>> {
+fn run(words: &[String]) -> Result<(), SetupError> {
     let Some((program, arguments)) = words.split_first() else { return Ok(()) };
     // With no stdin, a host that asks a question fails instead of waiting unseen.
     let output = Command::new(which::which(program)?).args(arguments).stdin(Stdio::null()).output()?;
     if output.status.success() {
         return Ok(());
     }
-    Err(format!("{}\n{}", output.status, String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).trim())
-        .into())
+    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).trim().to_owned();
+    Err(SetupError::CommandFailed { status: output.status, output: printed })
 }

@@ -1,8 +1,8 @@
 //! Where an install goes, and what the user asked of it.
 
 use super::binary::Binary;
-use super::receipt::{Owner, Receipt};
-use super::{Step, json_edit};
+use super::receipt::{FileOrigin, Receipt};
+use super::{SetupError, Step, json_edit};
 use crate::hosts::Host;
 use etcetera::BaseStrategy;
 use serde_json::Value;
@@ -25,12 +25,12 @@ pub struct Target {
 }
 
 impl Target {
-    pub fn of(host: Host) -> Result<Self, Box<dyn std::error::Error>> {
+    pub fn of(host: Host) -> Result<Self, SetupError> {
         let dirs = etcetera::choose_base_strategy()?;
         let binary = Binary::find(&dirs.data_dir().join("tailcue"))?;
         let program = binary.lasting_path().as_os_str().to_owned().into_string();
         Ok(Target {
-            program: program.map_err(|path| format!("a host's settings cannot hold the path {path:?}"))?,
+            program: program.map_err(SetupError::PathNotUnicode)?,
             folder: dirs.data_dir().join("tailcue/hosts").join(host.name()),
             replace_builtin: false,
             experimental: false,
@@ -61,7 +61,7 @@ impl Target {
         };
         let names = || (1..=MAX_NUMBER).map(numbered);
         let recorded = names().find(|path| receipt.files.contains_key(path));
-        let free = || names().find(|path| receipt.owner(self, path, Some(&text)) != Owner::User);
+        let free = || names().find(|path| receipt.origin(self, path, Some(&text)) != FileOrigin::Foreign);
         Step::Write { path: recorded.or_else(free).unwrap_or_else(|| numbered(1)), text }
     }
 
@@ -77,6 +77,6 @@ impl Target {
 
     /// A settings file, comments and all. Null if it is missing or does not parse.
     pub fn read_json(&self, path: &Path) -> Value {
-        json_edit::Document::read(path).map(|document| document.value()).unwrap_or_default()
+        json_edit::Document::open(path).map(|document| document.value()).unwrap_or_default()
     }
 }

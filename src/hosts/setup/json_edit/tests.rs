@@ -84,7 +84,9 @@ fn an_uninstall_restores_the_text() {
     ];
     for text in texts {
         let settings = Settings::holding(text);
-        settings.install().iter().filter(|step| !step.is_done()).for_each(|step| step.apply().unwrap());
+        for step in settings.install().iter().filter(|step| !step.is_done()) {
+            step.apply().unwrap();
+        }
         assert_eq!(settings.text(), text);
     }
 }
