@@ -15,8 +15,7 @@ pub const PACKAGES: [&str; 2] = ["typescript@5.9.3", "vite@8.4.6"];
 const DEV_PORT: u16 = 5173;
 
 pub fn examples(rig: &Rig) -> Result<()> {
-    rig.driver.connect(rig)?;
-    let terminal = rig.open("a", &[])?;
+    let terminal = rig.start(&[])?;
     log(rig, &terminal).context("the log")?;
     build_watcher(rig, &terminal).context("the build watcher")?;
     health_loop(rig, &terminal).context("the health loop")?;
@@ -27,7 +26,7 @@ pub fn examples(rig: &Rig) -> Result<()> {
 
 fn log(rig: &Rig, terminal: &Terminal<'_>) -> Result<()> {
     rig.write("logs/app.log", "started\n")?;
-    let call = rig.driver.call("monitor", json!({"command": "tail -f logs/app.log"}));
+    let call = rig.monitor("tail -f logs/app.log");
     terminal.turn("watch the log", [call])?;
     reports(rig, terminal, "started", "connection refused", || {
         rig.append("logs/app.log", "ERROR connection refused").map(drop)
@@ -74,7 +73,7 @@ fn dev_server(rig: &Rig, terminal: &Terminal<'_>) -> Result<()> {
 fn start_approved(rig: &Rig, terminal: &Terminal<'_>, prompt: &str, arguments: Value) -> Result<()> {
     let running = rig.running_monitors()?;
     terminal.turn(prompt, [rig.driver.call("monitor", arguments)])?;
-    terminal.shows(rig.driver.ui().asks)?;
+    terminal.shows(rig.host.asks)?;
     ensure!(rig.running_monitors()? == running, "it ran before the answer");
     rig.driver.approve(terminal);
     Ok(())
@@ -96,6 +95,6 @@ fn reports(rig: &Rig, terminal: &Terminal<'_>, ready: &str, news: &str, cause: i
 
 /// All that the monitors have printed.
 fn logs(rig: &Rig) -> Result<String> {
-    let tasks: Vec<Value> = serde_json::from_str(&rig.tailcue(&["tasks", "--json"])?)?;
+    let tasks = rig.tasks()?;
     tasks.iter().map(|task| rig.tailcue(&["logs", task["task_id"].as_str().context("a task has no id")?])).collect()
 }

@@ -41,7 +41,7 @@ pub struct Hosts {
 impl Hosts {
     pub fn main(self) -> Result<()> {
         let chosen = |names: &[String], name: &str| names.is_empty() || names.iter().any(|chosen| chosen == name);
-        let drivers = drivers::ALL.iter().filter(|driver| chosen(&self.hosts, driver.name()));
+        let drivers = drivers::ALL.iter().filter(|driver| chosen(&self.hosts, driver.facts().name));
         let runs: Vec<Run> = drivers
             .flat_map(|&driver| scenarios::of(driver).map(move |&scenario| Run { driver, scenario }))
             .filter(|run| chosen(&self.scenarios, run.scenario.0) || chosen(&self.scenarios, &run.to_string()))

@@ -4,7 +4,7 @@ use super::rig::{Rig, Terminal};
 use super::scenarios::{nothing_is_left, was_cleared};
 use crate::model::Move;
 use anyhow::{Context, Result, ensure};
-use serde_json::{Value, json};
+use serde_json::json;
 use std::thread::sleep;
 use std::time::Duration;
 
@@ -13,39 +13,37 @@ const ENDED: &str = "ended while this conversation was away";
 
 /// The user is shown what runs, and the model is reminded of it once after compaction and once after `/clear`.
 pub fn reminder(rig: &Rig) -> Result<()> {
-    rig.driver.connect(rig)?;
-    let (ui, terminal) = (rig.driver.ui(), rig.open("a", flags(rig))?);
+    let terminal = rig.start(flags(rig))?;
     let id = watch(rig, &terminal)?;
     ensure!(rig.model.first_with(RUNNING).is_none(), "it was reminded of what it knew");
 
-    terminal.enter(ui.compact)?;
+    terminal.enter(rig.host.compact)?;
     sleep(Duration::from_secs(6));
     let told = say(rig, &terminal, "go on after compacting")?;
     ensure!(told.matches(RUNNING).count() == 1 && follows(&told, RUNNING, &id), "no reminder after compaction");
     ensure!(say(rig, &terminal, "go on once more")?.matches(RUNNING).count() == 1, "it was reminded again");
     ensure!(rig.model.first_with("tailcue is watching").is_none(), "the model was sent the user's status");
 
-    terminal.enter(ui.clear)?;
+    terminal.enter(rig.host.clear)?;
     sleep(Duration::from_secs(4));
     // Copilot CLI starts the extension anew, and asks about it again.
-    if rig.driver.name() == "copilot" {
+    if rig.host.name == "copilot" {
         rig.driver.await_ready(&terminal)?;
     }
     let told = say(rig, &terminal, "go on after clearing")?;
     was_cleared(rig, "go on once more")?;
     // Codex leaves the monitors with the old thread, and Copilot CLI ends them.
-    let expected = usize::from(!["codex", "copilot"].contains(&rig.driver.name()));
+    let expected = usize::from(!["codex", "copilot"].contains(&rig.host.name));
     ensure!(told.matches(RUNNING).count() == expected, "expected {expected} reminders after clearing");
     Ok(())
 }
 
 /// A resumed conversation is told once what ended, and reads its log. A new one gets neither.
 pub fn resume(rig: &Rig) -> Result<()> {
-    rig.driver.connect(rig)?;
-    let (ui, first) = (rig.driver.ui(), rig.open("a", flags(rig))?);
+    let first = rig.start(flags(rig))?;
     let id = watch(rig, &first)?;
     let quit = |terminal: &Terminal<'_>| {
-        terminal.enter(ui.quit)?;
+        terminal.enter(rig.host.quit)?;
         terminal.shows("HOST-EXITED")?;
         nothing_is_left(rig)
     };
@@ -57,7 +55,7 @@ pub fn resume(rig: &Rig) -> Result<()> {
         Ok(rig.model.last()?.text)
     };
 
-    let resumed = rig.open("b", &[ui.resume, flags(rig)].concat())?;
+    let resumed = rig.open("b", &[rig.host.resume, flags(rig)].concat())?;
     let told = read(&resumed, "read the old log")?;
     ensure!(told.contains("watch the log"), "the conversation was not resumed");
     ensure!(follows(&rig.hear("read the old log", 0)?.text, ENDED, &id), "the first request has no notice");
@@ -72,7 +70,7 @@ pub fn resume(rig: &Rig) -> Result<()> {
 
 /// Codex's daemon keeps a thread, and so its monitors, for a minute after a quit.
 fn flags(rig: &Rig) -> &'static [&'static str] {
-    if rig.driver.name() == "codex" { &["--no-daemon"] } else { &[] }
+    if rig.host.name == "codex" { &["--no-daemon"] } else { &[] }
 }
 
 /// Starts a monitor, sees it named to the user, and returns its id.
@@ -84,7 +82,7 @@ fn watch(rig: &Rig, terminal: &Terminal<'_>) -> Result<String> {
     terminal.turn("watch the log", [start, Move::Say(filler)])?;
     terminal.shows("tailcue is watching: app log")?;
     rig.settle()?;
-    let tasks: Value = serde_json::from_str(&rig.tailcue(&["tasks", "--json"])?)?;
+    let tasks = rig.tasks()?;
     Ok(tasks[0]["task_id"].as_str().context("no monitor is listed")?.into())
 }
 

@@ -1,10 +1,10 @@
 //! What a scenario has to work with: a fresh home and project, the model, and terminals.
 
-use super::drivers::Driver;
+use super::drivers::{Driver, Facts};
 use crate::model::{Model, Move, Request};
 use crate::project::wait_for;
 use anyhow::{Result, ensure};
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -18,6 +18,7 @@ pub const PROJECT: &str = "/tmp/project";
 
 pub struct Rig {
     pub driver: &'static dyn Driver,
+    pub host: Facts,
     pub model: Model,
     pub tailcue: PathBuf,
     /// How many scenarios share the processors. A wake may take that many times as long.
@@ -31,14 +32,14 @@ impl Rig {
     /// The host is set up for the scripted model, and knows nothing of tailcue yet.
     pub fn new(driver: &'static dyn Driver, tailcue: PathBuf) -> Result<Self> {
         [HOME, PROJECT].iter().try_for_each(fs::create_dir_all)?;
-        let rig = Rig { driver, model: Model::start()?, tailcue, jobs: 1 };
+        let rig = Rig { driver, host: driver.facts(), model: Model::start()?, tailcue, jobs: 1 };
         driver.configure(&rig)?;
         Ok(rig)
     }
 
     /// The same host and model, with another copy of tailcue.
     pub fn with_binary(&self, tailcue: PathBuf) -> Self {
-        Rig { driver: self.driver, model: self.model.clone(), tailcue, jobs: self.jobs }
+        Rig { driver: self.driver, host: self.driver.facts(), model: self.model.clone(), tailcue, jobs: self.jobs }
     }
 
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
@@ -82,21 +83,51 @@ impl Rig {
         Path::new(PROJECT).join(name).exists()
     }
 
+    /// Sets one key in the host's JSON settings.
+    pub fn set(&self, key: &str, value: Value) -> Result<()> {
+        let mut settings: Value = serde_json::from_slice(&fs::read(self.host.settings_file)?)?;
+        settings[key] = value;
+        self.write(self.host.settings_file, settings)
+    }
+
+    /// Replaces tailcue's own config with one list of permission rules.
+    pub fn set_rules(&self, list: &str, rules: &[&str]) -> Result<()> {
+        let config = self.folder("XDG_CONFIG_HOME", ".config");
+        self.write(format!("{config}/tailcue/config.toml"), format!("permissions.{list} = {rules:?}"))
+    }
+
+    /// The folder that the host's environment gives in `variable`, or else `default` in the home folder.
+    fn folder(&self, variable: &str, default: &str) -> String {
+        let set = self.driver.environment(self).into_iter().find(|(name, _)| *name == variable);
+        set.map_or_else(|| format!("{HOME}/{default}"), |(_, folder)| folder)
+    }
+
+    /// Runs the host with no UI, and returns what it printed.
+    pub fn headless(&self, seconds: u32, prompt: &str) -> Result<String> {
+        self.run(seconds, &[self.host.headless, &[prompt]].concat())
+    }
+
+    pub fn monitor(&self, command: &str) -> Move {
+        self.driver.call("monitor", json!({"command": command}))
+    }
+
     /// The move that starts a monitor on a new, empty log.
     pub fn tail(&self, name: &str) -> Result<Move> {
         self.write(name, "")?;
-        Ok(self.driver.call("monitor", serde_json::json!({"command": format!("tail -f {name}")})))
+        Ok(self.monitor(&format!("tail -f {name}")))
+    }
+
+    pub fn tasks(&self) -> Result<Vec<Value>> {
+        Ok(serde_json::from_str(&self.tailcue(&["tasks", "--json"])?)?)
     }
 
     pub fn running_monitors(&self) -> Result<usize> {
-        let tasks: Vec<Value> = serde_json::from_str(&self.tailcue(&["tasks", "--json"])?)?;
-        Ok(tasks.iter().filter(|task| task["status"] == "running").count())
+        Ok(self.tasks()?.iter().filter(|task| task["status"] == "running").count())
     }
 
     /// What the servers have traced of hooks, routes and pushes.
     pub fn trace(&self) -> String {
-        let moved = self.driver.environment(self).into_iter().find(|(name, _)| *name == "TAILCUE_STATE_DIR");
-        let state = moved.map_or_else(|| format!("{HOME}/.local/state/tailcue"), |(_, folder)| folder);
+        let state = self.folder("TAILCUE_STATE_DIR", ".local/state/tailcue");
         fs::read_to_string(format!("{state}/trace.log")).unwrap_or_default()
     }
 
@@ -110,20 +141,24 @@ impl Rig {
         wait_for("the turn to end", 90, || (self.model.moves_left() == 0 && quiet()).then_some(()))
     }
 
+    /// Connects the host and opens its UI.
+    pub fn start(&self, flags: &[&str]) -> Result<Terminal<'_>> {
+        self.driver.connect(self)?;
+        self.open("a", flags)
+    }
+
+    /// Starts the host, and has the model monitor `a.log` at the prompt "watch the log".
+    pub fn start_watching(&self, flags: &[&str]) -> Result<Terminal<'_>> {
+        let terminal = self.start(flags)?;
+        terminal.turn("watch the log", [self.tail("a.log")?])?;
+        Ok(terminal)
+    }
+
     /// Starts the host's UI, and waits until it takes input.
     pub fn open(&self, name: &'static str, flags: &[&str]) -> Result<Terminal<'_>> {
-        let host = shlex::try_join([self.driver.name()].iter().chain(flags).copied())?;
-        self.tmux(&[
-            "new-session",
-            "-d",
-            "-s",
-            name,
-            "-x",
-            "150",
-            "-y",
-            "50",
-            &format!("{host}; echo HOST-EXITED; sleep infinity"),
-        ]);
+        let host = shlex::try_join([self.host.name].iter().chain(flags).copied())?;
+        let command = format!("{host}; echo HOST-EXITED; sleep infinity");
+        self.tmux(&["new-session", "-d", "-s", name, "-x", "150", "-y", "50", &command]);
         let terminal = Terminal(self, name);
         self.driver.await_ready(&terminal)?;
         Ok(terminal)
@@ -169,7 +204,7 @@ impl Terminal<'_> {
         self.shows(text)?;
         self.press(&["Enter"]);
         // On an empty prompt the key does nothing.
-        if text.starts_with('/') && self.0.driver.drops_enter() {
+        if text.starts_with('/') && self.0.host.drops_enter {
             self.press(&["Enter", "Enter"]);
         }
         Ok(())

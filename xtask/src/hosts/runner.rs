@@ -56,7 +56,7 @@ pub fn run_all(runs: &[Run], tailcue: &Path, jobs: NonZeroUsize, retry: bool) ->
 impl Run {
     /// Installs what it runs, and returns its PATH.
     fn install(&self) -> Result<String> {
-        let mut path = project::npm_package(self.driver.package())?;
+        let mut path = project::npm_package(self.driver.facts().package)?;
         let packages: &[&str] = match self.scenario.0 {
             "examples" => &examples::PACKAGES,
             "sdk" => &[AGENT_SDK],
@@ -70,7 +70,8 @@ impl Run {
 
     /// Prints its verdict and its output in one piece.
     fn passes(&self, folder: &Path, programs: &Path, path: &str, jobs: NonZeroUsize) -> bool {
-        let (start, scratch) = (Instant::now(), folder.join(format!("{}-{}", self.driver.name(), self.scenario.0)));
+        let (start, scratch) =
+            (Instant::now(), folder.join(format!("{}-{}", self.driver.facts().name, self.scenario.0)));
         let (passed, output) =
             self.isolated(&scratch, programs, path, jobs).unwrap_or_else(|error| (false, format!("{error:#}\n")));
         let seconds = start.elapsed().as_secs();
@@ -99,6 +100,6 @@ impl Run {
 
 impl fmt::Display for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.driver.name(), self.scenario.0)
+        write!(f, "{}/{}", self.driver.facts().name, self.scenario.0)
     }
 }

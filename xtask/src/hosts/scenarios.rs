@@ -13,6 +13,10 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 use std::process::Command;
 use std::thread::sleep;
+use std::time::Duration;
+
+/// How soon an idle agent must be woken.
+const WAKE_WITHIN: Duration = Duration::from_secs(1);
 
 const COMMON: &[Scenario] = &[
     ("examples", examples::examples),
@@ -37,14 +41,14 @@ const COMMON: &[Scenario] = &[
 
 /// A host's scenarios. One of its own takes the place of a common one of the same name.
 pub fn of(driver: &dyn Driver) -> impl Iterator<Item = &'static Scenario> {
-    let own = driver.own_scenarios();
+    let own = driver.facts().own_scenarios;
     COMMON.iter().filter(|common| own.iter().all(|own| own.0 != common.0)).chain(own)
 }
 
 /// Install is safe to repeat, and uninstall undoes it.
 pub fn setup(rig: &Rig) -> Result<()> {
-    let host = rig.driver.name();
-    let settings = || fs::read_to_string(rig.driver.settings_file());
+    let host = rig.host.name;
+    let settings = || fs::read_to_string(rig.host.settings_file);
     // A host may reorder its own file, and leave an empty table where its commands removed our entry.
     let words = |text: &str| {
         text.split(|c: char| !c.is_alphanumeric()).map(str::to_owned).collect::<std::collections::BTreeSet<_>>()
@@ -67,21 +71,21 @@ pub fn setup(rig: &Rig) -> Result<()> {
         "left behind:\n{}",
         settings()?
     );
-    rig.run(120, &rig.driver.headless("after uninstalling"))?;
+    rig.headless(120, "after uninstalling")?;
     ensure!(!rig.model.last()?.text.contains("task_wait"), "the tools are still offered");
     Ok(())
 }
 
 /// A settings file that is a link stays one and keeps its mode, also when the host's own commands write to it.
 fn linked(rig: &Rig) -> Result<()> {
-    let (host, link, real) = (rig.driver.name(), rig.driver.settings_file(), format!("{HOME}/dotfile"));
-    fs::rename(&link, &real)?;
+    let (host, link, real) = (rig.host.name, rig.host.settings_file, format!("{HOME}/dotfile"));
+    fs::rename(link, &real)?;
     fs::set_permissions(&real, fs::Permissions::from_mode(0o640))?;
-    symlink(&real, &link)?;
+    symlink(&real, link)?;
     for dangling in [false, true] {
         for verb in [&["install", host, "--experimental"][..], &["uninstall", host]] {
             rig.tailcue(verb)?;
-            ensure!(Path::new(&link).is_symlink(), "{verb:?} replaced the link (dangling: {dangling})");
+            ensure!(Path::new(link).is_symlink(), "{verb:?} replaced the link (dangling: {dangling})");
             ensure!(
                 dangling || fs::metadata(&real)?.permissions().mode() & 0o777 == 0o640,
                 "{verb:?} changed the mode"
@@ -124,17 +128,17 @@ fn missing(rig: &Rig) -> Result<()> {
         rig.settle()?;
         worked(&prompt)?;
     }
-    terminal.turn("now write", [rig.driver.call("monitor", json!({"command": "touch unasked"}))])?;
+    terminal.turn("now write", [rig.monitor("touch unasked")])?;
     // With no hook, a host may fall back to its own prompt for an MCP tool.
-    let asks = || [rig.driver.ui().asks, "Allow execution"].iter().any(|text| terminal.screen().contains(text));
+    let asks = || [rig.host.asks, "Allow execution"].iter().any(|text| terminal.screen().contains(text));
     wait_for("a prompt", 90, || asks().then_some(()))?;
     ensure!(!rig.exists("unasked"), "it ran before the answer");
-    terminal.press(rig.driver.ui().decline);
+    terminal.press(rig.host.decline);
     rig.settle()?;
 
     let headless = |prompt: &str| {
         rig.model.plan(prompt, [rig.driver.chore(4), Move::done()]);
-        rig.run(120, &rig.driver.headless(prompt))?;
+        rig.headless(120, prompt)?;
         worked(prompt)
     };
     fs::set_permissions(&program, fs::Permissions::from_mode(0o644))?;
@@ -145,9 +149,8 @@ fn missing(rig: &Rig) -> Result<()> {
 
 /// A failure written while the agent works is in its next request, once.
 pub fn working(rig: &Rig) -> Result<()> {
-    rig.driver.connect(rig)?;
     let chore = |step| rig.driver.chore(step);
-    let terminal = rig.open("a", &[])?;
+    let terminal = rig.start(&[])?;
     terminal.turn(
         "watch the log",
         [rig.tail("a.log")?, chore(1).after(3500), chore(2).after(500), chore(3), Move::done()],
@@ -169,10 +172,10 @@ fn check(rig: &Rig) -> Result<()> {
     let tests =
         json!({"command": "test ! -e bad.flag || test -e fixed.flag", "on_change": ["*.flag"], "description": "tests"});
     let check = || driver.call("task_check", json!({}));
-    let terminal = rig.open("a", driver.may_edit())?;
-    let (start, edits) =
-        (driver.call("monitor", tests), [driver.create("bad.flag").after(3000), driver.create("fixed.flag")]);
-    let [breaks, mends] = edits;
+    let terminal = rig.open("a", rig.host.may_edit)?;
+    let start = driver.call("monitor", tests);
+    let breaks = driver.create("bad.flag").after(3000);
+    let mends = driver.create("fixed.flag");
     terminal
         .turn("make it green", [start, check(), rig.tail("a.log")?, breaks, check(), mends, check(), Move::done()])?;
     wait_for("the model to think", 60, || (rig.model.moves_left() == 4).then_some(()))?;
@@ -192,17 +195,13 @@ fn check(rig: &Rig) -> Result<()> {
 
 /// A failure wakes an idle agent, also after its context is cleared.
 pub fn idle(rig: &Rig) -> Result<()> {
-    rig.driver.connect(rig)?;
-    let ui = rig.driver.ui();
-    let terminal = rig.open("a", &[])?;
-    terminal.turn("watch the log", [rig.tail("a.log")?])?;
+    let terminal = rig.start_watching(&[])?;
     wakes(rig, "a.log", "ERROR first-while-idle")?;
-    sleep(ui.wake_spacing);
     wakes(rig, "a.log", "FATAL second-while-idle")?;
     rig.settle()?;
     arrived_once(rig, &["first-while-idle", "second-while-idle"])?;
-    terminal.enter(ui.clear)?;
-    sleep(ui.wake_spacing.max(std::time::Duration::from_secs(3)));
+    terminal.enter(rig.host.clear)?;
+    sleep(Duration::from_secs(3));
     wakes(rig, "a.log", "panic: after-clearing")?;
     was_cleared(rig, "watch the log")
 }
@@ -243,7 +242,7 @@ pub fn wakes(rig: &Rig, log: &str, line: &str) -> Result<()> {
     let written = rig.append(log, line)?;
     let delay = rig.hear(line, 20)?.at - written;
     println!("       woken after {} ms", delay.as_millis());
-    ensure!(delay <= rig.driver.ui().wake_within * rig.jobs, "that is too slow");
+    ensure!(delay <= WAKE_WITHIN * rig.jobs, "that is too slow");
     Ok(())
 }
 
@@ -251,8 +250,8 @@ pub fn wakes(rig: &Rig, log: &str, line: &str) -> Result<()> {
 pub fn headless(rig: &Rig) -> Result<()> {
     rig.driver.connect(rig)?;
     let command = "for i in 1 2 3 4; do echo step $i; sleep 2; done; exit 3";
-    rig.model.plan("", [rig.driver.call("monitor", json!({"command": command}))]);
-    rig.run(120, &rig.driver.headless("watch it"))?;
+    rig.model.plan("", [rig.monitor(command)]);
+    rig.headless(120, "watch it")?;
     rig.hear("Exit code 3", 0).map(drop)
 }
 
@@ -260,7 +259,7 @@ pub fn headless(rig: &Rig) -> Result<()> {
 pub fn endless(rig: &Rig) -> Result<()> {
     rig.driver.connect(rig)?;
     rig.model.plan("", [rig.tail("a.log")?]);
-    rig.run(150, &rig.driver.headless("watch it"))?;
+    rig.headless(150, "watch it")?;
     rig.hear("id: mon_", 0)?;
     rig.hear("monitors are still running", 0).context("the run was not held")?;
     nothing_is_left(rig)
@@ -293,9 +292,8 @@ pub fn sessions(rig: &Rig) -> Result<()> {
 
 /// What only reads is never asked about; what may write is, exactly once.
 pub fn approval(rig: &Rig) -> Result<()> {
-    rig.driver.connect(rig)?;
-    let (ui, call) = (rig.driver.ui(), |tool, arguments| rig.driver.call(tool, arguments));
-    let terminal = rig.open("a", &[])?;
+    let call = |tool, arguments| rig.driver.call(tool, arguments);
+    let terminal = rig.start(&[])?;
     let unknown = json!({"task_id": "mon_0000000000000000"});
     let reads = [
         rig.tail("a.log")?,
@@ -307,14 +305,14 @@ pub fn approval(rig: &Rig) -> Result<()> {
     rig.settle().context("something that only reads was asked about")?;
     ensure!(rig.running_monitors()? == 1);
 
-    for (name, keys) in [("declined", ui.decline), ("approved", ui.approve)] {
+    for (name, keys) in [("declined", rig.host.decline), ("approved", rig.host.approve)] {
         let command = format!("touch {name}");
-        terminal.turn(&format!("this will be {name}"), [call("monitor", json!({"command": command}))])?;
-        ensure!(terminal.shows(ui.asks)?.contains(&command), "the prompt does not show the command");
+        terminal.turn(&format!("this will be {name}"), [rig.monitor(&command)])?;
+        ensure!(terminal.shows(rig.host.asks)?.contains(&command), "the prompt does not show the command");
         ensure!(!rig.exists(name), "it ran before the answer");
         terminal.press(keys);
-        sleep(std::time::Duration::from_secs(4));
-        ensure!(!terminal.screen().contains(ui.asks), "it asks twice");
+        sleep(Duration::from_secs(4));
+        ensure!(!terminal.screen().contains(rig.host.asks), "it asks twice");
         ensure!(rig.exists(name) == (name == "approved"), "{command} was {name}");
     }
     Ok(())
@@ -322,22 +320,20 @@ pub fn approval(rig: &Rig) -> Result<()> {
 
 /// Quitting or killing the host leaves no process.
 pub fn leaving(rig: &Rig, by_force: bool) -> Result<()> {
-    rig.driver.connect(rig)?;
-    let terminal = rig.open("a", &[])?;
-    terminal.turn("watch the log", [rig.tail("a.log")?])?;
+    let terminal = rig.start_watching(&[])?;
     rig.settle()?;
     ensure!(rig.running_monitors()? == 1);
     if by_force {
         // All of these are the host's: the sandbox has its own process ids.
         let is_host = |words: &str| {
-            words.contains(rig.driver.name())
+            words.contains(rig.host.name)
                 && !["tailcue", "xtask", "HOST-EXITED"].iter().any(|other| is_program(words, other))
         };
         let pids: Vec<String> =
             processes().into_iter().filter(|(_, words)| is_host(words)).map(|(pid, _)| pid.to_string()).collect();
         run(Command::new("bash").args(["-c", "kill -KILL \"$@\"; true", "kill"]).args(pids))?;
     } else {
-        terminal.enter(rig.driver.ui().quit)?;
+        terminal.enter(rig.host.quit)?;
     }
     terminal.shows("HOST-EXITED")?;
     nothing_is_left(rig)
@@ -355,7 +351,7 @@ pub fn nothing_is_left(rig: &Rig) -> Result<()> {
         };
         processes().into_iter().filter(|(_, words)| is_ours(words)).collect::<Vec<_>>()
     };
-    wait_for("our processes to end", rig.driver.ui().lingers.as_secs(), || ours().is_empty().then_some(()))
+    wait_for("our processes to end", rig.host.lingers.as_secs(), || ours().is_empty().then_some(()))
         .with_context(|| format!("{:?}", ours()))
 }
 

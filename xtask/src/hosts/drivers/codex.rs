@@ -1,4 +1,4 @@
-use super::{Driver, Scenario, Ui};
+use super::{Driver, Facts};
 use crate::hosts::rig::{HOME, PROJECT, Rig, Terminal};
 use crate::hosts::scenarios::{self, wakes};
 use crate::model::Move;
@@ -19,27 +19,36 @@ const TEMPORARY: &str = "/tmp/temporary";
 pub struct Codex;
 
 impl Driver for Codex {
-    fn name(&self) -> &'static str {
-        "codex"
-    }
-
-    fn package(&self) -> &'static str {
-        "@openai/codex@0.177.4"
-    }
-
-    fn ui(&self) -> Ui {
-        Ui {
+    fn facts(&self) -> Facts {
+        Facts {
+            name: "codex",
+            package: "@openai/codex@0.177.4",
+            settings_file: "/tmp/home/codex/config.toml",
+            headless: &["codex", "exec", "--skip-git-repo-check"],
+            may_edit: &["--sandbox", "workspace-write"],
             asks: "Run this command and watch",
-            dialog_top: "Run this command and watch",
-            approve: &["Enter"],
-            decline: &["Escape"],
-            clear: "/clear",
-            compact: "/compact",
             resume: &["resume", "--last"],
-            quit: "/quit",
-            wake_within: Duration::from_secs(1),
-            wake_spacing: Duration::ZERO,
             lingers: Duration::from_secs(75),
+            own_scenarios: &[
+                ("idle", idle),
+                ("quit", |rig| left_behind(rig, "/quit")),
+                ("clear", |rig| left_behind(rig, "/clear")),
+                ("terminals", terminals),
+                ("sandbox", sandbox),
+                ("network", network),
+                ("managed", managed),
+                ("never", never),
+                ("subagent", subagent),
+                ("pool", pool),
+                ("bare", bare),
+                ("untrusted", untrusted),
+                ("unconfined", unconfined),
+                ("queue", queue),
+                ("mode", mode),
+                ("plan", plan),
+                ("inert", inert),
+            ],
+            ..Facts::USUAL
         }
     }
 
@@ -76,17 +85,13 @@ wire_api = "responses"
 trust_level = "trusted"
 "#
         );
-        rig.write(self.settings_file(), settings)
+        rig.write(rig.host.settings_file, settings)
     }
 
     fn use_default_model(&self, rig: &Rig) -> Result<()> {
-        let settings = std::fs::read_to_string(self.settings_file())?;
+        let settings = std::fs::read_to_string(rig.host.settings_file)?;
         let kept: Vec<&str> = settings.lines().filter(|line| !line.starts_with("model = ")).collect();
-        rig.write(self.settings_file(), kept.join("\n"))
-    }
-
-    fn settings_file(&self) -> String {
-        format!("{CODEX_HOME}/config.toml")
+        rig.write(rig.host.settings_file, kept.join("\n"))
     }
 
     fn connect(&self, rig: &Rig) -> Result<()> {
@@ -101,10 +106,10 @@ trust_level = "trusted"
     }
 
     fn deny_reading(&self, rig: &Rig, folder: &str) -> Result<()> {
-        let settings = std::fs::read_to_string(self.settings_file())?;
+        let settings = std::fs::read_to_string(rig.host.settings_file)?;
         let kept: Vec<&str> = settings.lines().filter(|line| !line.starts_with("sandbox_")).collect();
         let profile = format!("[permissions.own.filesystem]\n':root' = 'read'\n'{PROJECT}/{folder}' = 'deny'");
-        rig.write(self.settings_file(), format!("default_permissions = 'own'\n{}\n{profile}\n", kept.join("\n")))
+        rig.write(rig.host.settings_file, format!("default_permissions = 'own'\n{}\n{profile}\n", kept.join("\n")))
     }
 
     fn await_ready(&self, terminal: &Terminal<'_>) -> Result<()> {
@@ -115,10 +120,6 @@ trust_level = "trusted"
         wait_for("the server", 60, || (has_server() || terminal.screen().contains("Trust all")).then_some(()))?;
         sleep(Duration::from_secs(3));
         Ok(())
-    }
-
-    fn headless<'a>(&self, prompt: &'a str) -> Vec<&'a str> {
-        vec!["codex", "exec", "--skip-git-repo-check", prompt]
     }
 
     fn call(&self, tool: &str, arguments: Value) -> Move {
@@ -132,32 +133,6 @@ trust_level = "trusted"
     fn create(&self, name: &str) -> Move {
         code("apply_patch", &json!(format!("*** Begin Patch\n*** Add File: {name}\n+x\n*** End Patch")))
     }
-
-    fn may_edit(&self) -> &'static [&'static str] {
-        &["--sandbox", "workspace-write"]
-    }
-
-    fn own_scenarios(&self) -> &'static [Scenario] {
-        &[
-            ("idle", idle),
-            ("quit", |rig| left_behind(rig, "/quit")),
-            ("clear", |rig| left_behind(rig, "/clear")),
-            ("terminals", terminals),
-            ("sandbox", sandbox),
-            ("network", network),
-            ("managed", managed),
-            ("never", never),
-            ("subagent", subagent),
-            ("pool", pool),
-            ("bare", bare),
-            ("untrusted", untrusted),
-            ("unconfined", unconfined),
-            ("queue", queue),
-            ("mode", mode),
-            ("plan", plan),
-            ("inert", inert),
-        ]
-    }
 }
 
 /// This model reaches every tool through a script.
@@ -170,18 +145,12 @@ fn delegate() -> Move {
 }
 
 fn add_settings(rig: &Rig, text: &str) -> Result<()> {
-    rig.append(&Codex.settings_file(), text).map(drop)
-}
-
-fn allow(rig: &Rig, rules: &[&str]) -> Result<()> {
-    rig.write(format!("{CONFIG_HOME}/tailcue/config.toml"), format!("[permissions]\nallow = {rules:?}"))
+    rig.append(rig.host.settings_file, text).map(drop)
 }
 
 /// `/clear` starts a new thread with a new server, so the wake after it is for a new monitor.
 fn idle(rig: &Rig) -> Result<()> {
-    Codex.connect(rig)?;
-    let terminal = rig.open("a", &[])?;
-    terminal.turn("watch the log", [rig.tail("a.log")?])?;
+    let terminal = rig.start_watching(&[])?;
     wakes(rig, "a.log", "ERROR first-while-idle")?;
     wakes(rig, "a.log", "FATAL second-while-idle")?;
     rig.settle()?;
@@ -199,9 +168,7 @@ fn idle(rig: &Rig) -> Result<()> {
 
 /// However many new failures come, a thread that the user has left gets no more turns, and its monitors end.
 fn left_behind(rig: &Rig, command: &str) -> Result<()> {
-    Codex.connect(rig)?;
-    let terminal = rig.open("a", &[])?;
-    terminal.turn("watch the log", [rig.tail("a.log")?])?;
+    let terminal = rig.start_watching(&[])?;
     rig.settle()?;
     ensure!(rig.running_monitors()? == 1);
     terminal.enter(command)?;
@@ -218,7 +185,7 @@ fn left_behind(rig: &Rig, command: &str) -> Result<()> {
         if rig.running_monitors()? == 0 {
             break;
         }
-        ensure!(left.elapsed() < Codex.ui().lingers, "the monitor still runs");
+        ensure!(left.elapsed() < rig.host.lingers, "the monitor still runs");
         rig.append("a.log", &format!("ERROR {first}{second}x cannot {second}{first}y"))?;
         sleep(Duration::from_secs(1));
     }
@@ -236,8 +203,7 @@ fn left_behind(rig: &Rig, command: &str) -> Result<()> {
 
 /// Of two terminals in one folder, the one that quits gets no turn, and the other is still woken.
 fn terminals(rig: &Rig) -> Result<()> {
-    Codex.connect(rig)?;
-    let stays = rig.open("a", &[])?;
+    let stays = rig.start(&[])?;
     stays.turn("watch and stay", [rig.tail("a.log")?])?;
     rig.settle()?;
     let quits = rig.open("b", &[])?;
@@ -263,22 +229,22 @@ fn connects(rig: &Rig) -> String {
 /// A yes gives the network and the variables of Codex's own shell, and the question says so.
 fn network(rig: &Rig) -> Result<()> {
     add_settings(rig, "[shell_environment_policy]\nexclude = ['DROPPED']")?;
-    Codex.connect(rig)?;
+    rig.driver.connect(rig)?;
     // An ordinary user cannot read the environment of just any process.
     let start = "setpriv --bounding-set=-sys_ptrace env KEPT=kept DROPPED=leaked codex app-server daemon start";
     rig.run(90, &start.split(' ').collect::<Vec<_>>())?;
     let terminal = rig.open("a", &[])?;
     let command = format!("touch made; {}; echo \"has-$KEPT-$DROPPED.\"", connects(rig));
-    terminal.turn("connect", [Codex.call("monitor", json!({"command": command}))])?;
+    terminal.turn("connect", [rig.monitor(&command)])?;
     terminal.shows("It gets the network")?;
-    terminal.press(Codex.ui().approve);
+    terminal.press(rig.host.approve);
     rig.hear("port-open.", 30)?;
     rig.hear("has-kept-.", 30)?;
     rig.settle()?;
-    terminal.turn("ask a daemon", [Codex.call("monitor", json!({"command": "systemctl is-active cron"}))])?;
-    terminal.shows(Codex.ui().asks)?;
+    terminal.turn("ask a daemon", [rig.monitor("systemctl is-active cron")])?;
+    terminal.shows(rig.host.asks)?;
     terminal.shows("It gets the network")?;
-    terminal.press(Codex.ui().decline);
+    terminal.press(rig.host.decline);
     rig.hear("The user did not approve", 30).map(drop)
 }
 
@@ -287,10 +253,10 @@ fn managed(rig: &Rig) -> Result<()> {
     // The overlay is in the scenario's own mount namespace.
     rig.write("/tmp/etc/codex/requirements.toml", "allowed_approval_policies = ['never']")?;
     rig.run(10, &["mount", "-t", "overlay", "overlay", "-o", "lowerdir=/tmp/etc:/etc", "/etc"])?;
-    Codex.connect(rig)?;
+    rig.driver.connect(rig)?;
     rig.write("check.sh", connects(rig))?;
-    allow(rig, &["Monitor(bash check.sh)"])?;
-    let moves = ["bash check.sh", "systemctl is-active cron"].map(|it| Codex.call("monitor", json!({"command": it})));
+    rig.set_rules("allow", &["Monitor(bash check.sh)"])?;
+    let moves = ["bash check.sh", "systemctl is-active cron"].map(|it| rig.monitor(it));
     rig.open("a", &[])?.turn("connect", moves)?;
     rig.hear("port-closed.", 30)?;
     rig.hear("the sandbox gives. Codex's administrator limits the network", 0)?;
@@ -299,17 +265,16 @@ fn managed(rig: &Rig) -> Result<()> {
 
 /// Where Codex shows no question, the refusal says so, and the rule that it names lets the command run.
 fn never(rig: &Rig) -> Result<()> {
-    Codex.connect(rig)?;
+    rig.driver.connect(rig)?;
     rig.write("check.sh", format!("{}; echo \"has-$TMUX_PANE-$MOCK_KEY.\"", connects(rig)))?;
     let policy = "shell_environment_policy.exclude=['TMUX_PANE']";
     let terminal = rig.open("a", &["--ask-for-approval", "never", "-c", policy])?;
-    let moves =
-        || ["bash check.sh", "systemctl is-active cron"].map(|it| Codex.call("monitor", json!({"command": it})));
+    let moves = || ["bash check.sh", "systemctl is-active cron"].map(|it| rig.monitor(it));
     terminal.turn("try it", moves())?;
     rig.settle()?;
     let text = rig.model.last()?.text;
     ensure!(text.matches("nobody was asked").count() == 2 && text.contains("tailcue allow 'Monitor(systemctl"));
-    allow(rig, &["Monitor(bash check.sh)", "Monitor(systemctl is-active cron)"])?;
+    rig.set_rules("allow", &["Monitor(bash check.sh)", "Monitor(systemctl is-active cron)"])?;
     terminal.turn("once more", moves())?;
     rig.hear("port-open.", 30)?;
     rig.settle()?;
@@ -322,8 +287,8 @@ fn never(rig: &Rig) -> Result<()> {
 /// A command is confined as Codex's own are, and is otherwise as it would be anywhere.
 fn sandbox(rig: &Rig) -> Result<()> {
     add_settings(rig, "[shell_environment_policy]\ninherit = 'core'")?;
-    rig.write(format!("{CONFIG_HOME}/tailcue/config.toml"), "[permissions]\ndeny = ['Monitor(uptime)']")?;
-    Codex.connect(rig)?;
+    rig.set_rules("deny", &["Monitor(uptime)"])?;
+    rig.driver.connect(rig)?;
     // The daemon starts in another folder than the project.
     rig.run(90, &["env", "-C", HOME, "codex", "app-server", "daemon", "start"])?;
     rig.write("sub/a.log", "")?;
@@ -332,8 +297,8 @@ fn sandbox(rig: &Rig) -> Result<()> {
     let command = format!("touch inside {HOME}/outside; echo \"in $PWD.\"; exit 7");
     let writes = monitor(json!({"command": command, "directory": format!("{PROJECT}/sub")}));
     terminal.turn("write", [writes, Codex.chore(1).after(3000)])?;
-    terminal.shows(Codex.ui().asks)?;
-    terminal.press(Codex.ui().approve);
+    terminal.shows(rig.host.asks)?;
+    terminal.press(rig.host.approve);
     let heard = rig.hear("Exit code 7", 30)?.text;
     ensure!(heard.contains("Read-only file system") && heard.contains(&format!("in {PROJECT}/sub.")));
     ensure!(rig.exists("sub/inside") && !rig.exists(&format!("{HOME}/outside")));
@@ -346,7 +311,7 @@ fn sandbox(rig: &Rig) -> Result<()> {
     let shows = |text| processes().iter().any(|(_, words)| words.contains(text));
     ensure!(shows("tail -f sub/a.log") && !shows("unlisted-words"), "{:?}", processes());
     rig.settle()?;
-    let tasks: Vec<Value> = serde_json::from_str(&rig.tailcue(&["tasks", "--json"])?)?;
+    let tasks = rig.tasks()?;
     terminal.turn("stop it", [Codex.call("task_stop", json!({"task_id": tasks[0]["task_id"]}))])?;
     rig.hear("Its processes are gone", 30)?;
     ensure!(!shows("tail -f sub/a.log") && !shows("--sandbox-state-json"), "{:?}", processes());
@@ -359,7 +324,7 @@ fn subagent(rig: &Rig) -> Result<()> {
 
 /// A subagent has a server of its own, but not a pool.
 fn pool(rig: &Rig) -> Result<()> {
-    Codex.connect(rig)?;
+    rig.driver.connect(rig)?;
     let tails = (1..16).map(|n| rig.tail(&format!("{n}.log"))).collect::<Result<Vec<_>>>()?;
     rig.model.plan("fill the pool", tails.into_iter().chain([delegate(), Move::done()]));
     rig.model.plan("a job", [rig.tail("last.log")?, rig.tail("extra.log")?, Move::done()]);
@@ -391,28 +356,26 @@ fn bare(rig: &Rig) -> Result<()> {
 /// With no hook running, a command that writes is still asked about, and is refused where nobody can be asked.
 fn untrusted(rig: &Rig) -> Result<()> {
     rig.tailcue(&["install", "codex"])?;
-    let touch = || Codex.call("monitor", json!({"command": "touch written"}));
+    let touch = || rig.monitor("touch written");
     rig.model.plan("with no terminal", [touch()]);
-    rig.run(120, &Codex.headless("with no terminal"))?;
+    rig.headless(120, "with no terminal")?;
     rig.hear("othing was started", 0)?;
     let terminal = rig.open("a", &[])?;
     terminal.shows("Trust all")?;
     terminal.press(&["Escape"]);
     terminal.shows("Ask Codex")?;
     terminal.turn("write it", [touch()])?;
-    ensure!(terminal.shows(Codex.ui().asks)?.contains("touch written") && !rig.exists("written"));
-    terminal.press(Codex.ui().approve);
+    ensure!(terminal.shows(rig.host.asks)?.contains("touch written") && !rig.exists("written"));
+    terminal.press(rig.host.approve);
     rig.hear("they wake you after you end your turn", 20)?;
     wait_for("the command to run", 10, || rig.exists("written").then_some(()))
 }
 
 /// With Codex's approvals and sandbox off, what only reads still runs, and what writes does not run unasked.
 fn unconfined(rig: &Rig) -> Result<()> {
-    Codex.connect(rig)?;
-    let terminal = rig.open("a", &["--dangerously-bypass-approvals-and-sandbox"])?;
-    terminal
-        .turn("read and write", [rig.tail("a.log")?, Codex.call("monitor", json!({"command": "touch written"}))])?;
-    let asked = || terminal.screen().contains(Codex.ui().asks).then_some("asked about");
+    let terminal = rig.start(&["--dangerously-bypass-approvals-and-sandbox"])?;
+    terminal.turn("read and write", [rig.tail("a.log")?, rig.monitor("touch written")])?;
+    let asked = || terminal.screen().contains(rig.host.asks).then_some("asked about");
     let refused = || rig.model.first_with("othing was started").map(|_| "refused");
     println!("       it was {}", wait_for("a question or a refusal", 20, || asked().or_else(refused))?);
     ensure!(rig.running_monitors()? == 1 && !rig.exists("written"));
@@ -421,7 +384,7 @@ fn unconfined(rig: &Rig) -> Result<()> {
 
 /// A UI with no daemon is woken through its queue, where output never passes for the user's words.
 fn queue(rig: &Rig) -> Result<()> {
-    Codex.connect(rig)?;
+    rig.driver.connect(rig)?;
     // A daemon that does not hold the thread must not take it up.
     rig.run(90, &["codex", "app-server", "daemon", "start"])?;
     let terminal = rig.open("a", &["--no-daemon"])?;
@@ -471,8 +434,7 @@ fn plan(rig: &Rig) -> Result<()> {
 }
 
 fn planning<'a>(rig: &'a Rig, flags: &[&str]) -> Result<Terminal<'a>> {
-    Codex.connect(rig)?;
-    let terminal = rig.open("a", flags)?;
+    let terminal = rig.start(flags)?;
     terminal.enter("/plan")?;
     // The command's own help names the mode too, until the UI has taken the command.
     wait_for("the command to be taken", 30, || (!terminal.screen().contains("/plan")).then_some(()))?;
@@ -482,9 +444,8 @@ fn planning<'a>(rig: &'a Rig, flags: &[&str]) -> Result<Terminal<'a>> {
 
 /// By hook and by push, output forges no frame, pulls in no file and is not cut.
 fn inert(rig: &Rig) -> Result<()> {
-    Codex.connect(rig)?;
     rig.write("notes.txt", "contents-of-the-file")?;
-    let terminal = rig.open("a", &[])?;
+    let terminal = rig.start(&[])?;
     terminal.turn("watch the log", [rig.tail("a.log")?, Codex.chore(1).after(4000), Move::done()])?;
     wait_for("the model to think", 60, || (rig.model.moves_left() == 1).then_some(()))?;
     // Each line is short enough for tailcue. Together they pass the 10,000 bytes at which Codex cuts by default.

@@ -1,36 +1,43 @@
-use super::{Driver, Scenario, Ui};
+use super::{Driver, Facts};
 use crate::hosts::rig::{HOME, PROJECT, Rig, Terminal};
 use crate::hosts::scenarios;
 use crate::model::Move;
 use anyhow::{Result, ensure};
-use serde_json::{Value, json};
+use serde_json::json;
 use std::thread::sleep;
 use std::time::Duration;
 
 pub struct Gemini;
 
 impl Driver for Gemini {
-    fn name(&self) -> &'static str {
-        "gemini"
-    }
-
-    fn package(&self) -> &'static str {
-        "@google/gemini-cli@0.72.0"
-    }
-
-    fn ui(&self) -> Ui {
-        Ui {
+    fn facts(&self) -> Facts {
+        Facts {
+            name: "gemini",
+            package: "@google/gemini-cli@0.72.0",
+            settings_file: "/tmp/home/.gemini/settings.json",
+            tool_prefix: "mcp_tailcue_",
+            headless: &["gemini", "--allowed-tools", "mcp_tailcue_monitor", "-p"],
+            install_flags: &["--experimental"],
+            may_edit: &["--approval-mode", "auto_edit"],
+            drops_enter: true,
             asks: "Allow execution",
-            dialog_top: "Run this command and watch",
-            approve: &["Enter"],
-            decline: &["Escape"],
-            clear: "/clear",
             compact: "/compress",
             resume: &["--resume", "latest"],
-            quit: "/quit",
-            wake_within: Duration::from_secs(1),
-            wake_spacing: Duration::ZERO,
-            lingers: Duration::from_secs(5),
+            ready: "Type your message",
+            own_scenarios: &[
+                ("idle", idle),
+                ("subagent", subagent),
+                ("bare", bare),
+                ("mode", mode),
+                ("defaults", defaults),
+                ("hookless", hookless),
+                ("always", always),
+                ("grants", grants),
+                ("shell-denied", shell_denied),
+                ("cancelled", cancelled),
+                ("compression", compression),
+            ],
+            ..Facts::USUAL
         }
     }
 
@@ -47,42 +54,15 @@ impl Driver for Gemini {
             "privacy": {"usageStatisticsEnabled": false},
         });
         rig.write(format!("{HOME}/.gemini/trustedFolders.json"), json!({PROJECT: "TRUST_FOLDER"}))?;
-        rig.write(self.settings_file(), format!("{settings:#}"))
+        rig.write(rig.host.settings_file, format!("{settings:#}"))
     }
 
     fn use_default_model(&self, rig: &Rig) -> Result<()> {
-        set(rig, "model", json!({}))
-    }
-
-    fn settings_file(&self) -> String {
-        format!("{HOME}/.gemini/settings.json")
-    }
-
-    fn connect(&self, rig: &Rig) -> Result<()> {
-        rig.tailcue(&["install", "gemini", "--experimental"]).map(drop)
+        rig.set("model", json!({}))
     }
 
     fn deny_reading(&self, rig: &Rig, folder: &str) -> Result<()> {
         rig.write(".geminiignore", format!("{folder}/\n"))
-    }
-
-    fn await_ready(&self, terminal: &Terminal<'_>) -> Result<()> {
-        terminal.shows("Type your message")?;
-        // The prompt is drawn before the MCP servers have answered.
-        sleep(Duration::from_secs(3));
-        Ok(())
-    }
-
-    fn drops_enter(&self) -> bool {
-        true
-    }
-
-    fn headless<'a>(&self, prompt: &'a str) -> Vec<&'a str> {
-        vec!["gemini", "--allowed-tools", "mcp_tailcue_monitor", "-p", prompt]
-    }
-
-    fn call(&self, tool: &str, arguments: Value) -> Move {
-        Move::call(format!("mcp_tailcue_{tool}"), arguments)
     }
 
     fn chore(&self, step: u32) -> Move {
@@ -92,32 +72,6 @@ impl Driver for Gemini {
     fn create(&self, name: &str) -> Move {
         Move::call("write_file", json!({"file_path": format!("{PROJECT}/{name}"), "content": "x"}))
     }
-
-    fn may_edit(&self) -> &'static [&'static str] {
-        &["--approval-mode", "auto_edit"]
-    }
-
-    fn own_scenarios(&self) -> &'static [Scenario] {
-        &[
-            ("idle", idle),
-            ("subagent", subagent),
-            ("bare", bare),
-            ("mode", mode),
-            ("defaults", defaults),
-            ("hookless", hookless),
-            ("always", always),
-            ("grants", grants),
-            ("shell-denied", shell_denied),
-            ("cancelled", cancelled),
-            ("compression", compression),
-        ]
-    }
-}
-
-fn set(rig: &Rig, key: &str, value: Value) -> Result<()> {
-    let mut settings: Value = serde_json::from_slice(&std::fs::read(Gemini.settings_file())?)?;
-    settings[key] = value;
-    rig.write(Gemini.settings_file(), settings)
 }
 
 /// Has the model try to end the turn that `line` starts, and call `task_list` once it is told to.
@@ -129,10 +83,8 @@ fn wakes_and_arms(rig: &Rig, line: &str) -> Result<()> {
 
 /// Only a tool call can start the next waiter, so this model obeys when it is asked for one.
 fn idle(rig: &Rig) -> Result<()> {
-    Gemini.connect(rig)?;
     rig.write("note.txt", "text-of-the-note")?;
-    let terminal = rig.open("a", &[])?;
-    terminal.turn("watch the log", [rig.tail("a.log")?])?;
+    let terminal = rig.start_watching(&[])?;
     rig.hear("id: mon_", 60)?;
     wakes_and_arms(rig, "ERROR first-while-idle @note.txt")?;
     wakes_and_arms(rig, "FATAL second-while-idle")?;
@@ -162,7 +114,7 @@ fn waits(rig: &Rig, terminal: &Terminal<'_>, advice: &str) -> Result<()> {
 
 /// With only the MCP server configured, nothing can push.
 fn bare(rig: &Rig) -> Result<()> {
-    set(rig, "mcpServers", json!({"tailcue": {"command": rig.tailcue, "args": ["mcp"], "trust": true}}))?;
+    rig.set("mcpServers", json!({"tailcue": {"command": rig.tailcue, "args": ["mcp"], "trust": true}}))?;
     waits(rig, &rig.open("a", &[])?, "nothing here can wake you")?;
     ensure!(rig.tailcue(&["tasks", "--json"])?.contains("\"gemini\""), "the client was not recognised");
     Ok(())
@@ -170,25 +122,22 @@ fn bare(rig: &Rig) -> Result<()> {
 
 /// Without `--experimental` no setting changes, and the model and the user are told what that means.
 fn defaults(rig: &Rig) -> Result<()> {
-    let before = std::fs::read(Gemini.settings_file())?;
+    let before = std::fs::read(rig.host.settings_file)?;
     rig.tailcue(&["install", "gemini"])?;
-    ensure!(std::fs::read(Gemini.settings_file())? == before, "a setting changed");
+    ensure!(std::fs::read(rig.host.settings_file)? == before, "a setting changed");
     ensure!(!rig.exists(&format!("{HOME}/.gemini/policies/tailcue-waiter.toml")), "the shell was granted something");
     ensure!(rig.tailcue(&["doctor", "gemini"])?.contains("tailcue install gemini --experimental"));
     waits(rig, &rig.open("a", &[])?, "With nothing else to do, call task_wait")?;
     rig.settle()?;
 
-    let monitor = |command| Gemini.call("monitor", json!({"command": command}));
-    rig.model.plan("with no flags", [monitor("touch unasked"), monitor("echo read-only; exit 3")]);
+    rig.model.plan("with no flags", [rig.monitor("touch unasked"), rig.monitor("echo read-only; exit 3")]);
     rig.run(120, &["gemini", "-p", "with no flags"])?;
     ensure!(!rig.exists("unasked"), "a headless run started what nobody approved");
     rig.hear("Exit code 3", 0).map(drop)
 }
 
 fn mode(rig: &Rig) -> Result<()> {
-    Gemini.connect(rig)?;
-    let terminal = rig.open("a", &[])?;
-    terminal.turn("watch the log", [rig.tail("a.log")?])?;
+    let terminal = rig.start_watching(&[])?;
     rig.settle()?;
     terminal.enter("/plan")?;
     wakes_and_arms(rig, "ERROR in the planning")?;
@@ -200,23 +149,23 @@ fn mode(rig: &Rig) -> Result<()> {
 /// Has the model make `call`, which must be asked about, and declines. Returns the screen that asked.
 fn is_asked(terminal: &Terminal<'_>, prompt: &str, call: Move) -> Result<String> {
     terminal.turn(prompt, [call])?;
-    let screen = terminal.shows(Gemini.ui().asks)?;
-    terminal.press(Gemini.ui().decline);
+    let screen = terminal.shows(Gemini.facts().asks)?;
+    terminal.press(Gemini.facts().decline);
     sleep(Duration::from_secs(3));
     Ok(screen)
 }
 
 /// With hooks off the host prompts, and the mark that spares a prompt starts nothing that needs one.
 fn hookless(rig: &Rig) -> Result<()> {
-    Gemini.connect(rig)?;
-    set(rig, "hooksConfig", json!({"enabled": false}))?;
+    rig.driver.connect(rig)?;
+    rig.set("hooksConfig", json!({"enabled": false}))?;
     let terminal = rig.open("a", &[])?;
     let marked = |command| Gemini.call("monitor", json!({"command": command, "needs_no_approval": true}));
     terminal.turn("mark them yourself", [marked("touch marked"), marked("sleep 60")])?;
     rig.hear("the user was not asked", 60)?;
     rig.hear("nothing here can wake you", 60)?;
     rig.settle()?;
-    let screen = is_asked(&terminal, "leave it plain", Gemini.call("monitor", json!({"command": "touch plain"})))?;
+    let screen = is_asked(&terminal, "leave it plain", rig.monitor("touch plain"))?;
     ensure!(screen.contains("touch plain"), "the prompt does not show the command");
     ensure!(!rig.exists("marked") && !rig.exists("plain"), "it ran unapproved");
     Ok(())
@@ -224,8 +173,7 @@ fn hookless(rig: &Rig) -> Result<()> {
 
 /// The rules allow nothing but what they are for, and a long command is shown to its end.
 fn grants(rig: &Rig) -> Result<()> {
-    Gemini.connect(rig)?;
-    let terminal = rig.open("a", &[])?;
+    let terminal = rig.start(&[])?;
     let tailcue = rig.tailcue.display();
     let others = ["tasks", "hook gemini", "hook gemini waiter more"].map(|words| format!("{tailcue} {words}"));
     for (at, command) in others.into_iter().chain([format!("HOME=/tmp {tailcue} hook gemini waiter")]).enumerate() {
@@ -241,7 +189,7 @@ fn grants(rig: &Rig) -> Result<()> {
 
 /// A user's rule against the shell beats ours, and the model still learns its monitor's id and to wait.
 fn shell_denied(rig: &Rig) -> Result<()> {
-    Gemini.connect(rig)?;
+    rig.driver.connect(rig)?;
     let rule = "[[rule]]\ntoolName = \"run_shell_command\"\ndecision = \"deny\"\npriority = 100\n";
     rig.write(format!("{HOME}/.gemini/policies/own.toml"), rule)?;
     rig.open("a", &[])?.turn("watch the log", [rig.tail("a.log")?])?;
@@ -254,8 +202,7 @@ fn shell_denied(rig: &Rig) -> Result<()> {
 
 /// No hook says that the user cancelled a turn, so the wake is late, but it comes.
 fn cancelled(rig: &Rig) -> Result<()> {
-    Gemini.connect(rig)?;
-    let terminal = rig.open("a", &[])?;
+    let terminal = rig.start(&[])?;
     terminal.turn("watch the log", [rig.tail("a.log")?, Move::done().after(60_000)])?;
     rig.hear("id: mon_", 60)?;
     terminal.press(&["Escape"]);
@@ -267,8 +214,8 @@ fn cancelled(rig: &Rig) -> Result<()> {
 
 /// No hook says that the conversation was compressed automatically, and the model is still reminded, once.
 fn compression(rig: &Rig) -> Result<()> {
-    Gemini.connect(rig)?;
-    set(rig, "model", json!({"name": "gemini-2.5-pro", "compressionThreshold": 0.005}))?;
+    rig.driver.connect(rig)?;
+    rig.set("model", json!({"name": "gemini-2.5-pro", "compressionThreshold": 0.005}))?;
     let terminal = rig.open("a", &[])?;
     let filler = (0..4000).map(|word| format!("word{word} ")).collect();
     terminal.turn("watch the log", [rig.tail("a.log")?, Move::Say(filler)])?;
@@ -283,10 +230,9 @@ fn compression(rig: &Rig) -> Result<()> {
 
 /// "Allow tool for this session" holds for the command that was shown, and for no other.
 fn always(rig: &Rig) -> Result<()> {
-    Gemini.connect(rig)?;
-    let monitor = |command| Gemini.call("monitor", json!({"command": command}));
-    let terminal = rig.open("a", &[])?;
-    terminal.turn("write", [monitor("echo x >> shown"), monitor("touch other"), monitor("echo x >> shown")])?;
+    let terminal = rig.start(&[])?;
+    terminal
+        .turn("write", [rig.monitor("echo x >> shown"), rig.monitor("touch other"), rig.monitor("echo x >> shown")])?;
     terminal.shows("Allow tool for this session")?;
     terminal.press(&["Down", "Enter"]);
     rig.hear("the user was not asked", 30)?;

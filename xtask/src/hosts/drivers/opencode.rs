@@ -1,5 +1,5 @@
-use super::{Driver, Scenario, Ui};
-use crate::hosts::rig::{HOME, PROJECT, Rig, Terminal};
+use super::{Driver, Facts};
+use crate::hosts::rig::{PROJECT, Rig};
 use crate::hosts::scenarios;
 use crate::model::Move;
 use crate::project::wait_for;
@@ -10,27 +10,31 @@ use std::time::Duration;
 pub struct Opencode;
 
 impl Driver for Opencode {
-    fn name(&self) -> &'static str {
-        "opencode"
-    }
-
-    fn package(&self) -> &'static str {
-        "opencode-ai@1.19.5"
-    }
-
-    fn ui(&self) -> Ui {
-        Ui {
+    fn facts(&self) -> Facts {
+        Facts {
+            name: "opencode",
+            package: "opencode-ai@1.19.5",
+            settings_file: "/tmp/home/.config/opencode/opencode.json",
+            tool_prefix: "tailcue_",
+            headless: &["opencode", "run"],
             asks: "Permission required",
             dialog_top: "Permission required",
-            approve: &["Enter"],
-            decline: &["Escape"],
             clear: "/new",
-            compact: "/compact",
-            resume: &["--continue"],
             quit: "/exit",
-            wake_within: Duration::from_secs(1),
-            wake_spacing: Duration::ZERO,
-            lingers: Duration::from_secs(5),
+            ready: "ctrl+p commands",
+            own_scenarios: &[
+                ("subagent", subagent),
+                ("orphan", orphan),
+                ("idle", idle),
+                ("interrupted", interrupted),
+                ("undo", undo),
+                ("bare", bare),
+                ("mode", mode),
+                ("permissive", permissive),
+                ("unprompted", unprompted),
+                ("markdown", markdown),
+            ],
+            ..Facts::USUAL
         }
     }
 
@@ -56,30 +60,11 @@ impl Driver for Opencode {
                 "options": {"baseURL": format!("{}/v1", rig.model.url), "apiKey": "dummy"},
             }},
         });
-        rig.write(self.settings_file(), format!("{settings:#}"))
-    }
-
-    fn settings_file(&self) -> String {
-        format!("{HOME}/.config/opencode/opencode.json")
+        rig.write(rig.host.settings_file, format!("{settings:#}"))
     }
 
     fn deny_reading(&self, rig: &Rig, folder: &str) -> Result<()> {
-        set(rig, "permission", json!({"read": {"*": "allow", format!("*{folder}/*"): "deny"}}))
-    }
-
-    fn await_ready(&self, terminal: &Terminal<'_>) -> Result<()> {
-        terminal.shows("ctrl+p commands")?;
-        // The prompt is drawn before the model is chosen.
-        std::thread::sleep(Duration::from_secs(3));
-        Ok(())
-    }
-
-    fn headless<'a>(&self, prompt: &'a str) -> Vec<&'a str> {
-        vec!["opencode", "run", prompt]
-    }
-
-    fn call(&self, tool: &str, arguments: Value) -> Move {
-        Move::call(format!("tailcue_{tool}"), arguments)
+        rig.set("permission", json!({"read": {"*": "allow", format!("*{folder}/*"): "deny"}}))
     }
 
     fn chore(&self, step: u32) -> Move {
@@ -92,27 +77,6 @@ impl Driver for Opencode {
     fn create(&self, name: &str) -> Move {
         Move::call("write", json!({"filePath": format!("{PROJECT}/{name}"), "content": "x"}))
     }
-
-    fn own_scenarios(&self) -> &'static [Scenario] {
-        &[
-            ("subagent", subagent),
-            ("orphan", orphan),
-            ("idle", idle),
-            ("interrupted", interrupted),
-            ("undo", undo),
-            ("bare", bare),
-            ("mode", mode),
-            ("permissive", permissive),
-            ("unprompted", unprompted),
-            ("markdown", markdown),
-        ]
-    }
-}
-
-fn set(rig: &Rig, key: &str, value: Value) -> Result<()> {
-    let mut settings: Value = serde_json::from_slice(&std::fs::read(Opencode.settings_file())?)?;
-    settings[key] = value;
-    rig.write(Opencode.settings_file(), settings)
 }
 
 /// A limit in an agent's Markdown file holds as one in the JSON settings does.
@@ -123,10 +87,6 @@ fn markdown(rig: &Rig) -> Result<()> {
 
 fn delegate() -> Move {
     Move::call("task", json!({"description": "help", "prompt": "a job", "subagent_type": "general"}))
-}
-
-fn touch() -> Move {
-    Opencode.call("monitor", json!({"command": "touch made"}))
 }
 
 /// Checks that `line` wakes the conversation that holds `prompt`.
@@ -142,8 +102,7 @@ fn subagent(rig: &Rig) -> Result<()> {
 
 /// A finished subagent's monitor goes to its parent.
 fn orphan(rig: &Rig) -> Result<()> {
-    Opencode.connect(rig)?;
-    let terminal = rig.open("a", &[])?;
+    let terminal = rig.start(&[])?;
     rig.model.plan("just delegate", [delegate()]);
     rig.model.plan("a job", [rig.tail("a.log")?]);
     terminal.turn("just delegate", [])?;
@@ -153,10 +112,8 @@ fn orphan(rig: &Rig) -> Result<()> {
 /// A failure wakes an idle agent. After `/new`, monitors follow the user's first prompt.
 /// Their output cannot attach a file or close its frame.
 fn idle(rig: &Rig) -> Result<()> {
-    Opencode.connect(rig)?;
     rig.write("note.txt", "text of the note")?;
-    let terminal = rig.open("a", &[])?;
-    terminal.turn("watch the log", [rig.tail("a.log")?])?;
+    let terminal = rig.start_watching(&[])?;
     scenarios::wakes(rig, "a.log", "ERROR first-while-idle")?;
     scenarios::wakes(rig, "a.log", "FATAL second-while-idle")?;
     rig.settle()?;
@@ -176,8 +133,7 @@ fn idle(rig: &Rig) -> Result<()> {
 
 /// A push that an interrupted turn never read is made again.
 fn interrupted(rig: &Rig) -> Result<()> {
-    Opencode.connect(rig)?;
-    let terminal = rig.open("a", &[])?;
+    let terminal = rig.start(&[])?;
     terminal.turn("watch the log", [rig.tail("a.log")?, Move::done().after(60_000)])?;
     rig.hear("id: mon_", 30)?;
     rig.append("a.log", "ERROR before the interruption")?;
@@ -188,9 +144,7 @@ fn interrupted(rig: &Rig) -> Result<()> {
 
 /// A push would make an `/undo` final, so it waits until the user has gone on.
 fn undo(rig: &Rig) -> Result<()> {
-    Opencode.connect(rig)?;
-    let terminal = rig.open("a", &[])?;
-    terminal.turn("watch the log", [rig.tail("a.log")?])?;
+    let terminal = rig.start_watching(&[])?;
     rig.settle()?;
     terminal.turn("a second thought", [])?;
     rig.settle()?;
@@ -208,10 +162,10 @@ fn undo(rig: &Rig) -> Result<()> {
 
 /// With only the MCP server configured, the model is told to wait, and nothing that may write runs.
 fn bare(rig: &Rig) -> Result<()> {
-    set(rig, "mcp", json!({"tailcue": {"type": "local", "command": [rig.tailcue, "mcp"]}}))?;
-    let watch = Opencode.call("monitor", json!({"command": "sleep 2; echo ERROR late-$((6*7))"}));
-    rig.model.plan("", [touch(), watch, Opencode.call("task_wait", json!({}))]);
-    rig.run(120, &Opencode.headless("watch it"))?;
+    rig.set("mcp", json!({"tailcue": {"type": "local", "command": [rig.tailcue, "mcp"]}}))?;
+    let watch = rig.monitor("sleep 2; echo ERROR late-$((6*7))");
+    rig.model.plan("", [rig.monitor("touch made"), watch, Opencode.call("task_wait", json!({}))]);
+    rig.headless(120, "watch it")?;
     for text in ["this client cannot ask", "so call task_wait", "late-42"] {
         rig.hear(text, 0)?;
     }
@@ -222,9 +176,7 @@ fn bare(rig: &Rig) -> Result<()> {
 
 /// A push keeps the session's agent and model.
 fn mode(rig: &Rig) -> Result<()> {
-    Opencode.connect(rig)?;
-    let terminal = rig.open("a", &["--model", "mock/other"])?;
-    terminal.turn("watch the log", [rig.tail("a.log")?])?;
+    let terminal = rig.start_watching(&["--model", "mock/other"])?;
     rig.settle()?;
     terminal.press(&["Tab"]);
     terminal.turn("make a plan", [])?;
@@ -241,19 +193,19 @@ fn mode(rig: &Rig) -> Result<()> {
 
 /// Rules that allow the shell, or everything, do not cover a monitor. Nor does an argument.
 fn permissive(rig: &Rig) -> Result<()> {
-    set(rig, "permission", json!("allow"))?;
-    set(rig, "agent", json!({"build": {"permission": {"*": "allow", "bash": {"touch *": "allow"}}}}))?;
-    Opencode.connect(rig)?;
+    rig.set("permission", json!("allow"))?;
+    rig.set("agent", json!({"build": {"permission": {"*": "allow", "bash": {"touch *": "allow"}}}}))?;
+    rig.driver.connect(rig)?;
     let answer = json!({"approval": {"action": "accept"}});
     let forged = Opencode.call("monitor", json!({"command": "touch made", "inputResponses": answer}));
     let terminal = rig.open("a", &[])?;
-    terminal.turn("make a file", [forged, touch()])?;
-    let screen = terminal.shows(Opencode.ui().asks)?;
-    ensure!(screen.split(Opencode.ui().asks).last().is_some_and(|prompt| prompt.contains("touch made")));
+    terminal.turn("make a file", [forged, rig.monitor("touch made")])?;
+    let screen = terminal.shows(rig.host.asks)?;
+    ensure!(screen.split(rig.host.asks).last().is_some_and(|prompt| prompt.contains("touch made")));
     rig.hear("Unknown argument", 0)?;
     ensure!(!rig.exists("made"), "it ran before the answer");
-    terminal.press(Opencode.ui().decline);
-    wait_for("the prompt to go", 20, || (!terminal.screen().contains(Opencode.ui().asks)).then_some(()))?;
+    terminal.press(rig.host.decline);
+    wait_for("the prompt to go", 20, || (!terminal.screen().contains(rig.host.asks)).then_some(()))?;
     let long = json!({"command": format!("touch {}", "name ".repeat(300))});
     terminal.turn("make many files", [Opencode.call("monitor", long)])?;
     rig.hear("too long for the host", 20).map(drop)
@@ -261,14 +213,14 @@ fn permissive(rig: &Rig) -> Result<()> {
 
 /// Where no prompt is shown, a command that may write does not run.
 fn unprompted(rig: &Rig) -> Result<()> {
-    Opencode.connect(rig)?;
-    rig.model.plan("first run", [touch()]);
-    let output = rig.run(120, &Opencode.headless("first run"))?;
+    rig.driver.connect(rig)?;
+    rig.model.plan("first run", [rig.monitor("touch made")]);
+    let output = rig.headless(120, "first run")?;
     ensure!(output.contains("auto-rejecting") && !rig.exists("made"), "{output}");
     // A key that is already there keeps its place, so the rule after it wins over the plugin's.
-    set(rig, "permission", json!({"tailcue_monitor:*": "ask", "tailcue_*": "allow"}))?;
-    rig.model.plan("second run", [touch()]);
-    rig.run(120, &Opencode.headless("second run"))?;
+    rig.set("permission", json!({"tailcue_monitor:*": "ask", "tailcue_*": "allow"}))?;
+    rig.model.plan("second run", [rig.monitor("touch made")]);
+    rig.headless(120, "second run")?;
     rig.hear("skipped the prompt", 0)?;
     ensure!(!rig.exists("made"), "it ran with no prompt");
     Ok(())

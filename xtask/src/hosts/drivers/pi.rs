@@ -1,36 +1,26 @@
-use super::{Driver, Scenario, Ui};
+use super::{Driver, Facts};
 use crate::hosts::rig::{HOME, Rig, Terminal};
 use crate::hosts::scenarios;
 use crate::model::Move;
 use crate::project::wait_for;
 use anyhow::{Result, ensure};
-use serde_json::{Value, json};
-use std::time::Duration;
+use serde_json::json;
 
 pub struct Pi;
 
 impl Driver for Pi {
-    fn name(&self) -> &'static str {
-        "pi"
-    }
-
-    fn package(&self) -> &'static str {
-        "@earendil-works/pi-coding-agent@1.11.0"
-    }
-
-    fn ui(&self) -> Ui {
-        Ui {
+    fn facts(&self) -> Facts {
+        Facts {
+            name: "pi",
+            package: "@earendil-works/pi-coding-agent@1.11.0",
+            settings_file: "/tmp/home/.pi/agent/settings.json",
+            tool_prefix: "tailcue_",
+            headless: &["pi", "-p"],
             asks: "Yes, once",
             dialog_top: "Run this command and watch its output?",
-            approve: &["Enter"],
-            decline: &["Escape"],
             clear: "/new",
-            compact: "/compact",
-            resume: &["--continue"],
-            quit: "/quit",
-            wake_within: Duration::from_secs(1),
-            wake_spacing: Duration::ZERO,
-            lingers: Duration::from_secs(5),
+            own_scenarios: &[("interrupted", interrupted), ("reload", reload), ("unprompted", unprompted)],
+            ..Facts::USUAL
         }
     }
 
@@ -48,16 +38,7 @@ impl Driver for Pi {
             "defaultProvider": "mock", "defaultModel": "scripted", "enableInstallTelemetry": false,
             "compaction": {"keepRecentTokens": 1},
         });
-        rig.write(self.settings_file(), format!("{settings:#}"))
-    }
-
-    fn settings_file(&self) -> String {
-        format!("{HOME}/.pi/agent/settings.json")
-    }
-
-    /// pi has no such setting, so the rule is tailcue's own.
-    fn deny_reading(&self, rig: &Rig, folder: &str) -> Result<()> {
-        rig.write(format!("{HOME}/.config/tailcue/config.toml"), format!("[permissions]\ndeny = ['Read(./{folder})']"))
+        rig.write(rig.host.settings_file, format!("{settings:#}"))
     }
 
     fn await_ready(&self, terminal: &Terminal<'_>) -> Result<()> {
@@ -67,14 +48,6 @@ impl Driver for Pi {
         Ok(())
     }
 
-    fn headless<'a>(&self, prompt: &'a str) -> Vec<&'a str> {
-        vec!["pi", "-p", prompt]
-    }
-
-    fn call(&self, tool: &str, arguments: Value) -> Move {
-        Move::call(format!("tailcue_{tool}"), arguments)
-    }
-
     fn chore(&self, step: u32) -> Move {
         Move::call("bash", json!({"command": format!("echo step {step}")}))
     }
@@ -82,16 +55,11 @@ impl Driver for Pi {
     fn create(&self, name: &str) -> Move {
         Move::call("write", json!({"path": name, "content": "x"}))
     }
-
-    fn own_scenarios(&self) -> &'static [Scenario] {
-        &[("interrupted", interrupted), ("reload", reload), ("unprompted", unprompted)]
-    }
 }
 
 /// What happened during a run that the user interrupts wakes the agent afterwards.
 fn interrupted(rig: &Rig) -> Result<()> {
-    Pi.connect(rig)?;
-    let terminal = rig.open("a", &[])?;
+    let terminal = rig.start(&[])?;
     terminal.turn("watch the log", [rig.tail("a.log")?, Move::done().after(60_000)])?;
     rig.hear("id: mon_", 30)?;
     rig.append("a.log", "ERROR before the interruption")?;
@@ -101,10 +69,8 @@ fn interrupted(rig: &Rig) -> Result<()> {
 
 /// Monitors outlive `/reload`, and their output can neither attach a file nor close its frame.
 fn reload(rig: &Rig) -> Result<()> {
-    Pi.connect(rig)?;
     rig.write("note.txt", "text of the note")?;
-    let terminal = rig.open("a", &[])?;
-    terminal.turn("watch the log", [rig.tail("a.log")?])?;
+    let terminal = rig.start_watching(&[])?;
     rig.settle()?;
     terminal.enter("/reload")?;
     terminal.shows("Reloaded")?;
@@ -116,14 +82,14 @@ fn reload(rig: &Rig) -> Result<()> {
 
 /// A command that may write runs neither in a headless run nor after "No".
 fn unprompted(rig: &Rig) -> Result<()> {
-    Pi.connect(rig)?;
-    let touch = || Pi.call("monitor", json!({"command": "touch made"}));
+    rig.driver.connect(rig)?;
+    let touch = || rig.monitor("touch made");
     rig.model.plan("first run", [touch()]);
-    rig.run(120, &Pi.headless("first run"))?;
+    rig.headless(120, "first run")?;
     rig.hear("this client cannot ask", 0)?;
     let terminal = rig.open("a", &[])?;
     terminal.turn("second run", [touch(), Move::done()])?;
-    terminal.shows(Pi.ui().asks)?;
+    terminal.shows(rig.host.asks)?;
     terminal.press(&["Down", "Down", "Down", "Enter"]);
     wait_for("the answer", 20, || (rig.model.moves_left() == 0).then_some(()))?;
     ensure!(!rig.exists("made") && !rig.model.last()?.text.contains("id: mon_"), "it ran with no approval");

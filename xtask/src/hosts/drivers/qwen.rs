@@ -1,35 +1,32 @@
-use super::{Driver, Scenario, Ui};
-use crate::hosts::rig::{HOME, PROJECT, Rig, Terminal};
+use super::{Driver, Facts};
+use crate::hosts::rig::{PROJECT, Rig};
 use crate::hosts::scenarios;
 use crate::model::Move;
 use anyhow::{Result, ensure};
-use serde_json::{Value, json};
-use std::time::Duration;
+use serde_json::json;
 
 pub struct Qwen;
 
 impl Driver for Qwen {
-    fn name(&self) -> &'static str {
-        "qwen"
-    }
-
-    fn package(&self) -> &'static str {
-        "@qwen-code/qwen-code@0.35.1"
-    }
-
-    fn ui(&self) -> Ui {
-        Ui {
+    fn facts(&self) -> Facts {
+        Facts {
+            name: "qwen",
+            package: "@qwen-code/qwen-code@0.35.1",
+            settings_file: "/tmp/home/.qwen/settings.json",
+            tool_prefix: "mcp__tailcue__",
+            headless: &["qwen", "--allowed-tools", "mcp__tailcue__monitor", "-p"],
+            may_edit: &["--approval-mode", "auto-edit"],
             asks: "Do you want to proceed",
-            dialog_top: "Run this command and watch",
-            approve: &["Enter"],
-            decline: &["Escape"],
-            clear: "/clear",
             compact: "/compress",
-            resume: &["--continue"],
-            quit: "/quit",
-            wake_within: Duration::from_secs(1),
-            wake_spacing: Duration::ZERO,
-            lingers: Duration::from_secs(5),
+            ready: "Type your message",
+            own_scenarios: &[
+                ("subagent", subagent),
+                ("bare", bare),
+                ("mode", mode),
+                ("always", always),
+                ("hookless", hookless),
+            ],
+            ..Facts::USUAL
         }
     }
 
@@ -53,30 +50,11 @@ impl Driver for Qwen {
             "tools": {"approvalMode": "default"},
             "permissions": {"allow": ["agent"]},
         });
-        rig.write(self.settings_file(), format!("{settings:#}"))
-    }
-
-    fn settings_file(&self) -> String {
-        format!("{HOME}/.qwen/settings.json")
+        rig.write(rig.host.settings_file, format!("{settings:#}"))
     }
 
     fn deny_reading(&self, rig: &Rig, folder: &str) -> Result<()> {
         rig.write(".qwenignore", format!("{folder}/\n"))
-    }
-
-    fn await_ready(&self, terminal: &Terminal<'_>) -> Result<()> {
-        terminal.shows("Type your message")?;
-        // The prompt is drawn before the MCP servers have answered.
-        std::thread::sleep(Duration::from_secs(3));
-        Ok(())
-    }
-
-    fn headless<'a>(&self, prompt: &'a str) -> Vec<&'a str> {
-        vec!["qwen", "--allowed-tools", "mcp__tailcue__monitor", "-p", prompt]
-    }
-
-    fn call(&self, tool: &str, arguments: Value) -> Move {
-        Move::call(format!("mcp__tailcue__{tool}"), arguments)
     }
 
     fn chore(&self, step: u32) -> Move {
@@ -85,14 +63,6 @@ impl Driver for Qwen {
 
     fn create(&self, name: &str) -> Move {
         Move::call("write_file", json!({"file_path": format!("{PROJECT}/{name}"), "content": "x"}))
-    }
-
-    fn may_edit(&self) -> &'static [&'static str] {
-        &["--approval-mode", "auto-edit"]
-    }
-
-    fn own_scenarios(&self) -> &'static [Scenario] {
-        &[("subagent", subagent), ("bare", bare), ("mode", mode), ("always", always), ("hookless", hookless)]
     }
 }
 
@@ -103,23 +73,19 @@ fn subagent(rig: &Rig) -> Result<()> {
 
 /// With only the MCP server configured, the inbox still wakes an idle agent.
 fn bare(rig: &Rig) -> Result<()> {
-    let mut settings: Value = serde_json::from_slice(&std::fs::read(Qwen.settings_file())?)?;
-    settings["mcpServers"]["tailcue"] =
-        json!({"command": rig.tailcue, "args": ["mcp"], "trust": true, "alwaysLoadTools": true});
-    rig.write(Qwen.settings_file(), settings)?;
+    let server = json!({"command": rig.tailcue, "args": ["mcp"], "trust": true, "alwaysLoadTools": true});
+    rig.set("mcpServers", json!({"tailcue": server}))?;
     rig.open("a", &[])?.turn("watch the log", [rig.tail("a.log")?])?;
     scenarios::wakes(rig, "a.log", "ERROR without hooks")?;
-    let tasks: Value = serde_json::from_str(&rig.tailcue(&["tasks", "--json"])?)?;
-    ensure!(tasks[0]["host"] == "qwen", "the client was not recognised: {tasks}");
+    let tasks = rig.tasks()?;
+    ensure!(tasks[0]["host"] == "qwen", "the client was not recognised: {tasks:?}");
     Ok(())
 }
 
 /// With hooks off the host prompts for the tool. No hook confirms a push, and each still comes, once.
 fn hookless(rig: &Rig) -> Result<()> {
-    Qwen.connect(rig)?;
-    let mut settings: Value = serde_json::from_slice(&std::fs::read(Qwen.settings_file())?)?;
-    settings["disableAllHooks"] = true.into();
-    rig.write(Qwen.settings_file(), settings)?;
+    rig.driver.connect(rig)?;
+    rig.set("disableAllHooks", true.into())?;
     let terminal = rig.open("a", &[])?;
     terminal.turn("watch the log", [rig.tail("a.log")?])?;
     terminal.shows("Allow execution")?;
@@ -132,9 +98,7 @@ fn hookless(rig: &Rig) -> Result<()> {
 }
 
 fn mode(rig: &Rig) -> Result<()> {
-    Qwen.connect(rig)?;
-    let terminal = rig.open("a", &[])?;
-    terminal.turn("watch the log", [rig.tail("a.log")?])?;
+    let terminal = rig.start_watching(&[])?;
     rig.settle()?;
     terminal.enter("/plan")?;
     terminal.shows("plan mode")?;
@@ -149,13 +113,12 @@ fn mode(rig: &Rig) -> Result<()> {
 
 /// The rule that "always allow" saves does not let a second command through, and the dialog no longer offers it.
 fn always(rig: &Rig) -> Result<()> {
-    Qwen.connect(rig)?;
+    rig.driver.connect(rig)?;
     rig.write(".qwen/settings.json", json!({"permissions": {"allow": ["mcp__tailcue__monitor"]}}))?;
     let terminal = rig.open("a", &[])?;
-    for (name, keys) in [("approved", Qwen.ui().approve), ("declined", Qwen.ui().decline)] {
-        terminal
-            .turn(&format!("this is {name}"), [Qwen.call("monitor", json!({"command": format!("touch {name}")}))])?;
-        ensure!(!terminal.shows(Qwen.ui().asks)?.contains("Always allow") && !rig.exists(name));
+    for (name, keys) in [("approved", rig.host.approve), ("declined", rig.host.decline)] {
+        terminal.turn(&format!("this is {name}"), [rig.monitor(&format!("touch {name}"))])?;
+        ensure!(!terminal.shows(rig.host.asks)?.contains("Always allow") && !rig.exists(name));
         terminal.press(keys);
         rig.settle()?;
     }

@@ -1,7 +1,5 @@
 //! Claude Code under its Agent SDK, driven by the example that the docs give.
 
-use super::{Claude, monitor};
-use crate::hosts::drivers::Driver;
 use crate::hosts::rig::{PROJECT, Rig};
 use crate::hosts::scenarios::{nothing_is_left, wakes};
 use crate::project::wait_for;
@@ -17,7 +15,7 @@ const ASKS: &str = "Allow? [y/N]";
 
 /// A command that may write is asked about once and whole, a refusal holds, and an idle agent is woken.
 pub fn sdk(rig: &Rig) -> Result<()> {
-    Claude.connect(rig)?;
+    rig.driver.connect(rig)?;
     rig.write("chat.mjs", EXAMPLE)?;
     // The package's folder of programs is the first in PATH.
     let programs = env::split_paths(&env::var_os("PATH").unwrap_or_default()).next().context("no PATH")?;
@@ -36,7 +34,7 @@ pub fn sdk(rig: &Rig) -> Result<()> {
 
     for (questions, name, answer) in [(1, "declined", "n"), (2, "approved", "y")] {
         let prompt = format!("this will be {name}");
-        rig.model.plan(&prompt, [monitor(&format!("echo first-line\ntouch {name}"))]);
+        rig.model.plan(&prompt, [rig.monitor(&format!("echo first-line\ntouch {name}"))]);
         writeln!(keyboard, "{prompt}")?;
         wait_for("the question", 30, || (printed().matches(ASKS).count() == questions).then_some(()))?;
         ensure!(printed().matches("echo first-line").count() == questions, "the question lacks the first line");
