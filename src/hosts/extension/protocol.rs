@@ -39,10 +39,6 @@ pub enum MessageKind {
     Deferred {
         serial: u64,
     },
-    /// A push could not be sent. One without a serial is given up by the clock.
-    Failed {
-        serial: Option<u64>,
-    },
     /// The model is about to be sent a request, and the reply goes with it. `typed` says that the user spoke.
     Step {
         typed: bool,
@@ -87,8 +83,7 @@ impl Message {
             MessageKind::Compacted => return dispatch(HookEvent::Compacted, None),
             MessageKind::Read { serial } => dispatcher.driver.signal(&agent, Signal::Read(*serial)),
             MessageKind::Deferred { serial } => dispatcher.driver.signal(&agent, Signal::Deferred(*serial)),
-            MessageKind::Failed { serial: Some(serial) } => dispatcher.driver.signal(&agent, Signal::Failed(*serial)),
-            MessageKind::Failed { serial: None } | MessageKind::Wait | MessageKind::Chat(_) => {}
+            MessageKind::Wait | MessageKind::Chat(_) => {}
         }
         Answer::default()
     }

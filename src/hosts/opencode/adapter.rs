@@ -45,6 +45,8 @@ impl OpencodeAdapter {
                 self.chats.lock().get(id).stored = Some((serial, at));
                 self.signal(id, Signal::Sent(serial));
             }
+            ChatEvent::Failed { serial: Some(serial) } => self.signal(id, Signal::Failed(serial)),
+            ChatEvent::Failed { serial: None } => {}
             ChatEvent::Request { at, acted } => self.request(id, at, acted),
             ChatEvent::Remind => {
                 if let Some(reminder) = self.dispatcher.reminders.take(&id.into(), Frame::Xml) {

@@ -24,6 +24,10 @@ pub enum ChatEvent {
         serial: u64,
         at: u64,
     },
+    /// A push did not become a message. One without a serial is given up by the clock.
+    Failed {
+        serial: Option<u64>,
+    },
     /// The model is sent the messages up to `at`. `acted` says that its last step called a tool.
     Request {
         at: u64,
