@@ -187,10 +187,13 @@ fn grants(rig: &Rig) -> Result<()> {
     Ok(())
 }
 
-/// A user's rule against the shell beats ours, and the model still learns its monitor's id and to wait.
+/// A user's rule against the waiter's command beats ours, and the model still learns its monitor's id and to wait.
 fn shell_denied(rig: &Rig) -> Result<()> {
     rig.driver.connect(rig)?;
-    let rule = "[[rule]]\ntoolName = \"run_shell_command\"\ndecision = \"deny\"\npriority = 100\n";
+    let rule = format!(
+        "[[rule]]\ntoolName = 'run_shell_command'\ncommandPrefix = {:?}\ndecision = 'deny'\npriority = 100\n",
+        rig.tailcue
+    );
     rig.write(format!("{HOME}/.gemini/policies/own.toml"), rule)?;
     rig.open("a", &[])?.turn("watch the log", [rig.tail("a.log")?])?;
     rig.hear("id: mon_", 60)?;
