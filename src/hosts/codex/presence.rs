@@ -62,7 +62,7 @@ impl Presence {
     /// Notes when a UI goes, so that the delay can run out before there is any news.
     pub fn observe(&mut self, uis: &[Ui], now: u64) {
         let is_running = |known: &Ui| uis.iter().any(|ui| ui.pid == known.pid);
-        // The last one is kept, to tell a user who has quit from a UI that cannot be seen.
+        // If no UI is left, keep the old list. An empty one would mean that the UI is not a local process.
         if !self.uis.iter().all(is_running) {
             self.doubted = Some(now);
             if !uis.is_empty() {
@@ -115,7 +115,9 @@ mod tests {
     #[test]
     fn when_one_of_two_quits_the_thread_must_outlast_the_delay_or_get_a_prompt() {
         let mut presences = [(); 2].map(|()| Presence::new(60, vec![ui(1), ui(2)], 100));
-        presences.iter_mut().for_each(|presence| presence.observe(&[ui(1)], 200));
+        for presence in &mut presences {
+            presence.observe(&[ui(1)], 200);
+        }
         let [waited, prompted] = &mut presences;
         assert!(!wakes(waited, &[ui(1)], &[], 262));
         assert!((263..270).all(|now| wakes(waited, &[ui(1)], &[], now)));

@@ -5,6 +5,8 @@ mod adapter;
 mod chats;
 mod limits;
 
+pub use chats::ChatEvent;
+
 use super::dialog::{Dialog, Size};
 use super::limits::{Limits, Sources};
 use super::setup::{Check, Step, Target};
@@ -22,11 +24,6 @@ fn home(target: &Target) -> PathBuf {
 impl Integration for Opencode {
     fn is_client(&self, name: &str) -> bool {
         name == "opencode"
-    }
-
-    #[cfg(test)]
-    fn profile(&self) -> &'static super::delivery::Profile {
-        &adapter::PROFILE
     }
 
     fn oldest_version(&self) -> &'static str {

@@ -19,11 +19,6 @@ impl Integration for Pi {
         name == "pi"
     }
 
-    #[cfg(test)]
-    fn profile(&self) -> &'static super::delivery::Profile {
-        &extension::PROFILE
-    }
-
     fn oldest_version(&self) -> &'static str {
         "1.11.0"
     }
@@ -58,6 +53,6 @@ impl Integration for Pi {
     }
 
     fn adapter(&self, session: Arc<Session>, installed: bool) -> Arc<dyn Adapter> {
-        Arc::new(extension::ExtensionAdapter::new(&session, installed))
+        Arc::new(extension::ExtensionAdapter::new(&session, installed, false))
     }
 }
