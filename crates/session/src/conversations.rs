@@ -38,7 +38,9 @@ impl Conversations {
             }
         }
         for Joined { conversation, open } in self.0.values_mut() {
-            open.extract_if(|id| inbox.agent_of(*id).is_none()).for_each(|id| conversation.mark_reported(id));
+            for id in open.extract_if(|id| inbox.agent_of(*id).is_none()) {
+                conversation.mark_reported(id);
+            }
         }
     }
 

@@ -82,7 +82,7 @@ impl Pump {
                 }
                 self.obey();
             }
-            let deadlines = [self.stream.deadline(), self.next_look(), self.writer.deadline(), next_batch];
+            let deadlines = [self.stream.deadline(), self.next_port_check(), self.writer.deadline(), next_batch];
             let progress = self.runner.next(&mut buffer, deadlines.into_iter().flatten().min());
             // A command that was sent before this output was written must hold for it.
             self.obey();
@@ -133,7 +133,7 @@ impl Pump {
             let now = Instant::now();
             let mut warnings = Vec::new();
             match command {
-                Command::Flush { is_due } => self.stream.hurry(is_due, now),
+                Command::Flush { is_due } => self.stream.flush_for_delivery(is_due, now),
                 Command::Update(options) => self.stream.update(&options, now),
                 Command::ExpectReply(text) => self.stream.expect_reply(&text),
                 Command::SetPorts(ports) => self.stream.set_ports(&ports, now),
@@ -154,14 +154,14 @@ impl Pump {
         lag == Lag::Behind || (self.stream.is_flooded() && self.shared.priority.is_claimed())
     }
 
-    fn next_look(&self) -> Option<Instant> {
-        self.stream.next_look().filter(|_| self.ports != Ports::None)
+    fn next_port_check(&self) -> Option<Instant> {
+        self.stream.next_port_check().filter(|_| self.ports != Ports::None)
     }
 
     /// Does what is due while there is no output.
     fn tick(&mut self, remote: &Remote) {
         self.writer.append(&[], self.stream.line_number());
-        if self.next_look().is_some_and(|at| at <= Instant::now()) {
+        if self.next_port_check().is_some_and(|at| at <= Instant::now()) {
             let ports = remote.ports(self.ports, &Listeners::now());
             self.stream.set_ports(&ports, Instant::now());
         } else {

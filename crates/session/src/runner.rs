@@ -1,6 +1,6 @@
 //! A monitor's command: run once, or again and again under `every_ms` or `on_change`.
 
-use crate::files::{FileWatch, Globs, Report};
+use crate::files::{FileNews, FileWatch, Globs};
 use crate::notes;
 use crate::permit::{Permit, Revoked};
 use crate::schedule::{Runs, Schedule};
@@ -179,7 +179,7 @@ impl Remote {
         let weak = Arc::downgrade(&remote.0);
         let files = FileWatch::start(globs, hints, move |report| {
             if let Some(remote) = weak.upgrade() {
-                Remote(remote).take(report);
+                Remote(remote).on_file_news(report);
             }
         })?;
         remote.current().files = Some(files);
@@ -213,11 +213,11 @@ impl Remote {
         }
     }
 
-    /// Under `on_change`, starts any run that is being put off. See [`Schedule::hurry`].
-    pub(crate) fn hurry(&self, since: SystemTime) {
+    /// Under `on_change`, starts any run that is being put off. See [`Schedule::run_now`].
+    pub(crate) fn run_now(&self, since: SystemTime) {
         self.change(|current| {
             if let Some(schedule) = current.schedule.as_mut().filter(|_| current.files.is_some()) {
-                schedule.hurry(since);
+                schedule.run_now(since);
                 current.is_interrupted = true;
             }
         });
@@ -243,17 +243,17 @@ impl Remote {
         self.current().input.clone()
     }
 
-    fn take(&self, report: Report) {
+    fn on_file_news(&self, report: FileNews) {
         let mut current = self.current();
-        let notice = match report {
-            Report::Changed(changes) => current
-                .schedule
-                .as_mut()
-                .and_then(|schedule| schedule.note(changes))
-                .map(|path| notes::own_write(&path)),
-            Report::Notice(text) => Some(text),
-        };
-        current.notices.extend(notice);
+        match (report, &mut current.schedule) {
+            (FileNews::Changed(changes), Some(schedule)) => {
+                if let Some(path) = schedule.note(changes) {
+                    current.notices.push(notes::own_write(&path));
+                }
+            }
+            (FileNews::Changed(_), None) => {}
+            (FileNews::Notice(text), _) => current.notices.push(text),
+        }
         drop(current);
         self.interrupt();
     }

@@ -46,12 +46,13 @@ pub(crate) struct Schedule {
     next: Next,
     began: SystemTime,
     ended: Option<SystemTime>,
-    /// The files that changed during this run and when, and for those of the run before, in how many in a row they have.
+    /// The files that changed during this run, and when.
     written: HashMap<String, SystemTime>,
+    /// For each file that changed during the run before, in how many runs in a row it has.
     streaks: HashMap<String, u32>,
     /// When the agent last began to wait for this run. What changed before that may be its own edit.
     checked_at: Option<SystemTime>,
-    /// How many runs in a row a change during some run has caused.
+    /// How many runs in a row were caused by a change made while some command ran.
     chain: u32,
     /// When the first change came that starts no run, since it was taken for the command's own.
     held_since: Option<SystemTime>,
@@ -130,8 +131,9 @@ impl Schedule {
         first_held
     }
 
-    /// The agent has been waiting for a verdict `since` then. Any change from before that may have been its own.
-    pub(crate) fn hurry(&mut self, since: SystemTime) {
+    /// Makes a run that is being put off due at once, because the agent has waited for a verdict `since` then.
+    /// A change from before that may have been the agent's edit, and not the command's own write.
+    pub(crate) fn run_now(&mut self, since: SystemTime) {
         self.checked_at = Some(since);
         if self.next == Next::AfterPause || self.held_since.is_some_and(|held| held <= since) {
             self.next = Next::AtOnce;
@@ -145,7 +147,7 @@ impl Drop for Schedule {
     }
 }
 
-/// A report's name often has a count or a time in it.
+/// A file's path without digits, since the name of a generated report often has a count or a time in it.
 fn name(path: &Path) -> String {
     path.to_string_lossy().replace(|c: char| c.is_ascii_digit(), "")
 }
@@ -177,9 +179,9 @@ mod tests {
         let mut schedule = Schedule::new(None, Runs::default(), second(0));
         let rests: Vec<_> = (0..4).map(|n| run_writing(&mut schedule, n, &format!("report{n}.txt"))).collect();
         assert_eq!(rests, [Some(0), Some(2), Some(2), None]);
-        schedule.hurry(second(30));
+        schedule.run_now(second(30));
         assert_eq!(schedule.rest(), None);
-        schedule.hurry(second(35));
+        schedule.run_now(second(35));
         assert_eq!(schedule.rest(), Some(Duration::ZERO));
     }
 
@@ -199,7 +201,7 @@ mod tests {
         let mut schedule = Schedule::new(None, Runs::default(), second(0));
         for n in 0..30 {
             assert_eq!(run_writing(&mut schedule, n, "lib.rs"), Some(0));
-            schedule.hurry(second(10 * n + 2));
+            schedule.run_now(second(10 * n + 2));
         }
     }
 

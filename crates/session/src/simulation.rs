@@ -102,7 +102,10 @@ impl Simulation {
     /// What is pending goes out on a route, which must then [settle](Simulation::settle) it.
     pub fn lend(&mut self, layout: Layout) -> Option<(LeaseId, String)> {
         for (task, stream) in self.monitors.iter_mut().filter(|(task, _)| task.ending.is_none()) {
-            stream.hurry(self.inbox.is_due(task.task_id, &Scope::All, self.now).unwrap_or_default(), self.now);
+            stream.flush_for_delivery(
+                self.inbox.is_due(task.task_id, &Scope::All, self.now).unwrap_or_default(),
+                self.now,
+            );
             self.inbox.post(task.task_id, Batch::take(stream, self.now), self.now);
         }
         let draft = self.inbox.draft(&Scope::All, self.now)?;
@@ -145,12 +148,16 @@ impl Simulation {
 
     fn next_deadline(&self) -> Option<Instant> {
         let running = self.monitors.iter().filter(|(task, _)| task.ending.is_none());
-        running.flat_map(|(_, stream)| [stream.deadline(), stream.next_look()]).flatten().chain(self.next_wake()).min()
+        running
+            .flat_map(|(_, stream)| [stream.deadline(), stream.next_port_check()])
+            .flatten()
+            .chain(self.next_wake())
+            .min()
     }
 
     fn tick(&mut self) {
         for (task, stream) in self.monitors.iter_mut().filter(|(task, _)| task.ending.is_none()) {
-            if stream.next_look().is_some_and(|at| at <= self.now) {
+            if stream.next_port_check().is_some_and(|at| at <= self.now) {
                 stream.set_ports(&self.ports, self.now);
             }
             stream.tick(self.now);

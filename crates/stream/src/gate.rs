@@ -196,7 +196,7 @@ impl Gate {
     }
 
     /// Emits the pending digest ahead of its token, unless the bucket is in debt already.
-    pub(crate) fn hurry(&mut self, now: Instant) {
+    pub(crate) fn flush_for_delivery(&mut self, now: Instant) {
         if !self.only_at_end && (!self.builder.is_open() || self.bucket.holds_at(0) <= now) {
             self.flush(now);
             self.triage.release();

@@ -261,7 +261,7 @@ impl Stream {
     /// Yields all that it can for a delivery that is about to be made. The pending digest may borrow the next token.
     /// Unless this stream's own wake `is_due`, half a run is kept back. So is a flood's digest, which is costly
     /// to make and would be out of date at once.
-    pub fn hurry(&mut self, is_due: bool, now: Instant) {
+    pub fn flush_for_delivery(&mut self, is_due: bool, now: Instant) {
         let gate = &self.stages.gate;
         if is_due || !(self.is_mid_run(now) || gate.triage.is_confirming(now) || gate.is_flooded()) {
             // The last row of a live display has no newline, and belongs with the rows above it.
@@ -269,7 +269,7 @@ impl Stream {
             if is_due && is_live && self.unfinished_since.is_some() && self.menu.is_none() {
                 self.cleaner.flush(|piece| self.stages.take(piece, false, now));
             }
-            self.stages.gate.hurry(now);
+            self.stages.gate.flush_for_delivery(now);
             self.stages.gate.offer_now();
         }
     }
@@ -290,11 +290,11 @@ impl Stream {
 
     /// When to look which ports the command listens on, and pass them to [`Stream::set_ports`].
     /// That is soon after output that is more than routine, and before a silence is called a stall.
-    pub fn next_look(&self) -> Option<Instant> {
+    pub fn next_port_check(&self) -> Option<Instant> {
         if self.closed().is_some() {
             return None;
         }
-        self.stages.gate.triage.next_look().into_iter().chain(self.stall_due()).min()
+        self.stages.gate.triage.next_port_check().into_iter().chain(self.stall_due()).min()
     }
 
     /// Takes the TCP ports that the command's processes listen on now.

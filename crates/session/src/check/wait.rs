@@ -60,7 +60,7 @@ pub(super) fn wait(shared: &Shared, counts: &dyn Fn(&Task) -> bool, timeout: Dur
     let mut react_by = start + REACTION_TIME;
     loop {
         for monitor in &watched {
-            monitor.remote.hurry(clock);
+            monitor.remote.run_now(clock);
         }
         let running: Vec<Seen> = watched.iter().filter_map(|monitor| look(shared, monitor, is_reaction)).collect();
         let now = Instant::now();

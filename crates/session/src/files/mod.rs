@@ -34,7 +34,7 @@ const NO_MATCH: &str = "on_change matches no file yet. Files that git ignores do
 const NO_WATCHES: &str = "The system has no file watches left, so on_change looks at the files every second or so";
 
 /// What a watch has to say.
-pub(crate) enum Report {
+pub(crate) enum FileNews {
     Changed(Vec<Changed>),
     Notice(String),
 }
@@ -53,7 +53,7 @@ impl FileWatch {
     pub(crate) fn start(
         globs: Globs,
         hints: &mut Vec<String>,
-        report: impl Fn(Report) + Send + 'static,
+        report: impl Fn(FileNews) + Send + 'static,
     ) -> io::Result<Self> {
         let (sender, messages) = mpsc::channel();
         let events = sender.clone();
@@ -67,8 +67,12 @@ impl FileWatch {
             listing_time: Duration::ZERO,
         };
         watch.list_stale(SystemTime::now());
-        hints.extend(watch.tree.is_empty().then(|| NO_MATCH.into()));
-        hints.extend(watch.watches.system.is_none().then(|| format!("{NO_WATCHES}.")));
+        if watch.tree.is_empty() {
+            hints.push(NO_MATCH.into());
+        }
+        if watch.watches.system.is_none() {
+            hints.push(format!("{NO_WATCHES}."));
+        }
         std::thread::Builder::new().name("files".into()).spawn(move || watch.run(&messages, report))?;
         Ok(FileWatch(sender))
     }
@@ -94,7 +98,7 @@ struct Watch {
 }
 
 impl Watch {
-    fn run(mut self, messages: &Receiver<Message>, report: impl Fn(Report)) {
+    fn run(mut self, messages: &Receiver<Message>, report: impl Fn(FileNews)) {
         // When the burst began, and when it last had an event.
         let mut burst: Option<(Instant, Instant)> = None;
         loop {
@@ -128,10 +132,10 @@ impl Watch {
             let had_watches = self.watches.system.is_some();
             let changes = self.list_stale(SystemTime::now() - since_event.unwrap_or_default());
             if had_watches && self.watches.system.is_none() {
-                report(Report::Notice(NO_WATCHES.into()));
+                report(FileNews::Notice(NO_WATCHES.into()));
             }
             if !changes.is_empty() {
-                report(Report::Changed(changes));
+                report(FileNews::Changed(changes));
             }
         }
     }
@@ -169,7 +173,8 @@ impl Watch {
 
     /// `seen` is when the last event came.
     fn list_stale(&mut self, seen: SystemTime) -> Vec<Changed> {
-        let (started, mut stale) = (Instant::now(), std::mem::take(&mut self.stale));
+        let started = Instant::now();
+        let mut stale = std::mem::take(&mut self.stale);
         let root = self.watches.root.clone();
         if stale.len() > MANY_FOLDERS {
             stale = BTreeMap::from([(root.clone(), Depth::Deep)]);

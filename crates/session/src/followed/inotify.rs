@@ -38,6 +38,8 @@ impl Changes {
     /// Removing a watch is an event too, which ends the wait.
     pub(super) fn close(&self) {
         self.closed.store(true, Ordering::Release);
-        self.watches.iter().for_each(|watch| inotify::remove_watch(&self.inotify, *watch).unwrap_or_default());
+        for watch in &self.watches {
+            let _ = inotify::remove_watch(&self.inotify, *watch);
+        }
     }
 }

@@ -19,17 +19,24 @@ impl FollowedFiles {
     /// Calls `on_loss` once for each of `paths` that stops being the file that it is now.
     pub(crate) fn watch(paths: &[PathBuf], on_loss: impl Fn(String) + Send + 'static) -> Option<Self> {
         // Opening a named pipe would block.
-        let open = |path: &PathBuf| Some((path.clone(), path.is_file().then(|| Handle::from_path(path).ok())??));
-        let mut files: Vec<(PathBuf, Handle)> = paths.iter().filter_map(open).collect();
+        let mut files = Vec::new();
+        for path in paths.iter().filter(|path| path.is_file()) {
+            files.extend(Handle::from_path(path).map(|handle| (path.clone(), handle)));
+        }
+        if files.is_empty() {
+            return None;
+        }
         let paths: Vec<&Path> = files.iter().map(|(path, _)| &**path).collect();
-        let changes = Arc::new((!paths.is_empty()).then(|| Changes::of(&paths).ok())??);
+        let changes = Arc::new(Changes::of(&paths).ok()?);
         let watched = Arc::clone(&changes);
         let watch = move || {
             while !files.is_empty() && watched.wait() {
                 let is_lost = |(path, handle): &mut (PathBuf, Handle)| {
                     !path.is_file() || Handle::from_path(path).is_ok_and(|now| now != *handle)
                 };
-                files.extract_if(.., is_lost).for_each(|(path, _)| on_loss(notice(&path)));
+                for (path, _) in files.extract_if(.., is_lost) {
+                    on_loss(notice(&path));
+                }
             }
         };
         std::thread::Builder::new().name("followed".into()).spawn(watch).ok()?;

@@ -174,3 +174,6 @@ impl Inbox {
 fn is_in(scope: &Scope, queue: &Queue) -> bool {
     scope.holds(queue.task.task_id, &queue.agent, queue.is_urgent())
 }
+
+#[cfg(test)]
+mod tests;

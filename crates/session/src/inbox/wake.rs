@@ -10,10 +10,10 @@ const LAST_SUMMARY: Duration = Duration::from_secs(3600);
 const MINOR_SPACING: Duration = Duration::from_secs(22);
 /// For each urgency that has a budget: how many wakes at once, and the seconds in which one is regained.
 const BUDGETS: [(Urgency, u32, u64); 5] = [
-    (Urgency::Notable, 8, 5),
-    (Urgency::Pressing, 2, 22),
-    (Urgency::Alarming, 5, 20),
-    (Urgency::Decisive, 12, 4),
+    (Urgency::Message, 8, 5),
+    (Urgency::FailureWhileBusy, 2, 22),
+    (Urgency::Failure, 5, 20),
+    (Urgency::StateChange, 12, 4),
     (Urgency::Fatal, 2, 22),
 ];
 /// In a busy stream one failure often sets off others. Those of the next seconds share a wake.
@@ -90,7 +90,7 @@ impl WakeClock {
         since.max(match reason.urgency() {
             Urgency::Routine => self.last_delivery + self.summary_after,
             Urgency::Minor => self.last_delivery + MINOR_SPACING,
-            Urgency::Pressing => self.last_failure.map_or(by_budget, |last| by_budget.max(last + CASCADE)),
+            Urgency::FailureWhileBusy => self.last_failure.map_or(by_budget, |last| by_budget.max(last + CASCADE)),
             _ => by_budget,
         })
     }

@@ -300,8 +300,8 @@ impl Triage {
         self.hold(if is_true { reason } else { Reason::PartChanged }, first_line, now);
     }
 
-    pub(crate) fn next_look(&self) -> Option<Instant> {
-        self.parts.ports.next_look()
+    pub(crate) fn next_port_check(&self) -> Option<Instant> {
+        self.parts.ports.next_port_check()
     }
 
     pub(crate) fn set_ports(&mut self, found: &[u16], now: Instant) {
@@ -393,7 +393,7 @@ impl Triage {
         let mut time = if is_judged { since } else { pace.settled(since) };
         // The line may be a dying server's last, so `ready` is checked before it is said again.
         if self.parts.ports.health == Health::Good
-            && let Some(look) = self.next_look()
+            && let Some(look) = self.next_port_check()
             && look <= since + HOLD
         {
             time = time.max(look);

@@ -48,7 +48,7 @@ impl Ports {
         }
     }
 
-    pub(super) fn next_look(&self) -> Option<Instant> {
+    pub(super) fn next_port_check(&self) -> Option<Instant> {
         if let Some(since) = self.awaited_since {
             let last = self.looked_at.unwrap_or(since);
             return Some(last + ((last - since) / 10).clamp(SHORTEST_WAIT, LONGEST_WAIT));
@@ -77,7 +77,7 @@ impl Ports {
         self.missing.retain(|port| !has_moved && !open.contains(port));
         self.open = open;
         self.looked_at = Some(now);
-        let is_last_look = self.next_look().is_none();
+        let is_last_look = self.next_port_check().is_none();
         if is_last_look && self.missing.is_empty() {
             self.may_move = false;
         }

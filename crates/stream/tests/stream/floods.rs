@@ -35,7 +35,7 @@ fn names_of_tests_do_not_hide_a_broken_watch() {
 fn a_floods_digest_joins_only_its_own_wake() {
     for (lines, is_due, joins) in [(100, false, true), (100_000, false, false), (100_000, true, true)] {
         let mut rig = Rig::plain();
-        rig.write((0..lines).map(|n| format!("handled {}\n", id(n))).collect::<String>()).hurry(is_due);
+        rig.write((0..lines).map(|n| format!("handled {}\n", id(n))).collect::<String>()).flush_for_delivery(is_due);
         assert_eq!(rig.events.len(), 5 + usize::from(joins), "{lines} lines");
         assert_eq!(rig.wait(2000).events.len(), 6);
     }

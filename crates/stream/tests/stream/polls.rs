@@ -22,7 +22,7 @@ fn poll(options: Options) -> Rig {
 /// The events of the second of two runs.
 fn change(first: &str, second: &str) -> Vec<String> {
     let mut rig = poll(Options::default());
-    rig.write(format!("{first}\n")).end_poll(0).wait(2000).hurry(true).wait(9000).events.clear();
+    rig.write(format!("{first}\n")).end_poll(0).wait(2000).flush_for_delivery(true).wait(9000).events.clear();
     rig.write(format!("{second}\n")).end_poll(0).wait(2000);
     rig.events.iter().flat_map(|event| event.rows()).map(|row| row.text().to_owned()).collect()
 }

@@ -42,8 +42,8 @@ impl Rig {
     }
 
     /// A delivery is made, for this stream's own wake or for another's.
-    pub fn hurry(&mut self, is_due: bool) -> &mut Self {
-        self.stream.hurry(is_due, self.now);
+    pub fn flush_for_delivery(&mut self, is_due: bool) -> &mut Self {
+        self.stream.flush_for_delivery(is_due, self.now);
         self.collect()
     }
 

@@ -1,0 +1,214 @@
+//! What the session asks of the inbox. What an agent is told is tested in `tests/inbox`.
+
+use super::*;
+use crate::Cause;
+use crate::batch::Snapshot;
+use std::time::Duration;
+use tailcue_stream::{Finding, Options, Reason, State, Stream};
+
+struct Rig {
+    inbox: Inbox,
+    streams: Vec<Stream>,
+    now: Instant,
+}
+
+fn task(n: u64) -> Task {
+    Task { task_id: TaskId(n), description: format!("job {n}"), ..Task::default() }
+}
+
+fn only(n: u64) -> Scope {
+    Scope::Task(TaskId(n))
+}
+
+impl Rig {
+    /// One monitor for each agent.
+    fn new(agents: &[&str]) -> Self {
+        let mut rig = Rig { inbox: Inbox::default(), streams: Vec::new(), now: Instant::now() };
+        for (n, agent) in (0..).zip(agents) {
+            rig.inbox.open(&task(n), Agent::from(*agent), Wake::Auto, rig.now);
+            rig.streams.push(Stream::new(Options::default(), rig.now));
+        }
+        rig
+    }
+
+    /// Posts a line with exactly these reasons, and returns what `post` does.
+    fn say(&mut self, n: u64, line: &str, reasons: &[Reason]) -> bool {
+        self.say_with(n, line, reasons, Snapshot::default())
+    }
+
+    fn say_with(&mut self, n: u64, line: &str, reasons: &[Reason], snapshot: Snapshot) -> bool {
+        let stream = &mut self.streams[n as usize];
+        stream.feed(line.as_bytes(), self.now);
+        stream.flush_for_delivery(true, self.now);
+        let findings = reasons.iter().map(|reason| Finding::News(*reason, 1..=1)).collect();
+        self.inbox.post(TaskId(n), Batch { findings, snapshot, ..Batch::take(stream, self.now) }, self.now)
+    }
+
+    fn end(&mut self, n: u64, cause: Cause) {
+        let mut task = task(n);
+        task.end(cause, 0);
+        self.inbox.end(&task, self.now);
+    }
+
+    fn lend(&mut self, scope: &Scope, max_chars: usize) -> Option<Delivery> {
+        let draft = self.inbox.draft(scope, self.now)?;
+        Some(self.inbox.lend(draft.render(Layout { max_chars, ..Layout::XML }), self.now))
+    }
+
+    fn take(&mut self, scope: &Scope) -> String {
+        let Some(delivery) = self.lend(scope, DELIVERY_CHARS) else { return String::new() };
+        self.inbox.confirm(delivery.id);
+        delivery.text
+    }
+
+    fn is_due(&self, n: u64) -> bool {
+        self.inbox.is_due(TaskId(n), &Scope::All, self.now) == Some(true)
+    }
+}
+
+#[test]
+fn a_post_says_whether_a_wait_must_look_again() {
+    let mut rig = Rig::new(&[""]);
+    assert!(rig.say(0, "one\n", &[]), "a summary is due where nothing was");
+    assert!(!rig.say(0, "two\n", &[]));
+    assert!(!rig.is_due(0));
+    assert!(rig.say(0, "three\n", &[Reason::NewFailure]));
+    assert!(rig.is_due(0));
+    assert!(!rig.say(0, "four\n", &[Reason::NewFailure]));
+    let opened = Snapshot { has_opened_port: true, ..Snapshot::default() };
+    assert!(rig.say_with(0, "five\n", &[], opened.clone()), "its start is over");
+    assert!(!rig.say_with(0, "six\n", &[], opened));
+}
+
+#[test]
+fn a_start_is_over_once_it_is_ready_fails_asks_or_ends() {
+    let ready = |awaits_port| Snapshot { has_matched_ready: true, awaits_port, ..Snapshot::default() };
+    for (reason, snapshot, is_over) in [
+        (Reason::FirstOutput, Snapshot::default(), false),
+        (Reason::Ready, ready(false), true),
+        (Reason::Ready, ready(true), false),
+        (Reason::Failing, Snapshot::default(), true),
+        (Reason::Waiting, Snapshot::default(), true),
+    ] {
+        let mut rig = Rig::new(&[""]);
+        rig.say_with(0, "line\n", &[reason], snapshot);
+        assert_eq!(rig.inbox.start_up(&only(0)).is_some(), is_over, "{reason:?}");
+        rig.end(0, Cause::Exit(0));
+        assert!(rig.inbox.start_up(&only(0)).is_some());
+    }
+}
+
+#[test]
+fn a_monitor_is_forgotten_only_once_its_ending_has_arrived() {
+    let mut rig = Rig::new(&["chat"]);
+    rig.say(0, "ERROR one\n", &[Reason::NewFailure]);
+    assert!(rig.inbox.has_running(&Scope::All) && rig.inbox.next_ending(&Scope::All).is_none());
+    let events = rig.lend(&Scope::All, DELIVERY_CHARS).unwrap();
+    rig.end(0, Cause::Exit(1));
+    assert!(!rig.inbox.has_running(&Scope::All) && rig.inbox.next_ending(&Scope::All).is_some());
+    let draft = rig.inbox.draft(&Scope::All, rig.now).unwrap();
+    rig.inbox.confirm(events.id);
+    assert!(!rig.inbox.take_back(events.id, rig.now));
+    let ending = rig.inbox.lend(draft.render(Layout::XML), rig.now);
+    assert!(rig.inbox.take_back(ending.id, rig.now));
+    assert_eq!(rig.inbox.agent_of(TaskId(0)), Some(&"chat".into()));
+    assert!(rig.take(&Scope::All).contains("Exit code 1"));
+    assert_eq!(rig.inbox.agent_of(TaskId(0)), None);
+}
+
+#[test]
+fn each_agent_is_woken_for_its_own_monitors_until_they_are_handed_over() {
+    let mut rig = Rig::new(&["parent", "child", "other"]);
+    rig.say(1, "ERROR of the child\n", &[Reason::NewFailure]);
+    let woken = |rig: &Rig| rig.inbox.wakes().map(|(agent, _)| agent.to_string()).collect::<Vec<_>>();
+    assert_eq!(woken(&rig), ["child"]);
+    assert_eq!(rig.take(&Scope::Agent("parent".into())), "");
+    assert_eq!(rig.inbox.is_due(TaskId(1), &Scope::Agent("parent".into()), rig.now), None);
+    rig.inbox.hand_over(&"child".into(), &"parent".into());
+    assert_eq!(woken(&rig), ["parent"]);
+    assert_eq!(rig.inbox.agent_of(TaskId(2)), Some(&"other".into()));
+}
+
+#[test]
+fn a_wait_for_one_monitor_is_interrupted_only_by_failure_or_a_hang() {
+    let scope = Scope::TaskFirst(TaskId(0), Agent::MAIN);
+    for (reason, interrupts) in [(Reason::NewMessage, false), (Reason::NewFailure, true), (Reason::BrokenWatch, true)] {
+        let mut rig = Rig::new(&["", ""]);
+        rig.say(1, "line\n", &[reason]);
+        assert_eq!(rig.inbox.next_wake(&scope).is_some(), interrupts, "{reason:?}");
+    }
+    for (code, interrupts) in [(0, false), (1, true)] {
+        let mut rig = Rig::new(&["", ""]);
+        rig.end(1, Cause::Exit(code));
+        assert_eq!(rig.inbox.next_wake(&scope).is_some(), interrupts);
+    }
+}
+
+#[test]
+fn a_changed_wake_holds_for_the_next_news() {
+    let mut rig = Rig::new(&[""]);
+    rig.inbox.set_wake(TaskId(0), Wake::End);
+    rig.say(0, "ERROR one\n", &[Reason::NewFailure]);
+    assert!(!rig.is_due(0));
+}
+
+#[test]
+fn what_has_no_room_stays_due_and_is_no_repeat() {
+    let mut rig = Rig::new(&["", ""]);
+    rig.say(0, &format!("ERROR {}\n", "long ".repeat(100)), &[Reason::NewFailure]);
+    rig.say_with(1, "", &[Reason::Ready], Snapshot { state: Some(State::Ready), ..Snapshot::default() });
+    let rendered = rig.inbox.draft(&Scope::All, rig.now).unwrap().render(Layout { max_chars: 700, ..Layout::XML });
+    assert!(rendered.has_leftovers());
+    let first = rig.inbox.lend(rendered, rig.now);
+    rig.inbox.confirm(first.id);
+    assert!(first.text.contains("job 0") && !first.text.contains("job 1"), "{}", first.text);
+    rig.say_with(1, "", &[], Snapshot { state: Some(State::Ready), ..Snapshot::default() });
+    assert!(rig.is_due(1) && !rig.is_due(0));
+    let rendered = rig.inbox.draft(&Scope::All, rig.now).unwrap().render(Layout::XML);
+    assert!(!rendered.has_leftovers());
+    let second = rig.inbox.lend(rendered, rig.now).text;
+    assert!(second.contains("now ready") && !second.contains("repeat"), "{second}");
+}
+
+#[test]
+fn what_comes_while_a_draft_is_rendered_is_in_the_next_delivery() {
+    let mut rig = Rig::new(&[""]);
+    rig.say(0, "ERROR one\n", &[Reason::NewFailure]);
+    let draft = rig.inbox.draft(&Scope::All, rig.now).unwrap();
+    rig.say(0, "FATAL two\n", &[Reason::Fatal]);
+    let first = rig.inbox.lend(draft.render(Layout::XML), rig.now);
+    assert!(first.text.contains("ERROR one") && !first.text.contains("FATAL two"));
+    assert!(rig.is_due(0));
+    let second = rig.take(&Scope::All);
+    assert!(second.contains("FATAL two") && !second.contains("ERROR one"));
+}
+
+#[test]
+fn late_news_says_its_age_and_whether_it_came_before_an_edit() {
+    for (waited_ms, edit_ms, sentence) in [
+        (1000, None, "failure.</summary>"),
+        (3000, None, "It came 3.0s ago.<"),
+        (3000, Some(0), "It came 3.0s ago.<"),
+        (500, Some(100), "It came 0.5s ago, before your last edit.<"),
+    ] {
+        let mut rig = Rig::new(&[""]);
+        rig.say(0, "ERROR one\n", &[Reason::NewFailure]);
+        rig.inbox.last_edit = edit_ms.map(|ms| rig.now + Duration::from_millis(ms));
+        rig.now += Duration::from_millis(waited_ms);
+        let text = rig.take(&Scope::All);
+        assert!(text.contains(sentence), "{text}");
+    }
+}
+
+#[test]
+fn only_endings_that_nobody_holds_count_against_one_agents_room() {
+    let mut agents = vec!["full"; MAX_UNHEARD + 1];
+    agents.push("other");
+    let mut rig = Rig::new(&agents);
+    rig.say(0, "ERROR one\n", &[Reason::NewFailure]);
+    let _held = rig.lend(&only(0), DELIVERY_CHARS);
+    for n in 0..agents.len() as u64 {
+        rig.end(n, Cause::Exit(0));
+    }
+    assert_eq!(rig.inbox.queues.len(), agents.len());
+}
