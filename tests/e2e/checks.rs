@@ -108,7 +108,7 @@ fn a_settings_file_or_a_removal_that_nothing_watches_is_not_passed_over() {
     client.call("task_list", json!({}));
     world.run(&["sleep 0.1"]);
     fs::remove_file(world.project.join("data.csv")).unwrap();
-    expect(&mut client, "Passing", &["but nothing has run since the project's folder changed"]);
+    expect(&mut client, "Unknown", &["nothing has run since the project's folder changed"]);
     edit(&world, "Makefile", "all: ; false");
     expect(&mut client, "Unknown", &["nothing has run since Makefile changed"]);
 }
@@ -204,4 +204,61 @@ fn a_strangers_port_is_named_and_a_crash_ends_the_wait() {
     let reply = client.call("monitor", json!({"command": "echo no module; exit 4", "port": free_port(23_600)}));
     assert_has(&reply, &["no module", "Exit code 4"]);
     assert!(!reply.contains("accepts"));
+}
+
+/// A server that is up until a file named `crash` appears in its folder.
+fn server_in(world: &World, folder: &str) -> serde_json::Value {
+    world.append(format!("{folder}/README.md"), "");
+    let command = "echo up-$((6*7)); until [ -e crash ]; do sleep 0.02; done; exit 2";
+    json!({"command": command, "ready": "up-42", "directory": world.project.join(folder)})
+}
+
+#[test]
+fn the_same_command_in_another_folder_is_no_restart_of_a_crashed_server() {
+    let world = World::new();
+    let mut client = world.server();
+    client.call("monitor", server_in(&world, "api"));
+    client.call("monitor", server_in(&world, "web"));
+    world.append("api/crash", "");
+    client.hear(String::new(), "Exit code 2");
+    expect(&mut client, "Failing", &["has ended"]);
+    client.call("monitor", server_in(&world, "docs"));
+    expect(&mut client, "Failing", &["has ended"]);
+    std::fs::remove_file(world.project.join("api/crash")).unwrap();
+    client.call("monitor", server_in(&world, "api"));
+    expect(&mut client, "Passing", &["3 monitors"]);
+}
+
+#[test]
+fn a_stop_leaves_an_ended_monitor_out_at_once() {
+    let world = World::new();
+    let mut client = world.server();
+    client.watch(json!({"command": "exit 2", "description": "job"}), "Exit code 2");
+    client.call("task_stop", json!({"task_id": "job"}));
+    expect(&mut client, "Unknown", &["no monitor gives verdicts"]);
+}
+
+#[test]
+fn a_source_file_that_goes_or_is_renamed_over_unwatched_leaves_the_pass_in_doubt() {
+    for (edit, word) in [("rm h.h", "Unknown"), ("mv old/h.h h.h", "Unknown"), ("echo > new.log", "Passing")] {
+        let world = World::new();
+        for file in ["m.c", "h.h", "old/h.h"] {
+            world.append(file, "");
+        }
+        let mut client = world.server();
+        client.watch(json!({"command": "sleep 0.1; cat m.c h.h", "on_change": "*.c"}), "<state>passing");
+        assert!(world.command("bash").args(["-c", &format!("sleep 0.1; {edit}")]).status().unwrap().success());
+        expect(&mut client, word, &["nothing has run since"]);
+    }
+}
+
+#[test]
+fn a_failed_stage_of_a_rerun_pipeline_is_no_pass() {
+    let world = World::new();
+    world.append("a.txt", "");
+    let mut client = world.server();
+    client.call("monitor", json!({"command": "yes | head -1", "on_change": "*.txt"}));
+    expect(&mut client, "Passing", &[]);
+    client.call("monitor", json!({"command": "(echo no good; exit 3) | tail -5", "on_change": "*.txt"}));
+    expect(&mut client, "Failing", &["no good"]);
 }

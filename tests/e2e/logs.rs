@@ -156,6 +156,6 @@ fn no_page_of_a_log_has_a_secret_and_no_search_finds_one() {
         assert!(text.contains("[mask") || text.contains("-----"), "{text}");
         assert!(!text.contains("k7Q"), "{text}");
     }
-    assert_has(&client.call("task_output", json!({"task_id": id, "grep": "k7Q"})), &["No such lines"]);
+    assert_has(&client.call("task_output", json!({"task_id": id, "grep": "k7Q"})), &["No line matches"]);
     assert_has(&world.stdout(&["logs", &id]), &[&line]);
 }

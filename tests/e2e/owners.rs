@@ -52,6 +52,19 @@ fn a_replaced_monitors_id_does_not_reach_its_successor_from_another_chat() {
 }
 
 #[test]
+fn a_chat_cannot_take_anothers_crash_out_of_its_checks() {
+    let world = World::new();
+    let mut client = installed(&world, "opencode");
+    let server = json!({"command": "echo up; sleep 0.5; exit 1", "ready": "up", "description": "web"});
+    call_in(&mut client, "one", "monitor", server).unwrap();
+    eventually("it has crashed", || running(&world).is_empty());
+    let stop = json!({"task_id": "web"});
+    assert_has(&call_in(&mut client, "two", "task_stop", stop.clone()).unwrap_err(), &["belongs to another agent"]);
+    assert!(call_in(&mut client, "one", "task_check", json!({})).unwrap().starts_with("Failing"));
+    call_in(&mut client, "one", "task_stop", stop).unwrap();
+}
+
+#[test]
 fn a_description_means_the_chats_own_monitor() {
     let world = World::new();
     let mut client = installed(&world, "opencode");

@@ -22,7 +22,7 @@ pub(crate) enum Command {
     Warn(String),
 }
 
-/// A command, and what the pump drops once it has sent the batch that follows from it.
+/// A command, and its receipt. The pump acknowledges the command by dropping that, once it has sent its next batch.
 pub(crate) type Envelope = (Command, Option<mpsc::Sender<()>>);
 
 /// Reaches one pump. Nothing here blocks, and a command to a pump that has ended is dropped.

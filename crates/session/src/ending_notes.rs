@@ -1,13 +1,12 @@
 //! What an ending says besides its cause, so that a broken or cut-short watch does not pass for a good one.
 
+use crate::runner::BROKEN_PIPE;
 use crate::{Cause, Launch};
 use std::time::{Duration, Instant};
 use tailcue_process::{Exit, Outcome};
 
 /// A log's existing lines have been printed within this time.
 const REPLAY_TIME: Duration = Duration::from_secs(1);
-/// The status of a stage that was ended by the next one's exit, as `yes` is in `yes | head`.
-const BROKEN_PIPE: i32 = 128 + 13;
 
 /// What was known at the start that the notes depend on.
 pub(crate) struct EndingNotes {

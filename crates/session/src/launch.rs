@@ -105,6 +105,7 @@ impl Prepared {
     }
 
     /// For a command that the user typed or has already approved. Refusals have been made by now.
+    /// One that needed no approval stays as it is; see [`Launch::confirmed_by_user`].
     pub fn approved_by_user(self) -> Launch {
         match self {
             Prepared::Ready(launch) => launch,
@@ -159,7 +160,7 @@ impl Launch {
         let Some(Monitor { shared, id }) = &self.setup.replaced else { return };
         let replaced = self.replaced_ids();
         shared.stop_where(Cause::Stopped, |task| replaced.contains(&task.task_id));
-        shared.table().forget_loss(*id);
+        shared.table().resolve(*id);
     }
 
     /// The monitor that it replaces, and any running one that has taken that one's place.

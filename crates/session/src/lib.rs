@@ -46,6 +46,7 @@ mod start;
 mod store;
 mod table;
 mod task;
+mod unresolved;
 mod watcher;
 
 pub use agent::{Agent, Scope};

@@ -62,7 +62,7 @@ impl Monitor {
     /// Stops it, and returns when its processes are gone. A finished one is left as it is.
     pub fn stop(&self) -> Result<Task, UnknownTask> {
         self.shared.stop_where(Cause::Stopped, |task| task.task_id == self.id);
-        self.shared.table().forget_loss(self.id);
+        self.shared.table().resolve(self.id);
         self.task()
     }
 

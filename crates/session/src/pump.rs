@@ -84,7 +84,7 @@ impl Pump {
             }
             let deadlines = [self.stream.deadline(), self.next_port_check(), self.writer.deadline(), next_batch];
             let progress = self.runner.next(&mut buffer, deadlines.into_iter().flatten().min());
-            // A command that was sent before this output was written must hold for it.
+            // Commands come first, so that a new filter applies to output that was written after it was set.
             self.obey();
             let mut length = 0;
             match progress {
@@ -239,10 +239,7 @@ impl Pump {
             Some(watcher) => watcher.add(batch),
             None => _ = table.inbox.post(self.id, batch, Instant::now()),
         }
-        table.end(&task);
-        if was_watching && cause.status() != Status::Cancelled && cause != Cause::Until {
-            table.lost.push(self.id);
-        }
+        table.end(&task, was_watching && cause != Cause::Until);
         drop(table);
         self.shared.notify();
         Some(task)
@@ -256,7 +253,7 @@ fn end_after_panic(id: TaskId, shared: &Shared, writer: &mut TaskWriter) -> Opti
     task.notes = vec!["The command was stopped. Its output so far is in the log.".into()];
     // If the log is what panicked, the agent must still hear of the ending.
     let _ = catch_unwind(AssertUnwindSafe(|| writer.finish(&task)));
-    shared.table().end(&task);
+    shared.table().end(&task, true);
     shared.notify();
     Some(task)
 }

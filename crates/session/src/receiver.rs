@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 pub enum Woken {
     /// Something is worth a wake.
     Due,
-    /// No monitor in the scope is running.
+    /// No monitor in the scope is running, and nothing is pending. A lease that is dropped later makes its events due again.
     NothingRuns,
     /// Time is up, or the caller has gone.
     TimedOut,

@@ -1,6 +1,7 @@
 //! What a program needs to push events to several agents by routes of its own.
 
 use crate::shared::Shared;
+use crate::table::Table;
 use crate::{Agent, Conversation, Monitor, Receiver, Reservation, Scope, Session, Task, TaskId, UnknownTask};
 use event_listener::{EventListener, Listener};
 use std::sync::Arc;
@@ -33,16 +34,18 @@ impl Routing {
     /// Like [`Session::monitor`], for an agent that means to stop, replace, update or type into it. That must be one
     /// of its own monitors or its subagents'. Where several have the description, the agent's own is meant.
     pub fn monitor_of(&self, agent: &Agent, name: &str) -> Result<Monitor, UnknownTask> {
+        let may_control =
+            |table: &Table, id| table.owners_affected(id).iter().all(|owner| table.family.may_control(agent, owner));
         let table = self.0.table();
         let running = table.running.iter().map(|running| &running.task);
-        let own = Task::named(running.filter(|task| table.may_control(agent, task.task_id)).cloned(), name);
+        let own = Task::named(running.filter(|task| may_control(&table, task.task_id)).cloned(), name);
         drop(table);
         let monitor = match own {
             Ok(task) => Monitor { shared: Arc::clone(&self.0), id: task.task_id },
             Err(UnknownTask::Missing(_)) => Monitor::find(&self.0, name)?,
             Err(error) => return Err(error),
         };
-        if self.0.table().may_control(agent, monitor.id) { Ok(monitor) } else { Err(UnknownTask::NotOwn(monitor.id)) }
+        if may_control(&self.0.table(), monitor.id) { Ok(monitor) } else { Err(UnknownTask::NotOwn(monitor.id)) }
     }
 
     /// Waits for and takes one agent's events.
@@ -114,11 +117,7 @@ impl Routing {
 
     /// Gives one agent's monitors and pending events to another, as when a subagent has finished.
     pub fn hand_over(&self, from: &Agent, to: &Agent) {
-        let mut table = self.0.table();
-        table.inbox.hand_over(from, to);
-        table.family.remove(from);
-        table.save_conversations();
-        drop(table);
+        self.0.table().hand_over(from, to);
         self.0.notify();
     }
 }

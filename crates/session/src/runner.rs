@@ -12,6 +12,8 @@ use tailcue_process::{Activity, Child, Exit, Input, Listeners, Outcome, SpawnErr
 
 /// What a shell gives for a command that it cannot run.
 const CANNOT_RUN: i32 = 126;
+/// The status of a stage that was ended by the next one's exit, as `yes` is in `yes | head`.
+pub(crate) const BROKEN_PIPE: i32 = 128 + 13;
 
 /// Which of a monitor's ports are worth a look.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -145,10 +147,17 @@ impl Runner {
 
     fn after_run(&mut self, outcome: Outcome) -> Progress {
         let mut current = self.remote.current();
+        let is_rerun_on_change = current.files.is_some();
         let (code, schedule) = match (outcome.exit, current.schedule.as_mut().filter(|_| !outcome.stopped)) {
             (Exit::Code(code), Some(schedule)) => (code, schedule),
             (Exit::Signal(signal), Some(schedule)) => (128 + signal, schedule),
             (Exit::Lost, _) | (_, None) => return Progress::Ended(outcome),
+        };
+        // Under `on_change` the code is the verdict, and `cargo test | tail` has not passed just because `tail` has.
+        let failed_stage = outcome.stages.iter().rfind(|code| !matches!(**code, 0 | BROKEN_PIPE));
+        let code = match failed_stage {
+            Some(failed) if code == 0 && is_rerun_on_change => *failed,
+            _ => code,
         };
         schedule.end_run(SystemTime::now());
         self.phase = Phase::Resting { since: Instant::now(), last: outcome.exit };

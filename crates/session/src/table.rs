@@ -1,4 +1,4 @@
-//! All that a session knows of its monitors. One lock guards it, and nothing slow is done under that lock.
+//! All that a session knows of its monitors. One lock guards it. No output is processed or rendered under that lock.
 
 use crate::access::Family;
 use crate::args::Defaults;
@@ -7,6 +7,7 @@ use crate::command::PumpHandle;
 use crate::conversations::Conversations;
 use crate::inbox::Inbox;
 use crate::runner::Ports;
+use crate::unresolved::{Unresolved, is_restart};
 use crate::{Agent, Cause, MAX_MONITORS, MonitorArgs, StartError, Status, Task, TaskId};
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
@@ -25,8 +26,7 @@ pub(crate) struct Table {
     pub(crate) closed: bool,
     /// The agent of each tool call that is waiting for events.
     pub(crate) reserved: Vec<Agent>,
-    /// The watchers and servers that have ended by themselves, until they are started again or stopped.
-    pub(crate) lost: Vec<TaskId>,
+    unresolved: Vec<Unresolved>,
     /// When the last check returned.
     pub(crate) last_check: Option<Instant>,
     pub(crate) inbox: Inbox,
@@ -86,26 +86,40 @@ impl Table {
         }
     }
 
-    /// Moves a monitor to the finished ones, and gives the inbox its ending.
-    pub(crate) fn end(&mut self, task: &Task) {
+    /// Moves a monitor to the finished ones, and gives the inbox its ending. `was_watching` if it was meant to run on.
+    pub(crate) fn end(&mut self, task: &Task, was_watching: bool) {
+        if task.status() == Status::Failed || (was_watching && task.status() != Status::Cancelled) {
+            self.unresolved.push(Unresolved { id: task.task_id, owner: self.owner_of(task.task_id), was_watching });
+        }
         self.inbox.end(task, Instant::now());
         self.running.retain(|running| running.task.task_id != task.task_id);
         if self.finished.len() == FINISHED_KEPT
             && let Some(oldest) = self.finished.pop_front()
         {
-            self.forget_loss(oldest.task_id);
+            self.resolve(oldest.task_id);
         }
         self.finished.push_back(task.clone());
     }
 
-    /// Whether `agent` may stop, replace, update or type into a monitor.
-    /// An ended monitor stands for the one that has replaced it, since replacing it again would stop that one.
-    pub(crate) fn may_control(&self, agent: &Agent, id: TaskId) -> bool {
-        let mut affected = self.running.iter().filter(|it| it.task.task_id == id || it.replaces.contains(&id));
-        affected.all(|running| {
-            let owner = self.inbox.agent_of(running.task.task_id).unwrap_or(const { &Agent::MAIN });
-            self.family.may_control(agent, owner)
-        })
+    /// The owner of each monitor that acting on `id` would affect. Stopping an ended monitor takes it out of its
+    /// owner's checks, and replacing it again stops the one that has taken its place.
+    pub(crate) fn owners_affected(&self, id: TaskId) -> Vec<Agent> {
+        let running = self.running.iter().filter(|it| it.task.task_id == id || it.replaces.contains(&id));
+        let ended = self.unresolved.iter().filter(|it| it.id == id);
+        running.map(|it| self.owner_of(it.task.task_id)).chain(ended.map(|it| it.owner.clone())).collect()
+    }
+
+    fn owner_of(&self, id: TaskId) -> Agent {
+        self.inbox.agent_of(id).cloned().unwrap_or_default()
+    }
+
+    pub(crate) fn hand_over(&mut self, from: &Agent, to: &Agent) {
+        self.inbox.hand_over(from, to);
+        for ended in self.unresolved.iter_mut().filter(|it| it.owner == *from) {
+            ended.owner = to.clone();
+        }
+        self.family.remove(from);
+        self.save_conversations();
     }
 
     /// After `close`, endings are not marked as reported: the host may be gone.
@@ -115,20 +129,18 @@ impl Table {
         }
     }
 
-    /// The ended monitors that a check must not pass over: the lost ones, and failures that the agent has yet to hear of.
-    pub(crate) fn losses(&self) -> impl Iterator<Item = &Task> {
-        let is_unheard = |task: &Task| task.status() == Status::Failed && self.inbox.agent_of(task.task_id).is_some();
-        let is_started_again = |task: &Task| {
-            let is_same = |other: &Task| other.description == task.description || other.command == task.command;
-            self.tasks().any(|other| other.started_ms > task.started_ms && is_same(other))
-        };
-        self.finished
-            .iter()
-            .filter(move |task| (self.lost.contains(&task.task_id) || is_unheard(task)) && !is_started_again(task))
+    /// The ended monitors that a check must not pass over.
+    pub(crate) fn unresolved(&self) -> impl Iterator<Item = &Task> {
+        self.finished.iter().filter(|task| {
+            let is_unheard = self.inbox.agent_of(task.task_id).is_some();
+            let counts = self.unresolved.iter().any(|it| it.id == task.task_id && (it.was_watching || is_unheard));
+            counts && !self.tasks().any(|later| is_restart(later, task))
+        })
     }
 
-    pub(crate) fn forget_loss(&mut self, id: TaskId) {
-        self.lost.retain(|lost| *lost != id);
+    /// Takes an ended monitor out of the checks.
+    pub(crate) fn resolve(&mut self, id: TaskId) {
+        self.unresolved.retain(|it| it.id != id);
     }
 }
 

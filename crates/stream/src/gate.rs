@@ -29,6 +29,7 @@ pub(crate) struct Gate {
     withheld: usize,
     pub(crate) tally: Tally,
     pub(crate) triage: Triage,
+    /// What a silence means: a prompt, a stall, or the wait for a reply.
     pub(crate) silence: Silence,
     overflow: Overflow,
     only_at_end: bool,

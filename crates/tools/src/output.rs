@@ -70,6 +70,7 @@ fn page(
     to: Option<u64>,
     grep: Option<String>,
 ) -> io::Result<String> {
+    let is_search = grep.is_some();
     let query = LogQuery { lines: from.unwrap_or(1)..=to.unwrap_or(u64::MAX), grep, shows_secrets: false };
     let (mut lines, mut last) = (Vec::new(), None);
     let mut room = PAGE_CHARS;
@@ -104,6 +105,9 @@ fn page(
         }
         Err(Stop::Full(next)) if from.is_some() => format!("\nMore: from_line={next}."),
         Err(Stop::Full(earlier)) => format!("\nEarlier: to_line={earlier}."),
+        Ok(()) if lines.is_empty() && is_search => {
+            return Ok(format!("No line matches. {} has {} so far.", task.task_id, task.tally.lines));
+        }
         Ok(()) if lines.is_empty() => {
             return Ok(format!("No such lines. {} has {} so far.", task.task_id, task.tally.lines));
         }

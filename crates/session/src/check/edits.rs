@@ -1,6 +1,7 @@
 //! When the project was last edited. A run that began earlier cannot have seen that.
 
 use crate::files::unignored;
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
@@ -9,6 +10,8 @@ const LONGEST_SEARCH: Duration = Duration::from_secs(1);
 /// An edit to a file with such an extension or name should make something run. One to a README or a picture need not.
 const SOURCES: &str = "c cc cjs clj cpp cs cts dart elm erl ex exs fs go h hpp hs java jl js jsx kt lua mjs ml mts php pl py \
     rb rs scala sh svelte swift ts tsx vue zig cfg gradle ini json mk mod proto sql toml yaml yml";
+/// A folder and a file that comes into it get their times at most this far apart.
+const SAME_MOMENT: Duration = Duration::from_millis(20);
 const SOURCE_NAMES: [&str; 2] = ["Makefile", "Gemfile"];
 
 #[derive(Clone, Debug)]
@@ -26,11 +29,14 @@ pub(super) struct Edits {
     pub(super) source: Option<Edit>,
     /// The last folder in which a file came or went.
     pub(super) folder: Option<Edit>,
+    /// The last folder from which something went. It may have been a source file.
+    pub(super) removal: Option<Edit>,
 }
 
 impl Edits {
     /// Looks at all that git does not ignore in these projects, less logs and what is in `state_folder`.
-    pub(super) fn find(projects: &[PathBuf], state_folder: &Path) -> Self {
+    /// Removals are looked for only after `since`.
+    pub(super) fn find(projects: &[PathBuf], state_folder: &Path, since: Instant) -> Self {
         let (now, clock) = (Instant::now(), SystemTime::now());
         let mut edits = Edits::default();
         for project in projects {
@@ -43,7 +49,7 @@ impl Edits {
                     continue;
                 }
                 let Ok(metadata) = entry.metadata() else { continue };
-                let Ok(modified) = metadata.modified() else { continue };
+                let Some(modified) = changed_at(&metadata) else { continue };
                 // A time in the future is a wrong clock's, unless the file was written during this search.
                 let at = match clock.duration_since(modified) {
                     Ok(age) => now.checked_sub(age),
@@ -59,6 +65,9 @@ impl Edits {
                 };
                 if metadata.is_dir() {
                     keep_if_later(&mut edits.folder);
+                    if at > since && !has_gained(entry.path(), modified) {
+                        keep_if_later(&mut edits.removal);
+                    }
                     continue;
                 }
                 keep_if_later(&mut edits.file);
@@ -70,4 +79,25 @@ impl Edits {
         }
         edits
     }
+}
+
+/// A file that is renamed into place keeps its old time of modification, but Unix notes when its inode changed.
+fn changed_at(metadata: &Metadata) -> Option<SystemTime> {
+    #[cfg(unix)]
+    if metadata.is_file() {
+        use std::os::unix::fs::MetadataExt;
+        let since_epoch = Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
+        return SystemTime::UNIX_EPOCH.checked_add(since_epoch);
+    }
+    metadata.modified().ok()
+}
+
+/// Whether a folder's change `at` that time is explained by its own creation, or by that of something in it.
+fn has_gained(folder: &Path, at: SystemTime) -> bool {
+    let is_then = |time: SystemTime| time.duration_since(at).unwrap_or_else(|early| early.duration()) <= SAME_MOMENT;
+    let came_then = |entry: Metadata| {
+        entry.created().is_ok_and(is_then) || (entry.is_file() && changed_at(&entry).is_some_and(is_then))
+    };
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.flat_map(|entry| entry.metadata()).chain(folder.metadata()).any(came_then)
 }

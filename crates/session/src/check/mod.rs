@@ -64,7 +64,7 @@ impl Check {
             let line = format!("is not counted: it watches another checkout, {}.", task.project.display());
             answers.push((task.clone(), Contribution::NotCounted, line));
         }
-        for task in shared.table().losses().filter(|task| is_here(task)) {
+        for task in shared.table().unresolved().filter(|task| is_here(task)) {
             let cause = task.ending.map(|ending| ending.cause.to_string()).unwrap_or_default();
             let line = format!("has ended ({cause}). Start it again, or pass it to task_stop to leave it out.");
             let answer = match task.status() {
@@ -208,6 +208,7 @@ fn add_up(answers: &[(Task, Contribution, String)], waited: &Waited) -> (Option<
     };
     let good = answers.iter().filter(|(_, answer, _)| matches!(answer, Contribution::Good)).count();
     let doubt = unseen(if waited.was_cut_short { &waited.edits.file } else { &waited.edits.source });
+    let doubt = doubt.or_else(|| unseen(&waited.edits.removal));
     let stale = waited.edits.source.as_ref().and_then(|edit| {
         let is_older = |seen: &&Seen| {
             let began = seen.standing.verdicts.iter().map(|verdict| verdict.began).max().unwrap_or(seen.started);

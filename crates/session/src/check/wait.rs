@@ -46,7 +46,9 @@ pub(super) fn wait(shared: &Shared, counts: &dyn Fn(&Task) -> bool, timeout: Dur
     for monitor in &watched {
         monitor.remote.look_at_files();
     }
-    let edits = Edits::find(&projects, shared.store.root());
+    let age = shared.table().running.iter().map(|running| running.task.age_ms()).max().unwrap_or(0);
+    let oldest_start = start.checked_sub(Duration::from_millis(age)).unwrap_or(start);
+    let edits = Edits::find(&projects, shared.store.root(), oldest_start);
     shared.look_at_ports();
     // The run usually begins while the model is still writing its call. That is known to be the edit's only if
     // the project's last change came after the run before and after the last check, and this run soon followed it.

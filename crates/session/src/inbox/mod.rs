@@ -69,7 +69,7 @@ impl Inbox {
         let Some(oldest) = self.queues.iter().position(is_unheard) else { return };
         let oldest = self.queues.remove(oldest);
         if let Some(next) = self.queues.iter_mut().find(|queue| is_unheard(queue)) {
-            next.count_in(&oldest);
+            next.count_ending_of(&oldest);
         }
     }
 
@@ -105,7 +105,7 @@ impl Inbox {
         }
         for content in draft.leftovers {
             if let Some(queue) = self.queue_mut(content.task.task_id) {
-                queue.put_back(content);
+                queue.return_unsent(content);
             }
         }
         delivery

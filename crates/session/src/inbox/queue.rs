@@ -35,7 +35,7 @@ pub(super) struct Queue {
     shown: u64,
     /// The state that the agent was last told.
     told: Option<State>,
-    /// How many of its contents are being rendered.
+    /// How many drafts that are being rendered hold a [`Content`] of it.
     drafts: usize,
 }
 
@@ -161,8 +161,8 @@ impl Queue {
         self.drafts > 0 || !self.lent.is_empty()
     }
 
-    /// Takes over the duty to say that `other` has ended, as a count.
-    pub(super) fn count_in(&mut self, other: &Queue) {
+    /// Adds the ending of `other`, which is being dropped, to the count of endings that this one reports.
+    pub(super) fn count_ending_of(&mut self, other: &Queue) {
         let failed = usize::from(other.task.status() == Status::Failed);
         self.pending.untold.add(other.pending.untold);
         self.pending.untold.add(Untold { endings: 1, failed });
@@ -179,7 +179,7 @@ impl Queue {
         self.clock.due().filter(|_| self.task.status() != Status::Cancelled)
     }
 
-    /// Takes out what is pending, to be rendered. [`Queue::lend`] or [`Queue::put_back`] must follow.
+    /// Takes out what is pending, to be rendered. [`Queue::lend`] or [`Queue::return_unsent`] must follow.
     pub(super) fn draft(&mut self, last_edit: Option<Instant>, now: Instant) -> Content {
         self.drafts += 1;
         Content {
@@ -219,7 +219,7 @@ impl Queue {
     }
 
     /// Takes back a content for which the delivery had no room.
-    pub(super) fn put_back(&mut self, content: Content) {
+    pub(super) fn return_unsent(&mut self, content: Content) {
         self.drafts -= 1;
         self.told = content.told;
         for (reason, since) in content.reasons {
@@ -268,7 +268,7 @@ impl Queue {
             Reason::Summary | Reason::Ended => false,
             _ => true,
         };
-        // Such news has still come to something, which the state and the lines show.
+        // If the state has overtaken every reason, something has still changed, and the lines show what.
         let is_outdated = self.task.ending.is_none() && self.clock.reasons().any(|reason| reason != Reason::Summary);
         self.clock.reasons().filter(holds).max().or(is_outdated.then_some(Reason::Changed))
     }
