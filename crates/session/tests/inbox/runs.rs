@@ -55,9 +55,12 @@ fn one_watchers_pass_does_not_overtake_anothers_failure() {
 #[test]
 fn a_later_step_of_a_job_does_not_overtake_a_failure() {
     let mut agent = agent();
-    agent.say("Running unit").wait(5000).away = true;
-    agent.say("test adds ... FAILED\ntest result: FAILED. 0 passed; 1 failed").wait(3000);
-    agent.say("Running docs\ntest result: ok. 2 passed; 0 failed").wait(3000);
+    let verdict = |word, counts| {
+        format!("test result: {word}. {counts}; 0 ignored; 0 measured; 0 filtered out; finished in 0.01s")
+    };
+    agent.say("     Running unittests src/lib.rs").wait(5000).away = true;
+    agent.say(&format!("test adds ... FAILED\n{}", verdict("FAILED", "0 passed; 1 failed"))).wait(3000);
+    agent.say(&format!("   Doc-tests app\n{}", verdict("ok", "2 passed; 0 failed"))).wait(3000);
     assert!(agent.take().last().contains("adds ... FAILED"), "{}", agent.last());
     assert!(!agent.has_heard_good_news(), "{}", agent.all());
 }
