@@ -26,6 +26,8 @@ pub(crate) struct Stages {
     /// When a poll's run matched `until`.
     matched_at: Option<Instant>,
     last_line: Option<(u64, String, Instant)>,
+    /// The one before it, which may be the name of a secret in it.
+    line_before: Option<(u64, String)>,
 }
 
 /// What becomes of output that is like the output before it.
@@ -56,6 +58,7 @@ impl Stages {
             closed: None,
             matched_at: None,
             last_line: None,
+            line_before: None,
         }
     }
 
@@ -85,13 +88,19 @@ impl Stages {
     /// The latest line, whatever became of it, masked and cut, and when it came.
     pub(crate) fn last_line(&self) -> Option<(String, Instant)> {
         let (number, text, at) = self.last_line.as_ref()?;
-        Some((cut(&LineMasker::new(self.masker.clone()).mask(*number, text), MAX_LINE_CHARS), *at))
+        let mut masker = LineMasker::new(self.masker.clone());
+        if let Some((number, text)) = &self.line_before {
+            masker.mask(*number, text);
+        }
+        Some((cut(&masker.mask(*number, text), MAX_LINE_CHARS), *at))
     }
 
     fn accept(&mut self, mut block: Block<'_>, now: Instant) {
         self.gate.tally.blank += block.blanks();
-        if let Some((number, text)) = block.lines_backwards().next() {
-            self.last_line = Some((number, text.to_owned(), now));
+        let mut backwards = block.lines_backwards().map(|(number, text)| (number, text.to_owned()));
+        if let Some((number, text)) = backwards.next() {
+            let earlier = self.last_line.replace((number, text, now));
+            self.line_before = backwards.next().or(earlier.map(|(number, text, _)| (number, text)));
         }
         while self.closed.is_none() {
             let first = |pattern: &Option<Pattern>| pattern.as_ref().and_then(|pattern| pattern.first_match(block));

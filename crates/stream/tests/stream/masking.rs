@@ -264,3 +264,20 @@ proptest! {
         prop_assert!(text.contains("[masked]") && !leaks(&text, &secret), "{text}");
     }
 }
+
+#[test]
+fn the_last_line_is_masked_by_the_line_before_it() {
+    let secret = random(12);
+    for name in ["- name: DB_PASSWORD\n  value: ", "password: |\n  "] {
+        let text = format!("{name}{secret}\n");
+        let (first, second) = text.split_at(text.find('\n').unwrap() + 1);
+        for writes in [vec![text.as_str()], vec![first, second]] {
+            let mut rig = Rig::plain();
+            for write in writes {
+                rig.write(write);
+            }
+            let (last, _) = rig.stream.last_line().unwrap();
+            assert!(last.ends_with("[masked]"), "{last}");
+        }
+    }
+}
