@@ -1,13 +1,14 @@
 //! Hides secrets in lines that are on their way to a model.
 //!
 //! A line is masked whole, before anything cuts, folds or compares it. A secret shows by its shape (`shapes`), by the
-//! name before it (`labels`), by the line before it (`preceding`), or by being the value of a secret variable.
+//! name before it (`labels`), by the lines before it (`preceding`, `table`), or by being the value of a secret variable.
 //! No rule goes by randomness alone, so commit hashes and ids stay.
 
 mod labels;
 mod names;
 mod preceding;
 mod shapes;
+mod table;
 mod values;
 
 use preceding::Preceding;
@@ -16,6 +17,7 @@ use std::ffi::OsString;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
+use table::Table;
 
 /// What stands in a secret's place.
 pub const MASKED: &str = "[masked]";
@@ -45,10 +47,11 @@ impl Masker {
     /// `text`, which may have several lines, with each secret in it replaced by [`MASKED`].
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let mut preceding = Preceding::default();
+        let mut table = Table::default();
         let mut secrets = Vec::new();
         let mut start = 0;
         for (number, line) in (1..).zip(text.split('\n')) {
-            let found = self.find(line).into_iter().chain(preceding.find(number, line));
+            let found = self.find(line).into_iter().chain(preceding.find(number, line)).chain(table.find(line));
             secrets.extend(found.map(|secret| start + secret.start..start + secret.end));
             start += line.len() + 1;
         }
@@ -92,18 +95,20 @@ impl fmt::Debug for Masker {
 pub struct LineMasker {
     masker: Arc<Masker>,
     preceding: Preceding,
+    table: Table,
 }
 
 impl LineMasker {
     /// One that has seen no line yet.
     pub fn new(masker: Arc<Masker>) -> Self {
-        LineMasker { masker, preceding: Preceding::default() }
+        LineMasker { masker, preceding: Preceding::default(), table: Table::default() }
     }
 
     /// The line with this number, masked. Lines may be skipped.
     pub fn mask<'a>(&mut self, number: u64, line: &'a str) -> Cow<'a, str> {
         let mut secrets = self.masker.find(line);
         secrets.extend(self.preceding.find(number, line));
+        secrets.extend(self.table.find(line));
         replace(line, secrets)
     }
 }

@@ -281,3 +281,25 @@ fn the_last_line_is_masked_by_the_line_before_it() {
         }
     }
 }
+
+#[test]
+fn a_tables_column_under_a_secrets_name_is_masked() {
+    let (one, two) = (random(12), random(9));
+    let psql = format!(
+        " id | name  | password | api_key\n----+-------+----------+--------\n  1 | amber | {one} | {two}\n  2 | basil | {two} | \n(2 rows)\n"
+    );
+    let mysql = format!(
+        "+-------+-------+\n| token | name  |\n+-------+-------+\n| {one} | amber |\n+-------+-------+\n| {two} | basil |\n"
+    );
+    for table in [psql, mysql] {
+        let masked = Masker::default().mask(&table).into_owned();
+        assert_eq!(masked, table.replace(&one, "[masked]").replace(&two, "[masked]"));
+    }
+    for plain in [
+        "| setting | value |\n| --- | --- |\n| password | required |\n| hostname9 | db |\n",
+        "api | password\napi | listening3000\n",
+        " id | password\n----+---------\n(0 rows)\napi | listening3000\n",
+    ] {
+        assert_eq!(Masker::default().mask(plain), plain);
+    }
+}
