@@ -170,7 +170,7 @@ fn exit_status(cause: Cause, awaits_until: bool, counts_events: bool) -> ExitCod
 }
 
 /// A description names only this project's monitors, since every project may have a `web`.
-fn to_replace(session: &Session, name: &str) -> Result<Task, String> {
+fn to_replace(session: &Session, name: &str) -> Result<Task, stop::StopError> {
     if name.starts_with("mon_") {
         return stop::find(session.store(), name);
     }
@@ -178,7 +178,7 @@ fn to_replace(session: &Session, name: &str) -> Result<Task, String> {
     let mut tasks = session.store().all_tasks();
     tasks.retain(|task| task.project == workspace.root());
     Task::named(tasks, name).map_err(|error| match error {
-        UnknownTask::Missing(name) => format!("no monitor of this project is called {name:?}. Nothing was started."),
-        error => error.to_string(),
+        UnknownTask::Missing(name) => stop::StopError::NotInProject(name),
+        error => error.into(),
     })
 }

@@ -5,7 +5,7 @@ use crate::table::Cells;
 use std::io::{self, Write};
 use std::process::ExitCode;
 use std::thread;
-use tailcue::{Store, Task};
+use tailcue::{Store, Task, TaskId, UnknownTask};
 
 /// Stop a monitor and every process it started. Its agent is told, without being woken
 #[derive(clap::Args)]
@@ -19,6 +19,21 @@ pub struct Stop {
     all: bool,
 }
 
+/// Why a monitor was not stopped.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum StopError {
+    #[error(transparent)]
+    Unknown(#[from] UnknownTask),
+    #[error("no monitor of this project is called {0:?}. Nothing was started.")]
+    NotInProject(String),
+    #[error("the record of {0} is damaged, and no session is running it.")]
+    Damaged(TaskId),
+    #[error("process {owner}, which owns {id}, does not answer ({cause}). Ending it ends the monitor.")]
+    Unanswered { id: TaskId, owner: u32, cause: io::Error },
+    #[error("{0} was told to stop and has not finished yet.")]
+    Unfinished(TaskId),
+}
+
 impl Stop {
     pub fn main(self) -> Outcome {
         let store = Store::from_env();
@@ -28,10 +43,10 @@ impl Stop {
     }
 }
 
-pub(super) fn find(store: &Store, name: &str) -> Result<Task, String> {
-    let id = store.resolve(name).map_err(|error| error.to_string())?;
+pub(super) fn find(store: &Store, name: &str) -> Result<Task, StopError> {
+    let id = store.resolve(name)?;
     let task = store.task(id).or_else(|| store.live_tasks().into_iter().find(|task| task.task_id == id));
-    task.ok_or_else(|| format!("the record of {id} is damaged, and no session is running it."))
+    task.ok_or(StopError::Damaged(id))
 }
 
 /// Each command may take its grace period to stop, so all are stopped at once.
@@ -49,7 +64,7 @@ fn stop_all(store: &Store) -> Outcome {
             match stop.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
                 Ok(report) => writeln!(io::stdout(), "{report}: {}", Cells::of(task).description)?,
                 Err(error) => {
-                    warn(&error);
+                    warn(&error.to_string());
                     status = ExitCode::FAILURE;
                 }
             }
@@ -59,15 +74,13 @@ fn stop_all(store: &Store) -> Outcome {
 }
 
 /// Stops `task` if it is running, and says how it ended.
-pub(super) fn stop(store: &Store, task: &Task) -> Result<String, String> {
+pub(super) fn stop(store: &Store, task: &Task) -> Result<String, StopError> {
     let id = task.task_id;
-    let unanswered = |error| {
-        format!("process {}, which owns {id}, does not answer ({error}). Ending it ends the monitor.", task.owner_pid)
-    };
+    let unanswered = |cause| StopError::Unanswered { id, owner: task.owner_pid, cause };
     let (already, task) = match task.ending {
         Some(_) => ("had already ended: ", task.clone()),
         None => ("", store.stop(task).map_err(unanswered)?),
     };
-    let ending = task.ending.ok_or_else(|| format!("{id} was told to stop and has not finished yet."))?;
+    let ending = task.ending.ok_or(StopError::Unfinished(id))?;
     Ok(format!("{id} {already}{} ({})", task.status(), ending.cause))
 }

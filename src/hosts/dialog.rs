@@ -24,7 +24,7 @@ pub struct Prompt {
 }
 
 /// A terminal's size, or the part of it that a dialog has for a command and its folder.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Size {
     pub columns: usize,
     pub rows: usize,
@@ -38,6 +38,15 @@ pub enum Dialog {
     /// As a message of this many lines, and then form fields of two lines each.
     Folded(Size, usize),
 }
+
+/// The refusal of a command that does not fit a dialog of this size.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "This command needs the user's approval, and is too long for the host's dialog to show whole \
+     ({} rows of {} columns). Nothing was started. Shorten it, or ask the user to enlarge the terminal or to run it.",
+    .0.rows, .0.columns
+)]
+pub struct TooLong(Size);
 
 impl Size {
     /// The size of the host's terminal, or a common size for a host's daemon, which has none.
@@ -93,8 +102,8 @@ impl Prompt {
         Prompt { reason, rules: Vec::new(), can_be_saved: false, ..self }
     }
 
-    /// The command and its folder in rows that fit `room`. Lines share rows if they must. An `Err` is the refusal.
-    pub fn rows(&self, room: Size) -> Result<Vec<String>, String> {
+    /// The command and its folder in rows that fit `room`. Lines share rows if they must.
+    pub fn rows(&self, room: Size) -> Result<Vec<String>, TooLong> {
         let (command, folder) = (visible(&self.command), format!("Folder: {}", visible(&self.directory)));
         let lay_out = |command: &str| -> Vec<String> {
             let indented = command.split("\n    ").flat_map(|line| wrap(line, room.columns - 2));
@@ -104,18 +113,11 @@ impl Prompt {
                 .collect()
         };
         let layouts = [lay_out(&command), lay_out(&command.replace("\n    ", " "))];
-        layouts.into_iter().find(|rows| rows.len() <= room.rows).ok_or_else(|| {
-            format!(
-                "This command needs the user's approval, and is too long for the host's dialog to show whole \
-                 ({} rows of {} columns). Nothing was started. Shorten it, or ask the user to enlarge the terminal \
-                 or to run it.",
-                room.rows, room.columns
-            )
-        })
+        layouts.into_iter().find(|rows| rows.len() <= room.rows).ok_or(TooLong(room))
     }
 
     /// The whole question as one text. With no `room` the dialog is not known to cut anything.
-    pub fn text(&self, room: Option<Size>) -> Result<String, String> {
+    pub fn text(&self, room: Option<Size>) -> Result<String, TooLong> {
         let body = match room {
             Some(room) => self.rows(room)?.join("\n"),
             None => format!("\n    {}\n\nFolder: {}", visible(&self.command), visible(&self.directory)),

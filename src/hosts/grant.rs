@@ -25,17 +25,21 @@ pub enum Network {
     Withheld(String),
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("This command needs the network, so nothing was started. {0}")]
+pub struct NoNetwork(String);
+
 const OPENED: &str = "It gets the network, which the sandbox otherwise blocks.";
 const VARIABLES: &str = "It gets the variables of your shell, which may hold credentials.";
 
 impl Grant {
-    /// The grant that the command gets if it starts. `prompt` becomes a question that says so. An `Err` refuses it.
+    /// The grant that the command gets if it starts. `prompt` becomes a question that says so.
     pub fn offer(
         host: Option<Host>,
         meta: &Map<String, Value>,
         prepared: &Prepared,
         prompt: &mut Option<Prompt>,
-    ) -> Result<Option<Grant>, String> {
+    ) -> Result<Option<Grant>, NoNetwork> {
         let read_only = match prepared {
             Prepared::Ready(launch) => Some(hosting::approval(launch)).filter(|command| command.read_only()),
             Prepared::NeedsApproval(_) => None,
@@ -46,7 +50,7 @@ impl Grant {
         let Some(grant) = host.and_then(|host| host.integration().grant(meta)) else { return Ok(None) };
         match (&grant.network, read_only) {
             (Network::Withheld(why), Some(_)) => {
-                return Err(format!("This command needs the network, so nothing was started. {why}"));
+                return Err(NoNetwork(why.clone()));
             }
             (Network::Opened | Network::Unchanged, Some(command)) => {
                 let reason = if grant.network == Network::Opened { OPENED } else { VARIABLES };

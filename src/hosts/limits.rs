@@ -3,19 +3,20 @@
 //! The server, the hooks and `tailcue check` all come here, so that they agree.
 
 use super::dialog::Prompt;
-use super::setup::{Target, json_edit::Document};
+use super::setup::{SetupError, Target, json_edit::Document};
 use super::{Host, lineage};
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use tailcue::MonitorArgs;
-use tailcue_policy::{Approved, Policy, ReadLimits, Verdict, Workspace};
+use tailcue_policy::{Approved, HostLimits, Policy, Verdict, Workspace};
 use tailcue_process::Shell;
 
 #[derive(Default)]
 pub struct Limits {
     /// The limits on paths and on commands.
-    pub reads: ReadLimits,
+    pub reads: HostLimits,
     /// The setting that turns on a sandbox that monitors run outside of.
     pub sandbox: Option<String>,
     /// The shell to use, where the system's best cannot start in the sandbox that monitors run inside.
@@ -39,15 +40,36 @@ pub enum Ruling {
     Deny(String),
 }
 
+/// Why a host's limits cannot be read.
+#[derive(Debug, thiserror::Error)]
+pub enum LimitsError {
+    #[error("The limits set in {host} cannot be read, so nothing may start. {cause}")]
+    InHost { host: String, cause: Box<LimitsError> },
+    #[error("{name}: {cause}")]
+    Unreadable { name: String, cause: Box<dyn Error + Send + Sync> },
+    #[error("{name}: {key} must be {expected}.")]
+    WrongType { name: String, key: String, expected: &'static str },
+    #[error(transparent)]
+    Setup(#[from] SetupError),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}
+
+impl LimitsError {
+    /// `name` is the file, or where else the settings came from.
+    pub fn unreadable(name: impl ToString, cause: impl Error + Send + Sync + 'static) -> Self {
+        LimitsError::Unreadable { name: name.to_string(), cause: cause.into() }
+    }
+}
+
 impl Limits {
     /// Reads them afresh. A file that cannot be read is an error, since it may hold a limit.
-    pub fn read(host: Option<Host>, workspace: &Workspace, meta: &Map<String, Value>) -> Result<Self, String> {
+    pub fn read(host: Option<Host>, workspace: &Workspace, meta: &Map<String, Value>) -> Result<Self, LimitsError> {
         let Some(host) = host else { return Ok(Limits::default()) };
-        let target = Target::of(host).map_err(|error| error.to_string())?;
+        let target = Target::of(host)?;
         let sources = Sources { target: &target, workspace, arguments: lineage::host_arguments(), meta };
         let limits = host.integration().limits(&sources);
-        limits
-            .map_err(|cause| format!("The limits set in {} cannot be read, so nothing may start. {cause}", host.name()))
+        limits.map_err(|cause| LimitsError::InHost { host: host.name(), cause: cause.into() })
     }
 }
 
@@ -68,7 +90,7 @@ fn try_ruling(host: Option<Host>, folders: Vec<PathBuf>, args: &MonitorArgs) -> 
     if let Some(shell) = shell {
         workspace = workspace.with_shell(shell);
     }
-    let policy = Policy::load(&workspace)?.with_limits(reads);
+    let policy = Policy::load(&workspace)?.with_limits(reads.0);
     Ok(match tailcue_session::verdict(&policy, args) {
         Verdict::Allow(command) => match sandbox_prompt(&command, sandbox.as_deref()) {
             Some(prompt) => Ruling::Ask(prompt),
@@ -109,11 +131,11 @@ pub struct Settings {
 
 impl Settings {
     /// A missing file is empty.
-    pub fn read(path: &Path) -> Result<Self, String> {
-        Ok(Settings { name: path.display().to_string(), value: Document::read(path)?.value() })
+    pub fn read(path: &Path) -> Result<Self, LimitsError> {
+        Ok(Settings { name: path.display().to_string(), value: Document::open(path)?.value() })
     }
 
-    pub fn read_all(paths: impl IntoIterator<Item = PathBuf>) -> Result<Vec<Self>, String> {
+    pub fn read_all(paths: impl IntoIterator<Item = PathBuf>) -> Result<Vec<Self>, LimitsError> {
         paths.into_iter().map(|path| Settings::read(&path)).collect()
     }
 
@@ -124,27 +146,31 @@ impl Settings {
         folder: &Path,
         user: PathBuf,
         project: PathBuf,
-    ) -> Result<Vec<Self>, String> {
+    ) -> Result<Vec<Self>, LimitsError> {
         let moved = |file: &str| variable(&format!("{prefix}_SYSTEM_{file}_PATH"));
         let system = moved("SETTINGS").unwrap_or_else(|| folder.join("settings.json"));
         let defaults = moved("DEFAULTS").unwrap_or_else(|| system.with_file_name("system-defaults.json"));
         Settings::read_all([defaults, user, project, system])
     }
 
-    pub fn parse(name: &str, text: &str) -> Result<Self, String> {
+    pub fn parse(name: &str, text: &str) -> Result<Self, LimitsError> {
         let value = jsonc_parser::parse_to_serde_value(text, &Default::default());
-        Ok(Settings { name: name.into(), value: value.map_err(|error| format!("{name}: {error}"))? })
+        Ok(Settings { name: name.into(), value: value.map_err(|error| LimitsError::unreadable(name, error))? })
     }
 
     /// The list of strings at a JSON pointer.
-    pub fn list(&self, pointer: &str) -> Result<Vec<String>, String> {
+    pub fn list(&self, pointer: &str) -> Result<Vec<String>, LimitsError> {
         let Some(list) = self.value.pointer(pointer).filter(|list| !list.is_null()) else { return Ok(Vec::new()) };
         let key = pointer.trim_start_matches('/').replace('/', ".");
-        serde_json::from_value(list.clone()).map_err(|_| format!("{}: {key} must be a list of strings.", self.name))
+        serde_json::from_value(list.clone()).map_err(|_| LimitsError::WrongType {
+            name: self.name.clone(),
+            key,
+            expected: "a list of strings",
+        })
     }
 
     /// The name of the last of `layers` that has a list at `pointer`, and that list.
-    pub fn last_list<'a>(layers: &'a [Settings], pointer: &str) -> Result<Option<(&'a str, Vec<String>)>, String> {
+    pub fn last_list<'a>(layers: &'a [Settings], pointer: &str) -> Result<Option<(&'a str, Vec<String>)>, LimitsError> {
         match Settings::last(layers, pointer) {
             Some((layer, list)) if !list.is_null() => Ok(Some((&layer.name, layer.list(pointer)?))),
             _ => Ok(None),
@@ -172,15 +198,23 @@ pub fn variable(name: &str) -> Option<PathBuf> {
 }
 
 /// The files in `folder` with this extension, in order. A missing folder has none.
-pub fn files_in(folder: &Path, extension: &str) -> Result<Vec<PathBuf>, String> {
+pub fn files_in(folder: &Path, extension: &str) -> Result<Vec<PathBuf>, LimitsError> {
     let listed = std::fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut files: Vec<PathBuf> = match listed {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => Vec::new(),
-        listed => listed.map_err(|error| format!("{}: {error}", folder.display()))?,
+        listed => listed.map_err(|error| LimitsError::unreadable(folder.display(), error))?,
     };
     files.retain(|file| file.extension().is_some_and(|own| own == extension));
     files.sort();
     Ok(files)
+}
+
+pub fn read_text(path: &Path) -> Result<String, LimitsError> {
+    tailcue_policy::read_settings(path).map_err(|error| LimitsError::unreadable(path.display(), error))
+}
+
+pub fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T, LimitsError> {
+    toml_edit::de::from_str(&read_text(path)?).map_err(|error| LimitsError::unreadable(path.display(), error))
 }
 
 /// How a message names a rule, which is given as the user wrote it in `source`.

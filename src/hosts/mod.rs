@@ -30,14 +30,14 @@ pub use list::Host;
 
 use delivery::Driver;
 use dialog::{Dialog, Size};
-use limits::{Limits, Sources};
+use limits::{Limits, LimitsError, Sources};
 use serde_json::{Map, Value};
 use setup::{Check, Step, Target};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
-use tailcue::{Agent, Session};
+use tailcue::{Agent, Session, StartError};
 use tailcue_session::{Answer, Hangup, HookHandler};
 use tailcue_tools::BY_WAITING;
 
@@ -78,7 +78,7 @@ pub trait Integration: Sync {
     fn diagnose(&self, target: &Target) -> Vec<Check>;
 
     /// The limits on reading, and the sandbox, that the user has set in the host. An `Err` names the file at fault.
-    fn limits(&self, sources: &Sources<'_>) -> Result<Limits, String>;
+    fn limits(&self, sources: &Sources<'_>) -> Result<Limits, LimitsError>;
 
     /// What an approved command gets, where the host's sandbox holds every monitor. `meta` came with the call.
     fn grant(&self, _meta: &Map<String, Value>) -> Option<grant::Grant> {
@@ -134,8 +134,8 @@ pub trait Adapter: Send + Sync {
         false
     }
 
-    /// Is given each tool call, and says who made it. An `Err` refuses the call.
-    fn caller(&self, call: &mut Call<'_>) -> Result<Caller, String>;
+    /// Is given each tool call, and says who made it.
+    fn caller(&self, call: &mut Call<'_>) -> Result<Caller, CallRefusal>;
 }
 
 /// Passes the hooks that reach a session's socket to its adapter.
@@ -171,6 +171,27 @@ pub struct Call<'a> {
     /// An adapter removes any argument that its own plugin added.
     pub arguments: &'a mut Map<String, Value>,
     pub meta: &'a Map<String, Value>,
+}
+
+/// Why an adapter refuses a call.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum CallRefusal {
+    #[error("{NO_INPUT}")]
+    NoInput,
+    #[error("{0} belongs to another conversation.")]
+    OtherConversation(String),
+    #[error(
+        "Codex gave this thread the tailcue server of another, so their events would mix. \
+         Nothing was done. Ask the user to update tailcue."
+    )]
+    SharedServer,
+    #[error(
+        "Codex did not say how its sandbox is set up, and tailcue runs no command outside it. \
+         Nothing was started. Ask the user to update Codex."
+    )]
+    UnknownSandbox,
+    #[error("{}", StartError::PoolFull)]
+    PoolFull,
 }
 
 /// Who made a call.

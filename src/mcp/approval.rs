@@ -1,7 +1,7 @@
 //! Asks the user about a command, by MCP elicitation.
 
 use super::protocol::{Context, asks_by_result, from_json, needs_input};
-use crate::hosts::dialog::{Dialog, Prompt, Size};
+use crate::hosts::dialog::{Dialog, Prompt, Size, TooLong};
 use crate::hosts::{Adapter, Host};
 use crate::visible::visible;
 use rmcp::model::{CallToolRequestParams, ElicitRequest, ServerRequest};
@@ -84,8 +84,7 @@ pub async fn obtain(
     if !has_forms || adapter.is_some_and(|adapter| adapter.is_unattended()) {
         return Err(unasked(prompt, "this client cannot ask"));
     }
-    let form =
-        form(prompt, host.and_then(|host| host.integration().dialog(Size::of_terminal()))).map_err(Failure::Refused)?;
+    let form = form(prompt, host.and_then(|host| host.integration().dialog(Size::of_terminal()))).map_err(refused)?;
     let mut asked_at = Instant::now();
     let answer = if !asks_by_result(context) {
         ask_by_request(&form, context).await
@@ -110,6 +109,10 @@ pub async fn obtain(
         questions.approved.lock().await.insert(key, prompt.repeats);
     }
     Ok(if choice == ALWAYS && prompt.can_be_saved { Yes::Always } else { Yes::Once })
+}
+
+pub fn refused(error: impl std::error::Error) -> Failure {
+    Failure::Refused(error.to_string())
 }
 
 /// The refusal of a command that nobody could be asked about.
@@ -158,8 +161,7 @@ async fn ask_by_request(form: &Value, context: &Context) -> Value {
     answer.await.unwrap_or_default()
 }
 
-/// An `Err` says that the dialog cannot show the whole command.
-fn form(prompt: &Prompt, dialog: Option<Dialog>) -> Result<Value, String> {
+fn form(prompt: &Prompt, dialog: Option<Dialog>) -> Result<Value, TooLong> {
     let (choices, help): (&[&str], _) = match (prompt.each_time, prompt.can_be_saved) {
         (true, _) => (&[ONCE], "This command is asked about each time."),
         (false, false) => (&[ONCE, SESSION], "\"session\" covers this exact command until the session ends."),

@@ -1,6 +1,6 @@
 //! The client's part in a tool call: its roots, its host's limits, and its user's approval.
 
-use super::approval::{self, Questions, Yes};
+use super::approval::{self, Questions, Yes, refused};
 use super::protocol::Context;
 use super::roots::Roots;
 use crate::hosts::dialog::Prompt;
@@ -84,14 +84,14 @@ async fn approve(client: &McpCaller<'_>, session: Arc<Session>, mut args: Monito
         if let Some(project) = project {
             workspace.move_to(&project)?;
         }
-        let Limits { reads, sandbox, shell } = Limits::read(host, &workspace, &meta).map_err(Failure::Refused)?;
+        let Limits { reads, sandbox, shell } = Limits::read(host, &workspace, &meta).map_err(refused)?;
         let workspace = shell.into_iter().fold(workspace, Workspace::with_shell);
-        let prepared = hosting::prepare(&session, args, &workspace, reads)?;
+        let prepared = hosting::prepare(&session, args, &workspace, reads.0)?;
         let mut prompt = match &prepared {
             Prepared::Ready(launch) => sandbox_prompt(hosting::approval(launch), sandbox.as_deref()),
             Prepared::NeedsApproval(unapproved) => Some(Prompt::of(unapproved.question()).outside(sandbox.as_deref())),
         };
-        let grant = Grant::offer(granting, &meta, &prepared, &mut prompt).map_err(Failure::Refused)?;
+        let grant = Grant::offer(granting, &meta, &prepared, &mut prompt).map_err(refused)?;
         Ok::<_, Failure>((prepared, prompt, grant))
     };
     let (prepared, prompt, grant) = unblock(prepare).await??;

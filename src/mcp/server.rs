@@ -108,7 +108,7 @@ impl ServerHandler for Server {
         let (host, adapter) = (self.host(&context), self.adapter(&context));
         let origin = match adapter.map(|adapter| adapter.caller(&mut call)).transpose() {
             Ok(origin) => origin.unwrap_or_default(),
-            Err(refusal) => return Ok(CallToolResult::error(vec![ContentBlock::text(refusal)]).into()),
+            Err(refusal) => return Ok(CallToolResult::error(vec![ContentBlock::text(refusal.to_string())]).into()),
         };
         let (roots, questions) = (&self.roots, &self.questions);
         let named = context.meta.get(checkout::CWD).and_then(Value::as_str).map(Into::into);

@@ -35,11 +35,12 @@ mod verdict;
 mod workspace;
 
 pub use config::{Config, ConfigError, LogSettings, OverflowSetting, ProjectFiles, UserConfig, replace_file};
-pub use limits::ReadLimits;
+pub use limits::{HostLimits, ReadLimits};
 pub use permissions::Permissions;
 pub use policy::{MAX_COMMAND_BYTES, Policy};
 pub use refusal::Refusal;
 pub use regular_file::read_settings;
+pub use rules::RuleError;
 pub use tailcue_process::Confinement;
 pub use verdict::{Approved, Question, Verdict};
 pub use workspace::Workspace;

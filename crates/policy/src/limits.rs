@@ -1,13 +1,18 @@
 //! Deny and ask rules as data: the user's own, and the limits that the user has set in an agent host.
 
+mod host;
+
+pub use host::HostLimits;
+
 use crate::links::spellings;
-use crate::pattern::{Token, exact, fixed_folder, matches, overlap, starred, wildcard};
+use crate::pattern::{Token, exact, fixed_folder, matches, overlap};
 use crate::regular_file::{MAX_HOST_FILE_MIB, read_if_present};
 use crate::rules::{CommandPattern, PathPattern, Rule, Target, path_tokens};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-/// Paths that a host may not read and commands that it may not run, or must ask about. They act as deny and ask rules do.
+/// Paths that a host may not read, or must ask about. They act as deny and ask rules do.
 ///
 /// In each method `label` names the limit in messages, which go on as in "`ls` is denied by …".
 #[derive(Debug, Clone, Default)]
@@ -82,32 +87,8 @@ impl ReadLimits {
     ///
     /// # Errors
     /// When the pattern is malformed.
-    pub fn deny(&mut self, pattern: &str, anchor: &Path, label: &str) -> Result<(), String> {
-        self.deny_except(pattern, anchor, &[], label)
-    }
-
-    /// Like [`ReadLimits::deny`], less the `exceptions`, each a pattern and its anchor. One that holds all of
-    /// `pattern` and more is the less specific, and does not count.
-    ///
-    /// # Errors
-    /// When a pattern is malformed.
-    pub fn deny_except(
-        &mut self,
-        pattern: &str,
-        anchor: &Path,
-        exceptions: &[(String, PathBuf)],
-        label: &str,
-    ) -> Result<(), String> {
-        let paths = parse_pattern(pattern, anchor, label)?;
-        let mut spared = Vec::new();
-        for (exception, anchor) in exceptions {
-            let exception = parse_pattern(exception, anchor, label)?;
-            if !exception.holds_parent_of(&paths) {
-                spared.push(exception);
-            }
-        }
-        let scope = Scope::Pattern { text: pattern.into(), anchor: anchor.into(), paths };
-        self.paths.push(PathLimit { spared, ..PathLimit::new(Effect::Deny, scope, label) });
+    pub fn deny(&mut self, pattern: &str, anchor: &Path, label: &str) -> io::Result<()> {
+        self.paths.push(PathLimit::new(Effect::Deny, Scope::pattern(pattern, anchor, label)?, label));
         Ok(())
     }
 
@@ -115,10 +96,8 @@ impl ReadLimits {
     ///
     /// # Errors
     /// When the pattern is malformed.
-    pub fn ask(&mut self, pattern: &str, anchor: &Path, label: &str) -> Result<(), String> {
-        let paths = parse_pattern(pattern, anchor, label)?;
-        let scope = Scope::Pattern { text: pattern.into(), anchor: anchor.into(), paths };
-        self.paths.push(PathLimit::new(Effect::Ask, scope, label));
+    pub fn ask(&mut self, pattern: &str, anchor: &Path, label: &str) -> io::Result<()> {
+        self.paths.push(PathLimit::new(Effect::Ask, Scope::pattern(pattern, anchor, label)?, label));
         Ok(())
     }
 
@@ -126,27 +105,12 @@ impl ReadLimits {
     ///
     /// # Errors
     /// When the file cannot be read.
-    pub fn ignore_file(&mut self, path: &Path, label: &str) -> Result<(), String> {
-        let bytes = read_if_present(path, MAX_HOST_FILE_MIB).map_err(|error| format!("{}: {error}", path.display()))?;
+    pub fn ignore_file(&mut self, path: &Path, label: &str) -> io::Result<()> {
+        let bytes = read_if_present(path, MAX_HOST_FILE_MIB)
+            .map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))?;
         let bytes = bytes.unwrap_or_default();
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-        self.deny_ignored(&text, path.parent().unwrap_or(path), label)
-    }
-
-    /// Denies what `lines`, in gitignore syntax, ignore below `folder`.
-    ///
-    /// # Errors
-    /// When a line has too many alternatives.
-    pub fn deny_ignored(&mut self, lines: &str, folder: &Path, label: &str) -> Result<(), String> {
-        self.add_ignored(Effect::Deny, lines, folder, label)
-    }
-
-    /// Like [`ReadLimits::deny_ignored`], but a read asks each time.
-    ///
-    /// # Errors
-    /// When a line has too many alternatives.
-    pub fn ask_ignored(&mut self, lines: &str, folder: &Path, label: &str) -> Result<(), String> {
-        self.add_ignored(Effect::Ask, lines, folder, label)
+        self.add_ignored(Effect::Deny, &text, path.parent().unwrap_or(path), label)
     }
 
     /// Makes a read outside all of `folders` ask each time.
@@ -157,50 +121,6 @@ impl ReadLimits {
     /// Like [`ReadLimits::only_within`], but such a read is denied.
     pub fn deny_outside(&mut self, folders: &[PathBuf], label: &str) {
         self.paths.push(PathLimit::new(Effect::Deny, Scope::outside(folders), label));
-    }
-
-    /// Denies the commands of `pattern`, which is written as inside `Monitor(…)`.
-    pub fn deny_command(&mut self, pattern: &str, label: &str) {
-        self.add_command(Effect::Deny, CommandPattern::new(pattern), label);
-    }
-
-    /// Denies this command. With more words or in another form, it asks.
-    pub fn deny_exact_command(&mut self, command: &str, label: &str) {
-        self.add_command(Effect::Deny, CommandPattern::with_no_more_words(command), label);
-        self.ask_command(command, label);
-    }
-
-    /// Like [`ReadLimits::deny_command`], but such a command asks each time.
-    pub fn ask_command(&mut self, pattern: &str, label: &str) {
-        self.add_command(Effect::Ask, CommandPattern::new(pattern), label);
-    }
-
-    /// Lifts the limits on commands that were added so far, for a simple command whose text matches `pattern`.
-    /// In it `*` is any text, and a final ` *` may also be none. This allows nothing: the other rules still apply.
-    pub fn lift_commands(&mut self, pattern: &str) {
-        if pattern == "*" {
-            self.commands.clear();
-        }
-        self.add_command_exception(pattern, Match::Sure);
-    }
-
-    /// Like [`ReadLimits::lift_commands`], for a `pattern` that may match too much. What it matches still asks.
-    pub fn may_lift_commands(&mut self, pattern: &str) {
-        self.add_command_exception(pattern, Match::Possible);
-    }
-
-    /// Lifts the limits on paths that were added so far, for a file whose path from `anchor` matches `pattern`.
-    /// In it `*` is any text, slashes included.
-    pub fn lift_paths(&mut self, pattern: &str, anchor: &Path) {
-        if pattern == "*" {
-            self.paths.clear();
-        }
-        self.add_path_exception(pattern, anchor, Match::Sure);
-    }
-
-    /// Like [`ReadLimits::lift_paths`], for a `pattern` that may match too much. What it matches still asks.
-    pub fn may_lift_paths(&mut self, pattern: &str, anchor: &Path) {
-        self.add_path_exception(pattern, anchor, Match::Possible);
     }
 
     /// Adds deny or ask rules of the user's own.
@@ -241,27 +161,8 @@ impl ReadLimits {
         self.commands.push(CommandLimit { effect, label: label.into(), pattern, exceptions: Vec::new() });
     }
 
-    fn add_command_exception(&mut self, pattern: &str, certainty: Match) {
-        for limit in &mut self.commands {
-            limit.exceptions.push(Exception { pattern: wildcard(pattern), certainty });
-        }
-    }
-
-    fn add_path_exception(&mut self, pattern: &str, anchor: &Path, certainty: Match) {
-        for anchor in spellings(anchor) {
-            let mut tokens = path_tokens(&anchor);
-            for name in pattern.split('/').filter(|name| !name.is_empty()) {
-                tokens.extend(starred(name));
-                tokens.push(Token::Gap);
-            }
-            for limit in &mut self.paths {
-                limit.exceptions.push(Exception { pattern: tokens.clone(), certainty });
-            }
-        }
-    }
-
-    fn add_ignored(&mut self, effect: Effect, lines: &str, folder: &Path, label: &str) -> Result<(), String> {
-        let failed = |error: ignore::Error| format!("{label}: {error}");
+    fn add_ignored(&mut self, effect: Effect, lines: &str, folder: &Path, label: &str) -> io::Result<()> {
+        let failed = |error: ignore::Error| io::Error::new(ErrorKind::InvalidInput, format!("{label}: {error}"));
         let mut builder = GitignoreBuilder::new(".");
         // The hosts match these lines without regard to case.
         builder.case_insensitive(true).map_err(failed)?;
@@ -286,8 +187,9 @@ impl ReadLimits {
     }
 }
 
-fn parse_pattern(pattern: &str, anchor: &Path, label: &str) -> Result<PathPattern, String> {
-    PathPattern::new(pattern, anchor, etcetera::home_dir().ok().as_deref()).map_err(|cause| format!("{label} {cause}"))
+fn parse_pattern(pattern: &str, anchor: &Path, label: &str) -> io::Result<PathPattern> {
+    PathPattern::new(pattern, anchor, etcetera::home_dir().ok().as_deref())
+        .map_err(|cause| io::Error::new(ErrorKind::InvalidInput, format!("{label} {cause}")))
 }
 
 impl CommandLimit {
@@ -355,6 +257,10 @@ impl Exception {
 }
 
 impl Scope {
+    fn pattern(text: &str, anchor: &Path, label: &str) -> io::Result<Self> {
+        Ok(Self::Pattern { text: text.into(), anchor: anchor.into(), paths: parse_pattern(text, anchor, label)? })
+    }
+
     fn outside(folders: &[PathBuf]) -> Self {
         Self::Outside(folders.iter().flat_map(|folder| spellings(folder)).collect())
     }

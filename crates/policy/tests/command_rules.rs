@@ -127,7 +127,7 @@ fn only_a_rule_that_can_allow_a_command_is_saved() {
         ("Bash(rm", "must end with"),
         ("Bash(rm *)", "not a monitor rule"),
     ] {
-        let error = UserConfig::check_rule(rule).unwrap_err();
+        let error = UserConfig::check_rule(rule).unwrap_err().to_string();
         assert!(error.contains(advice), "{rule}: {error}");
     }
     for rule in ["Monitor", "Monitor(*)", "Monitor('./my tool')", "Monitor({ make; } > log)"] {

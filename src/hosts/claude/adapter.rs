@@ -6,7 +6,7 @@ use super::relay::Relay;
 use crate::hosts::announced::AnnouncedCalls;
 use crate::hosts::delivery::{Driver, Profile, Route};
 use crate::hosts::dispatch::{Dispatcher, Hook};
-use crate::hosts::{Adapter, Call, Caller, edits, hook, lineage};
+use crate::hosts::{Adapter, Call, CallRefusal, Caller, edits, hook, lineage};
 use serde::Deserialize;
 use serde_json::Value;
 use std::sync::Arc;
@@ -36,7 +36,7 @@ impl ClaudeAdapter {
     pub fn new(session: &Arc<Session>) -> Self {
         ClaudeAdapter {
             dispatcher: Dispatcher::new(&PROFILE, session),
-            headless: is_headless(lineage::host_arguments()),
+            headless: is_headless(),
             calls: AnnouncedCalls::default(),
             user_was_asked: Arc::default(),
         }
@@ -60,12 +60,10 @@ impl ClaudeAdapter {
 }
 
 /// Whether the run ends with its first answer. A waiting hook would freeze a UI, or an editor that streams prompts in.
-fn is_headless(arguments: &[String]) -> bool {
-    let words: Vec<&str> = arguments.iter().flat_map(|word| word.splitn(2, '=')).collect();
+fn is_headless() -> bool {
     // With its output piped it needs no flag.
     let has_no_ui = std::env::var_os("CLAUDE_CODE_ENTRYPOINT").is_some_and(|entry| entry == "sdk-cli");
-    (has_no_ui || words.iter().any(|word| matches!(*word, "-p" | "--print")))
-        && !words.windows(2).any(|pair| pair == ["--input-format", "stream-json"])
+    (has_no_ui || lineage::host_has_flag(&["-p", "--print"])) && !front_end::is_driven()
 }
 
 impl Adapter for ClaudeAdapter {
@@ -82,7 +80,7 @@ impl Adapter for ClaudeAdapter {
         self.headless
     }
 
-    fn caller(&self, call: &mut Call<'_>) -> Result<Caller, String> {
+    fn caller(&self, call: &mut Call<'_>) -> Result<Caller, CallRefusal> {
         let id = call.meta.get("claudecode/toolUseId").and_then(Value::as_str);
         let agent = match id.and_then(|id| self.calls.get(id)) {
             Some(announced) => announced.agent,

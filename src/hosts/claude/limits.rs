@@ -2,11 +2,12 @@
 
 use crate::hosts::checkout;
 use crate::hosts::limits::{
-    Limits, Settings, Sources, files_in, read_rules, rule_label, setting_label, shell_rules, system_folder, variable,
+    Limits, LimitsError, Settings, Sources, files_in, read_rules, rule_label, setting_label, shell_rules,
+    system_folder, variable,
 };
 use serde_json::Value;
 use std::path::{Path, PathBuf};
-use tailcue_policy::ReadLimits;
+use tailcue_policy::HostLimits;
 
 const READ_TOOLS: [&str; 1] = ["Read"];
 const SHELL_TOOLS: [&str; 2] = ["Bash", "PowerShell"];
@@ -27,7 +28,7 @@ enum List {
     Ask,
 }
 
-pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
+pub fn read(sources: &Sources<'_>) -> Result<Limits, LimitsError> {
     let root = sources.workspace.root();
     let layers = layers(sources)?;
     let mut limits = Limits::default();
@@ -66,13 +67,13 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
 
 /// Adds one list of rules from `source`, whose own paths start at `anchor`.
 fn add_rules(
-    limits: &mut ReadLimits,
+    limits: &mut HostLimits,
     list: List,
     rules: &[String],
     anchor: &Path,
     root: &Path,
     source: &str,
-) -> Result<(), String> {
+) -> Result<(), LimitsError> {
     let reading = read_rules(rules, &READ_TOOLS);
     for (at, (rule, path)) in reading.iter().enumerate().filter(|(_, (_, path))| !path.starts_with('!')) {
         let label = rule_label(rule, source);
@@ -96,7 +97,7 @@ fn add_rules(
 }
 
 /// `--tools` lists the built-in tools that are left. Claude Code denies the others.
-fn limit_to_tools(limits: &mut ReadLimits, tools: &[String]) {
+fn limit_to_tools(limits: &mut HostLimits, tools: &[String]) {
     const LABEL: &str = "--tools, which leaves out Bash";
     if tools.iter().any(|tool| tool == "Bash" || tool == "default") {
         return;
@@ -116,7 +117,7 @@ fn has_unseen_rules(sources: &Sources<'_>) -> bool {
         || sources.flag_list(&["--managed-settings-in-initialize"]).is_some()
 }
 
-fn deny_as_the_sandbox(limits: &mut ReadLimits, layers: &[Layer]) -> Result<(), String> {
+fn deny_as_the_sandbox(limits: &mut HostLimits, layers: &[Layer]) -> Result<(), LimitsError> {
     // Here, unlike in a rule, one slash starts an absolute path.
     let pattern = |path: &str| if path.starts_with('/') { format!("/{path}") } else { path.to_owned() };
     let mut allowed = Vec::new();
@@ -151,7 +152,7 @@ fn deny_as_the_sandbox(limits: &mut ReadLimits, layers: &[Layer]) -> Result<(), 
 }
 
 impl Layer {
-    fn unmanaged(anchor: &Path, path: &Path) -> Result<Self, String> {
+    fn unmanaged(anchor: &Path, path: &Path) -> Result<Self, LimitsError> {
         Ok(Layer { is_managed: false, anchor: anchor.into(), settings: Settings::read(path)? })
     }
 
@@ -165,7 +166,7 @@ impl Layer {
 }
 
 /// From the weakest to the strongest.
-fn layers(sources: &Sources<'_>) -> Result<Vec<Layer>, String> {
+fn layers(sources: &Sources<'_>) -> Result<Vec<Layer>, LimitsError> {
     let root = sources.workspace.root();
     let home = super::home(sources.target);
     let mut layers = vec![
@@ -254,16 +255,16 @@ fn absolute(path: &str, is_windows: bool) -> String {
 
 #[cfg(test)]
 mod tests {
-    use tailcue_policy::{Permissions, Policy, ReadLimits, Verdict, Workspace};
+    use tailcue_policy::{HostLimits, Permissions, Policy, Verdict, Workspace};
 
     /// A folder named `C:` at the root stands in for the drive.
     #[cfg(unix)]
     #[test]
     fn a_rule_for_a_windows_drive_covers_that_drive() {
-        let mut limits = ReadLimits::default();
+        let mut limits = HostLimits::default();
         limits.deny(&super::absolute("//c/work/private/**", true), "/".as_ref(), "a rule").unwrap();
         let workspace = Workspace::new(vec![std::env::temp_dir()]).unwrap();
-        let policy = Policy::new(workspace, Permissions::default()).with_limits(limits);
+        let policy = Policy::new(workspace, Permissions::default()).with_limits(limits.0);
         for (path, is_denied) in
             [("/C:/work/private/a", true), (r"'/\\?\C:/work/private/a'", true), ("/D:/work/private/a", false)]
         {

@@ -1,15 +1,15 @@
 //! The settings that an organization gives Claude Code by device management: a profile on macOS, the registry on Windows.
 
-use crate::hosts::limits::Settings;
+use crate::hosts::limits::{LimitsError, Settings};
 
 #[cfg(not(any(target_os = "macos", windows)))]
-pub fn layers() -> Result<Vec<Settings>, String> {
+pub fn layers() -> Result<Vec<Settings>, LimitsError> {
     Ok(Vec::new())
 }
 
 /// The user's profile, then the device's.
 #[cfg(target_os = "macos")]
-pub fn layers() -> Result<Vec<Settings>, String> {
+pub fn layers() -> Result<Vec<Settings>, LimitsError> {
     let device = std::path::Path::new("/Library/Managed Preferences");
     let folders =
         crate::hosts::limits::variable("USER").map(|user| device.join(user)).into_iter().chain([device.into()]);
@@ -17,18 +17,18 @@ pub fn layers() -> Result<Vec<Settings>, String> {
 }
 
 #[cfg(any(target_os = "macos", test))]
-fn profile(path: &std::path::Path) -> Result<Option<Settings>, String> {
+fn profile(path: &std::path::Path) -> Result<Option<Settings>, LimitsError> {
     if !path.exists() {
         return Ok(None);
     }
     let name = path.display().to_string();
-    let value = plist::from_file(path).map_err(|error| format!("{name}: {error}"))?;
+    let value = plist::from_file(path).map_err(|error| LimitsError::unreadable(&name, error))?;
     Ok(Some(Settings { name, value }))
 }
 
 /// The user's policy, then the machine's.
 #[cfg(windows)]
-pub fn layers() -> Result<Vec<Settings>, String> {
+pub fn layers() -> Result<Vec<Settings>, LimitsError> {
     let hives = [("HKCU", windows_registry::CURRENT_USER), ("HKLM", windows_registry::LOCAL_MACHINE)];
     hives
         .into_iter()
@@ -37,14 +37,14 @@ pub fn layers() -> Result<Vec<Settings>, String> {
 }
 
 #[cfg(windows)]
-fn policy(hive_name: &str, hive: &windows_registry::Key, key: &str) -> Result<Option<Settings>, String> {
+fn policy(hive_name: &str, hive: &windows_registry::Key, key: &str) -> Result<Option<Settings>, LimitsError> {
     /// `ERROR_FILE_NOT_FOUND`, as an `HRESULT`.
     const MISSING: i32 = 0x8007_0002_u32.cast_signed();
     let name = format!(r"{hive_name}\{key}");
     match hive.open(key).and_then(|key| key.get_string("Settings")) {
         Ok(text) => Settings::parse(&name, &text).map(Some),
         Err(error) if error.code().0 == MISSING => Ok(None),
-        Err(error) => Err(format!("{name}: {error}")),
+        Err(error) => Err(LimitsError::unreadable(name, error)),
     }
 }
 
@@ -63,7 +63,7 @@ mod tests {
         plist::to_file_binary(&path, &settings.value).unwrap();
         assert_eq!(super::profile(&path).unwrap().unwrap().value, settings.value);
         std::fs::write(&path, "<plist><dict>").unwrap();
-        assert!(super::profile(&path).is_err_and(|error| error.contains("a.plist")));
+        assert!(super::profile(&path).is_err_and(|error| error.to_string().contains("a.plist")));
     }
 
     #[cfg(windows)]

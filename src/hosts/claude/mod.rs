@@ -9,7 +9,7 @@ mod managed;
 pub mod relay;
 
 use super::dialog::{Dialog, Size};
-use super::limits::{Limits, Ruling, Sources};
+use super::limits::{Limits, LimitsError, Ruling, Sources};
 use super::setup::{Check, Step, Target, command_hook};
 use super::{Adapter, HookReply, Host, INPUT_TOOL, Integration, NO_INPUT, TASK_TOOLS, checkout, hook};
 use serde_json::{Value, json};
@@ -145,7 +145,7 @@ impl Integration for Claude {
         Some(settings_file(target))
     }
 
-    fn limits(&self, sources: &Sources<'_>) -> Result<Limits, String> {
+    fn limits(&self, sources: &Sources<'_>) -> Result<Limits, LimitsError> {
         limits::read(sources)
     }
 

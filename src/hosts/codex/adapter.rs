@@ -5,21 +5,18 @@ use super::{sandbox, wake};
 use crate::hosts::delivery::{Driver, Profile, Signal};
 use crate::hosts::dispatch::{Dispatcher, Hook, HookEvent};
 use crate::hosts::setup::Target;
-use crate::hosts::{Adapter, Call, Caller, Host, INPUT_TOOL, NO_INPUT, hook, lineage};
+use crate::hosts::{Adapter, Call, CallRefusal, Caller, Host, INPUT_TOOL, hook, lineage};
 use serde_json::{Map, Value, json};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 use tailcue::{Agent, Layout, Session};
-use tailcue_session::{Answer, Hangup, MAX_MONITORS, Routing, StartError};
+use tailcue_session::{Answer, Hangup, MAX_MONITORS, Routing};
 
 /// A hook tells of each turn's end, also after Esc. A server has one route or the other.
 static PROFILE: Profile = Profile::new(Duration::from_secs(120), &[&wake::APP_SERVER, &wake::QUEUE]);
 
 /// An event of our own, by which the servers of an agent and its subagents count each other's monitors.
 const CENSUS: &str = "TailcueCensus";
-
-const SHARED: &str = "Codex gave this thread the tailcue server of another, so their events would mix. \
-                      Nothing was done. Ask the user to update tailcue.";
 
 pub struct CodexAdapter {
     session: Arc<Session>,
@@ -98,23 +95,23 @@ impl Adapter for CodexAdapter {
         self.thread.get().is_some_and(|thread| thread.can_be_woken)
     }
 
-    fn caller(&self, call: &mut Call<'_>) -> Result<Caller, String> {
+    fn caller(&self, call: &mut Call<'_>) -> Result<Caller, CallRefusal> {
         let thread = self.thread_of(call.meta);
         if thread.is_some_and(|thread| call.meta.get("threadId").is_none_or(|id| *id != thread.id)) {
-            return Err(SHARED.into());
+            return Err(CallRefusal::SharedServer);
         }
         self.driver().signal(&Agent::MAIN, Signal::Acted);
         if let Some(thread) = thread {
             self.dispatcher.reminders.follow(&Agent::MAIN, &thread.id);
         }
         if call.tool == INPUT_TOOL && sandbox::is_read_only(call.meta) {
-            return Err(NO_INPUT.into());
+            return Err(CallRefusal::NoInput);
         }
         if call.tool != "monitor" {
             return Ok(Caller::default());
         }
         if thread.is_some_and(family_is_full) {
-            return Err(StartError::PoolFull.to_string());
+            return Err(CallRefusal::PoolFull);
         }
         Ok(Caller { sandbox: sandbox::wrapper(call.meta)?, ..Default::default() })
     }
@@ -165,9 +162,12 @@ mod tests {
         let refusal = |tool, meta: Value| {
             adapter.caller(&mut Call { tool, arguments: &mut Map::new(), meta: meta.as_object().unwrap() }).err()
         };
-        assert!(refusal("monitor", json!({})).unwrap().contains("sandbox"));
+        assert_eq!(refusal("monitor", json!({})), Some(CallRefusal::UnknownSandbox));
         assert_eq!(refusal("task_list", json!({"threadId": "child", "sessionId": "parent"})), None);
-        assert_eq!(refusal("task_list", json!({"threadId": "parent", "sessionId": "parent"})).unwrap(), SHARED);
+        assert_eq!(
+            refusal("task_list", json!({"threadId": "parent", "sessionId": "parent"})),
+            Some(CallRefusal::SharedServer)
+        );
         let takes = |input: Value| adapter.answer(&input, &Hangup::default()).is_some();
         assert!(takes(json!({"hook_event_name": "PostToolUse", "session_id": "parent", "agent_id": "child"})));
         assert!(!takes(json!({"hook_event_name": "PostToolUse", "session_id": "parent"})));

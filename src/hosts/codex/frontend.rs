@@ -1,5 +1,6 @@
 //! Which kind of Codex process started this server.
 
+use crate::hosts::lineage::{flag_uses, flag_values};
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -25,7 +26,7 @@ impl Frontend {
         let mut words = words.filter(|(before, _)| !TAKE_A_NAME.contains(&before.as_str())).map(|(_, word)| &**word);
         match words.find(|word| matches!(*word, "exec" | "e" | "review" | "app-server" | "resume" | "fork")) {
             Some("exec" | "e" | "review") => Frontend::Headless,
-            Some("app-server") if words.any(|word| word.ends_with("unix://")) => Frontend::Daemon,
+            Some("app-server") if flag_values(arguments, &["--listen"]).contains(&"unix://") => Frontend::Daemon,
             _ => Frontend::Private,
         }
     }
@@ -38,7 +39,7 @@ pub fn is_daemon_ui(command: &[OsString]) -> bool {
     command.first().is_some_and(|program| Path::new(program).file_stem().is_some_and(|name| name == "codex"))
         && Frontend::of(&words) == Frontend::Private
         && !words.get(1).is_some_and(|word| SERVICES.contains(&word.as_str()))
-        && !has("--no-daemon")
+        && flag_uses(&words, &["--no-daemon"]).is_empty()
         && (!has("app-server") || has("proxy"))
 }
 

@@ -1,12 +1,12 @@
 //! The paths that Codex's permission profile denies. Its sandbox enforces the profile; these give a clear refusal.
 
-use crate::hosts::limits::{Limits, Sources, system_folder};
+use crate::hosts::limits::{Limits, LimitsError, Sources, read_toml, system_folder};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 
 const SOURCE: &str = "Codex's permission profile";
 
-pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
+pub fn read(sources: &Sources<'_>) -> Result<Limits, LimitsError> {
     let system = system_folder("codex", "Codex", r"C:\ProgramData\OpenAI\Codex");
     let folders = [system, super::home(sources.target), sources.workspace.root().join(".codex")];
     // A call carries the profile in force, with flags and managed settings applied. `tailcue check` has no call.
@@ -41,14 +41,12 @@ fn of_call(entries: &Value) -> Vec<(String, String)> {
 }
 
 /// The path and access of each entry in the default profile.
-fn of_config(folders: &[PathBuf]) -> Result<Vec<(String, String)>, String> {
+fn of_config(folders: &[PathBuf]) -> Result<Vec<(String, String)>, LimitsError> {
     let mut layers: Vec<Value> = Vec::new();
     for folder in folders {
         let path = folder.join("config.toml");
-        let failed = |error: &dyn std::fmt::Display| format!("{}: {error}", path.display());
         if path.exists() {
-            let text = tailcue_policy::read_settings(&path).map_err(|error| failed(&error))?;
-            layers.push(toml_edit::de::from_str(&text).map_err(|error| failed(&error))?);
+            layers.push(read_toml(&path)?);
         }
     }
     let profile = layers.iter().rev().find_map(|layer| layer["default_permissions"].as_str()).unwrap_or_default();

@@ -14,7 +14,7 @@ mod wake;
 
 use super::dialog::{Dialog, Size};
 use super::grant::Grant;
-use super::limits::{Limits, Sources};
+use super::limits::{Limits, LimitsError, Sources};
 use super::setup::{Check, Step, Target, command_hook};
 use super::{Adapter, Integration};
 use config::Config;
@@ -140,7 +140,7 @@ impl Integration for Codex {
         Some(home(target).join("config.toml"))
     }
 
-    fn limits(&self, sources: &Sources<'_>) -> Result<Limits, String> {
+    fn limits(&self, sources: &Sources<'_>) -> Result<Limits, LimitsError> {
         limits::read(sources)
     }
 

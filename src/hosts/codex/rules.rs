@@ -3,11 +3,11 @@
 //! The files are Starlark, which is not run here. If a rule's decision is not written out, its commands ask.
 //! If its pattern is not, every command asks.
 
-use crate::hosts::limits::{files_in, one_or_many, rule_label};
+use crate::hosts::limits::{LimitsError, files_in, one_or_many, read_text, rule_label};
 use regex::Regex;
 use serde_json::Value;
 use std::path::PathBuf;
-use tailcue_policy::ReadLimits;
+use tailcue_policy::HostLimits;
 
 /// A pattern with more alternatives than this is not followed.
 const MAX_COMMANDS: usize = 256;
@@ -15,12 +15,12 @@ const MAX_COMMANDS: usize = 256;
 /// A comment, a string in each kind of quotes, a name, or any other sign.
 const TOKEN: &str = r#"(?s)#[^\n]*|"{3}(?:\\.|[^\\])*?"{3}|'{3}(?:\\.|[^\\])*?'{3}|"(?:\\.|[^\\"\n])*"|'(?:\\.|[^\\'\n])*'|(?-u:\w)+|[^ \t\r\n]"#;
 
-pub fn read(folders: &[PathBuf], limits: &mut ReadLimits) -> Result<(), String> {
-    let token = Regex::new(TOKEN).map_err(|error| error.to_string())?;
+pub fn read(folders: &[PathBuf], limits: &mut HostLimits) -> Result<(), LimitsError> {
+    let token = Regex::new(TOKEN).map_err(std::io::Error::other)?;
     for folder in folders {
         for path in files_in(&folder.join("rules"), "rules")? {
             let file = path.display().to_string();
-            let text = tailcue_policy::read_settings(&path).map_err(|error| format!("{file}: {error}"))?;
+            let text = read_text(&path)?;
             let tokens = token.find_iter(&text).map(|token| token.as_str());
             let tokens: Vec<&str> = tokens.filter(|token| !token.starts_with('#')).collect();
             for (at, token) in tokens.iter().enumerate() {
@@ -34,7 +34,7 @@ pub fn read(folders: &[PathBuf], limits: &mut ReadLimits) -> Result<(), String> 
 }
 
 /// Adds the call whose parenthesis `tokens` start with. `None` if it is not known which commands it is about.
-fn add(tokens: &[&str], file: &str, limits: &mut ReadLimits) -> Option<()> {
+fn add(tokens: &[&str], file: &str, limits: &mut HostLimits) -> Option<()> {
     let mut pattern = None;
     let mut decision = None;
     for (position, argument) in arguments(tokens)?.into_iter().enumerate() {

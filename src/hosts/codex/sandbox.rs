@@ -1,14 +1,11 @@
 //! Codex starts servers outside its sandbox, and sends with each call what is needed to run a command inside it.
 
 use crate::hosts::grant::{Grant, Network};
-use crate::hosts::lineage;
+use crate::hosts::{CallRefusal, lineage};
 use serde_json::{Map, Value};
 use std::ffi::OsString;
 use std::path::Path;
 use tailcue_process::Shell;
-
-const UNKNOWN: &str = "Codex did not say how its sandbox is set up, and tailcue runs no command outside it. \
-                       Nothing was started. Ask the user to update Codex.";
 
 /// How the sandbox is set up for this call.
 pub fn state(meta: &Map<String, Value>) -> Option<&Value> {
@@ -22,12 +19,12 @@ pub fn executable(meta: &Map<String, Value>) -> Option<&Path> {
 }
 
 /// The words to put before a command. There are none where the user has turned the sandbox off.
-pub fn wrapper(meta: &Map<String, Value>) -> Result<Vec<OsString>, String> {
-    let state = state(meta).filter(|state| state.is_object()).ok_or(UNKNOWN)?;
+pub fn wrapper(meta: &Map<String, Value>) -> Result<Vec<OsString>, CallRefusal> {
+    let state = state(meta).filter(|state| state.is_object()).ok_or(CallRefusal::UnknownSandbox)?;
     if state["permissionProfile"]["type"] == "disabled" {
         return Ok(Vec::new());
     }
-    let codex = executable(meta).ok_or(UNKNOWN)?;
+    let codex = executable(meta).ok_or(CallRefusal::UnknownSandbox)?;
     Ok(words(codex, state))
 }
 

@@ -1,7 +1,7 @@
 //! Copilot CLI: one extension starts the server, offers its tools, shows its questions, and passes on events.
 
 use super::dialog::{Dialog, Size};
-use super::limits::{Limits, Settings, Sources, shell_rules, split_rules};
+use super::limits::{Limits, LimitsError, Settings, Sources, shell_rules, split_rules};
 use super::setup::{Check, Step, Target};
 use super::{Adapter, Integration, extension, lineage};
 use std::path::PathBuf;
@@ -42,7 +42,7 @@ impl Integration for Copilot {
     }
 
     /// Copilot CLI asks before it reads outside the project and the temporary folder.
-    fn limits(&self, sources: &Sources<'_>) -> Result<Limits, String> {
+    fn limits(&self, sources: &Sources<'_>) -> Result<Limits, LimitsError> {
         let mut limits = Limits::default();
         let folders = [sources.workspace.folders(), &[std::env::temp_dir()]].concat();
         limits.reads.only_within(&folders, "Copilot CLI's path permissions");

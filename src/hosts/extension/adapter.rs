@@ -3,7 +3,7 @@
 use super::{Message, MessageKind};
 use crate::hosts::delivery::{Confirmation, Driver, Profile, Route};
 use crate::hosts::dispatch::Dispatcher;
-use crate::hosts::{Adapter, Call, Caller};
+use crate::hosts::{Adapter, Call, CallRefusal, Caller};
 use serde_json::{Value, json};
 use std::sync::Arc;
 use std::time::Duration;
@@ -48,7 +48,7 @@ impl Adapter for ExtensionAdapter {
         self.unattended
     }
 
-    fn caller(&self, call: &mut Call<'_>) -> Result<Caller, String> {
+    fn caller(&self, call: &mut Call<'_>) -> Result<Caller, CallRefusal> {
         let agent = call.meta.get("tailcue/subagent").and_then(Value::as_str).unwrap_or_default().into();
         Ok(Caller { agent, ..Default::default() })
     }

@@ -6,7 +6,7 @@ use super::{DELEGATE, approval};
 use crate::hosts::delivery::{Driver, Profile, Route, Signal};
 use crate::hosts::dialog::Size;
 use crate::hosts::dispatch::{Dispatcher, Hook, HookEvent};
-use crate::hosts::{Adapter, BY_WAITING, Call, Caller, hook, lineage};
+use crate::hosts::{Adapter, BY_WAITING, Call, CallRefusal, Caller, hook, lineage};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -156,7 +156,7 @@ impl Adapter for GeminiAdapter {
         self.driver().has_hooks() && self.useful_waiter().is_some_and(Waiter::works)
     }
 
-    fn caller(&self, call: &mut Call<'_>) -> Result<Caller, String> {
+    fn caller(&self, call: &mut Call<'_>) -> Result<Caller, CallRefusal> {
         let marked = call.arguments.remove(approval::MARK).is_some();
         let skipped = call.tool == "monitor" && self.notes.lock().prompts.was_skipped(&json!(call.arguments));
         let unasked = if marked { Some(MARKED) } else { skipped.then_some(SKIPPED) };

@@ -60,7 +60,7 @@ pub fn before_monitor(mut input: Value) -> Option<Value> {
         let terminal = hook::ask(&input).and_then(|reply| serde_json::from_value::<Size>(reply.value).ok());
         if needs_prompt && let Some(terminal) = terminal {
             reply = match prompt.text(Some(terminal.less(8, 18))) {
-                Err(refusal) => return Some(json!({"decision": "deny", "reason": refusal})),
+                Err(refusal) => return Some(json!({"decision": "deny", "reason": refusal.to_string()})),
                 // Only "ask" puts the text in the dialog. But it would override a rule that denies the call.
                 Ok(question) if is_denied(&input) == Some(false) => {
                     json!({"decision": "ask", "systemMessage": question})

@@ -1,21 +1,23 @@
 //! Gemini CLI's ignore files, its policy rules for `read_file` and its shell, and its sandbox for tools.
 
 use super::policies::{self, Rule, SHELL_TOOLS};
-use crate::hosts::limits::{Limits, Settings, Sources, from_wildcard, rule_label, setting_label, shell_rules};
+use crate::hosts::limits::{
+    Limits, LimitsError, Settings, Sources, from_wildcard, rule_label, setting_label, shell_rules,
+};
 use regex_syntax::hir::{Hir, HirKind};
 use std::path::Path;
-use tailcue_policy::ReadLimits;
+use tailcue_policy::HostLimits;
 
 const READ_TOOL: &str = "read_file";
 const MAX_WILDCARDS: usize = 64;
 
 /// The settings from the weakest to the strongest.
-pub fn layers(sources: &Sources<'_>) -> Result<Vec<Settings>, String> {
+pub fn layers(sources: &Sources<'_>) -> Result<Vec<Settings>, LimitsError> {
     let project = sources.workspace.root().join(".gemini/settings.json");
     Settings::with_system_layers("GEMINI_CLI", &policies::system(), super::settings_file(sources.target), project)
 }
 
-pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
+pub fn read(sources: &Sources<'_>) -> Result<Limits, LimitsError> {
     let root = sources.workspace.root();
     let layers = layers(sources)?;
     let set_to = |pointer, wanted: bool| Settings::last(&layers, pointer).filter(|(_, value)| **value == wanted);
@@ -57,7 +59,7 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
 }
 
 /// `rules` has the strongest first.
-fn limit_reading(limits: &mut ReadLimits, rules: &[Rule], root: &Path) -> Result<(), String> {
+fn limit_reading(limits: &mut HostLimits, rules: &[Rule], root: &Path) -> Result<(), LimitsError> {
     for rule in rules.iter().rev() {
         let followed = rule.args_pattern.as_deref().map_or(Some(vec!["*".into()]), path_wildcards);
         let denies = rule.decision == "deny" && followed.is_some() && !rule.is_conditional();
@@ -78,7 +80,7 @@ fn limit_reading(limits: &mut ReadLimits, rules: &[Rule], root: &Path) -> Result
 }
 
 /// `rules` has the strongest first.
-fn limit_commands(limits: &mut ReadLimits, rules: &[Rule]) {
+fn limit_commands(limits: &mut HostLimits, rules: &[Rule]) {
     // Our own rule for the waiter is no choice of the user's.
     let is_ours = |rule: &Rule| {
         Path::new(&rule.source).file_name().is_some_and(|name| name.to_string_lossy().starts_with("tailcue"))

@@ -9,7 +9,7 @@ mod policies;
 mod prompts;
 mod waiter;
 
-use super::limits::{Limits, Sources};
+use super::limits::{Limits, LimitsError, Sources};
 use super::setup::{Check, Step, Target, command_hook};
 use super::{Adapter, HookReply, Host, Integration, hook};
 use serde_json::{Value, json};
@@ -116,7 +116,7 @@ impl Integration for Gemini {
         steps
     }
 
-    fn limits(&self, sources: &Sources<'_>) -> Result<Limits, String> {
+    fn limits(&self, sources: &Sources<'_>) -> Result<Limits, LimitsError> {
         limits::read(sources)
     }
 

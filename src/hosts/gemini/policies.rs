@@ -1,7 +1,8 @@
 //! The rules in Gemini CLI's policy files.
 
 use crate::hosts::limits::{
-    Settings, Sources, files_in, one_or_many, rule_label, setting_label, shell_rules, system_folder,
+    LimitsError, Settings, Sources, files_in, one_or_many, read_toml, rule_label, setting_label, shell_rules,
+    system_folder,
 };
 use serde::Deserialize;
 use serde_json::Value;
@@ -102,7 +103,7 @@ pub fn system() -> PathBuf {
 }
 
 /// The rules that can decide a call to `tool` in the default mode, the strongest first.
-pub fn rules_for(tool: &str, sources: &Sources<'_>, layers: &[Settings]) -> Result<Vec<Rule>, String> {
+pub fn rules_for(tool: &str, sources: &Sources<'_>, layers: &[Settings]) -> Result<Vec<Rule>, LimitsError> {
     let tiers = [
         (system(), "--admin-policy", "/adminPolicyPaths", Vec::new()),
         (super::home(sources.target), "--policy", "/policyPaths", rules_of_settings(sources, layers)?),
@@ -118,8 +119,7 @@ pub fn rules_for(tool: &str, sources: &Sources<'_>, layers: &[Settings]) -> Resu
         for path in named.chain([folder.join("policies")]) {
             for file in if path.is_file() { vec![path] } else { files_in(&path, "toml")? } {
                 let source = file.display().to_string();
-                let text = tailcue_policy::read_settings(&file).map_err(|error| format!("{source}: {error}"))?;
-                let File { rule } = toml_edit::de::from_str(&text).map_err(|error| format!("{source}: {error}"))?;
+                let File { rule } = read_toml(&file)?;
                 tier.extend(rule.into_iter().map(|rule| Rule { source: source.clone(), ..rule }));
             }
         }
@@ -136,8 +136,8 @@ pub fn rules_for(tool: &str, sources: &Sources<'_>, layers: &[Settings]) -> Resu
 }
 
 /// The rules for the shell that its lists of tools make, with the priorities that they have among the user's own.
-fn rules_of_settings(sources: &Sources<'_>, layers: &[Settings]) -> Result<Vec<Rule>, String> {
-    let list = |key: &str| -> Result<Option<(String, Vec<String>)>, String> {
+fn rules_of_settings(sources: &Sources<'_>, layers: &[Settings]) -> Result<Vec<Rule>, LimitsError> {
+    let list = |key: &str| -> Result<Option<(String, Vec<String>)>, LimitsError> {
         let found = Settings::last_list(layers, &format!("/tools/{key}"))?;
         Ok(found.map(|(source, tools)| (setting_label(&format!("tools.{key}"), source), tools)))
     };

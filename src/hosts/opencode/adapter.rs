@@ -4,7 +4,7 @@ use super::chats::{ChatEvent, Chats};
 use crate::hosts::delivery::{Confirmation, Driver, Profile, Push, Route, Signal};
 use crate::hosts::dispatch::Dispatcher;
 use crate::hosts::extension::{Message, MessageKind};
-use crate::hosts::{Adapter, Call, Caller, INPUT_TOOL, NO_INPUT, edits, lineage};
+use crate::hosts::{Adapter, Call, CallRefusal, Caller, INPUT_TOOL, edits, lineage};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -157,7 +157,7 @@ impl OpencodeAdapter {
 
 /// Whether this is `opencode run`, which exits when its turn ends.
 fn is_headless(arguments: &[String], shows_ui: bool) -> bool {
-    let interactive = arguments.iter().any(|word| matches!(&**word, "-i" | "--interactive" | "--mini"));
+    let interactive = !lineage::flag_uses(arguments, &["-i", "--interactive", "--mini"]).is_empty();
     // Further along, the word may be the value of a flag.
     !interactive && arguments.iter().position(|word| word == "run").is_some_and(|at| at == 1 || !shows_ui)
 }
@@ -172,14 +172,14 @@ impl Adapter for OpencodeAdapter {
     }
 
     /// The id comes beside the arguments, where the model cannot write.
-    fn caller(&self, call: &mut Call<'_>) -> Result<Caller, String> {
+    fn caller(&self, call: &mut Call<'_>) -> Result<Caller, CallRefusal> {
         let agent: Agent = call.meta.get("tailcue/session").and_then(Value::as_str).unwrap_or_default().into();
         if call.tool == INPUT_TOOL && call.meta.get("tailcue/agent").is_some_and(|mode| mode == "plan") {
-            return Err(NO_INPUT.into());
+            return Err(CallRefusal::NoInput);
         }
         let named = call.arguments.get("task_id").and_then(Value::as_str).map(str::trim);
         if let Some(id) = named.filter(|id| self.is_from_another_chat(id, &agent)) {
-            return Err(format!("{id} belongs to another conversation."));
+            return Err(CallRefusal::OtherConversation(id.into()));
         }
         Ok(Caller { agent, ..Default::default() })
     }

@@ -1,9 +1,11 @@
 //! OpenCode's `read`, `bash` and `external_directory` permissions.
 
-use crate::hosts::limits::{Limits, Settings, Sources, from_wildcard, rule_label, system_folder, variable};
+use crate::hosts::limits::{
+    Limits, LimitsError, Settings, Sources, from_wildcard, rule_label, system_folder, variable,
+};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
-use tailcue_policy::ReadLimits;
+use tailcue_policy::HostLimits;
 
 const NAMES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
 
@@ -42,7 +44,7 @@ impl Rule<'_> {
     }
 }
 
-pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
+pub fn read(sources: &Sources<'_>) -> Result<Limits, LimitsError> {
     let root = sources.workspace.root();
     let worktree = root.ancestors().find(|folder| folder.join(".git").exists());
     let layers = layers(sources, worktree)?;
@@ -62,7 +64,7 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
 }
 
 /// `top` is where OpenCode starts a path. In case the user meant `root`, a rule also counts from there.
-fn limit_reading(limits: &mut ReadLimits, rules: &[Rule<'_>], top: &Path, root: &Path) -> Result<(), String> {
+fn limit_reading(limits: &mut HostLimits, rules: &[Rule<'_>], top: &Path, root: &Path) -> Result<(), LimitsError> {
     for rule in rules {
         let pattern = rule.pattern();
         if rule.action != Action::Deny {
@@ -82,7 +84,7 @@ fn limit_reading(limits: &mut ReadLimits, rules: &[Rule<'_>], top: &Path, root: 
     Ok(())
 }
 
-fn limit_commands(limits: &mut ReadLimits, rules: &[Rule<'_>]) {
+fn limit_commands(limits: &mut HostLimits, rules: &[Rule<'_>]) {
     for rule in rules {
         // Our patterns have nothing for one letter, so a rule with a `?` is widened, and only asks.
         let is_exact = !rule.pattern().contains('?');
@@ -104,11 +106,11 @@ fn limit_commands(limits: &mut ReadLimits, rules: &[Rule<'_>]) {
 }
 
 fn limit_other_folders(
-    limits: &mut ReadLimits,
+    limits: &mut HostLimits,
     rules: &[Rule<'_>],
     sources: &Sources<'_>,
     worktree: Option<&Path>,
-) -> Result<(), String> {
+) -> Result<(), LimitsError> {
     let root = sources.workspace.root();
     let mut folders: Vec<PathBuf> = sources.workspace.folders().to_vec();
     folders.extend(worktree.map(Into::into));
@@ -131,7 +133,7 @@ fn limit_other_folders(
 }
 
 /// The settings from the weakest to the strongest.
-fn layers(sources: &Sources<'_>, worktree: Option<&Path>) -> Result<Vec<Settings>, String> {
+fn layers(sources: &Sources<'_>, worktree: Option<&Path>) -> Result<Vec<Settings>, LimitsError> {
     let both = |folder: &Path| NAMES.map(|name| folder.join(name));
     let home = super::home(sources.target);
     let in_project = |folder: &&Path| worktree.is_none_or(|top| folder.starts_with(top));
@@ -158,7 +160,7 @@ fn rules_in_force<'a>(
     sent: Option<&'a Settings>,
     agent: &str,
     permission: &str,
-) -> Result<Vec<Rule<'a>>, String> {
+) -> Result<Vec<Rule<'a>>, LimitsError> {
     let in_files = rules(layers, agent, permission)?;
     let Some(sent) = sent else { return Ok(in_files) };
     let mut in_force = rules(std::slice::from_ref(sent), agent, permission)?;
@@ -178,7 +180,7 @@ fn rules_in_force<'a>(
 }
 
 /// The rules of `layers` for one permission. An agent's come after the general ones.
-fn rules<'a>(layers: &'a [Settings], agent: &str, permission: &str) -> Result<Vec<Rule<'a>>, String> {
+fn rules<'a>(layers: &'a [Settings], agent: &str, permission: &str) -> Result<Vec<Rule<'a>>, LimitsError> {
     let mut all = Vec::new();
     for is_agents in [false, true] {
         let owner = |layer: &'a Settings| if is_agents { &layer.value["agent"][agent] } else { &layer.value };
@@ -210,7 +212,7 @@ fn merge<'a>(rules: &mut Vec<Rule<'a>>, rule: Rule<'a>) {
 }
 
 /// The rules for `permission` in one table of `source`.
-fn parse<'a>(table: &'a Value, permission: &str, source: &'a str) -> Result<Vec<Rule<'a>>, String> {
+fn parse<'a>(table: &'a Value, permission: &str, source: &'a str) -> Result<Vec<Rule<'a>>, LimitsError> {
     let mut rules = Vec::new();
     for (key, entry) in entries(table) {
         let key = key.unwrap_or("*");
@@ -222,7 +224,10 @@ fn parse<'a>(table: &'a Value, permission: &str, source: &'a str) -> Result<Vec<
                 (Some("allow"), _) | (_, Some(true)) => Action::Allow,
                 (Some("ask"), _) => Action::Ask,
                 (Some("deny"), _) | (_, Some(false)) => Action::Deny,
-                _ => return Err(format!("{source}: permission.{key} must be allow, ask or deny.")),
+                _ => {
+                    let key = format!("permission.{key}");
+                    return Err(LimitsError::WrongType { name: source.into(), key, expected: "allow, ask or deny" });
+                }
             };
             rules.push(Rule { key, written, action, source });
         }

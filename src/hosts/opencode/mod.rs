@@ -8,7 +8,7 @@ mod limits;
 pub use chats::ChatEvent;
 
 use super::dialog::{Dialog, Size};
-use super::limits::{Limits, Sources};
+use super::limits::{Limits, LimitsError, Sources};
 use super::setup::{Check, Step, Target};
 use super::{Adapter, Integration, extension};
 use std::path::PathBuf;
@@ -39,7 +39,7 @@ impl Integration for Opencode {
         ]
     }
 
-    fn limits(&self, sources: &Sources<'_>) -> Result<Limits, String> {
+    fn limits(&self, sources: &Sources<'_>) -> Result<Limits, LimitsError> {
         limits::read(sources)
     }
 

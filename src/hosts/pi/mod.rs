@@ -1,7 +1,7 @@
 //! pi: one extension starts the server, offers its tools, shows its questions, and adds events to the conversation.
 
 use super::dialog::{Dialog, Size};
-use super::limits::{Limits, Sources};
+use super::limits::{Limits, LimitsError, Sources};
 use super::setup::{Check, Step, Target};
 use super::{Adapter, Integration, extension};
 use std::path::PathBuf;
@@ -33,7 +33,7 @@ impl Integration for Pi {
     }
 
     /// pi has no settings that limit what it reads.
-    fn limits(&self, _: &Sources<'_>) -> Result<Limits, String> {
+    fn limits(&self, _: &Sources<'_>) -> Result<Limits, LimitsError> {
         Ok(Limits::default())
     }
 

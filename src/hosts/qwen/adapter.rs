@@ -6,7 +6,7 @@ use crate::hosts::announced::AnnouncedCalls;
 use crate::hosts::delivery::{Confirmation, Driver, Profile, Push, Route};
 use crate::hosts::dialog::Size;
 use crate::hosts::dispatch::{Dispatcher, Hook, HookEvent};
-use crate::hosts::{Adapter, Call, Caller, hook, lineage};
+use crate::hosts::{Adapter, Call, CallRefusal, Caller, hook, lineage};
 use serde_json::{Value, json};
 use std::sync::Arc;
 use std::time::Duration;
@@ -77,7 +77,7 @@ impl Adapter for QwenAdapter {
         self.has_inbox
     }
 
-    fn caller(&self, call: &mut Call<'_>) -> Result<Caller, String> {
+    fn caller(&self, call: &mut Call<'_>) -> Result<Caller, CallRefusal> {
         let agent = self.calls.take(call).unwrap_or_default();
         let host_prompt_skipped = self.host_prompt_skipped.take(call).is_some();
         let user_was_asked = self.user_was_asked.take(call).is_some();

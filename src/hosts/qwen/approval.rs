@@ -47,7 +47,7 @@ pub fn before_tool(mut input: Value) -> Option<Value> {
     }
     Some(match prompt.text(Some(terminal.unwrap_or_else(Size::of_terminal).less(12, 18))) {
         Ok(question) => hook::permission("ask", &question),
-        Err(refusal) => hook::permission("deny", &refusal),
+        Err(refusal) => hook::permission("deny", &refusal.to_string()),
     })
 }
 

@@ -1,11 +1,11 @@
 //! Qwen Code's read and shell rules and ignore files. Its sandboxes either hold the server too or turn MCP off.
 
 use crate::hosts::limits::{
-    Limits, Settings, Sources, read_rules, rule_label, setting_label, shell_rules, system_folder,
+    Limits, LimitsError, Settings, Sources, read_rules, rule_label, setting_label, shell_rules, system_folder,
 };
 use crate::hosts::setup::Target;
 use std::path::Path;
-use tailcue_policy::ReadLimits;
+use tailcue_policy::HostLimits;
 
 const READ_TOOLS: [&str; 4] = ["Read", "ReadFile", "ReadFileTool", "read_file"];
 const MONITOR_TOOLS: [&str; 3] = ["Monitor", "MonitorTool", "monitor"];
@@ -15,16 +15,16 @@ const COMMAND_TOOLS: [&str; 7] =
 const CUSTOM_IGNORE_FILES: &str = "/context/fileFiltering/customIgnoreFiles";
 
 /// The settings from the weakest to the strongest.
-pub fn layers(target: &Target, root: &Path) -> Result<Vec<Settings>, String> {
+pub fn layers(target: &Target, root: &Path) -> Result<Vec<Settings>, LimitsError> {
     let folder = system_folder("qwen-code", "QwenCode", r"C:\ProgramData\qwen-code");
     let user = super::home(target).join("settings.json");
     Settings::with_system_layers("QWEN_CODE", &folder, user, root.join(".qwen/settings.json"))
 }
 
-pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
+pub fn read(sources: &Sources<'_>) -> Result<Limits, LimitsError> {
     let root = sources.workspace.root();
     let layers = layers(sources.target, root)?;
-    let mut limits = ReadLimits::default();
+    let mut limits = HostLimits::default();
     for layer in &layers {
         deny(&mut limits, &layer.list("/permissions/deny")?, root, &layer.name)?;
         exclude(&mut limits, layer.list("/tools/exclude")?, root, &layer.name)?;
@@ -57,7 +57,7 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
     Ok(Limits { reads: limits, ..Limits::default() })
 }
 
-fn deny(limits: &mut ReadLimits, rules: &[String], root: &Path, source: &str) -> Result<(), String> {
+fn deny(limits: &mut HostLimits, rules: &[String], root: &Path, source: &str) -> Result<(), LimitsError> {
     for (rule, path) in read_rules(rules, &READ_TOOLS) {
         limits.deny(path, root, &rule_label(rule, source))?;
     }
@@ -68,7 +68,7 @@ fn deny(limits: &mut ReadLimits, rules: &[String], root: &Path, source: &str) ->
 }
 
 /// Qwen Code adds what is excluded to its deny rules. A bare `monitor` only removes the tool that ours stands in for.
-fn exclude(limits: &mut ReadLimits, mut rules: Vec<String>, root: &Path, source: &str) -> Result<(), String> {
+fn exclude(limits: &mut HostLimits, mut rules: Vec<String>, root: &Path, source: &str) -> Result<(), LimitsError> {
     rules.retain(|rule| !MONITOR_TOOLS.contains(&rule.trim()));
     deny(limits, &rules, root, source)
 }

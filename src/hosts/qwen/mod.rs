@@ -6,7 +6,7 @@ mod approval;
 mod inbox;
 mod limits;
 
-use super::limits::{Limits, Sources};
+use super::limits::{Limits, LimitsError, Sources};
 use super::setup::{Check, Step, Target, command_hook};
 use super::{Adapter, HookReply, Integration, TASK_TOOLS, hook};
 use serde_json::{Value, json};
@@ -99,7 +99,7 @@ impl Integration for Qwen {
         Some(settings_file(target))
     }
 
-    fn limits(&self, sources: &Sources<'_>) -> Result<Limits, String> {
+    fn limits(&self, sources: &Sources<'_>) -> Result<Limits, LimitsError> {
         limits::read(sources)
     }
 

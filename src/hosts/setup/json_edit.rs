@@ -28,11 +28,6 @@ impl Document {
         Ok(Document { path: path.into(), root: root.map_err(|error| unreadable(error.to_string()))?, bom })
     }
 
-    /// Like [`Document::open`], with the error as text.
-    pub fn read(path: &Path) -> Result<Self, String> {
-        Document::open(path).map_err(|error| error.to_string())
-    }
-
     pub fn value(&self) -> Value {
         self.root.to_serde_value().unwrap_or_default()
     }

@@ -4,7 +4,7 @@ use super::file::{ConfigError, File};
 use super::{ProjectFiles, absolute_variable};
 use crate::Question;
 use crate::links::MAX_LINKS;
-use crate::rules::{Rule, check_effect};
+use crate::rules::{Rule, RuleError, check_effect};
 use etcetera::BaseStrategy;
 use std::fs;
 use std::io::{self, Write};
@@ -41,12 +41,12 @@ impl UserConfig {
     ///
     /// # Errors
     /// With what is wrong with it.
-    pub fn check_rule(rule: &str) -> Result<(), String> {
-        let parsed = Rule::parse(rule, Path::new("/"), None).map_err(|error| error.to_string())?;
-        check_effect(rule, true).map_err(|error| error.to_string())?;
+    pub fn check_rule(rule: &str) -> Result<(), RuleError> {
+        let parsed = Rule::parse(rule, Path::new("/"), None)?;
+        check_effect(rule, true)?;
         match parsed {
             Some(rule) if rule.command().is_some() => Ok(()),
-            _ => Err(format!("{rule:?} is not a monitor rule. A rule looks like 'Monitor(npm run dev)'.")),
+            _ => Err(RuleError::NotMonitor(rule.into())),
         }
     }
 

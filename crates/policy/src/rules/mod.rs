@@ -7,7 +7,7 @@ mod mistakes;
 mod path;
 
 pub(crate) use command::{CommandPattern, Parts};
-pub(crate) use error::RuleError;
+pub use error::RuleError;
 pub(crate) use loose::Argument;
 pub(crate) use mistakes::check_effect;
 pub(crate) use path::{PathPattern, path_tokens};

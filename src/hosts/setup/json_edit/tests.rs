@@ -94,7 +94,7 @@ fn an_uninstall_restores_the_text() {
 #[test]
 fn a_file_that_does_not_parse_is_named() {
     let settings = Settings::holding("{\"a\": ");
-    let error = Document::read(&settings.path).err().unwrap();
+    let error = Document::open(&settings.path).err().unwrap().to_string();
     assert!(error.contains("settings.json") && error.contains("Correct that file"), "{error}");
 }
 
