@@ -20,6 +20,7 @@ pub mod lineage;
 mod list;
 mod opencode;
 mod pi;
+mod profiles;
 mod qwen;
 mod reminders;
 pub mod setup;

@@ -313,6 +313,19 @@ fn a_codex_rule_is_read_in_any_spelling_or_else_asks() {
     }
 }
 
+const REQUIREMENTS: &str = "[rules]\nprefix_rules = [
+    { pattern = [{ token = 'git' }, { any_of = ['log', 'show'] }], decision = 'forbidden' },
+    { pattern = [{ token = 'ps' }], decision = 'prompt' },
+]";
+
+#[test]
+fn the_rules_in_codexs_requirements_from_the_cloud_hold() {
+    let bundle = json!({"requirements_toml": {"enterprise_managed": [{"contents": REQUIREMENTS}]}});
+    let cache = json!({"signed_payload": {"bundle": bundle}}).to_string();
+    let world = world_with("home/.codex/cloud-config-bundle-cache.json", &cache);
+    assert_verdicts(&world, "codex", &[("git show x", "deny"), ("ps aux", "ask"), ("git status", "allow")]);
+}
+
 #[test]
 fn a_codex_rule_that_is_computed_makes_every_command_ask() {
     let rules = "for tool in TOOLS:\n    prefix_rule(pattern = [tool], decision = \"forbidden\")\n";

@@ -1,14 +1,15 @@
 //! The paths that Codex's permission profile denies. Its sandbox enforces the profile; these give a clear refusal.
 
-use crate::hosts::limits::{Limits, LimitsError, Sources, read_toml, system_folder};
+use crate::hosts::limits::{Limits, LimitsError, Sources, read_toml};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 
 const SOURCE: &str = "Codex's permission profile";
 
 pub fn read(sources: &Sources<'_>) -> Result<Limits, LimitsError> {
-    let system = system_folder("codex", "Codex", r"C:\ProgramData\OpenAI\Codex");
-    let folders = [system, super::home(sources.target), sources.workspace.root().join(".codex")];
+    let system = PathBuf::from(if cfg!(windows) { r"C:\ProgramData\OpenAI\Codex" } else { "/etc/codex" });
+    let home = super::home(sources.target);
+    let folders = [system.clone(), home.clone(), sources.workspace.root().join(".codex")];
     // A call carries the profile in force, with flags and managed settings applied. `tailcue check` has no call.
     let entries = match super::sandbox::state(sources.meta) {
         Some(state) => of_call(&state["permissionProfile"]["file_system"]["entries"]),
@@ -24,6 +25,7 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, LimitsError> {
         }
     }
     super::rules::read(&folders, &mut limits.reads)?;
+    super::required_rules::read(&system, &home, &mut limits.reads)?;
     Ok(limits)
 }
 

@@ -7,6 +7,7 @@ mod config;
 mod frontend;
 mod limits;
 mod presence;
+mod required_rules;
 mod requirements;
 mod rules;
 mod sandbox;

@@ -25,12 +25,16 @@ pub fn read(folders: &[PathBuf], limits: &mut HostLimits) -> Result<(), LimitsEr
             let tokens: Vec<&str> = tokens.filter(|token| !token.starts_with('#')).collect();
             for (at, token) in tokens.iter().enumerate() {
                 if *token == "prefix_rule" && add(&tokens[at + 1..], &file, limits).is_none() {
-                    limits.ask_command("*", &format!("a rule in {file} that tailcue cannot read"));
+                    add_unreadable(&file, limits);
                 }
             }
         }
     }
     Ok(())
+}
+
+pub fn add_unreadable(source: &str, limits: &mut HostLimits) {
+    limits.ask_command("*", &format!("a rule in {source} that tailcue cannot read"));
 }
 
 /// Adds the call whose parenthesis `tokens` start with. `None` if it is not known which commands it is about.
@@ -57,13 +61,20 @@ fn add(tokens: &[&str], file: &str, limits: &mut HostLimits) -> Option<()> {
         return Some(());
     }
     let pattern = pattern?.concat();
-    let label = rule_label(&pattern.replace(',', ", "), file);
-    for command in commands(&pattern)? {
+    // If commas could be left out, `"""ps"""` would read as three words.
+    let options = jsonc_parser::ParseOptions { allow_missing_commas: false, ..Default::default() };
+    let words: Vec<Value> = jsonc_parser::parse_to_serde_value(&pattern, &options).ok()?;
+    add_words(&words, decision, &rule_label(&pattern.replace(',', ", "), file), limits)
+}
+
+/// Adds a rule that does not allow. `None` if its `words` cannot be followed.
+pub fn add_words(words: &[Value], decision: &str, label: &str, limits: &mut HostLimits) -> Option<()> {
+    for command in commands(words)? {
         // To Codex a `*` is only a letter.
         if decision == "forbidden" && !command.contains('*') {
-            limits.deny_command(&command, &label);
+            limits.deny_command(&command, label);
         } else {
-            limits.ask_command(&format!("{command} *"), &label);
+            limits.ask_command(&format!("{command} *"), label);
         }
     }
     Some(())
@@ -93,12 +104,9 @@ fn arguments<'a>(tokens: &'a [&'a str]) -> Option<Vec<&'a [&'a str]>> {
 }
 
 /// The commands of a pattern such as `["git", ["push", "pull"]]`.
-fn commands(pattern: &str) -> Option<Vec<String>> {
-    // If commas could be left out, `"""ps"""` would read as three words.
-    let options = jsonc_parser::ParseOptions { allow_missing_commas: false, ..Default::default() };
-    let words: Vec<Value> = jsonc_parser::parse_to_serde_value(pattern, &options).ok()?;
+fn commands(words: &[Value]) -> Option<Vec<String>> {
     let mut commands = vec![String::new()];
-    for word in &words {
+    for word in words {
         let mut longer = Vec::new();
         for choice in one_or_many(word) {
             let choice = shlex::try_quote(choice.as_str()?).ok()?;

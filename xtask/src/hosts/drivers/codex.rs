@@ -248,17 +248,19 @@ fn network(rig: &Rig) -> Result<()> {
     rig.hear("The user did not approve", 30).map(drop)
 }
 
-/// An administrator's requirements keep the network closed, whatever the user allows.
+/// An administrator's requirements keep the network closed and forbid a command, whatever the user allows.
 fn managed(rig: &Rig) -> Result<()> {
+    let rule = "rules.prefix_rules = [{ pattern = [{ token = 'ps' }], decision = 'forbidden' }]";
     // The overlay is in the scenario's own mount namespace.
-    rig.write("/tmp/etc/codex/requirements.toml", "allowed_approval_policies = ['never']")?;
+    rig.write("/tmp/etc/codex/requirements.toml", format!("allowed_approval_policies = ['never']\n{rule}"))?;
     rig.run(10, &["mount", "-t", "overlay", "overlay", "-o", "lowerdir=/tmp/etc:/etc", "/etc"])?;
     rig.driver.connect(rig)?;
     rig.write("check.sh", connects(rig))?;
     rig.set_rules("allow", &["Monitor(bash check.sh)"])?;
-    let moves = ["bash check.sh", "systemctl is-active cron"].map(|it| rig.monitor(it));
+    let moves = ["ps aux", "bash check.sh", "systemctl is-active cron"].map(|it| rig.monitor(it));
     rig.open("a", &[])?.turn("connect", moves)?;
     rig.hear("port-closed.", 30)?;
+    rig.hear("in /etc/codex/requirements.toml", 0)?;
     rig.hear("the sandbox gives. Codex's administrator limits the network", 0)?;
     rig.hear("needs the network, so nothing was started", 30).map(drop)
 }
