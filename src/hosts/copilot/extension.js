@@ -1,8 +1,12 @@
 import { joinSession } from "@github/copilot-sdk/extension";
+import { opendir, stat } from "node:fs/promises";
+import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 
 // A question that nobody answers is a no, and must not hold up later ones.
 const ANSWER_TIMEOUT = 600_000;
+// A command that reads more paths than this is asked about, where content exclusion may apply.
+const MAX_PATHS = 5000;
 
 // Whether Copilot CLI can ask is known only after joining, which needs the server's tools.
 let session, unattended;
@@ -14,6 +18,24 @@ const context = async (typed, agent, called) => {
   const additionalContext = await server.pending(typed, agent, called);
   if (additionalContext) return { additionalContext };
 };
+// Checks what a read-only command reads against an organization's content exclusion. Resolves to an `excluded` path
+// that it names, and to whether it `mayBeExcluded`, as when a folder holds such a path. Rejects if there is no answer.
+const checkExclusion = async (args, cwd, signal) => {
+  const { isAuthenticated, copilotPlan } = await session.rpc.gitHubAuth.getStatus();
+  if (!isAuthenticated || copilotPlan?.startsWith("individual")) return {};
+  const { paths: named } = await server.hook({ is: "reads", cwd, tool_input: args }, signal);
+  if (named.length === 0) return {};
+  const paths = [...named];
+  for (const path of named) {
+    if (!(await stat(path).catch(() => null))?.isDirectory()) continue;
+    for await (const entry of await opendir(path, { recursive: true })) {
+      if (paths.push(join(entry.parentPath, entry.name)) > MAX_PATHS) break;
+    }
+  }
+  const { available, checks } = await session.rpc.contentExclusion.checkPaths({ paths });
+  const first = checks.findIndex((check) => check.excluded);
+  return { excluded: named[first], mayBeExcluded: !available || first >= 0 || paths.length > MAX_PATHS };
+};
 const call = async (name, args, { signal, agentId }) => {
   if (name === "task_input" && (await session.rpc.mode.get()) === "plan") {
     return { textResultForLlm: "task_input is refused in plan mode. Nothing was typed.", resultType: "failure" };
@@ -22,6 +44,14 @@ const call = async (name, args, { signal, agentId }) => {
     Promise.race([session.ui.select(question, labels), delay(ANSWER_TIMEOUT, null, { signal, ref: false })]);
   const [sandbox, snapshot] = await Promise.all([session.rpc.sandbox.getEnforcementStatus(), session.rpc.metadata.snapshot()]);
   const meta = { "tailcue/subagent": agentId, "tailcue/sandbox": sandbox.required, "tailcue/cwd": snapshot.workingDirectory };
+  if (name === "monitor") {
+    const unknown = () => ({ mayBeExcluded: true });
+    const { excluded, mayBeExcluded } = await checkExclusion(args, snapshot.workingDirectory, signal).catch(unknown);
+    if (excluded) {
+      return { textResultForLlm: `${excluded} is excluded by your organization. Nothing was started.`, resultType: "failure" };
+    }
+    meta["tailcue/mayBeExcluded"] = mayBeExcluded;
+  }
   const { content, isError } = await server.call(name, args, { signal, meta, ask: askBy(select) });
   return { textResultForLlm: content.map((block) => block.text).join("\n"), resultType: isError ? "failure" : "success" };
 };

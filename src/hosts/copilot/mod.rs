@@ -1,9 +1,10 @@
 //! Copilot CLI: one extension starts the server, offers its tools, shows its questions, and passes on events.
 
 use super::dialog::{Dialog, Size};
-use super::limits::{Limits, LimitsError, Settings, Sources, shell_rules, split_rules};
+use super::limits::{Limits, LimitsError, Ruling, Settings, Sources, shell_rules, split_rules};
 use super::setup::{Check, Step, Target};
-use super::{Adapter, Integration, extension, lineage};
+use super::{Adapter, HookReply, Host, Integration, checkout, extension, hook, lineage};
+use serde_json::{Value, json};
 use std::path::PathBuf;
 use std::sync::Arc;
 use tailcue::Session;
@@ -16,6 +17,23 @@ fn home(target: &Target) -> PathBuf {
 
 fn settings_file(target: &Target) -> PathBuf {
     home(target).join("settings.json")
+}
+
+/// What the call to `monitor` in `input` would read unasked for being read-only. `None` if that is not known.
+fn paths_read(mut input: Value) -> Option<Vec<String>> {
+    let cwd = PathBuf::from(input["cwd"].as_str()?);
+    let project = checkout::project_now(&std::env::current_dir().ok()?, &cwd);
+    let directory = input["tool_input"].as_object_mut()?.entry("directory").or_insert(Value::Null);
+    if directory.is_null() {
+        *directory = checkout::default_directory(&project, &cwd).to_str()?.into();
+    }
+    match hook::ruling(Host::Copilot, &input, Some(project))? {
+        Ruling::Allow(command) if command.read_only() => {
+            command.reads()?.iter().map(|path| path.to_str().map(Into::into)).collect()
+        }
+        Ruling::Allow(_) | Ruling::Ask(_) => Some(Vec::new()),
+        Ruling::Deny(_) => None,
+    }
 }
 
 impl Integration for Copilot {
@@ -66,7 +84,14 @@ impl Integration for Copilot {
         for (rule, command) in shell_rules(&denied, &["shell"]) {
             limits.reads.deny_command(command, &format!("{rule} in --deny-tool"));
         }
+        if sources.meta.get("tailcue/mayBeExcluded").is_some_and(|may| *may == true) {
+            limits.reads.ask_command("*", "your organization's content exclusion, which may cover what it reads");
+        }
         Ok(limits)
+    }
+
+    fn hook(&self, input: Value) -> HookReply {
+        if input["is"] == "reads" { Some(json!({"paths": paths_read(input)})).into() } else { hook::reply(&input) }
     }
 
     /// The frame, the reason and the choices take the other rows.

@@ -30,6 +30,7 @@ impl Driver for Copilot {
                 ("mode", mode),
                 ("outside", outside),
                 ("token", token),
+                ("excluded", excluded),
             ],
             ..Facts::USUAL
         }
@@ -131,4 +132,29 @@ fn token(rig: &Rig) -> Result<()> {
     rig.model.plan("", [rig.monitor("sh length.sh")]);
     rig.run(120, &[&["env", "GITHUB_TOKEN=dummy"], rig.host.headless, &["watch it"]].concat())?;
     rig.hear("token-of-5", 0).map(drop)
+}
+
+/// Content exclusion needs an organization's account, so the account and the policy are stand-ins. Where the policy
+/// has no answer, the real one is asked, which has none either.
+fn excluded(rig: &Rig) -> Result<()> {
+    const STAND_INS: &str = r#"
+        session.rpc.gitHubAuth.getStatus = async () => ({ isAuthenticated: true, copilotPlan: "business" });
+        const real = session.rpc.contentExclusion.checkPaths;
+        session.rpc.contentExclusion.checkPaths = async ({ paths }) =>
+          paths.some((path) => path.endsWith("unknown.txt"))
+            ? real({ paths })
+            : { available: true, checks: paths.map((path) => ({ path, excluded: path.endsWith(".csv") })) };"#;
+    rig.driver.connect(rig)?;
+    let extension = format!("{HOME}/.copilot/extensions/tailcue/extension.mjs");
+    rig.write(&extension, std::fs::read_to_string(&extension)? + STAND_INS)?;
+    rig.write("data/list.csv", "private-row\n")?;
+    rig.write("unknown.txt", "private-row\n")?;
+    rig.write("open.txt", "public-row\n")?;
+    let commands = ["cat data/list.csv", "grep -r row data", "cat data/*", "cat unknown.txt", "cat open.txt"];
+    rig.model.plan("", commands.map(|command| rig.monitor(command)));
+    rig.headless(120, "read them")?;
+    ensure!(rig.model.first_with("private-row").is_none(), "an excluded file reached the model");
+    rig.hear("list.csv is excluded", 0)?;
+    rig.hear("needs the user's approval", 0)?;
+    rig.hear("public-row", 0).map(drop)
 }
