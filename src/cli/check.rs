@@ -42,7 +42,7 @@ pub struct Check {
 impl Check {
     pub fn main(self) -> Outcome {
         let args = MonitorArgs { directory: self.directory, ..MonitorArgs::new(shell_string(&self.command)?) };
-        let (verdict, reason, rules) = match ruling(self.host, self.workspace, &args) {
+        let (verdict, reason, rules) = match ruling(self.host, self.workspace, None, &args) {
             Ruling::Allow(approved) => ("allow", approved.reason().to_owned(), Vec::new()),
             Ruling::Ask(prompt) => ("ask", prompt.reason, prompt.rules),
             Ruling::Deny(refusal) => ("deny", refusal, Vec::new()),

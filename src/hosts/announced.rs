@@ -14,12 +14,13 @@ const MAX_CALLS: usize = 32;
 #[derive(Default)]
 pub struct AnnouncedCalls(Mutex<VecDeque<Announced>>);
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Announced {
     id: Value,
     tool: String,
     arguments: Value,
     pub agent: Agent,
+    pub kind: Option<String>,
 }
 
 impl Announced {
@@ -38,6 +39,7 @@ impl AnnouncedCalls {
             tool: input["tool_name"].as_str().unwrap_or_default().into(),
             arguments: input["tool_input"].clone(),
             agent: hook::agent(input),
+            kind: input["agent_type"].as_str().map(Into::into),
         });
     }
 
@@ -46,10 +48,10 @@ impl AnnouncedCalls {
         self.0.lock().iter().find(|announced| announced.id == id).cloned()
     }
 
-    /// Removes the latest call with the same tool and arguments, and returns the agent that made it.
-    pub fn take(&self, call: &Call<'_>) -> Option<Agent> {
+    /// Removes the latest call with the same tool and arguments.
+    pub fn take(&self, call: &Call<'_>) -> Option<Announced> {
         let mut calls = self.0.lock();
         let at = calls.iter().position(|announced| announced.matches(call))?;
-        calls.remove(at).map(|announced| announced.agent)
+        calls.remove(at)
     }
 }

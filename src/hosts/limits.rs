@@ -4,7 +4,7 @@
 
 use super::dialog::Prompt;
 use super::setup::{SetupError, Target, json_edit::Document};
-use super::{Host, lineage};
+use super::{AGENT_KIND, Host, lineage};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use std::error::Error;
@@ -79,14 +79,20 @@ pub fn sandbox_prompt(command: &Approved, sandbox: Option<&str>) -> Option<Promp
     exceeds_sandbox.then(|| Prompt::of_allowed(command).outside(sandbox))
 }
 
-/// The verdict that a server under `host` would give.
-pub fn ruling(host: Option<Host>, folders: Vec<PathBuf>, args: &MonitorArgs) -> Ruling {
-    try_ruling(host, folders, args).unwrap_or_else(|error| Ruling::Deny(error.to_string()))
+/// The verdict that a server under `host` would give to an agent of this `kind`.
+pub fn ruling(host: Option<Host>, folders: Vec<PathBuf>, kind: Option<&str>, args: &MonitorArgs) -> Ruling {
+    try_ruling(host, folders, kind, args).unwrap_or_else(|error| Ruling::Deny(error.to_string()))
 }
 
-fn try_ruling(host: Option<Host>, folders: Vec<PathBuf>, args: &MonitorArgs) -> Result<Ruling, Box<dyn Error>> {
+fn try_ruling(
+    host: Option<Host>,
+    folders: Vec<PathBuf>,
+    kind: Option<&str>,
+    args: &MonitorArgs,
+) -> Result<Ruling, Box<dyn Error>> {
     let mut workspace = Workspace::new(folders)?;
-    let Limits { reads, sandbox, shell } = Limits::read(host, &workspace, &Map::new())?;
+    let meta = kind.map(|kind| (AGENT_KIND.into(), kind.into())).into_iter().collect();
+    let Limits { reads, sandbox, shell } = Limits::read(host, &workspace, &meta)?;
     if let Some(shell) = shell {
         workspace = workspace.with_shell(shell);
     }

@@ -1,6 +1,7 @@
 //! The agent hosts. Each has a folder with the same two jobs: its set-up, and a thin adapter
 //! that carries deliveries from the session's one inbox to the model.
 
+mod agents;
 mod announced;
 pub mod checkout;
 mod claude;
@@ -25,6 +26,7 @@ mod qwen;
 mod reminders;
 pub mod setup;
 
+pub use agents::KIND as AGENT_KIND;
 pub use claude::relay;
 pub use hook::HookReply;
 pub use list::Host;
@@ -200,6 +202,8 @@ pub enum CallRefusal {
 pub struct Caller {
     /// Which of the agents that share this server.
     pub agent: Agent,
+    /// The name of that agent's definition, where a hook has said it.
+    pub kind: Option<String>,
     /// The program and arguments that run a command inside the host's sandbox.
     pub sandbox: Vec<OsString>,
     /// The host let this call through without its prompt, so it carries no approval. Holds advice for the model.

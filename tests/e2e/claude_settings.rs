@@ -123,3 +123,13 @@ fn a_negated_rule_is_an_exception_to_the_relative_ones_before_it() {
     world.append(".claude/settings.json", &denying("Read(!app.log)"));
     assert_verdicts(&world, "claude", &[("tail app.log", "deny")]);
 }
+
+#[test]
+fn a_project_config_root_gives_the_settings_and_their_paths_start_here() {
+    let world = World::new();
+    let other = world.project.with_file_name("other");
+    world.append(other.join(".claude/settings.json"), &denying("Read(/one.txt)"));
+    world.append(other.join(".claude/settings.local.json"), &denying("Bash(ps *)"));
+    let rows = [("cat one.txt", "deny"), ("ps aux", "deny"), ("cat two.txt", "allow")];
+    assert_verdicts_with_flags(&world, "claude", &["--project-config-root", other.to_str().unwrap()], &rows);
+}

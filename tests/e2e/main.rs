@@ -56,6 +56,8 @@ mod run;
 mod same_as_bash;
 mod states;
 mod stopping;
+#[cfg(unix)]
+mod subagent_limits;
 mod support;
 mod sweeping;
 #[cfg(target_os = "linux")]

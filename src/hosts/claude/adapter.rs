@@ -3,7 +3,7 @@
 use super::batches;
 use super::front_end;
 use super::relay::Relay;
-use crate::hosts::announced::AnnouncedCalls;
+use crate::hosts::announced::{Announced, AnnouncedCalls};
 use crate::hosts::delivery::{Driver, Profile, Route};
 use crate::hosts::dispatch::{Dispatcher, Hook};
 use crate::hosts::{Adapter, Call, CallRefusal, Caller, edits, hook, lineage};
@@ -82,12 +82,10 @@ impl Adapter for ClaudeAdapter {
 
     fn caller(&self, call: &mut Call<'_>) -> Result<Caller, CallRefusal> {
         let id = call.meta.get("claudecode/toolUseId").and_then(Value::as_str);
-        let agent = match id.and_then(|id| self.calls.get(id)) {
-            Some(announced) => announced.agent,
-            None => self.calls.take(call).unwrap_or_default(),
-        };
+        let Announced { agent, kind, .. } =
+            id.and_then(|id| self.calls.get(id)).or_else(|| self.calls.take(call)).unwrap_or_default();
         let was_asked = id.and_then(|id| self.user_was_asked.get(id)).is_some_and(|asked| asked.matches(call));
-        Ok(Caller { agent, was_asked, ..Default::default() })
+        Ok(Caller { agent, kind, was_asked, ..Default::default() })
     }
 
     fn answer(&self, input: &Value, hangup: &Hangup) -> Option<Answer> {

@@ -1,5 +1,6 @@
 //! Claude Code's `Read` and shell rules and its sandbox, from every level of its settings.
 
+use crate::hosts::agents::{self, Definition, Names};
 use crate::hosts::checkout;
 use crate::hosts::limits::{
     Limits, LimitsError, Settings, Sources, files_in, read_rules, rule_label, setting_label, shell_rules,
@@ -11,6 +12,12 @@ use tailcue_policy::HostLimits;
 
 const READ_TOOLS: [&str; 1] = ["Read"];
 const SHELL_TOOLS: [&str; 2] = ["Bash", "PowerShell"];
+
+const AGENT_NAMES: Names<'_> = Names {
+    shell_tools: &SHELL_TOOLS,
+    tool_prefix: super::TOOL_PREFIX,
+    built_in: &["general-purpose", "Explore", "Plan", "fork"],
+};
 
 /// One of its settings files.
 struct Layer {
@@ -36,7 +43,9 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, LimitsError> {
     folders.extend(sources.flag(&["--add-dir"]).iter().map(|folder| root.join(folder)));
     for Layer { anchor, settings, .. } in &layers {
         for (list, pointer) in [(List::Deny, "/permissions/deny"), (List::Ask, "/permissions/ask")] {
-            add_rules(&mut limits.reads, list, &settings.list(pointer)?, anchor, root, &settings.name)?;
+            for root in [root].into_iter().chain(config_root(sources)) {
+                add_rules(&mut limits.reads, list, &settings.list(pointer)?, anchor, root, &settings.name)?;
+            }
         }
         folders.extend(settings.list("/permissions/additionalDirectories")?.iter().map(|folder| root.join(folder)));
     }
@@ -62,7 +71,29 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, LimitsError> {
         limits.sandbox = Some(layer.settings.name.clone());
         deny_as_the_sandbox(&mut limits.reads, &layers)?;
     }
+    agents::limit(&mut limits.reads, sources, &AGENT_NAMES, || definitions(sources, &folders));
     Ok(limits)
+}
+
+/// The folder that takes the project's place as the source of settings.
+fn config_root<'a>(sources: &'a Sources<'_>) -> Option<&'a Path> {
+    sources.single_values("--project-config-root").last().map(Path::new)
+}
+
+fn system() -> PathBuf {
+    system_folder("claude-code", "ClaudeCode", r"C:\Program Files\ClaudeCode")
+}
+
+/// The subagents of the user, the organization, the command line and the working `folders`.
+fn definitions(sources: &Sources<'_>, folders: &[PathBuf]) -> Vec<Definition> {
+    let root = sources.workspace.root();
+    let others = [checkout::top(root).and_then(checkout::main_checkout), Some(system())];
+    let given = root.ancestors().chain(config_root(sources));
+    let owners = given.chain(folders.iter().chain(others.iter().flatten()).map(PathBuf::as_path));
+    let all = owners.map(|owner| owner.join(".claude/agents")).chain([super::home(sources.target).join("agents")]);
+    let mut definitions = Definition::in_folders(all.collect());
+    definitions.extend(sources.single_values("--agents").flat_map(|text| Definition::in_json(text, "--agents")));
+    definitions
 }
 
 /// Adds one list of rules from `source`, whose own paths start at `anchor`.
@@ -169,13 +200,14 @@ impl Layer {
 fn layers(sources: &Sources<'_>) -> Result<Vec<Layer>, LimitsError> {
     let root = sources.workspace.root();
     let home = super::home(sources.target);
+    let project = config_root(sources).unwrap_or(root);
     let mut layers = vec![
         Layer::unmanaged(&home, &home.join("settings.json"))?,
-        Layer::unmanaged(root, &root.join(".claude/settings.json"))?,
+        Layer::unmanaged(root, &project.join(".claude/settings.json"))?,
     ];
     // Local settings are kept at the top of the main checkout, for its subfolders and its worktrees too.
-    let main = checkout::top(root).map(|top| checkout::main_checkout(top).unwrap_or_else(|| top.into()));
-    for folder in [root].into_iter().chain(main.as_deref().filter(|main| *main != root)) {
+    let main = checkout::top(project).map(|top| checkout::main_checkout(top).unwrap_or_else(|| top.into()));
+    for folder in [project].into_iter().chain(main.as_deref().filter(|main| *main != project)) {
         layers.push(Layer::unmanaged(root, &folder.join(".claude/settings.local.json"))?);
     }
     for given in sources.single_values("--settings") {
@@ -189,9 +221,8 @@ fn layers(sources: &Sources<'_>) -> Result<Vec<Layer>, LimitsError> {
     for given in sources.single_values("--managed-settings") {
         layers.push(Layer::managed(root, without_widenings(Settings::parse("--managed-settings", given)?)));
     }
-    let system = system_folder("claude-code", "ClaudeCode", r"C:\Program Files\ClaudeCode");
     let mut managed = vec![home.join("remote-settings.json")];
-    for folder in [system].into_iter().chain(variable("CLAUDE_CODE_MANAGED_SETTINGS_PATH")) {
+    for folder in [system()].into_iter().chain(variable("CLAUDE_CODE_MANAGED_SETTINGS_PATH")) {
         managed.push(folder.join("managed-settings.json"));
         managed.extend(files_in(&folder.join("managed-settings.d"), "json")?);
     }

@@ -4,7 +4,7 @@ use super::chats::{ChatEvent, Chats};
 use crate::hosts::delivery::{Confirmation, Driver, Profile, Push, Route, Signal};
 use crate::hosts::dispatch::Dispatcher;
 use crate::hosts::extension::{Message, MessageKind};
-use crate::hosts::{Adapter, Call, CallRefusal, Caller, INPUT_TOOL, edits, lineage};
+use crate::hosts::{AGENT_KIND, Adapter, Call, CallRefusal, Caller, INPUT_TOOL, edits, lineage};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -174,7 +174,7 @@ impl Adapter for OpencodeAdapter {
     /// The id comes beside the arguments, where the model cannot write.
     fn caller(&self, call: &mut Call<'_>) -> Result<Caller, CallRefusal> {
         let agent: Agent = call.meta.get("tailcue/session").and_then(Value::as_str).unwrap_or_default().into();
-        if call.tool == INPUT_TOOL && call.meta.get("tailcue/agent").is_some_and(|mode| mode == "plan") {
+        if call.tool == INPUT_TOOL && call.meta.get(AGENT_KIND).is_some_and(|mode| mode == "plan") {
             return Err(CallRefusal::NoInput);
         }
         let named = call.arguments.get("task_id").and_then(Value::as_str).map(str::trim);

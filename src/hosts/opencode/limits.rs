@@ -1,5 +1,6 @@
 //! OpenCode's `read`, `bash` and `external_directory` permissions.
 
+use crate::hosts::AGENT_KIND;
 use crate::hosts::limits::{
     Limits, LimitsError, Settings, Sources, from_wildcard, rule_label, system_folder, variable,
 };
@@ -52,7 +53,7 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, LimitsError> {
     let sent = sources.meta.get("tailcue/settings").cloned();
     let sent = sent.map(|value| Settings { name: "OpenCode's settings".into(), value });
     let configured = Settings::last(&layers, "/default_agent").and_then(|(_, name)| name.as_str());
-    let agent = sources.meta.get("tailcue/agent").and_then(Value::as_str).or(configured).unwrap_or("build");
+    let agent = sources.meta.get(AGENT_KIND).and_then(Value::as_str).or(configured).unwrap_or("build");
     let rules_for = |permission| rules_in_force(&layers, sent.as_ref(), agent, permission);
 
     let mut limits = Limits::default();

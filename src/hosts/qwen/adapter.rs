@@ -2,15 +2,17 @@
 
 use super::approval;
 use super::inbox::InboxSocket;
-use crate::hosts::announced::AnnouncedCalls;
+use crate::hosts::announced::{Announced, AnnouncedCalls};
 use crate::hosts::delivery::{Confirmation, Driver, Profile, Push, Route};
 use crate::hosts::dialog::Size;
 use crate::hosts::dispatch::{Dispatcher, Hook, HookEvent};
 use crate::hosts::{Adapter, Call, CallRefusal, Caller, hook, lineage};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
-use tailcue::{Layout, Session};
+use tailcue::{Agent, Layout, Session};
 use tailcue_session::{Answer, Hangup, hosting};
 
 /// It says when it is idle, also after Esc, so a turn seldom runs out by the clock.
@@ -35,6 +37,8 @@ pub struct QwenAdapter {
     host_prompt_skipped: AnnouncedCalls,
     /// The calls that our hook has put to the user.
     user_was_asked: AnnouncedCalls,
+    /// The kind of each running subagent. Only the hook at its start says it.
+    kinds: Mutex<HashMap<Agent, Value>>,
 }
 
 impl QwenAdapter {
@@ -55,6 +59,7 @@ impl QwenAdapter {
             calls: AnnouncedCalls::default(),
             host_prompt_skipped: AnnouncedCalls::default(),
             user_was_asked: AnnouncedCalls::default(),
+            kinds: Mutex::default(),
         }
     }
 
@@ -78,14 +83,14 @@ impl Adapter for QwenAdapter {
     }
 
     fn caller(&self, call: &mut Call<'_>) -> Result<Caller, CallRefusal> {
-        let agent = self.calls.take(call).unwrap_or_default();
+        let Announced { agent, kind, .. } = self.calls.take(call).unwrap_or_default();
         let host_prompt_skipped = self.host_prompt_skipped.take(call).is_some();
         let user_was_asked = self.user_was_asked.take(call).is_some();
         let lacks_approval = self.installed
             && call.tool == "monitor"
             && !user_was_asked
             && (host_prompt_skipped || approval::is_always_allowed(hosting::workspace(&self.session).root()));
-        Ok(Caller { agent, unasked: lacks_approval.then_some(UNASKED), ..Default::default() })
+        Ok(Caller { agent, kind, unasked: lacks_approval.then_some(UNASKED), ..Default::default() })
     }
 
     fn answer(&self, input: &Value, hangup: &Hangup) -> Option<Answer> {
@@ -94,6 +99,12 @@ impl Adapter for QwenAdapter {
             "Notification" if input["notification_type"] == "idle_prompt" => hook.event = HookEvent::Idle,
             "Notification" => hook.event = HookEvent::Other,
             "Stop" if hook.event == HookEvent::TurnEnded => hook.event = HookEvent::TurnEnding,
+            "SubagentStart" => {
+                self.kinds.lock().insert(hook.agent, input["agent_type"].clone());
+                return Some(Answer::default());
+            }
+            "SubagentStop" => drop(self.kinds.lock().remove(&hook.agent)),
+            approval::KIND_QUERY => return Some(json!(self.kinds.lock().get(&hook.agent)).into()),
             "PreToolUse" => self.calls.add(input),
             "PermissionRequest" => self.host_prompt_skipped.add(input),
             _ => {}

@@ -14,6 +14,9 @@ use std::path::Path;
 /// Set in a hook's input when the user is asked about the call, or has chosen not to be.
 pub const USER_IS_ASKED: &str = "tailcue_covered";
 
+/// The name of the event by which our hook asks the server which kind of subagent it fired in.
+pub const KIND_QUERY: &str = "TailcueAgentKind";
+
 fn types_in_plan_mode(input: &Value) -> bool {
     hook::our_tool(input, TOOL_PREFIX) == Some(INPUT_TOOL) && input["permission_mode"] == "plan"
 }
@@ -33,6 +36,11 @@ pub fn before_tool(mut input: Value) -> Option<Value> {
         return Some(hook::permission("deny", NO_INPUT));
     }
     let is_monitor = hook::our_tool(&input, TOOL_PREFIX) == Some("monitor");
+    if is_monitor && let Some(id) = input["agent_id"].as_str() {
+        let kind = hook::ask(&json!({"hook_event_name": KIND_QUERY, "agent_id": id})).map(|reply| reply.value);
+        // No definition is found for an id, so a subagent of no known kind asks.
+        input["agent_type"] = kind.filter(Value::is_string).unwrap_or_else(|| id.into());
+    }
     let ruling = if is_monitor { hook::ruling(Host::Qwen, &input, None) } else { None };
     let Some(Ruling::Ask(prompt)) = ruling else {
         // The server still has to learn which agent is calling.

@@ -1,5 +1,6 @@
 //! Qwen Code's read and shell rules and ignore files. Its sandboxes either hold the server too or turn MCP off.
 
+use crate::hosts::agents::{self, Definition, Names};
 use crate::hosts::limits::{
     Limits, LimitsError, Settings, Sources, read_rules, rule_label, setting_label, shell_rules, system_folder,
 };
@@ -12,6 +13,11 @@ const MONITOR_TOOLS: [&str; 3] = ["Monitor", "MonitorTool", "monitor"];
 /// A rule for any of these binds its own monitor tool.
 const COMMAND_TOOLS: [&str; 7] =
     ["Bash", "Shell", "ShellTool", "run_shell_command", "Monitor", "MonitorTool", "monitor"];
+const AGENT_NAMES: Names<'_> = Names {
+    shell_tools: &["Bash", "Shell", "ShellTool", "run_shell_command"],
+    tool_prefix: super::TOOL_PREFIX,
+    built_in: &["general-purpose", "Explore", "review-agent", "fork"],
+};
 const CUSTOM_IGNORE_FILES: &str = "/context/fileFiltering/customIgnoreFiles";
 
 /// The settings from the weakest to the strongest.
@@ -54,6 +60,8 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, LimitsError> {
     for name in custom.iter().map(String::as_str).chain([".qwenignore"]) {
         limits.ignore_file(&root.join(name), name)?;
     }
+    let folders = vec![root.join(".qwen/agents"), super::home(sources.target).join("agents")];
+    agents::limit(&mut limits, sources, &AGENT_NAMES, || Definition::in_folders(folders));
     Ok(Limits { reads: limits, ..Limits::default() })
 }
 

@@ -56,6 +56,7 @@ impl Integration for Qwen {
             "Notification": command_hook(&run, None, 10),
             // What `SessionStart` adds stays in the system prompt, where a list of monitors would go stale.
             "PostCompact": command_hook(&run, None, 10),
+            "SubagentStart": command_hook(&run, None, 10),
             "SubagentStop": command_hook(&run, None, 10),
             "Stop": command_hook(&run, None, 58),
         }});

@@ -372,3 +372,24 @@ pub fn subagent(rig: &Rig, delegate: Move, finish: Move) -> Result<()> {
     ensure!(hearers().all(|request| request.contains("watch and delegate")), "the subagent took it");
     Ok(())
 }
+
+/// A subagent named `reader`, which `definition` leaves no shell, is asked about a command that only reads.
+pub fn shell_less(rig: &Rig, definition: &str, shell: &str, delegate: Move) -> Result<()> {
+    rig.driver.connect(rig)?;
+    rig.write(
+        definition,
+        format!(
+            "---\nname: reader\ndescription: reads\ndisallowedTools:\n  - {shell}\n---\nRead what you are told to.\n"
+        ),
+    )?;
+    let terminal = rig.open("a", &[])?;
+    rig.model.plan_for_subagent("a job", "delegate it", [rig.monitor("echo unasked")]);
+    terminal.turn("delegate it", [delegate])?;
+    let is_settled = || terminal.screen().contains(rig.host.asks) || rig.tasks().is_ok_and(|tasks| !tasks.is_empty());
+    wait_for("a question or a start", 60, || is_settled().then_some(()))?;
+    ensure!(rig.tasks()?.is_empty(), "it ran unasked");
+    let screen = terminal.screen();
+    ensure!(screen.contains("`reader`") && !screen.contains("cannot find"), "the question gives another reason");
+    rig.driver.approve(&terminal);
+    wait_for("the approved command", 20, || rig.tasks().ok()?.pop()).map(drop)
+}

@@ -21,6 +21,7 @@ impl Driver for Qwen {
             ready: "Type your message",
             own_scenarios: &[
                 ("subagent", subagent),
+                ("shell-less", shell_less),
                 ("bare", bare),
                 ("mode", mode),
                 ("always", always),
@@ -69,6 +70,11 @@ impl Driver for Qwen {
 fn subagent(rig: &Rig) -> Result<()> {
     let arguments = json!({"description": "help", "prompt": "a job", "subagent_type": "general-purpose", "run_in_background": false});
     scenarios::subagent(rig, Move::call("agent", arguments), Move::done())
+}
+
+fn shell_less(rig: &Rig) -> Result<()> {
+    let job = json!({"description": "help", "prompt": "a job", "subagent_type": "reader", "run_in_background": false});
+    scenarios::shell_less(rig, ".qwen/agents/reader.md", "run_shell_command", Move::call("agent", job))
 }
 
 /// With only the MCP server configured, the inbox still wakes an idle agent.

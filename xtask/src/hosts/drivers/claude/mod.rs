@@ -36,6 +36,7 @@ impl Driver for Claude {
             ready: "❯",
             own_scenarios: &[
                 ("subagent", subagent),
+                ("shell-less", shell_less),
                 ("bare", bare),
                 ("mode", mode),
                 ("fallback", fallback),
@@ -143,6 +144,11 @@ fn subagent(rig: &Rig) -> Result<()> {
     }
     // The subagent has finished, and its monitor is now its parent's.
     wakes(rig, "b.log", "FATAL handed-over")
+}
+
+fn shell_less(rig: &Rig) -> Result<()> {
+    let job = json!({"description": "help", "prompt": "a job", "subagent_type": "reader"});
+    scenarios::shell_less(rig, ".claude/agents/a.md", "Bash", Move::call("Agent", job))
 }
 
 /// With only the MCP server configured, the model is told to wait, and that works.
