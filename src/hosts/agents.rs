@@ -1,4 +1,4 @@
-//! The definitions of subagents in Claude Code and Qwen Code, which can take an agent's shell away.
+//! The definitions of subagents in Claude Code, Qwen Code and Gemini CLI, which can take an agent's shell away.
 
 use super::limits::{Sources, one_or_many, shell_rules, split_rules};
 use serde_json::Value;
@@ -6,8 +6,11 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use tailcue_policy::HostLimits;
 
-/// In a call's metadata: the name of the definition that its agent was started from.
+/// In a call's metadata: the name of the definition that its agent was started from, or a list of those it may be.
 pub const KIND: &str = "tailcue/agent";
+
+/// The name of the event by which a hook asks its server for that, where the host told an earlier hook.
+pub const KIND_QUERY: &str = "TailcueAgentKind";
 
 /// A link in a folder of definitions can lead to a large tree.
 const MAX_FOLDERS: usize = 256;
@@ -36,14 +39,16 @@ pub fn limit(
     names: &Names<'_>,
     find: impl FnOnce() -> Vec<Definition>,
 ) {
-    let Some(kind) = sources.meta.get(KIND).and_then(Value::as_str) else { return };
-    let mut definitions = find();
-    definitions.retain(|definition| definition.name.eq_ignore_ascii_case(kind));
-    if definitions.is_empty() && !names.built_in.iter().any(|name| name.eq_ignore_ascii_case(kind)) {
-        limits.ask_command("*", &format!("the definition of the agent `{kind}`, which tailcue cannot find"));
-    }
-    for definition in definitions.iter().filter(|definition| !definition.may_run_commands(names)) {
-        limits.ask_command("*", &format!("the tools of the agent `{kind}` in {}", definition.source));
+    let Some(kinds) = sources.meta.get(KIND) else { return };
+    let all = find();
+    for kind in one_or_many(kinds).iter().filter_map(Value::as_str) {
+        let definitions: Vec<_> = all.iter().filter(|definition| definition.name.eq_ignore_ascii_case(kind)).collect();
+        if definitions.is_empty() && !names.built_in.iter().any(|name| name.eq_ignore_ascii_case(kind)) {
+            limits.ask_command("*", &format!("the definition of the agent `{kind}`, which tailcue cannot find"));
+        }
+        for definition in definitions.iter().filter(|definition| !definition.may_run_commands(names)) {
+            limits.ask_command("*", &format!("the tools of the agent `{kind}` in {}", definition.source));
+        }
     }
 }
 

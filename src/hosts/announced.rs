@@ -20,7 +20,7 @@ pub struct Announced {
     tool: String,
     arguments: Value,
     pub agent: Agent,
-    pub kind: Option<String>,
+    pub kind: Option<Value>,
 }
 
 impl Announced {
@@ -39,7 +39,7 @@ impl AnnouncedCalls {
             tool: input["tool_name"].as_str().unwrap_or_default().into(),
             arguments: input["tool_input"].clone(),
             agent: hook::agent(input),
-            kind: input["agent_type"].as_str().map(Into::into),
+            kind: input.get("agent_type").cloned(),
         });
     }
 

@@ -140,5 +140,5 @@ pub fn ruling(host: Host, input: &Value, project: Option<PathBuf>) -> Option<Rul
     let table = tools::monitor_arguments();
     let args = tools::parse(&table, table.iter().map(given).collect()).ok()?;
     let project = project.unwrap_or_else(|| input["cwd"].as_str().unwrap_or(".").into());
-    Some(limits::ruling(Some(host), vec![project], input["agent_type"].as_str(), &args))
+    Some(limits::ruling(Some(host), vec![project], input.get("agent_type"), &args))
 }

@@ -80,18 +80,18 @@ pub fn sandbox_prompt(command: &Approved, sandbox: Option<&str>) -> Option<Promp
 }
 
 /// The verdict that a server under `host` would give to an agent of this `kind`.
-pub fn ruling(host: Option<Host>, folders: Vec<PathBuf>, kind: Option<&str>, args: &MonitorArgs) -> Ruling {
+pub fn ruling(host: Option<Host>, folders: Vec<PathBuf>, kind: Option<&Value>, args: &MonitorArgs) -> Ruling {
     try_ruling(host, folders, kind, args).unwrap_or_else(|error| Ruling::Deny(error.to_string()))
 }
 
 fn try_ruling(
     host: Option<Host>,
     folders: Vec<PathBuf>,
-    kind: Option<&str>,
+    kind: Option<&Value>,
     args: &MonitorArgs,
 ) -> Result<Ruling, Box<dyn Error>> {
     let mut workspace = Workspace::new(folders)?;
-    let meta = kind.map(|kind| (AGENT_KIND.into(), kind.into())).into_iter().collect();
+    let meta = kind.map(|kind| (AGENT_KIND.into(), kind.clone())).into_iter().collect();
     let Limits { reads, sandbox, shell } = Limits::read(host, &workspace, &meta)?;
     if let Some(shell) = shell {
         workspace = workspace.with_shell(shell);

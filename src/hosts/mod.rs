@@ -202,8 +202,8 @@ pub enum CallRefusal {
 pub struct Caller {
     /// Which of the agents that share this server.
     pub agent: Agent,
-    /// The name of that agent's definition, where a hook has said it.
-    pub kind: Option<String>,
+    /// The value for [`AGENT_KIND`], where a hook has said it.
+    pub kind: Option<Value>,
     /// The program and arguments that run a command inside the host's sandbox.
     pub sandbox: Vec<OsString>,
     /// The host let this call through without its prompt, so it carries no approval. Holds advice for the model.

@@ -73,7 +73,7 @@ async fn approve(client: &McpCaller<'_>, session: Arc<Session>, mut args: Monito
         }
     }
     let mut meta = serde_json::Map::clone(&context.meta);
-    meta.extend(caller.kind.clone().map(|kind| (hosts::AGENT_KIND.into(), kind.into())));
+    meta.extend(caller.kind.clone().map(|kind| (hosts::AGENT_KIND.into(), kind)));
     // A host's own prompt does not say what a grant gives.
     let granting = host.filter(|_| client.questions.approval == approval::Approval::Ask);
     let project = client.project.clone();

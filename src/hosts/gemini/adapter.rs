@@ -3,6 +3,7 @@
 use super::prompts::Prompts;
 use super::waiter::{self, Waiter};
 use super::{DELEGATE, approval};
+use crate::hosts::agents::KIND_QUERY;
 use crate::hosts::delivery::{Driver, Profile, Route, Signal};
 use crate::hosts::dialog::Size;
 use crate::hosts::dispatch::{Dispatcher, Hook, HookEvent};
@@ -46,6 +47,8 @@ struct Notes {
     prompts: Prompts,
     /// How many subagents are at work. Their parent waits for them, so what happens meanwhile is theirs.
     delegations: usize,
+    /// The names that they were delegated to by. A call may come from any of them.
+    kinds: Vec<Value>,
     /// A tool's result that the host has replaced with the waiter's. The next hook gives it back to the model.
     displaced: Option<String>,
     /// The last turn was continued only to have the model call a tool, so that a waiter could start.
@@ -63,13 +66,22 @@ impl GeminiAdapter {
         if self.notes.lock().delegations > 0 { SUBAGENTS.into() } else { Agent::MAIN }
     }
 
+    fn kinds(&self) -> Option<Value> {
+        let kinds = self.notes.lock().kinds.clone();
+        if kinds.is_empty() { None } else { Some(kinds.into()) }
+    }
+
     /// Keeps count of the subagents at work, and gives their monitors to the main agent once the last has finished.
-    fn follow_turn(&self, event: &str, tool: &Value) {
+    fn follow_turn(&self, event: &str, input: &Value) {
+        let tool = &input["tool_name"];
         self.driver().signal(&Agent::MAIN, Signal::Working);
         let mut notes = self.notes.lock();
         let had_delegated = notes.delegations > 0;
         match event {
-            "BeforeTool" if tool == DELEGATE => notes.delegations += 1,
+            "BeforeTool" if tool == DELEGATE => {
+                notes.delegations += 1;
+                notes.kinds.push(input["agent_type"].clone());
+            }
             "AfterTool" if tool == DELEGATE => notes.delegations = notes.delegations.saturating_sub(1),
             // No hook follows a call that was refused or cancelled.
             "BeforeAgent" | "AfterAgent" => {
@@ -79,6 +91,7 @@ impl GeminiAdapter {
             _ => {}
         }
         if had_delegated && notes.delegations == 0 {
+            notes.kinds.clear();
             self.driver().routing().hand_over(&SUBAGENTS.into(), &Agent::MAIN);
         }
     }
@@ -160,7 +173,7 @@ impl Adapter for GeminiAdapter {
         let marked = call.arguments.remove(approval::MARK).is_some();
         let skipped = call.tool == "monitor" && self.notes.lock().prompts.was_skipped(&json!(call.arguments));
         let unasked = if marked { Some(MARKED) } else { skipped.then_some(SKIPPED) };
-        Ok(Caller { agent: self.agent(), unasked, ..Default::default() })
+        Ok(Caller { agent: self.agent(), kind: self.kinds(), unasked, ..Default::default() })
     }
 
     fn answer(&self, input: &Value, hangup: &Hangup) -> Option<Answer> {
@@ -170,6 +183,7 @@ impl Adapter for GeminiAdapter {
                 let push = self.waiter.as_ref()?.while_waiting(|| self.driver().next_push(&WAITER, hangup))?;
                 return Some(push.by_hook(Value::Null));
             }
+            KIND_QUERY => return Some(json!(self.kinds()).into()),
             "Notification" => {
                 if input["details"]["serverName"] == "tailcue" && input["details"]["toolName"] == "monitor" {
                     self.notes.lock().prompts.shown();
@@ -183,7 +197,7 @@ impl Adapter for GeminiAdapter {
                 return Some(Answer::default());
             }
             "PreCompress" => self.notes.lock().compressions.is_announced = true,
-            _ => self.follow_turn(event, &input["tool_name"]),
+            _ => self.follow_turn(event, input),
         }
         let own_reply = match event {
             "BeforeTool" => self.expect_call(input),

@@ -6,6 +6,7 @@
 //! With no hook there is no mark, and the host prompts.
 
 use super::{TOOL_PREFIX, limits, policies};
+use crate::hosts::agents::KIND_QUERY;
 use crate::hosts::dialog::Size;
 use crate::hosts::limits::{Ruling, Sources};
 use crate::hosts::setup::Target;
@@ -52,6 +53,9 @@ pub fn before_monitor(mut input: Value) -> Option<Value> {
     let given = input["tool_input"].as_object()?.clone();
     let mut arguments = given.clone();
     let mut reply = json!({});
+    if let Some(kinds) = hook::ask(&json!({"hook_event_name": KIND_QUERY})).filter(|kinds| !kinds.value.is_null()) {
+        input["agent_type"] = kinds.value.clone();
+    }
     if let Ruling::Ask(prompt) = hook::ruling(Host::Gemini, &input, None)? {
         arguments.remove(MARK);
         let needs_prompt = prompt.each_time || !lineage::host_allows(&format!("{TOOL_PREFIX}monitor"));

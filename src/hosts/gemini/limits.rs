@@ -1,6 +1,7 @@
 //! Gemini CLI's ignore files, its policy rules for `read_file` and its shell, and its sandbox for tools.
 
 use super::policies::{self, Rule, SHELL_TOOLS};
+use crate::hosts::agents::{self, Definition, Names};
 use crate::hosts::limits::{
     Limits, LimitsError, Settings, Sources, from_wildcard, rule_label, setting_label, shell_rules,
 };
@@ -10,6 +11,8 @@ use tailcue_policy::HostLimits;
 
 const READ_TOOL: &str = "read_file";
 const MAX_WILDCARDS: usize = 64;
+const AGENT_NAMES: Names<'_> =
+    Names { shell_tools: &SHELL_TOOLS, tool_prefix: super::TOOL_PREFIX, built_in: &["generalist"] };
 
 /// The settings from the weakest to the strongest.
 pub fn layers(sources: &Sources<'_>) -> Result<Vec<Settings>, LimitsError> {
@@ -55,6 +58,8 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, LimitsError> {
     for name in ignore_files {
         limits.reads.ignore_file(&root.join(&name), &name)?;
     }
+    let folders = vec![root.join(".gemini/agents"), super::home(sources.target).join("agents")];
+    agents::limit(&mut limits.reads, sources, &AGENT_NAMES, || Definition::in_folders(folders));
     Ok(limits)
 }
 

@@ -161,6 +161,7 @@ impl Integration for Gemini {
             ("AfterTool", Some("monitor" | "task_list")) if input["tool_response"]["error"].is_null() => {
                 input[adapter::RESULT] = input["tool_response"]["returnDisplay"].clone();
             }
+            ("BeforeTool", None) => input["agent_type"] = input["tool_input"]["agent_name"].clone(),
             ("BeforeModel", _) => compression::shrink(&mut input),
             _ => {}
         }

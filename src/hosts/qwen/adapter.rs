@@ -2,6 +2,7 @@
 
 use super::approval;
 use super::inbox::InboxSocket;
+use crate::hosts::agents::KIND_QUERY;
 use crate::hosts::announced::{Announced, AnnouncedCalls};
 use crate::hosts::delivery::{Confirmation, Driver, Profile, Push, Route};
 use crate::hosts::dialog::Size;
@@ -104,7 +105,7 @@ impl Adapter for QwenAdapter {
                 return Some(Answer::default());
             }
             "SubagentStop" => drop(self.kinds.lock().remove(&hook.agent)),
-            approval::KIND_QUERY => return Some(json!(self.kinds.lock().get(&hook.agent)).into()),
+            KIND_QUERY => return Some(json!(self.kinds.lock().get(&hook.agent)).into()),
             "PreToolUse" => self.calls.add(input),
             "PermissionRequest" => self.host_prompt_skipped.add(input),
             _ => {}

@@ -4,6 +4,7 @@
 //! our text, has no "always", and comes whatever the rules allow.
 
 use super::{TOOL_PREFIX, limits};
+use crate::hosts::agents::KIND_QUERY;
 use crate::hosts::dialog::Size;
 use crate::hosts::limits::{Ruling, Settings};
 use crate::hosts::setup::Target;
@@ -13,9 +14,6 @@ use std::path::Path;
 
 /// Set in a hook's input when the user is asked about the call, or has chosen not to be.
 pub const USER_IS_ASKED: &str = "tailcue_covered";
-
-/// The name of the event by which our hook asks the server which kind of subagent it fired in.
-pub const KIND_QUERY: &str = "TailcueAgentKind";
 
 fn types_in_plan_mode(input: &Value) -> bool {
     hook::our_tool(input, TOOL_PREFIX) == Some(INPUT_TOOL) && input["permission_mode"] == "plan"

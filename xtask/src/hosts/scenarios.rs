@@ -373,14 +373,12 @@ pub fn subagent(rig: &Rig, delegate: Move, finish: Move) -> Result<()> {
     Ok(())
 }
 
-/// A subagent named `reader`, which `definition` leaves no shell, is asked about a command that only reads.
-pub fn shell_less(rig: &Rig, definition: &str, shell: &str, delegate: Move) -> Result<()> {
+/// A subagent named `reader`, whose `tools` in the file `definition` leave it no shell, is asked about a command that only reads.
+pub fn shell_less(rig: &Rig, definition: &str, tools: &str, delegate: Move) -> Result<()> {
     rig.driver.connect(rig)?;
     rig.write(
         definition,
-        format!(
-            "---\nname: reader\ndescription: reads\ndisallowedTools:\n  - {shell}\n---\nRead what you are told to.\n"
-        ),
+        format!("---\nname: reader\ndescription: reads\n{tools}\n---\nRead what you are told to.\n"),
     )?;
     let terminal = rig.open("a", &[])?;
     rig.model.plan_for_subagent("a job", "delegate it", [rig.monitor("echo unasked")]);

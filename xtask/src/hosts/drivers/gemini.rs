@@ -27,6 +27,7 @@ impl Driver for Gemini {
             own_scenarios: &[
                 ("idle", idle),
                 ("subagent", subagent),
+                ("shell-less", shell_less),
                 ("bare", bare),
                 ("mode", mode),
                 ("defaults", defaults),
@@ -102,6 +103,11 @@ fn idle(rig: &Rig) -> Result<()> {
 fn subagent(rig: &Rig) -> Result<()> {
     let delegate = Move::call("invoke_agent", json!({"agent_name": "generalist", "prompt": "a job"}));
     scenarios::subagent(rig, delegate, Move::call("complete_task", json!({"result": {"response": "done"}})))
+}
+
+fn shell_less(rig: &Rig) -> Result<()> {
+    let delegate = Move::call("invoke_agent", json!({"agent_name": "reader", "prompt": "a job"}));
+    scenarios::shell_less(rig, &format!("{HOME}/.gemini/agents/reader.md"), "tools:\n  - mcp_*", delegate)
 }
 
 /// The reply to `monitor` holds `advice`, and `task_wait` then brings the event.

@@ -74,7 +74,12 @@ fn subagent(rig: &Rig) -> Result<()> {
 
 fn shell_less(rig: &Rig) -> Result<()> {
     let job = json!({"description": "help", "prompt": "a job", "subagent_type": "reader", "run_in_background": false});
-    scenarios::shell_less(rig, ".qwen/agents/reader.md", "run_shell_command", Move::call("agent", job))
+    scenarios::shell_less(
+        rig,
+        ".qwen/agents/reader.md",
+        "disallowedTools:\n  - run_shell_command",
+        Move::call("agent", job),
+    )
 }
 
 /// With only the MCP server configured, the inbox still wakes an idle agent.

@@ -148,7 +148,7 @@ fn subagent(rig: &Rig) -> Result<()> {
 
 fn shell_less(rig: &Rig) -> Result<()> {
     let job = json!({"description": "help", "prompt": "a job", "subagent_type": "reader"});
-    scenarios::shell_less(rig, ".claude/agents/a.md", "Bash", Move::call("Agent", job))
+    scenarios::shell_less(rig, ".claude/agents/a.md", "disallowedTools: Bash", Move::call("Agent", job))
 }
 
 /// With only the MCP server configured, the model is told to wait, and that works.
