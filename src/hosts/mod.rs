@@ -1,6 +1,7 @@
 //! The agent hosts. Each has a folder with the same two jobs: its set-up, and a thin adapter
 //! that carries deliveries from the session's one inbox to the model.
 
+mod agents;
 mod announced;
 pub mod checkout;
 mod claude;
@@ -20,24 +21,26 @@ pub mod lineage;
 mod list;
 mod opencode;
 mod pi;
+mod profiles;
 mod qwen;
 mod reminders;
 pub mod setup;
 
+pub use agents::KIND as AGENT_KIND;
 pub use claude::relay;
 pub use hook::HookReply;
 pub use list::Host;
 
 use delivery::Driver;
 use dialog::{Dialog, Size};
-use limits::{Limits, Sources};
+use limits::{Limits, LimitsError, Sources};
 use serde_json::{Map, Value};
 use setup::{Check, Step, Target};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
-use tailcue::{Agent, Session};
+use tailcue::{Agent, Session, StartError};
 use tailcue_session::{Answer, Hangup, HookHandler};
 use tailcue_tools::BY_WAITING;
 
@@ -78,7 +81,7 @@ pub trait Integration: Sync {
     fn diagnose(&self, target: &Target) -> Vec<Check>;
 
     /// The limits on reading, and the sandbox, that the user has set in the host. An `Err` names the file at fault.
-    fn limits(&self, sources: &Sources<'_>) -> Result<Limits, String>;
+    fn limits(&self, sources: &Sources<'_>) -> Result<Limits, LimitsError>;
 
     /// What an approved command gets, where the host's sandbox holds every monitor. `meta` came with the call.
     fn grant(&self, _meta: &Map<String, Value>) -> Option<grant::Grant> {
@@ -134,8 +137,8 @@ pub trait Adapter: Send + Sync {
         false
     }
 
-    /// Is given each tool call, and says who made it. An `Err` refuses the call.
-    fn caller(&self, call: &mut Call<'_>) -> Result<Caller, String>;
+    /// Is given each tool call, and says who made it.
+    fn caller(&self, call: &mut Call<'_>) -> Result<Caller, CallRefusal>;
 }
 
 /// Passes the hooks that reach a session's socket to its adapter.
@@ -173,11 +176,34 @@ pub struct Call<'a> {
     pub meta: &'a Map<String, Value>,
 }
 
+/// Why an adapter refuses a call.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum CallRefusal {
+    #[error("{NO_INPUT}")]
+    NoInput,
+    #[error("{0} belongs to another conversation.")]
+    OtherConversation(String),
+    #[error(
+        "Codex gave this thread the tailcue server of another, so their events would mix. \
+         Nothing was done. Ask the user to update tailcue."
+    )]
+    SharedServer,
+    #[error(
+        "Codex did not say how its sandbox is set up, and tailcue runs no command outside it. \
+         Nothing was started. Ask the user to update Codex."
+    )]
+    UnknownSandbox,
+    #[error("{}", StartError::PoolFull)]
+    PoolFull,
+}
+
 /// Who made a call.
 #[derive(Clone, Debug, Default)]
 pub struct Caller {
     /// Which of the agents that share this server.
     pub agent: Agent,
+    /// The value for [`AGENT_KIND`], where a hook has said it.
+    pub kind: Option<Value>,
     /// The program and arguments that run a command inside the host's sandbox.
     pub sandbox: Vec<OsString>,
     /// The host let this call through without its prompt, so it carries no approval. Holds advice for the model.

@@ -1,15 +1,23 @@
 //! Claude Code's `Read` and shell rules and its sandbox, from every level of its settings.
 
+use crate::hosts::agents::{self, Definition, Names};
 use crate::hosts::checkout;
 use crate::hosts::limits::{
-    Limits, Settings, Sources, files_in, read_rules, rule_label, setting_label, shell_rules, system_folder, variable,
+    Limits, LimitsError, Settings, Sources, files_in, read_rules, rule_label, setting_label, shell_rules,
+    system_folder, variable,
 };
 use serde_json::Value;
 use std::path::{Path, PathBuf};
-use tailcue_policy::ReadLimits;
+use tailcue_policy::HostLimits;
 
 const READ_TOOLS: [&str; 1] = ["Read"];
 const SHELL_TOOLS: [&str; 2] = ["Bash", "PowerShell"];
+
+const AGENT_NAMES: Names<'_> = Names {
+    shell_tools: &SHELL_TOOLS,
+    tool_prefix: super::TOOL_PREFIX,
+    built_in: &["general-purpose", "Explore", "Plan", "fork"],
+};
 
 /// One of its settings files.
 struct Layer {
@@ -27,7 +35,7 @@ enum List {
     Ask,
 }
 
-pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
+pub fn read(sources: &Sources<'_>) -> Result<Limits, LimitsError> {
     let root = sources.workspace.root();
     let layers = layers(sources)?;
     let mut limits = Limits::default();
@@ -35,7 +43,9 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
     folders.extend(sources.flag(&["--add-dir"]).iter().map(|folder| root.join(folder)));
     for Layer { anchor, settings, .. } in &layers {
         for (list, pointer) in [(List::Deny, "/permissions/deny"), (List::Ask, "/permissions/ask")] {
-            add_rules(&mut limits.reads, list, &settings.list(pointer)?, anchor, root, &settings.name)?;
+            for root in [root].into_iter().chain(config_root(sources)) {
+                add_rules(&mut limits.reads, list, &settings.list(pointer)?, anchor, root, &settings.name)?;
+            }
         }
         folders.extend(settings.list("/permissions/additionalDirectories")?.iter().map(|folder| root.join(folder)));
     }
@@ -61,18 +71,40 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, String> {
         limits.sandbox = Some(layer.settings.name.clone());
         deny_as_the_sandbox(&mut limits.reads, &layers)?;
     }
+    agents::limit(&mut limits.reads, sources, &AGENT_NAMES, || definitions(sources, &folders));
     Ok(limits)
+}
+
+/// The folder that takes the project's place as the source of settings.
+fn config_root<'a>(sources: &'a Sources<'_>) -> Option<&'a Path> {
+    sources.single_values("--project-config-root").last().map(Path::new)
+}
+
+fn system() -> PathBuf {
+    system_folder("claude-code", "ClaudeCode", r"C:\Program Files\ClaudeCode")
+}
+
+/// The subagents of the user, the organization, the command line and the working `folders`.
+fn definitions(sources: &Sources<'_>, folders: &[PathBuf]) -> Vec<Definition> {
+    let root = sources.workspace.root();
+    let others = [checkout::top(root).and_then(checkout::main_checkout), Some(system())];
+    let given = root.ancestors().chain(config_root(sources));
+    let owners = given.chain(folders.iter().chain(others.iter().flatten()).map(PathBuf::as_path));
+    let all = owners.map(|owner| owner.join(".claude/agents")).chain([super::home(sources.target).join("agents")]);
+    let mut definitions = Definition::in_folders(all.collect());
+    definitions.extend(sources.single_values("--agents").flat_map(|text| Definition::in_json(text, "--agents")));
+    definitions
 }
 
 /// Adds one list of rules from `source`, whose own paths start at `anchor`.
 fn add_rules(
-    limits: &mut ReadLimits,
+    limits: &mut HostLimits,
     list: List,
     rules: &[String],
     anchor: &Path,
     root: &Path,
     source: &str,
-) -> Result<(), String> {
+) -> Result<(), LimitsError> {
     let reading = read_rules(rules, &READ_TOOLS);
     for (at, (rule, path)) in reading.iter().enumerate().filter(|(_, (_, path))| !path.starts_with('!')) {
         let label = rule_label(rule, source);
@@ -96,7 +128,7 @@ fn add_rules(
 }
 
 /// `--tools` lists the built-in tools that are left. Claude Code denies the others.
-fn limit_to_tools(limits: &mut ReadLimits, tools: &[String]) {
+fn limit_to_tools(limits: &mut HostLimits, tools: &[String]) {
     const LABEL: &str = "--tools, which leaves out Bash";
     if tools.iter().any(|tool| tool == "Bash" || tool == "default") {
         return;
@@ -116,7 +148,7 @@ fn has_unseen_rules(sources: &Sources<'_>) -> bool {
         || sources.flag_list(&["--managed-settings-in-initialize"]).is_some()
 }
 
-fn deny_as_the_sandbox(limits: &mut ReadLimits, layers: &[Layer]) -> Result<(), String> {
+fn deny_as_the_sandbox(limits: &mut HostLimits, layers: &[Layer]) -> Result<(), LimitsError> {
     // Here, unlike in a rule, one slash starts an absolute path.
     let pattern = |path: &str| if path.starts_with('/') { format!("/{path}") } else { path.to_owned() };
     let mut allowed = Vec::new();
@@ -151,7 +183,7 @@ fn deny_as_the_sandbox(limits: &mut ReadLimits, layers: &[Layer]) -> Result<(), 
 }
 
 impl Layer {
-    fn unmanaged(anchor: &Path, path: &Path) -> Result<Self, String> {
+    fn unmanaged(anchor: &Path, path: &Path) -> Result<Self, LimitsError> {
         Ok(Layer { is_managed: false, anchor: anchor.into(), settings: Settings::read(path)? })
     }
 
@@ -165,16 +197,17 @@ impl Layer {
 }
 
 /// From the weakest to the strongest.
-fn layers(sources: &Sources<'_>) -> Result<Vec<Layer>, String> {
+fn layers(sources: &Sources<'_>) -> Result<Vec<Layer>, LimitsError> {
     let root = sources.workspace.root();
     let home = super::home(sources.target);
+    let project = config_root(sources).unwrap_or(root);
     let mut layers = vec![
         Layer::unmanaged(&home, &home.join("settings.json"))?,
-        Layer::unmanaged(root, &root.join(".claude/settings.json"))?,
+        Layer::unmanaged(root, &project.join(".claude/settings.json"))?,
     ];
     // Local settings are kept at the top of the main checkout, for its subfolders and its worktrees too.
-    let main = checkout::top(root).map(|top| checkout::main_checkout(top).unwrap_or_else(|| top.into()));
-    for folder in [root].into_iter().chain(main.as_deref().filter(|main| *main != root)) {
+    let main = checkout::top(project).map(|top| checkout::main_checkout(top).unwrap_or_else(|| top.into()));
+    for folder in [project].into_iter().chain(main.as_deref().filter(|main| *main != project)) {
         layers.push(Layer::unmanaged(root, &folder.join(".claude/settings.local.json"))?);
     }
     for given in sources.single_values("--settings") {
@@ -188,9 +221,8 @@ fn layers(sources: &Sources<'_>) -> Result<Vec<Layer>, String> {
     for given in sources.single_values("--managed-settings") {
         layers.push(Layer::managed(root, without_widenings(Settings::parse("--managed-settings", given)?)));
     }
-    let system = system_folder("claude-code", "ClaudeCode", r"C:\Program Files\ClaudeCode");
     let mut managed = vec![home.join("remote-settings.json")];
-    for folder in [system].into_iter().chain(variable("CLAUDE_CODE_MANAGED_SETTINGS_PATH")) {
+    for folder in [system()].into_iter().chain(variable("CLAUDE_CODE_MANAGED_SETTINGS_PATH")) {
         managed.push(folder.join("managed-settings.json"));
         managed.extend(files_in(&folder.join("managed-settings.d"), "json")?);
     }
@@ -254,16 +286,16 @@ fn absolute(path: &str, is_windows: bool) -> String {
 
 #[cfg(test)]
 mod tests {
-    use tailcue_policy::{Permissions, Policy, ReadLimits, Verdict, Workspace};
+    use tailcue_policy::{HostLimits, Permissions, Policy, Verdict, Workspace};
 
     /// A folder named `C:` at the root stands in for the drive.
     #[cfg(unix)]
     #[test]
     fn a_rule_for_a_windows_drive_covers_that_drive() {
-        let mut limits = ReadLimits::default();
+        let mut limits = HostLimits::default();
         limits.deny(&super::absolute("//c/work/private/**", true), "/".as_ref(), "a rule").unwrap();
         let workspace = Workspace::new(vec![std::env::temp_dir()]).unwrap();
-        let policy = Policy::new(workspace, Permissions::default()).with_limits(limits);
+        let policy = Policy::new(workspace, Permissions::default()).with_limits(limits.0);
         for (path, is_denied) in
             [("/C:/work/private/a", true), (r"'/\\?\C:/work/private/a'", true), ("/D:/work/private/a", false)]
         {

@@ -7,6 +7,7 @@ mod config;
 mod frontend;
 mod limits;
 mod presence;
+mod required_rules;
 mod requirements;
 mod rules;
 mod sandbox;
@@ -14,7 +15,7 @@ mod wake;
 
 use super::dialog::{Dialog, Size};
 use super::grant::Grant;
-use super::limits::{Limits, Sources};
+use super::limits::{Limits, LimitsError, Sources};
 use super::setup::{Check, Step, Target, command_hook};
 use super::{Adapter, Integration};
 use config::Config;
@@ -140,7 +141,7 @@ impl Integration for Codex {
         Some(home(target).join("config.toml"))
     }
 
-    fn limits(&self, sources: &Sources<'_>) -> Result<Limits, String> {
+    fn limits(&self, sources: &Sources<'_>) -> Result<Limits, LimitsError> {
         limits::read(sources)
     }
 

@@ -3,11 +3,11 @@
 //! The files are Starlark, which is not run here. If a rule's decision is not written out, its commands ask.
 //! If its pattern is not, every command asks.
 
-use crate::hosts::limits::{files_in, one_or_many, rule_label};
+use crate::hosts::limits::{LimitsError, files_in, one_or_many, read_text, rule_label};
 use regex::Regex;
 use serde_json::Value;
 use std::path::PathBuf;
-use tailcue_policy::ReadLimits;
+use tailcue_policy::HostLimits;
 
 /// A pattern with more alternatives than this is not followed.
 const MAX_COMMANDS: usize = 256;
@@ -15,17 +15,17 @@ const MAX_COMMANDS: usize = 256;
 /// A comment, a string in each kind of quotes, a name, or any other sign.
 const TOKEN: &str = r#"(?s)#[^\n]*|"{3}(?:\\.|[^\\])*?"{3}|'{3}(?:\\.|[^\\])*?'{3}|"(?:\\.|[^\\"\n])*"|'(?:\\.|[^\\'\n])*'|(?-u:\w)+|[^ \t\r\n]"#;
 
-pub fn read(folders: &[PathBuf], limits: &mut ReadLimits) -> Result<(), String> {
-    let token = Regex::new(TOKEN).map_err(|error| error.to_string())?;
+pub fn read(folders: &[PathBuf], limits: &mut HostLimits) -> Result<(), LimitsError> {
+    let token = Regex::new(TOKEN).map_err(std::io::Error::other)?;
     for folder in folders {
         for path in files_in(&folder.join("rules"), "rules")? {
             let file = path.display().to_string();
-            let text = tailcue_policy::read_settings(&path).map_err(|error| format!("{file}: {error}"))?;
+            let text = read_text(&path)?;
             let tokens = token.find_iter(&text).map(|token| token.as_str());
             let tokens: Vec<&str> = tokens.filter(|token| !token.starts_with('#')).collect();
             for (at, token) in tokens.iter().enumerate() {
                 if *token == "prefix_rule" && add(&tokens[at + 1..], &file, limits).is_none() {
-                    limits.ask_command("*", &format!("a rule in {file} that tailcue cannot read"));
+                    add_unreadable(&file, limits);
                 }
             }
         }
@@ -33,8 +33,12 @@ pub fn read(folders: &[PathBuf], limits: &mut ReadLimits) -> Result<(), String> 
     Ok(())
 }
 
+pub fn add_unreadable(source: &str, limits: &mut HostLimits) {
+    limits.ask_command("*", &format!("a rule in {source} that tailcue cannot read"));
+}
+
 /// Adds the call whose parenthesis `tokens` start with. `None` if it is not known which commands it is about.
-fn add(tokens: &[&str], file: &str, limits: &mut ReadLimits) -> Option<()> {
+fn add(tokens: &[&str], file: &str, limits: &mut HostLimits) -> Option<()> {
     let mut pattern = None;
     let mut decision = None;
     for (position, argument) in arguments(tokens)?.into_iter().enumerate() {
@@ -57,13 +61,20 @@ fn add(tokens: &[&str], file: &str, limits: &mut ReadLimits) -> Option<()> {
         return Some(());
     }
     let pattern = pattern?.concat();
-    let label = rule_label(&pattern.replace(',', ", "), file);
-    for command in commands(&pattern)? {
+    // If commas could be left out, `"""ps"""` would read as three words.
+    let options = jsonc_parser::ParseOptions { allow_missing_commas: false, ..Default::default() };
+    let words: Vec<Value> = jsonc_parser::parse_to_serde_value(&pattern, &options).ok()?;
+    add_words(&words, decision, &rule_label(&pattern.replace(',', ", "), file), limits)
+}
+
+/// Adds a rule that does not allow. `None` if its `words` cannot be followed.
+pub fn add_words(words: &[Value], decision: &str, label: &str, limits: &mut HostLimits) -> Option<()> {
+    for command in commands(words)? {
         // To Codex a `*` is only a letter.
         if decision == "forbidden" && !command.contains('*') {
-            limits.deny_command(&command, &label);
+            limits.deny_command(&command, label);
         } else {
-            limits.ask_command(&format!("{command} *"), &label);
+            limits.ask_command(&format!("{command} *"), label);
         }
     }
     Some(())
@@ -93,12 +104,9 @@ fn arguments<'a>(tokens: &'a [&'a str]) -> Option<Vec<&'a [&'a str]>> {
 }
 
 /// The commands of a pattern such as `["git", ["push", "pull"]]`.
-fn commands(pattern: &str) -> Option<Vec<String>> {
-    // If commas could be left out, `"""ps"""` would read as three words.
-    let options = jsonc_parser::ParseOptions { allow_missing_commas: false, ..Default::default() };
-    let words: Vec<Value> = jsonc_parser::parse_to_serde_value(pattern, &options).ok()?;
+fn commands(words: &[Value]) -> Option<Vec<String>> {
     let mut commands = vec![String::new()];
-    for word in &words {
+    for word in words {
         let mut longer = Vec::new();
         for choice in one_or_many(word) {
             let choice = shlex::try_quote(choice.as_str()?).ok()?;

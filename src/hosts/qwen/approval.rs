@@ -4,6 +4,7 @@
 //! our text, has no "always", and comes whatever the rules allow.
 
 use super::{TOOL_PREFIX, limits};
+use crate::hosts::agents::KIND_QUERY;
 use crate::hosts::dialog::Size;
 use crate::hosts::limits::{Ruling, Settings};
 use crate::hosts::setup::Target;
@@ -33,6 +34,11 @@ pub fn before_tool(mut input: Value) -> Option<Value> {
         return Some(hook::permission("deny", NO_INPUT));
     }
     let is_monitor = hook::our_tool(&input, TOOL_PREFIX) == Some("monitor");
+    if is_monitor && let Some(id) = input["agent_id"].as_str() {
+        let kind = hook::ask(&json!({"hook_event_name": KIND_QUERY, "agent_id": id})).map(|reply| reply.value);
+        // No definition is found for an id, so a subagent of no known kind asks.
+        input["agent_type"] = kind.filter(Value::is_string).unwrap_or_else(|| id.into());
+    }
     let ruling = if is_monitor { hook::ruling(Host::Qwen, &input, None) } else { None };
     let Some(Ruling::Ask(prompt)) = ruling else {
         // The server still has to learn which agent is calling.
@@ -47,7 +53,7 @@ pub fn before_tool(mut input: Value) -> Option<Value> {
     }
     Some(match prompt.text(Some(terminal.unwrap_or_else(Size::of_terminal).less(12, 18))) {
         Ok(question) => hook::permission("ask", &question),
-        Err(refusal) => hook::permission("deny", &refusal),
+        Err(refusal) => hook::permission("deny", &refusal.to_string()),
     })
 }
 
