@@ -60,6 +60,13 @@ impl Logs {
             }
         }
         let mut reader = log.reader(lines)?.with_whole_lines();
+        if self.follow {
+            // While the monitor is silent, no failed write would show that a reader such as `head` has gone.
+            std::thread::Builder::new().spawn(|| {
+                tailcue_process::wait_for_stdout_closed();
+                std::process::exit(0)
+            })?;
+        }
         let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
         loop {
             // Asked before reading, so that nothing written before the ending is missed.

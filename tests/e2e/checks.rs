@@ -262,3 +262,33 @@ fn a_failed_stage_of_a_rerun_pipeline_is_no_pass() {
     client.call("monitor", json!({"command": "(echo no good; exit 3) | tail -5", "on_change": "*.txt"}));
     expect(&mut client, "Failing", &["no good"]);
 }
+
+#[test]
+fn a_last_steps_exit_code_does_not_cover_an_earlier_tools_failure() {
+    for (command, word) in [
+        ("bash tests.sh; echo done", "Unknown"),
+        ("bash tests.sh || true", "Unknown"),
+        ("(bash tests.sh | tail -3) && echo linted", "Unknown"),
+        ("bash lenient.sh", "Passing"),
+        ("cd .; bash lenient.sh", "Passing"),
+    ] {
+        let world = World::new();
+        world.append("tests.sh", "echo '1 failed in 0.01s'; exit 1");
+        world.append("lenient.sh", "echo '1 failed in 0.01s'");
+        let mut client = world.server();
+        client.call("monitor", json!({"command": command, "on_change": "*.sh"}));
+        expect(&mut client, word, &[]);
+    }
+}
+
+#[test]
+fn an_edit_to_an_ignored_env_file_leaves_the_pass_in_doubt() {
+    let world = World::new();
+    world.append(".gitignore", ".env\n");
+    world.append(".env", "A=1\n");
+    let mut client = world.server();
+    client.watch(json!({"command": "sleep 0.1", "on_change": "*.py"}), "now passing");
+    world.run(&["sleep 0.1"]);
+    world.append(".env", "B=2\n");
+    expect(&mut client, "Unknown", &["nothing has run since .env changed"]);
+}

@@ -159,3 +159,13 @@ fn no_page_of_a_log_has_a_secret_and_no_search_finds_one() {
     assert_has(&client.call("task_output", json!({"task_id": id, "grep": "k7Q"})), &["No line matches"]);
     assert_has(&world.stdout(&["logs", &id]), &[&line]);
 }
+
+#[test]
+fn following_a_silent_log_ends_when_its_reader_goes() {
+    let world = World::new();
+    let mut client = world.server();
+    let id = task_id(&client.monitor("sleep 600"));
+    let mut follower = world.tailcue(&["logs", &id, "--follow"]).stdout(std::process::Stdio::piped()).spawn().unwrap();
+    drop(follower.stdout.take());
+    eventually("it has exited", || follower.try_wait().unwrap().is_some());
+}

@@ -2,7 +2,7 @@
 
 use crate::Workspace;
 use crate::limits::{Effect, ReadLimits};
-use crate::rules::{Rule, check_effect};
+use crate::rules::{Rule, RuleError, check_effect};
 use std::path::PathBuf;
 
 /// What the user's and the project's files say, as far as they are trusted.
@@ -30,11 +30,11 @@ impl Permissions {
     ///
     /// # Errors
     /// When a `Monitor` or `Read` rule is malformed.
-    pub fn from_rules(workspace: &Workspace, allow: &[&str], ask: &[&str], deny: &[&str]) -> Result<Self, String> {
-        let parse = |texts: &[&str]| -> Result<Vec<Rule>, String> {
+    pub fn from_rules(workspace: &Workspace, allow: &[&str], ask: &[&str], deny: &[&str]) -> Result<Self, RuleError> {
+        let parse = |texts: &[&str]| -> Result<Vec<Rule>, RuleError> {
             let rules =
                 texts.iter().filter_map(|text| Rule::parse(text, workspace.root(), workspace.home()).transpose());
-            rules.collect::<Result<_, _>>().map_err(|error| error.to_string())
+            rules.collect()
         };
         let mut permissions = Self { allow: parse(allow)?, ..Self::default() };
         permissions.limits.add_rules(Effect::Ask, parse(ask)?);
@@ -46,8 +46,8 @@ impl Permissions {
     ///
     /// # Errors
     /// When it is misspelt or could match nothing.
-    pub fn check_rule(text: &str, allows: bool) -> Result<(), String> {
-        check_effect(text, allows).map_err(|error| error.to_string())
+    pub fn check_rule(text: &str, allows: bool) -> Result<(), RuleError> {
+        check_effect(text, allows)
     }
 
     /// Makes command substitution a question instead of a refusal.

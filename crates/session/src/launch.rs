@@ -61,6 +61,15 @@ pub fn verdict(policy: &Policy, args: &MonitorArgs) -> Verdict {
     check(for_repeats.as_ref().unwrap_or(policy), &args.command, args.directory.as_deref())
 }
 
+/// Whether a program that could be a test is followed by `;`, `|`, `||` or a new line. Quotes are not minded, since a
+/// wrong yes only matters if a known tool then prints a failure.
+fn loses_exit_codes(command: &str) -> bool {
+    const NO_TESTS: [&str; 9] = ["cd", "echo", "printf", "cat", "sleep", "export", "set", "source", "."];
+    let Some((earlier, _)) = command.rsplit_once([';', '|', '\n']) else { return false };
+    let steps = earlier.split([';', '|', '\n']).flat_map(|list| list.split("&&"));
+    steps.filter_map(|step| step.split_whitespace().next()).any(|program| !NO_TESTS.contains(&program))
+}
+
 impl Prepared {
     pub(crate) fn new(
         args: MonitorArgs,
@@ -125,7 +134,8 @@ impl Launch {
         // Some watchers print nothing of their own, so only the command shows them.
         let is_sign = |word| matches!(word, "entr" | "inotifywait" | "fswatch" | "--watch");
         let is_watcher = self.approved.command().split_whitespace().any(is_sign);
-        Defaults { is_read_only, picks_lines, is_watcher, persistent, overflow }
+        let loses_exit_codes = !is_read_only && loses_exit_codes(self.approved.command());
+        Defaults { is_read_only, picks_lines, is_watcher, loses_exit_codes, persistent, overflow }
     }
 
     /// Sends its events to this agent, where several share a session.

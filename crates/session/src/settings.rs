@@ -2,7 +2,7 @@
 
 use crate::{LogLimits, StartError};
 use std::time::Duration;
-use tailcue_policy::{Config, LogSettings, OverflowSetting, Permissions, Policy, ReadLimits, Workspace};
+use tailcue_policy::{Config, LogSettings, OverflowSetting, Permissions, Policy, ReadLimits, RuleError, Workspace};
 use tailcue_process::{Spec, Sweep};
 use tailcue_stream::Overflow;
 
@@ -61,9 +61,10 @@ impl PolicySource {
     pub(crate) fn given(policy: SessionPolicy, workspace: &Workspace) -> Result<Self, StartError> {
         let [allow, ask, deny] = [&policy.allow, &policy.ask, &policy.deny]
             .map(|rules| rules.iter().map(String::as_str).collect::<Vec<_>>());
-        let permissions = Permissions::from_rules(workspace, &allow, &ask, &deny).map_err(StartError::BadRule)?;
+        let bad_rule = |error: RuleError| StartError::BadRule(error.to_string());
+        let permissions = Permissions::from_rules(workspace, &allow, &ask, &deny).map_err(bad_rule)?;
         for (rules, allows) in [(allow, true), (ask, false), (deny, false)] {
-            rules.iter().try_for_each(|rule| Permissions::check_rule(rule, allows)).map_err(StartError::BadRule)?;
+            rules.iter().try_for_each(|rule| Permissions::check_rule(rule, allows)).map_err(bad_rule)?;
         }
         Ok(PolicySource::Given(Box::new(permissions), policy.limits, policy.settings))
     }

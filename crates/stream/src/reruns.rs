@@ -1,5 +1,6 @@
 //! `on_change`: the caller says where each run begins and ends, and its exit code is the verdict.
 
+use crate::features::{Sign, Signs, message};
 use crate::history::Study;
 use crate::{Reason, State, Verdict};
 use std::collections::HashSet;
@@ -19,6 +20,8 @@ pub(crate) struct Reruns {
     /// When the run began that is under way or about to be, and its first line.
     current: Option<(Instant, u64)>,
     lines: RunKeys,
+    /// The command has steps whose exit codes are lost, as `pytest; ruff check` does.
+    loses_exit_codes: bool,
     /// The last run that counted, and its lines.
     last: Option<(Verdict, RunKeys)>,
 }
@@ -28,12 +31,14 @@ pub(crate) struct Reruns {
 struct RunKeys {
     all: HashSet<u64>,
     failures: HashSet<u64>,
+    /// A known tool has said that it failed, in a step whose exit code may be lost.
+    has_failed_step: bool,
 }
 
 impl Reruns {
     /// The first run begins.
-    pub(crate) fn new(now: Instant) -> Self {
-        Reruns { current: Some((now, 1)), lines: RunKeys::default(), last: None }
+    pub(crate) fn new(loses_exit_codes: bool, now: Instant) -> Self {
+        Reruns { current: Some((now, 1)), lines: RunKeys::default(), loses_exit_codes, last: None }
     }
 
     pub(crate) fn begin(&mut self, first_line: u64, now: Instant) {
@@ -49,6 +54,7 @@ impl Reruns {
         if study.is_failure && self.lines.failures.len() < MAX_KEPT {
             self.lines.failures.insert(study.key_in_a_run);
         }
+        self.lines.has_failed_step |= self.loses_exit_codes && Signs::of(message(text)).sign == Some(Sign::Failed);
         text.starts_with(EXIT_LINE)
     }
 
@@ -63,7 +69,17 @@ impl Reruns {
             self.current = None;
         }
         let lines = std::mem::take(&mut self.lines);
+        let state = match code {
+            0 if lines.has_failed_step => None,
+            0 => Some(State::Passing),
+            _ => Some(State::Failing),
+        };
         let reason = match (&self.last, code == 0) {
+            (Some((last, before)), _) if state.is_none() && last.state.is_none() => {
+                (lines.failures != before.failures).then_some(Reason::Changed)
+            }
+            _ if state.is_none() => Some(Reason::StateUnknown),
+            (Some((last, _)), true) if last.state.is_none() => Some(Reason::Passing),
             (None, true) => Some(Reason::Passing),
             (Some((last, _)), true) if last.is_failing() => Some(Reason::Recovered),
             (Some((_, before)), true) => (!lines.failures.is_subset(&before.failures)).then_some(Reason::NewFailure),
@@ -75,7 +91,7 @@ impl Reruns {
         };
         let verdict = Verdict {
             part: String::new(),
-            state: Some(if code == 0 { State::Passing } else { State::Failing }),
+            state,
             began,
             announces_runs: true,
             at: now,

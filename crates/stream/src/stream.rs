@@ -39,6 +39,8 @@ pub struct Options {
     pub every: Option<Duration>,
     /// The command is run again when files change, between [`Stream::begin_run`] and [`Stream::end_run`].
     pub is_rerun_on_change: bool,
+    /// Such a command has steps whose exit codes are lost, so a known tool's failure leaves exit code 0 in doubt.
+    pub loses_exit_codes: bool,
     /// The port that shows that a server is up. [`Stream::set_ports`] is given no other.
     pub port: Option<u16>,
     /// A block of lines equal to the block before is no event.

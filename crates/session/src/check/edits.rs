@@ -12,6 +12,8 @@ const SOURCES: &str = "c cc cjs clj cpp cs cts dart elm erl ex exs fs go h hpp h
     rb rs scala sh svelte swift ts tsx vue zig cfg gradle ini json mk mod proto sql toml yaml yml";
 /// A folder and a file that comes into it get their times at most this far apart.
 const SAME_MOMENT: Duration = Duration::from_millis(20);
+/// These count at the top of a project even if git ignores them, as it mostly does.
+const ENV_FILES: [&str; 4] = [".env", ".env.local", ".env.development", ".env.test"];
 const SOURCE_NAMES: [&str; 2] = ["Makefile", "Gemfile"];
 
 #[derive(Clone, Debug)]
@@ -40,7 +42,11 @@ impl Edits {
         let (now, clock) = (Instant::now(), SystemTime::now());
         let mut edits = Edits::default();
         for project in projects {
-            for entry in unignored(project).build().flatten() {
+            let mut walk = unignored(project);
+            for name in ENV_FILES {
+                walk.add(project.join(name));
+            }
+            for entry in walk.build().flatten() {
                 if now.elapsed() > LONGEST_SEARCH {
                     return Edits::default();
                 }
@@ -71,7 +77,7 @@ impl Edits {
                     continue;
                 }
                 keep_if_later(&mut edits.file);
-                let has_source_name = SOURCE_NAMES.iter().any(|name| entry.file_name() == *name);
+                let has_source_name = SOURCE_NAMES.iter().chain(&ENV_FILES).any(|name| entry.file_name() == *name);
                 if has_source_name || SOURCES.split(' ').any(|source| source == extension) {
                     keep_if_later(&mut edits.source);
                 }

@@ -135,6 +135,9 @@ fn answer(seen: &Seen, waited: &Waited) -> Contribution {
         Some(State::Failing) if failed().next().is_none() => Contribution::Failing(vec![last_lines(&seen.task)]),
         Some(State::Failing) => Contribution::Failing(failed().map(|verdict| verdict.lines.clone()).collect()),
         Some(State::Ready | State::Passing) => doubt(seen, waited).map_or(Contribution::Good, Contribution::Unknown),
+        None if seen.is_rerun_on_change => {
+            Contribution::Unknown("exited with 0, though one of its steps failed. Join them with &&".into())
+        }
         None if seen.is_poll => Contribution::Unknown("is a poll, which gives no verdict. on_change does".into()),
         None => {
             Contribution::Unknown("has given no verdict that tailcue knows. Read its output, or use on_change".into())

@@ -4,7 +4,7 @@ use super::*;
 use crate::Cause;
 use crate::batch::Snapshot;
 use std::time::Duration;
-use tailcue_stream::{Finding, Options, Reason, State, Stream};
+use tailcue_stream::{Finding, Options, Reason, State, Stream, Tally};
 
 struct Rig {
     inbox: Inbox,
@@ -211,4 +211,128 @@ fn only_endings_that_nobody_holds_count_against_one_agents_room() {
         rig.end(n, Cause::Exit(0));
     }
     assert_eq!(rig.inbox.queues.len(), agents.len());
+}
+
+fn in_state(state: Option<State>) -> Snapshot {
+    Snapshot { state, ..Snapshot::default() }
+}
+
+#[test]
+fn a_summary_gives_no_reason_that_the_state_has_made_untrue() {
+    for (reason, state_then, state_now) in [
+        (Reason::Failing, Some(State::Failing), Some(State::Passing)),
+        (Reason::Passing, Some(State::Passing), None),
+        (Reason::StateUnknown, None, Some(State::Passing)),
+        (Reason::PartChanged, None, Some(State::Passing)),
+        (Reason::Waiting, Some(State::Waiting), None),
+        (Reason::Resumed, None, None),
+    ] {
+        let mut rig = Rig::new(&["", ""]);
+        rig.say_with(0, "one\n", &[reason], in_state(state_then));
+        rig.say_with(0, "two\n", &[], in_state(state_now));
+        assert!(!rig.take(&only(0)).contains(&reason.to_string()), "{reason:?}");
+        rig.say_with(1, "one\n", &[reason], in_state(state_then));
+        assert_eq!(rig.take(&only(1)).contains(&reason.to_string()), reason != Reason::Resumed, "{reason:?}");
+    }
+}
+
+#[test]
+fn a_stall_wakes_nobody_once_it_is_over_and_survives_a_lost_delivery() {
+    let stall = |rig: &mut Rig| {
+        let findings = vec![Finding::Stalled(Duration::from_secs(60))];
+        let snapshot = in_state(Some(State::Stalled));
+        rig.inbox.post(TaskId(0), Batch { events: Vec::new(), findings, warnings: Vec::new(), snapshot }, rig.now);
+    };
+    let mut rig = Rig::new(&[""]);
+    stall(&mut rig);
+    rig.say(0, "going on\n", &[]);
+    assert!(!rig.is_due(0));
+    stall(&mut rig);
+    let lost = rig.lend(&Scope::All, DELIVERY_CHARS).unwrap();
+    rig.inbox.take_back(lost.id, rig.now);
+    assert!(rig.take(&Scope::All).contains("no output for 60 s"));
+}
+
+#[test]
+fn a_delivery_starts_with_new_failures_then_failed_endings_then_known_failures() {
+    let mut rig = Rig::new(&["", "", "", "", ""]);
+    rig.say(0, "hello\n", &[Reason::NewMessage]);
+    rig.end(1, Cause::Exit(0));
+    rig.say(2, "ERROR again\n", &[]);
+    rig.end(3, Cause::Exit(1));
+    rig.say(4, "ERROR new\n", &[Reason::NewFailure]);
+    let delivery = rig.lend(&Scope::All, DELIVERY_CHARS).unwrap();
+    assert_eq!(delivery.lines.iter().map(|(id, _)| id.0).collect::<Vec<_>>(), [4, 3, 2, 1, 0]);
+    assert!(delivery.text.lines().next().unwrap().ends_with("; and 2 more."), "{}", delivery.text);
+}
+
+#[test]
+fn a_full_delivery_keeps_to_its_size_and_uses_it_for_the_failure() {
+    let lines = |word: &str| -> String {
+        let name = |n: u8| char::from(b'a' + n).to_string().repeat(6);
+        (0..25).map(|n| format!("{word} <{0}> {0} {0} has gone to {0} and {0}\n", name(n))).collect()
+    };
+    for max_chars in (2000..5000).step_by(250) {
+        let mut rig = Rig::new(&["", "", "", ""]);
+        for n in 0..3 {
+            rig.say(n, &lines("item"), &[Reason::Picked]);
+        }
+        rig.say(3, &lines("ERROR"), &[Reason::NewFailure]);
+        let delivery = rig.lend(&Scope::All, max_chars).unwrap();
+        let chars = delivery.text.chars().count();
+        assert!(chars <= max_chars && chars > max_chars * 3 / 4, "{chars} of {max_chars}");
+        let shown: Vec<usize> = delivery.lines.iter().map(|(_, lines)| lines.len()).collect();
+        assert!(delivery.lines[0].0 == TaskId(3) && shown[0] >= 5 && shown.len() >= 2, "{shown:?} in {max_chars}");
+        assert!(delivery.text.contains("&lt;aaaaaa&gt;") && !delivery.text.contains("<aaaaaa"));
+    }
+}
+
+#[test]
+fn what_had_no_room_is_forgotten_once_it_has_arrived() {
+    let mut rig = Rig::new(&["", ""]);
+    rig.end(0, Cause::Stopped);
+    rig.end(1, Cause::StoppedByUser);
+    let first = rig.lend(&Scope::All, 0).unwrap();
+    rig.inbox.confirm(first.id);
+    assert!(first.text.contains("was stopped: ") && rig.take(&Scope::All).contains("was stopped by the user"));
+    assert!(rig.inbox.queues.is_empty());
+}
+
+#[test]
+fn a_repeat_is_marked_and_counts_its_lines_once() {
+    let mut rig = Rig::new(&[""]);
+    rig.say(0, "ERROR one\n", &[Reason::NewFailure]);
+    let lost = rig.lend(&Scope::All, DELIVERY_CHARS).unwrap();
+    assert!(lost.text.contains("emitted event #1."));
+    rig.inbox.take_back(lost.id, rig.now);
+    let mut ended = Task { tally: Tally { lines: 5, shown: 1, omitted: 4, ..Tally::default() }, ..task(0) };
+    ended.end(Cause::Exit(1), 0);
+    rig.inbox.end(&ended, rig.now);
+    let repeat = rig.take(&Scope::All);
+    assert!(repeat.contains("Possible repeat") && repeat.contains("5 lines, 4 omitted"), "{repeat}");
+}
+
+#[test]
+fn lesser_news_waits_for_its_turn() {
+    let wait = |first: Reason, second: Reason| {
+        let mut rig = Rig::new(&[""]);
+        rig.say(0, "ERROR one\n", &[first]);
+        rig.take(&Scope::All);
+        rig.say(0, "ERROR two\n", &[second]);
+        (rig.inbox.next_wake(&Scope::All).unwrap() - rig.now).as_secs()
+    };
+    assert_eq!(wait(Reason::NewMessage, Reason::PossibleFailure), 22);
+    assert_eq!(wait(Reason::NewFailure, Reason::NewFailureWhileBusy), 4);
+    assert_eq!(wait(Reason::NewMessage, Reason::NewFailureWhileBusy), 0);
+}
+
+#[test]
+fn a_wake_that_was_free_costs_no_budget() {
+    let mut rig = Rig::new(&[""]);
+    for _ in 0..3 {
+        rig.say(0, "FATAL one\n", &[Reason::Reply, Reason::Fatal]);
+        rig.take(&Scope::All);
+    }
+    rig.say(0, "FATAL two\n", &[Reason::Fatal]);
+    assert!(rig.is_due(0));
 }

@@ -371,3 +371,40 @@ fn a_pass_of_a_half_saved_file_is_not_told() {
     agent.say(&run(2)).wait(9000).say(&run(0)).wait(60).say(&run(3)).wait(9000);
     assert!(!agent.has_heard_good_news(), "{}", agent.all());
 }
+
+#[test]
+fn a_rerun_of_other_tests_does_not_end_a_tests_failure() {
+    let run = |tests: &str, failed| format!("{tests}\nℹ tests 1\nℹ fail {failed}\nℹ duration_ms 71.4");
+    for failure in ["✖ adds (6.2ms)\n  AssertionError: -1 == 3", "✖ /app/test/a.test.js (40.1ms)\n  'test failed'"]
+    {
+        let mut agent = agent();
+        agent.say(&run("✔ adds (1.5ms)\n✔ parses (1.3ms)", 0)).wait(9000).say(&run(failure, 1)).wait(9000);
+        assert_eq!(agent.state(0), Some(State::Failing));
+        agent.say(&run("✔ parses (0.9ms)", 0)).wait(20_000);
+        assert_eq!(agent.state(0), None, "{}", agent.all());
+        agent.say(&run("✔ adds (1.1ms)", 0)).wait(9000);
+        assert_eq!(agent.state(0), Some(State::Passing), "{}", agent.all());
+    }
+}
+
+#[test]
+fn a_watcher_that_says_when_it_is_done_has_not_passed_before_that() {
+    let steps = "[nodemon] starting `pytest -q && mypy .`\n1 passed in 0.01s";
+    let done = "[nodemon] clean exit - waiting for changes before restart";
+    let mut agent = agent();
+    agent.say(steps).wait(7000).say(done).wait(9000);
+    agent.say("[nodemon] restarting due to changes...").say(steps).wait(8000);
+    assert_eq!(agent.state(0), None);
+    agent.say(done).wait(500);
+    assert_eq!(agent.state(0), Some(State::Passing));
+}
+
+#[test]
+fn mochas_quick_fix_is_a_rerun() {
+    let waiting = "ℹ [mocha] waiting for changes...";
+    let pass = format!("  ✔ adds\n  1 passing (2ms)\n{waiting}");
+    let mut agent = agent();
+    agent.say(&pass).wait(5000).say(&format!("  1) adds\n  0 passing (3ms)\n  1 failing\n{waiting}")).wait(600);
+    agent.say(&pass).wait(1000);
+    assert_eq!(agent.state(0), Some(State::Passing), "{}", agent.all());
+}

@@ -49,6 +49,8 @@ pub(super) struct HealthRecord {
     pub(super) crashes: u32,
     /// How many lines of good news the last good run had, as `go test` has one for each package.
     usual_good_lines: u32,
+    /// If its watcher says when the program exits, the silence before it last did.
+    pub(super) exit_delay: Option<Duration>,
     /// The known tools that have failed, and not spoken since. Another tool's pass does not end that.
     failed_tools: Vec<&'static str>,
     /// How many watchers write to this part. The pass of one cannot be told from another's.
@@ -90,6 +92,13 @@ impl HealthRecord {
             _ if good.sign.is_up() => Duration::ZERO,
             // The build has passed, and the server that it starts may yet crash.
             _ if self.kind == PartKind::Server && self.failure.is_some() => LONG_HOLD,
+            // Further steps may be running, as under `nodemon --exec "mocha && tsc"`.
+            _ if let Some(delay) = self.exit_delay
+                && self.kind != PartKind::Server
+                && !run.is_idle =>
+            {
+                delay * 2 + STEP_PAUSE
+            }
             _ if self.kind != PartKind::Server && has_more_to_say && !run.is_idle => STEP_PAUSE,
             _ => Duration::ZERO,
         }

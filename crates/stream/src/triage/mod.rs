@@ -64,7 +64,7 @@ impl Triage {
             was_cleared: false,
             last_line: 0,
             parts: Parts::new(options.is_watcher, Ports::new(options.port.is_some(), now)),
-            reruns: options.is_rerun_on_change.then(|| Reruns::new(now)),
+            reruns: options.is_rerun_on_change.then(|| Reruns::new(options.loses_exit_codes, now)),
             ready: options.ready.clone(),
             is_poll: options.every.is_some(),
             held: BTreeMap::new(),

@@ -88,6 +88,10 @@ impl Part {
             // Traffic ends a server's start-up.
             Some(Sign::Served | Sign::Traffic) if run.good.is_some() && self.record.health == Health::Good => true,
             Some(Sign::Edit) => self.unjudged_since.is_none() || run.trouble != Trouble::None,
+            // The program's exit closes the run of its pass, however long its last step was silent.
+            Some(Sign::Exited) if line.signs.is_idle && run.good.is_some() => false,
+            // A fix can come within a second of the failure.
+            None if run.is_idle && self.has_crashed() && self.rounds.is_opening(line) => true,
             sign if pause < SHORT_PAUSE || sign == Some(Sign::Idle) || is_next_step => false,
             _ if self.rounds.is_opening(line) && (run.is_over() || !is_awaited) => true,
             _ if is_awaited || (run.good.is_some() && self.unjudged_since.is_some()) => false,
@@ -129,6 +133,9 @@ impl Part {
 
     /// Adds a line to the run, and says whether it is a difference.
     pub(super) fn add(&mut self, line: &Line<'_>, now: Instant) -> bool {
+        if line.signs.sign == Some(Sign::Exited) && line.signs.is_idle {
+            self.record.exit_delay = self.last_at.map(|at| now - at);
+        }
         self.run.add(line, now);
         self.record.add(line);
         let (run, kind) = (&self.run, self.record.kind);

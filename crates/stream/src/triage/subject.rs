@@ -3,7 +3,7 @@
 
 use super::run::Line;
 use crate::features::{Sign, counts, hash_text};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 /// The bound on memory, far above what a run names before its verdict is plain.
 const MAX_KEPT: usize = 1024;
@@ -26,6 +26,9 @@ pub(super) struct Subject {
     /// The names, less their folders, in this run and in each failed one.
     names: HashSet<u64>,
     failures: Vec<HashSet<u64>>,
+    /// Each test that Node's runner has listed, and whether it has failed and not passed since. That runner reruns only
+    /// the files that a change affects, and its verdict does not name them.
+    tests: HashMap<u64, bool>,
 }
 
 impl Subject {
@@ -34,6 +37,7 @@ impl Subject {
         let names = std::mem::take(&mut self.names);
         if !is_failing {
             self.failures.clear();
+            self.tests.retain(|_, has_failed| !*has_failed);
         } else if last_failed && !names.is_empty() && !self.failures.contains(&names) {
             self.failures.insert(0, names);
             self.failures.truncate(FAILURES_KEPT);
@@ -68,12 +72,43 @@ impl Subject {
             self.failures.retain(|failure| failure.is_disjoint(&self.names));
             self.are_mended = Some(self.failures.is_empty());
         }
+        if let Some((has_failed, name)) = listed_test(line.text) {
+            self.add_test(has_failed, name);
+        }
+    }
+
+    fn add_test(&mut self, has_failed: bool, name: &str) {
+        let had_failures = self.tests.values().any(|has_failed| *has_failed);
+        if has_failed && !name.contains(' ') && is_path(name) {
+            // A file that does not load is listed in place of its tests, which may be any of them.
+            for has_failed in self.tests.values_mut() {
+                *has_failed = true;
+            }
+            return;
+        }
+        // Lines that differ only in their numbers come here once a run.
+        let key = hash_text(&name.replace(|c: char| c.is_ascii_digit(), ""));
+        if self.tests.len() < MAX_KEPT || self.tests.contains_key(&key) {
+            self.tests.insert(key, has_failed);
+        }
+        if had_failures {
+            self.are_mended = Some(self.tests.values().all(|has_failed| !has_failed));
+        }
     }
 
     /// Whether anything shows that the run checked what an earlier one did: the same files, or as many tests.
     pub(super) fn is_same(&self) -> bool {
         let has_same_size = self.counts.iter().max().is_some_and(|size| *size > 0 && self.sizes.contains(size));
         self.names_any || self.has_repeated || has_same_size
+    }
+}
+
+/// Whether the test in a line such as `✖ adds (6.2ms)` failed, and its name.
+fn listed_test(line: &str) -> Option<(bool, &str)> {
+    let (test, _) = line.strip_suffix("ms)")?.rsplit_once(" (")?;
+    match test.split_once("✖ ") {
+        Some((_, name)) => Some((true, name)),
+        None => Some((false, test.split_once("✔ ")?.1)),
     }
 }
 
