@@ -2,7 +2,7 @@
 //!
 //! A call does not say which agent made it, or whether the user was asked. The hook that fires just before it does.
 
-use super::{Call, hook};
+use super::{McpCall, hook};
 use parking_lot::Mutex;
 use serde_json::Value;
 use std::collections::VecDeque;
@@ -24,7 +24,7 @@ pub struct Announced {
 }
 
 impl Announced {
-    pub fn matches(&self, call: &Call<'_>) -> bool {
+    pub fn matches(&self, call: &McpCall<'_>) -> bool {
         self.tool.ends_with(call.tool) && self.arguments.as_object() == Some(call.arguments)
     }
 }
@@ -49,7 +49,7 @@ impl AnnouncedCalls {
     }
 
     /// Removes the latest call with the same tool and arguments.
-    pub fn take(&self, call: &Call<'_>) -> Option<Announced> {
+    pub fn take(&self, call: &McpCall<'_>) -> Option<Announced> {
         let mut calls = self.0.lock();
         let at = calls.iter().position(|announced| announced.matches(call))?;
         calls.remove(at)

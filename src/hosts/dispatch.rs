@@ -10,7 +10,7 @@ use super::reminders::Reminders;
 use serde_json::{Value, json};
 use std::sync::Arc;
 use tailcue::{Agent, Frame, Layout, Session};
-use tailcue_session::{Answer, Hangup, Routing};
+use tailcue_session::{Hangup, HookAnswer, Routing};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum HookEvent {
@@ -99,7 +99,7 @@ impl Dispatcher {
         }
     }
 
-    pub fn dispatch(&self, hook: Hook<'_>, hangup: &Hangup) -> Answer {
+    pub fn dispatch(&self, hook: Hook<'_>, hangup: &Hangup) -> HookAnswer {
         let agent = &hook.agent;
         if let Some(conversation) = hook.conversation {
             self.reminders.follow(agent, conversation);
@@ -129,7 +129,7 @@ impl Dispatcher {
                 }
                 let receiver = self.driver.routing().receiver(agent);
                 if let Some((text, lease)) = self.keep_alive.next_turn(receiver, self.finishing_layout, hangup) {
-                    return Answer::carrying(hook::another_turn(&text), lease);
+                    return HookAnswer::carrying(hook::another_turn(&text), lease);
                 }
             }
             HookEvent::TurnEnding => {
@@ -144,11 +144,11 @@ impl Dispatcher {
             HookEvent::SubagentEnded => self.driver.routing().hand_over(agent, &Agent::MAIN),
             HookEvent::Other => {}
         }
-        Answer::default()
+        HookAnswer::default()
     }
 
     /// Adds the hook's notes, any reminder and the pending events to the model's next request.
-    fn add_context(&self, Hook { name, agent, notes: mut parts, .. }: Hook<'_>) -> Answer {
+    fn add_context(&self, Hook { name, agent, notes: mut parts, .. }: Hook<'_>) -> HookAnswer {
         let mut layout = self.context_layout;
         let reminder = self.reminders.take(&agent, layout.frame);
         if let Some(reminder) = &reminder {
@@ -160,7 +160,7 @@ impl Dispatcher {
             parts.push(lease.text().into());
         }
         if parts.is_empty() {
-            return Answer::default();
+            return HookAnswer::default();
         }
         let confirm = move || {
             if let Some(reminder) = reminder {
@@ -170,14 +170,14 @@ impl Dispatcher {
                 lease.confirm();
             }
         };
-        Answer { reply: hook::context(name, &parts.join("\n")), on_passed: Some(Box::new(confirm)) }
+        HookAnswer { reply: hook::context(name, &parts.join("\n")), on_passed: Some(Box::new(confirm)) }
     }
 
     /// Hosts show a `systemMessage` to the user, and not to the model.
-    fn show_status(&self, agent: &Agent) -> Answer {
+    fn show_status(&self, agent: &Agent) -> HookAnswer {
         match self.reminders.status(agent) {
             Some(status) => json!({"systemMessage": status}).into(),
-            None => Answer::default(),
+            None => HookAnswer::default(),
         }
     }
 }

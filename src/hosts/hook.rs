@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use std::io::{self, Write};
 use std::path::PathBuf;
 use tailcue::{Agent, Store};
-use tailcue_session::{Owner, Reply};
+use tailcue_session::{Owner, ServerReply};
 use tailcue_tools as tools;
 
 /// Fields of a hook's input that can hold megabytes, and that no adapter reads.
@@ -21,7 +21,7 @@ const BULKY_FIELDS: [&str; 5] =
 pub struct HookReply {
     pub text: String,
     /// The server's reply, to be confirmed once the text is printed.
-    pub source: Option<Reply>,
+    pub source: Option<ServerReply>,
     /// Likewise the reminder in the text, where no server replied.
     pub reminder: Option<Reminder>,
 }
@@ -71,12 +71,12 @@ pub fn reply(input: &Value) -> HookReply {
 }
 
 /// Asks the servers that this hook's host started, until one accepts the input as its own.
-pub fn ask(input: &Value) -> Option<Reply> {
+pub fn ask(input: &Value) -> Option<ServerReply> {
     replies(input).next()
 }
 
 /// The reply of each such server that accepts it. A server is asked only when its reply is wanted.
-pub fn replies(input: &Value) -> impl Iterator<Item = Reply> {
+pub fn replies(input: &Value) -> impl Iterator<Item = ServerReply> {
     let mut owners = Owner::all(&Store::from_env());
     if !owners.is_empty() {
         let host = lineage::host_pid();

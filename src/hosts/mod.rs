@@ -41,7 +41,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 use tailcue::{Agent, Session, StartError};
-use tailcue_session::{Answer, Hangup, HookHandler};
+use tailcue_session::{Hangup, HookAnswer, HookHandler};
 use tailcue_tools::BY_WAITING;
 
 /// The tools that start nothing, and so need no approval. Approving an interactive monitor also allows typing.
@@ -120,7 +120,7 @@ pub trait Adapter: Send + Sync {
     fn can_wake(&self) -> bool;
 
     /// Answers one of the host's hooks; `None` says that it is for another server.
-    fn answer(&self, input: &Value, hangup: &Hangup) -> Option<Answer>;
+    fn answer(&self, input: &Value, hangup: &Hangup) -> Option<HookAnswer>;
 
     /// How events will arrive, for the reply to `monitor`. It goes by what has been seen to work.
     fn arrival(&self) -> &'static str {
@@ -138,7 +138,7 @@ pub trait Adapter: Send + Sync {
     }
 
     /// Is given each tool call, and says who made it.
-    fn caller(&self, call: &mut Call<'_>) -> Result<Caller, CallRefusal>;
+    fn caller(&self, call: &mut McpCall<'_>) -> Result<CallOrigin, CallRefusal>;
 }
 
 /// Passes the hooks that reach a session's socket to its adapter.
@@ -149,7 +149,7 @@ pub struct Hooks {
 }
 
 impl HookHandler for Hooks {
-    fn answer(&self, input: &Value, hangup: &Hangup) -> Option<Answer> {
+    fn answer(&self, input: &Value, hangup: &Hangup) -> Option<HookAnswer> {
         if let Some(ms) = input[edits::EDIT_AGE].as_u64() {
             self.adapter.driver().routing().note_edit(Duration::from_millis(ms));
         }
@@ -169,7 +169,7 @@ impl HookHandler for Hooks {
 }
 
 /// A tool call as the host sent it.
-pub struct Call<'a> {
+pub struct McpCall<'a> {
     pub tool: &'a str,
     /// An adapter removes any argument that its own plugin added.
     pub arguments: &'a mut Map<String, Value>,
@@ -199,7 +199,7 @@ pub enum CallRefusal {
 
 /// Who made a call.
 #[derive(Clone, Debug, Default)]
-pub struct Caller {
+pub struct CallOrigin {
     /// Which of the agents that share this server.
     pub agent: Agent,
     /// The value for [`AGENT_KIND`], where a hook has said it.

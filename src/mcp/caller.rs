@@ -20,7 +20,7 @@ pub struct McpCaller<'a> {
     pub host: Option<Host>,
     pub adapter: Option<&'a dyn Adapter>,
     /// What the adapter made of the call.
-    pub origin: hosts::Caller,
+    pub origin: hosts::CallOrigin,
     /// The folder of the agent's shell, if its host says.
     pub cwd: Option<PathBuf>,
     /// The checkout that this folder is in.

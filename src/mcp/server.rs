@@ -5,7 +5,7 @@ use super::caller::McpCaller;
 use super::protocol::{Context, from_json};
 use super::roots::Roots;
 use super::sent::Sent;
-use crate::hosts::{Adapter, Call, Hooks, Host, checkout};
+use crate::hosts::{Adapter, Hooks, Host, McpCall, checkout};
 use rmcp::model::*;
 use rmcp::service::NotificationContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -104,7 +104,7 @@ impl ServerHandler for Server {
         context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
         let mut arguments = request.arguments.take().unwrap_or_default();
-        let mut call = Call { tool: &request.name, arguments: &mut arguments, meta: &context.meta };
+        let mut call = McpCall { tool: &request.name, arguments: &mut arguments, meta: &context.meta };
         let (host, adapter) = (self.host(&context), self.adapter(&context));
         let origin = match adapter.map(|adapter| adapter.caller(&mut call)).transpose() {
             Ok(origin) => origin.unwrap_or_default(),

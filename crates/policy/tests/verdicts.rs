@@ -252,7 +252,7 @@ fn read_rules_guard_paths() {
     "#,
     );
     for rule in ["Monitor(a", "Read()", "Monitor( )"] {
-        assert!(Permissions::from_rules(&scratch.workspace, &[], &[], &[rule]).unwrap_err().contains(rule));
+        assert!(Permissions::from_rules(&scratch.workspace, &[], &[], &[rule]).unwrap_err().to_string().contains(rule));
     }
 }
 

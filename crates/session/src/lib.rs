@@ -56,7 +56,9 @@ pub use args::{
 };
 pub use builder::SessionBuilder;
 pub use check::Check;
-pub use control::{Answer, Hangup, HookHandler, Owner, Reply, Request, Response, read_message, write_message};
+pub use control::{
+    Hangup, HookAnswer, HookHandler, Owner, Request, Response, ServerReply, read_message, write_message,
+};
 pub use error::{ChangeError, MAX_MONITORS, StartError, UnknownTask};
 pub use inbox::{DELIVERY_CHARS, Frame, Layout, LeaseId, Notification, PREAMBLE};
 pub use launch::{Launch, Prepared, Unapproved, verdict};

@@ -6,13 +6,13 @@ use super::relay::Relay;
 use crate::hosts::announced::{Announced, AnnouncedCalls};
 use crate::hosts::delivery::{Driver, Profile, Route};
 use crate::hosts::dispatch::{Dispatcher, Hook};
-use crate::hosts::{Adapter, Call, CallRefusal, Caller, edits, hook, lineage};
+use crate::hosts::{Adapter, CallOrigin, CallRefusal, McpCall, edits, hook, lineage};
 use serde::Deserialize;
 use serde_json::Value;
 use std::sync::Arc;
 use std::time::Duration;
 use tailcue::{Agent, Layout, Session};
-use tailcue_session::{Answer, Hangup};
+use tailcue_session::{Hangup, HookAnswer};
 
 /// No hook fires when the user interrupts a turn, and a push in mid-turn is only queued, so the wait is short.
 static PROFILE: Profile = Profile::new(Duration::from_secs(5), &[&STREAM, &REWAKE]);
@@ -43,7 +43,7 @@ impl ClaudeAdapter {
     }
 
     /// Blocks until there is something for a relay to print.
-    fn serve(&self, relay: Relay, hangup: &Hangup) -> Option<Answer> {
+    fn serve(&self, relay: Relay, hangup: &Hangup) -> Option<HookAnswer> {
         if relay == Relay::Stream {
             let push = self.driver().next_push(&STREAM, hangup)?;
             let batches = batches::split(&push.text);
@@ -80,19 +80,19 @@ impl Adapter for ClaudeAdapter {
         self.headless
     }
 
-    fn caller(&self, call: &mut Call<'_>) -> Result<Caller, CallRefusal> {
+    fn caller(&self, call: &mut McpCall<'_>) -> Result<CallOrigin, CallRefusal> {
         let id = call.meta.get("claudecode/toolUseId").and_then(Value::as_str);
         let Announced { agent, kind, .. } =
             id.and_then(|id| self.calls.get(id)).or_else(|| self.calls.take(call)).unwrap_or_default();
         let was_asked = id.and_then(|id| self.user_was_asked.get(id)).is_some_and(|asked| asked.matches(call));
-        Ok(Caller { agent, kind, was_asked, ..Default::default() })
+        Ok(CallOrigin { agent, kind, was_asked, ..Default::default() })
     }
 
-    fn answer(&self, input: &Value, hangup: &Hangup) -> Option<Answer> {
+    fn answer(&self, input: &Value, hangup: &Hangup) -> Option<HookAnswer> {
         if let Some(relay) = input.get("relay") {
             return Some(match Relay::deserialize(relay) {
                 Ok(relay) if !self.headless => self.serve(relay, hangup).unwrap_or_default(),
-                _ => Answer::default(),
+                _ => HookAnswer::default(),
             });
         }
         let mut hook = Hook::decode(input, hook::agent(input), self.headless);

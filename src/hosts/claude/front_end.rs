@@ -8,7 +8,7 @@ use crate::hosts::limits::Ruling;
 use crate::hosts::{Host, hook, lineage};
 use serde_json::Value;
 use std::sync::Arc;
-use tailcue_session::Answer;
+use tailcue_session::HookAnswer;
 
 /// In a hook's input: the question about its call.
 const QUESTION: &str = "tailcue_question";
@@ -35,9 +35,9 @@ pub fn add_question(input: &mut Value) {
 
 /// The server's part: the reply that makes the host prompt, if the hook's input has a question.
 /// The call is added to `asked` only once the hook has printed that reply.
-pub fn ask(input: &Value, asked: &Arc<AnnouncedCalls>) -> Option<Answer> {
+pub fn ask(input: &Value, asked: &Arc<AnnouncedCalls>) -> Option<HookAnswer> {
     let question = input[QUESTION].as_str().filter(|_| shows_permission_prompts())?;
     let reply = hook::permission("ask", question);
     let (asked, input) = (Arc::clone(asked), input.clone());
-    Some(Answer { reply, on_passed: Some(Box::new(move || asked.add(&input))) })
+    Some(HookAnswer { reply, on_passed: Some(Box::new(move || asked.add(&input))) })
 }

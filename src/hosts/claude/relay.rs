@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
-use tailcue_session::Reply;
+use tailcue_session::ServerReply;
 
 /// Claude Code starts the stream and the server in either order.
 const SERVER_TIMEOUT: Duration = Duration::from_secs(60);
@@ -22,7 +22,7 @@ pub enum Relay {
 }
 
 /// Null if the server has no use for this process, and `None` if there is no server.
-fn next(relay: Relay) -> Option<Reply> {
+fn next(relay: Relay) -> Option<ServerReply> {
     hook::ask(&json!({"relay": relay}))
 }
 

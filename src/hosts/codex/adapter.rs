@@ -5,12 +5,12 @@ use super::{sandbox, wake};
 use crate::hosts::delivery::{Driver, Profile, Signal};
 use crate::hosts::dispatch::{Dispatcher, Hook, HookEvent};
 use crate::hosts::setup::Target;
-use crate::hosts::{Adapter, Call, CallRefusal, Caller, Host, INPUT_TOOL, hook, lineage};
+use crate::hosts::{Adapter, CallOrigin, CallRefusal, Host, INPUT_TOOL, McpCall, hook, lineage};
 use serde_json::{Map, Value, json};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 use tailcue::{Agent, Layout, Session};
-use tailcue_session::{Answer, Hangup, MAX_MONITORS, Routing};
+use tailcue_session::{Hangup, HookAnswer, MAX_MONITORS, Routing};
 
 /// A hook tells of each turn's end, also after Esc. A server has one route or the other.
 static PROFILE: Profile = Profile::new(Duration::from_secs(120), &[&wake::APP_SERVER, &wake::QUEUE]);
@@ -95,7 +95,7 @@ impl Adapter for CodexAdapter {
         self.thread.get().is_some_and(|thread| thread.can_be_woken)
     }
 
-    fn caller(&self, call: &mut Call<'_>) -> Result<Caller, CallRefusal> {
+    fn caller(&self, call: &mut McpCall<'_>) -> Result<CallOrigin, CallRefusal> {
         let thread = self.thread_of(call.meta);
         if thread.is_some_and(|thread| call.meta.get("threadId").is_none_or(|id| *id != thread.id)) {
             return Err(CallRefusal::SharedServer);
@@ -108,15 +108,15 @@ impl Adapter for CodexAdapter {
             return Err(CallRefusal::NoInput);
         }
         if call.tool != "monitor" {
-            return Ok(Caller::default());
+            return Ok(CallOrigin::default());
         }
         if thread.is_some_and(family_is_full) {
             return Err(CallRefusal::PoolFull);
         }
-        Ok(Caller { sandbox: sandbox::wrapper(call.meta)?, ..Default::default() })
+        Ok(CallOrigin { sandbox: sandbox::wrapper(call.meta)?, ..Default::default() })
     }
 
-    fn answer(&self, input: &Value, hangup: &Hangup) -> Option<Answer> {
+    fn answer(&self, input: &Value, hangup: &Hangup) -> Option<HookAnswer> {
         let (event, root) = (hook::event(input), input["session_id"].as_str()?);
         if event == CENSUS {
             let is_same_family = self.thread.get()?.root == root;
@@ -160,7 +160,7 @@ mod tests {
         let session = Session::builder().store(Store::at(folder.path())).build().unwrap();
         let adapter = CodexAdapter::new(Arc::new(session));
         let refusal = |tool, meta: Value| {
-            adapter.caller(&mut Call { tool, arguments: &mut Map::new(), meta: meta.as_object().unwrap() }).err()
+            adapter.caller(&mut McpCall { tool, arguments: &mut Map::new(), meta: meta.as_object().unwrap() }).err()
         };
         assert_eq!(refusal("monitor", json!({})), Some(CallRefusal::UnknownSandbox));
         assert_eq!(refusal("task_list", json!({"threadId": "child", "sessionId": "parent"})), None);

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::time::Instant;
 use tailcue::Agent;
 use tailcue_session::Routing;
-use tailcue_session::{Answer, Hangup};
+use tailcue_session::{Hangup, HookAnswer};
 
 #[derive(Clone)]
 pub struct Driver<I: Inbox = Routing> {
@@ -306,13 +306,13 @@ impl<I: Inbox> Push<I> {
     }
 
     /// The answer to a hook that is the transport. The push counts as sent once the hook has passed `reply` on.
-    pub fn by_hook(self, reply: Value) -> Answer {
-        Answer { reply, on_passed: Some(Box::new(move || self.sent())) }
+    pub fn by_hook(self, reply: Value) -> HookAnswer {
+        HookAnswer { reply, on_passed: Some(Box::new(move || self.sent())) }
     }
 
     /// The answer to a plugin's hook. The plugin then reports, by the push's number, whether it was sent.
-    pub fn by_plugin(self, reply: Value) -> Answer {
-        Answer { reply, on_passed: Some(Box::new(move || self.leave_unreported())) }
+    pub fn by_plugin(self, reply: Value) -> HookAnswer {
+        HookAnswer { reply, on_passed: Some(Box::new(move || self.leave_unreported())) }
     }
 
     fn leave_unreported(mut self) {

@@ -3,12 +3,12 @@
 use super::{Message, MessageKind};
 use crate::hosts::delivery::{Confirmation, Driver, Profile, Route};
 use crate::hosts::dispatch::Dispatcher;
-use crate::hosts::{Adapter, Call, CallRefusal, Caller};
+use crate::hosts::{Adapter, CallOrigin, CallRefusal, McpCall};
 use serde_json::{Value, json};
 use std::sync::Arc;
 use std::time::Duration;
 use tailcue::{Layout, Session};
-use tailcue_session::{Answer, Hangup};
+use tailcue_session::{Hangup, HookAnswer};
 
 /// The host reports the end of every run, even an interrupted one, and queues a push that comes during a long step.
 static PROFILE: Profile = Profile::new(Duration::from_secs(60), &[&EXTENSION]);
@@ -28,7 +28,7 @@ impl ExtensionAdapter {
         ExtensionAdapter { installed, unattended, dispatcher: Dispatcher::new(&PROFILE, session) }
     }
 
-    fn next_push(&self, hangup: &Hangup) -> Option<Answer> {
+    fn next_push(&self, hangup: &Hangup) -> Option<HookAnswer> {
         let push = self.driver().next_push(&EXTENSION, hangup)?;
         let reply = json!({"text": push.text, "serial": push.number});
         Some(push.by_hook(reply))
@@ -48,12 +48,12 @@ impl Adapter for ExtensionAdapter {
         self.unattended
     }
 
-    fn caller(&self, call: &mut Call<'_>) -> Result<Caller, CallRefusal> {
+    fn caller(&self, call: &mut McpCall<'_>) -> Result<CallOrigin, CallRefusal> {
         let agent = call.meta.get("tailcue/subagent").and_then(Value::as_str).unwrap_or_default().into();
-        Ok(Caller { agent, ..Default::default() })
+        Ok(CallOrigin { agent, ..Default::default() })
     }
 
-    fn answer(&self, input: &Value, hangup: &Hangup) -> Option<Answer> {
+    fn answer(&self, input: &Value, hangup: &Hangup) -> Option<HookAnswer> {
         let message = Message::decode(input)?;
         Some(match message.kind {
             MessageKind::Wait => self.next_push(hangup).unwrap_or_default(),

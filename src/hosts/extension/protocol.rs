@@ -8,7 +8,7 @@ use crate::hosts::dispatch::{Dispatcher, Hook, HookEvent};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tailcue::Agent;
-use tailcue_session::{Answer, Hangup};
+use tailcue_session::{Hangup, HookAnswer};
 
 #[derive(Deserialize)]
 pub struct Message {
@@ -62,7 +62,7 @@ impl Message {
     }
 
     /// What it means in any host. Waiting for a push is left to the adapter, which has the route.
-    pub fn dispatch(self, dispatcher: &Dispatcher, unattended: bool, hangup: &Hangup) -> Answer {
+    pub fn dispatch(self, dispatcher: &Dispatcher, unattended: bool, hangup: &Hangup) -> HookAnswer {
         let agent = Agent::from(self.session.unwrap_or_default());
         let dispatch = |event, conversation| {
             let hook = Hook { event, name: "Step", agent: agent.clone(), conversation, notes: Vec::new() };
@@ -85,6 +85,6 @@ impl Message {
             MessageKind::Deferred { serial } => dispatcher.driver.signal(&agent, Signal::Deferred(*serial)),
             MessageKind::Wait | MessageKind::Chat(_) => {}
         }
-        Answer::default()
+        HookAnswer::default()
     }
 }

@@ -7,13 +7,13 @@ use crate::hosts::agents::KIND_QUERY;
 use crate::hosts::delivery::{Driver, Profile, Route, Signal};
 use crate::hosts::dialog::Size;
 use crate::hosts::dispatch::{Dispatcher, Hook, HookEvent};
-use crate::hosts::{Adapter, BY_WAITING, Call, CallRefusal, Caller, hook, lineage};
+use crate::hosts::{Adapter, BY_WAITING, CallOrigin, CallRefusal, McpCall, hook, lineage};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use std::sync::Arc;
 use std::time::Duration;
 use tailcue::{Agent, Frame, Layout, Session};
-use tailcue_session::{Answer, Hangup};
+use tailcue_session::{Hangup, HookAnswer};
 
 /// No hook fires when the user cancels a turn, so one with no hook for this long may be over.
 static PROFILE: Profile = Profile::new(Duration::from_secs(30), &[&WAITER]);
@@ -169,14 +169,14 @@ impl Adapter for GeminiAdapter {
         self.driver().has_hooks() && self.useful_waiter().is_some_and(Waiter::works)
     }
 
-    fn caller(&self, call: &mut Call<'_>) -> Result<Caller, CallRefusal> {
+    fn caller(&self, call: &mut McpCall<'_>) -> Result<CallOrigin, CallRefusal> {
         let marked = call.arguments.remove(approval::MARK).is_some();
         let skipped = call.tool == "monitor" && self.notes.lock().prompts.was_skipped(&json!(call.arguments));
         let unasked = if marked { Some(MARKED) } else { skipped.then_some(SKIPPED) };
-        Ok(Caller { agent: self.agent(), kind: self.kinds(), unasked, ..Default::default() })
+        Ok(CallOrigin { agent: self.agent(), kind: self.kinds(), unasked, ..Default::default() })
     }
 
-    fn answer(&self, input: &Value, hangup: &Hangup) -> Option<Answer> {
+    fn answer(&self, input: &Value, hangup: &Hangup) -> Option<HookAnswer> {
         let event = hook::event(input);
         match event {
             waiter::EVENT => {
@@ -188,13 +188,13 @@ impl Adapter for GeminiAdapter {
                 if input["details"]["serverName"] == "tailcue" && input["details"]["toolName"] == "monitor" {
                     self.notes.lock().prompts.shown();
                 }
-                return Some(Answer::default());
+                return Some(HookAnswer::default());
             }
             "BeforeModel" => {
                 if self.agent().is_main() && self.notes.lock().compressions.is_new(input) {
                     self.dispatcher.reminders.compacted(&Agent::MAIN);
                 }
-                return Some(Answer::default());
+                return Some(HookAnswer::default());
             }
             "PreCompress" => self.notes.lock().compressions.is_announced = true,
             _ => self.follow_turn(event, input),
@@ -219,6 +219,6 @@ impl Adapter for GeminiAdapter {
             _ => HookEvent::Working,
         };
         let answer = self.dispatcher.dispatch(hook, hangup);
-        Some(own_reply.map_or(answer, Answer::from))
+        Some(own_reply.map_or(answer, HookAnswer::from))
     }
 }

@@ -4,13 +4,13 @@ use super::chats::{ChatEvent, Chats};
 use crate::hosts::delivery::{Confirmation, Driver, Profile, Push, Route, Signal};
 use crate::hosts::dispatch::Dispatcher;
 use crate::hosts::extension::{Message, MessageKind};
-use crate::hosts::{AGENT_KIND, Adapter, Call, CallRefusal, Caller, INPUT_TOOL, edits, lineage};
+use crate::hosts::{AGENT_KIND, Adapter, CallOrigin, CallRefusal, INPUT_TOOL, McpCall, edits, lineage};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use std::sync::Arc;
 use std::time::Duration;
 use tailcue::{Agent, Frame, Layout, Session};
-use tailcue_session::{Answer, Hangup};
+use tailcue_session::{Hangup, HookAnswer};
 
 /// A push may go out at any time, so it does not matter how long a turn is taken to last.
 static PROFILE: Profile = Profile { wakes_every_agent: true, ..Profile::new(Duration::ZERO, &[&PLUGIN]) };
@@ -36,7 +36,7 @@ impl OpencodeAdapter {
         OpencodeAdapter { session, installed, headless, dispatcher, chats: Mutex::default() }
     }
 
-    fn on_chat_event(&self, id: &str, event: ChatEvent, input: &Value) -> Answer {
+    fn on_chat_event(&self, id: &str, event: ChatEvent, input: &Value) -> HookAnswer {
         match event {
             ChatEvent::Hello => return json!({"headless": self.headless}).into(),
             ChatEvent::Created => self.chats.lock().get(id).is_new = true,
@@ -61,7 +61,7 @@ impl OpencodeAdapter {
             }
             ChatEvent::Deleted => self.delete(id),
         }
-        Answer::default()
+        HookAnswer::default()
     }
 
     /// Gives the driver a chat's signal, after telling it whether the chat can now be pushed to.
@@ -73,7 +73,7 @@ impl OpencodeAdapter {
     }
 
     /// A headless run is always in a turn, so a message need only be added to it.
-    fn message(&self, chat: &Agent, text: &str, push: Option<Push>) -> Answer {
+    fn message(&self, chat: &Agent, text: &str, push: Option<Push>) -> HookAnswer {
         let serial = push.as_ref().map(|push| push.number);
         let reply = json!({"session": chat.to_string(), "text": text, "serial": serial, "noReply": self.headless});
         match push {
@@ -82,13 +82,13 @@ impl OpencodeAdapter {
         }
     }
 
-    fn next_push(&self, hangup: &Hangup) -> Option<Answer> {
+    fn next_push(&self, hangup: &Hangup) -> Option<HookAnswer> {
         let push = self.driver().next_push(&PLUGIN, hangup)?;
         Some(self.message(&push.agent.clone(), &push.text.clone(), Some(push)))
     }
 
     /// Keeps a headless run alive for the chat's monitors, and returns the message that gives it another step.
-    fn keep_alive(&self, id: &str, hangup: &Hangup) -> Option<Answer> {
+    fn keep_alive(&self, id: &str, hangup: &Hangup) -> Option<HookAnswer> {
         let chat = Agent::from(id);
         let routing = self.driver().routing();
         let _reservation = routing.reserve(&chat);
@@ -172,7 +172,7 @@ impl Adapter for OpencodeAdapter {
     }
 
     /// The id comes beside the arguments, where the model cannot write.
-    fn caller(&self, call: &mut Call<'_>) -> Result<Caller, CallRefusal> {
+    fn caller(&self, call: &mut McpCall<'_>) -> Result<CallOrigin, CallRefusal> {
         let agent: Agent = call.meta.get("tailcue/session").and_then(Value::as_str).unwrap_or_default().into();
         if call.tool == INPUT_TOOL && call.meta.get(AGENT_KIND).is_some_and(|mode| mode == "plan") {
             return Err(CallRefusal::NoInput);
@@ -181,10 +181,10 @@ impl Adapter for OpencodeAdapter {
         if let Some(id) = named.filter(|id| self.is_from_another_chat(id, &agent)) {
             return Err(CallRefusal::OtherConversation(id.into()));
         }
-        Ok(Caller { agent, ..Default::default() })
+        Ok(CallOrigin { agent, ..Default::default() })
     }
 
-    fn answer(&self, input: &Value, hangup: &Hangup) -> Option<Answer> {
+    fn answer(&self, input: &Value, hangup: &Hangup) -> Option<HookAnswer> {
         let message = Message::decode(input)?;
         let id = message.session.clone().unwrap_or_default();
         Some(match message.kind {
@@ -197,7 +197,7 @@ impl Adapter for OpencodeAdapter {
                 match self.dispatcher.reminders.status(&id.into()) {
                     // Older plugins read `toast`.
                     Some(status) if !self.headless => json!({"systemMessage": status, "toast": status}).into(),
-                    _ => Answer::default(),
+                    _ => HookAnswer::default(),
                 }
             }
             _ => message.dispatch(&self.dispatcher, self.headless, hangup),

@@ -7,14 +7,14 @@ use crate::hosts::announced::{Announced, AnnouncedCalls};
 use crate::hosts::delivery::{Confirmation, Driver, Profile, Push, Route};
 use crate::hosts::dialog::Size;
 use crate::hosts::dispatch::{Dispatcher, Hook, HookEvent};
-use crate::hosts::{Adapter, Call, CallRefusal, Caller, hook, lineage};
+use crate::hosts::{Adapter, CallOrigin, CallRefusal, McpCall, hook, lineage};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 use tailcue::{Agent, Layout, Session};
-use tailcue_session::{Answer, Hangup, hosting};
+use tailcue_session::{Hangup, HookAnswer, hosting};
 
 /// It says when it is idle, also after Esc, so a turn seldom runs out by the clock.
 static PROFILE: Profile = Profile::new(Duration::from_secs(120), &[&INBOX]);
@@ -83,7 +83,7 @@ impl Adapter for QwenAdapter {
         self.has_inbox
     }
 
-    fn caller(&self, call: &mut Call<'_>) -> Result<Caller, CallRefusal> {
+    fn caller(&self, call: &mut McpCall<'_>) -> Result<CallOrigin, CallRefusal> {
         let Announced { agent, kind, .. } = self.calls.take(call).unwrap_or_default();
         let host_prompt_skipped = self.host_prompt_skipped.take(call).is_some();
         let user_was_asked = self.user_was_asked.take(call).is_some();
@@ -91,10 +91,10 @@ impl Adapter for QwenAdapter {
             && call.tool == "monitor"
             && !user_was_asked
             && (host_prompt_skipped || approval::is_always_allowed(hosting::workspace(&self.session).root()));
-        Ok(Caller { agent, kind, unasked: lacks_approval.then_some(UNASKED), ..Default::default() })
+        Ok(CallOrigin { agent, kind, unasked: lacks_approval.then_some(UNASKED), ..Default::default() })
     }
 
-    fn answer(&self, input: &Value, hangup: &Hangup) -> Option<Answer> {
+    fn answer(&self, input: &Value, hangup: &Hangup) -> Option<HookAnswer> {
         let mut hook = Hook::decode(input, hook::agent(input), self.is_headless());
         match hook.name {
             "Notification" if input["notification_type"] == "idle_prompt" => hook.event = HookEvent::Idle,
@@ -102,7 +102,7 @@ impl Adapter for QwenAdapter {
             "Stop" if hook.event == HookEvent::TurnEnded => hook.event = HookEvent::TurnEnding,
             "SubagentStart" => {
                 self.kinds.lock().insert(hook.agent, input["agent_type"].clone());
-                return Some(Answer::default());
+                return Some(HookAnswer::default());
             }
             "SubagentStop" => drop(self.kinds.lock().remove(&hook.agent)),
             KIND_QUERY => return Some(json!(self.kinds.lock().get(&hook.agent)).into()),

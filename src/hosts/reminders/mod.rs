@@ -8,7 +8,7 @@ use serde_json::Value;
 use std::collections::HashMap;
 use std::sync::Arc;
 use tailcue::{Agent, Frame, Session, Store, Task, TaskId};
-use tailcue_session::{Answer, Conversation, Routing, hosting};
+use tailcue_session::{Conversation, HookAnswer, Routing, hosting};
 use tailcue_stream::Masker;
 
 #[derive(Clone)]
@@ -126,8 +126,8 @@ impl Reminder {
     }
 
     /// An answer with only this reminder, in the reply that `wrap` makes.
-    pub fn answer(self, wrap: impl FnOnce(&str) -> Value) -> Answer {
-        Answer { reply: wrap(&self.text), on_passed: Some(Box::new(move || self.confirm())) }
+    pub fn answer(self, wrap: impl FnOnce(&str) -> Value) -> HookAnswer {
+        HookAnswer { reply: wrap(&self.text), on_passed: Some(Box::new(move || self.confirm())) }
     }
 }
 

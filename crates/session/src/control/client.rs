@@ -24,14 +24,14 @@ pub struct Owner {
     path: PathBuf,
 }
 
-/// A session's reply to a hook. Any events in it stay the session's until [`Reply::confirm`].
-pub struct Reply {
+/// A session's reply to a hook. Any events in it stay the session's until [`ServerReply::confirm`].
+pub struct ServerReply {
     /// What to give the host.
     pub value: Value,
     connection: Connection,
 }
 
-impl Reply {
+impl ServerReply {
     /// Says that the host has been given it.
     pub fn confirm(self) {
         let _ = (&self.connection).write_all(b"\n");
@@ -51,11 +51,11 @@ impl Owner {
     }
 
     /// Gives it a hook's input, and waits for the reply. `None` if the hook is another session's.
-    pub fn ask_as_hook(&self, input: &Value) -> io::Result<Option<Reply>> {
+    pub fn ask_as_hook(&self, input: &Value) -> io::Result<Option<ServerReply>> {
         let connection = self.connect()?;
         let request = Request::Collect { input: input.clone() };
         let Response::Collected { reply } = exchange(&connection, &request, HOOK_TIMEOUT)? else { return Ok(None) };
-        Ok(Some(Reply { value: reply, connection }))
+        Ok(Some(ServerReply { value: reply, connection }))
     }
 
     /// How events are reaching its agent, a line each. There are none from a session with no host.

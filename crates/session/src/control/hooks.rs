@@ -8,7 +8,7 @@ use std::time::Duration;
 /// Answers hooks on a session's behalf. It is given no way to start or approve a command.
 pub trait HookHandler: Send + Sync {
     /// Takes a hook's input; `None` says that it is for another session. It may block, for as long as the hook waits.
-    fn answer(&self, input: &Value, hangup: &Hangup) -> Option<Answer>;
+    fn answer(&self, input: &Value, hangup: &Hangup) -> Option<HookAnswer>;
 
     /// What `doctor` says about this session, a line each.
     fn diagnose(&self) -> Vec<String>;
@@ -36,23 +36,23 @@ impl Hangup {
 
 /// A [`HookHandler`]'s answer.
 #[derive(Default)]
-pub struct Answer {
+pub struct HookAnswer {
     /// What the hook is sent. Null for nothing.
     pub reply: Value,
     /// Called once the hook has passed the reply on to its host. If the hook never does, this is dropped.
     pub on_passed: Option<Box<dyn FnOnce() + Send>>,
 }
 
-impl Answer {
+impl HookAnswer {
     /// A reply that carries the text of `lease`, if there is one.
     pub fn carrying(reply: Value, lease: Option<Lease>) -> Self {
         let confirm = |lease: Lease| Box::new(move || drop(lease.confirm())) as Box<dyn FnOnce() + Send>;
-        Answer { reply, on_passed: lease.map(confirm) }
+        HookAnswer { reply, on_passed: lease.map(confirm) }
     }
 }
 
-impl From<Value> for Answer {
+impl From<Value> for HookAnswer {
     fn from(reply: Value) -> Self {
-        Answer { reply, on_passed: None }
+        HookAnswer { reply, on_passed: None }
     }
 }

@@ -8,7 +8,7 @@ mod hooks;
 mod protocol;
 mod server;
 
-pub use client::{Owner, Reply};
-pub use hooks::{Answer, Hangup, HookHandler};
+pub use client::{Owner, ServerReply};
+pub use hooks::{Hangup, HookAnswer, HookHandler};
 pub use protocol::{Request, Response, read_message, write_message};
 pub(crate) use server::Control;

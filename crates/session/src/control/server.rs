@@ -1,6 +1,6 @@
 //! The session's end of the socket.
 
-use super::{Answer, Hangup, HookHandler, Request, Response, read_message, write_message};
+use super::{Hangup, HookAnswer, HookHandler, Request, Response, read_message, write_message};
 use crate::Cause;
 use crate::shared::Shared;
 use parking_lot::Mutex;
@@ -130,7 +130,7 @@ fn answer_hook(mut connection: &Connection, control: &Control, input: &serde_jso
             control.shared.notify();
         })?;
         let (response, on_passed) = match handler.answer(input, &hangup) {
-            Some(Answer { reply, on_passed }) => (Response::Collected { reply }, on_passed),
+            Some(HookAnswer { reply, on_passed }) => (Response::Collected { reply }, on_passed),
             None => (Response::NotMine, None),
         };
         let sent = write_message(writer, &response);

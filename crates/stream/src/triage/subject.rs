@@ -87,7 +87,7 @@ impl Subject {
             return;
         }
         // Lines that differ only in their numbers come here once a run.
-        let key = hash_text(&name.replace(|c: char| c.is_ascii_digit(), ""));
+        let key = hash_text(name.replace(|c: char| c.is_ascii_digit(), ""));
         if self.tests.len() < MAX_KEPT || self.tests.contains_key(&key) {
             self.tests.insert(key, has_failed);
         }

@@ -128,8 +128,8 @@ fn no_program_is_listed_twice() {
 fn a_use_that_is_cut_short_is_judged_without_a_panic() {
     for line in uses(PASSES).chain(uses(ASKS)) {
         for start in line.char_indices().filter_map(|(end, _)| line.get(..end)) {
-            // A panic fails the test. Which verdict such a line should get is not known.
-            let _ = judge_line(start);
+            // Which verdict such a line should get is not known.
+            assert!(std::panic::catch_unwind(|| judge_line(start)).is_ok(), "{start}");
         }
     }
 }
