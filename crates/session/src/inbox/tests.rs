@@ -336,3 +336,56 @@ fn a_wake_that_was_free_costs_no_budget() {
     rig.say(0, "FATAL two\n", &[Reason::Fatal]);
     assert!(rig.is_due(0));
 }
+
+#[test]
+fn one_monitor_gets_all_the_room_that_there_is() {
+    let name = |n: u8| char::from(b'a' + n).to_string().repeat(30);
+    let lines: String = (0..25).map(|n| format!("ERROR {0} has gone to {0} and {0}\n", name(n))).collect();
+    let mut rig = Rig::new(&[""]);
+    rig.say(0, &lines, &[Reason::NewFailure]);
+    let chars = rig.lend(&Scope::All, 2000).unwrap().text.chars().count();
+    assert!((1600..=2000).contains(&chars), "{chars}");
+}
+
+#[test]
+fn a_warning_is_given_once_and_in_text_that_xml_allows() {
+    let mut rig = Rig::new(&[""]);
+    let snapshot = Snapshot { last_line: Some(("older".into(), rig.now)), ..Snapshot::default() };
+    let warnings = vec!["a\u{ffff} is gone".into(); 2];
+    rig.inbox.post(TaskId(0), Batch { events: Vec::new(), findings: Vec::new(), warnings, snapshot }, rig.now);
+    let text = rig.take(&Scope::All);
+    assert!(text.contains("<result>[tailcue: a\u{fffd} is gone]</result>"), "{text}");
+}
+
+#[test]
+fn a_repeat_stays_marked_when_newer_lines_join_it() {
+    let mut rig = Rig::new(&[""]);
+    rig.say(0, "ERROR one\n", &[Reason::NewFailure]);
+    let lost = rig.lend(&Scope::All, DELIVERY_CHARS).unwrap();
+    rig.say(0, "ERROR two\n", &[Reason::NewFailure]);
+    rig.inbox.take_back(lost.id, rig.now);
+    assert!(rig.take(&Scope::All).contains("Possible repeat"));
+}
+
+#[test]
+fn under_wake_all_an_event_waits_for_the_rest_of_its_burst() {
+    let mut rig = Rig::new(&[""]);
+    rig.inbox.set_wake(TaskId(0), Wake::All);
+    rig.say(0, "one\n", &[]);
+    assert_eq!(rig.inbox.next_wake(&Scope::All), Some(rig.now + Duration::from_millis(30)));
+}
+
+#[test]
+fn a_failure_that_had_no_room_is_shown_when_it_comes_again() {
+    let kinds = ["disk is full", "no route to host", "bad index in table", "lock was lost", "quota exceeded today"];
+    let mut rig = Rig::new(&[""]);
+    rig.say(0, &kinds.map(|kind| format!("ERROR {kind}\n")).concat(), &[Reason::NewFailure]);
+    let first = rig.lend(&Scope::All, 0).unwrap();
+    rig.inbox.confirm(first.id);
+    assert!(!first.text.contains("ERROR"), "{}", first.text);
+    rig.now += Duration::from_secs(20);
+    let traffic = "GET /health is fine\nGET /users is fine\n".repeat(20);
+    rig.say(0, &[traffic.clone(), kinds.map(|kind| format!("ERROR {kind}\n")).concat(), traffic].concat(), &[]);
+    let second = rig.take(&Scope::All);
+    assert!(kinds.iter().all(|kind| second.contains(kind)), "{second}");
+}
