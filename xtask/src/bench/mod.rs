@@ -21,6 +21,9 @@ pub struct Bench {
     /// Only the shapes whose names hold this
     #[arg(long, default_value = "")]
     shape: String,
+    /// Measure this tailcue, such as an earlier release, in place of the one that is built
+    #[arg(long)]
+    binary: Option<PathBuf>,
     /// The log to pour through Qwen Code. Given only to the isolated run.
     #[arg(long, hide = true)]
     isolated: Option<PathBuf>,
@@ -64,7 +67,8 @@ impl Bench {
             "watch",
         ]))?;
         let folder = tempfile::tempdir_in(project::root().join("target"))?;
-        let lab = Lab { example: tailcue.with_file_name("examples/watch"), tailcue, folder: folder.path().into() };
+        let example = tailcue.with_file_name("examples/watch");
+        let lab = Lab { example, tailcue: self.binary.clone().unwrap_or(tailcue), folder: folder.path().into() };
         let wanted = |part| self.parts.is_empty() || self.parts.contains(&part);
         if wanted(Part::Headline) {
             headline(&lab, &SHAPES[0], &[(false, "pipe", 10), (true, "pty", 3)])?;
