@@ -1,6 +1,6 @@
 //! Commands that repeat, and stops that must lose nothing.
 
-use crate::support::{Client, World, assert_has, eventually, has, task_id};
+use crate::support::{Client, World, assert_has, eventually, has};
 use serde_json::json;
 use std::fs;
 
@@ -146,8 +146,7 @@ fn a_replace_that_is_cancelled_while_the_old_one_stops_starts_nothing() {
 fn two_replaces_at_once_leave_one_monitor() {
     let world = World::new();
     let mut client = world.server();
-    let old = task_id(&client.call("monitor", json!({"command": SLOW_TO_STOP, "description": "web"})));
-    client.hear(String::new(), "up");
+    let (old, _) = client.watch(json!({"command": SLOW_TO_STOP, "description": "web"}), "up");
     let calls = ["web", &old, "web"].map(|name| {
         client.begin("tools/call", json!({"name": "monitor", "arguments": {"command": "sleep 600", "replace": name}}))
     });
