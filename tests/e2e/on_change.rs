@@ -1,6 +1,6 @@
 //! `on_change`, with real files.
 
-use crate::support::{Client, World, assert_has, eventually, has, task_id};
+use crate::support::{Client, World, assert_has, eventually, has};
 use serde_json::{Value, json};
 use std::fs;
 
@@ -216,7 +216,7 @@ fn with_no_watches_left_it_says_so_and_still_sees_changes() {
     let mut client = Client::start(server, "2025-11-25", json!({}));
     let reply = client.call("monitor", json!({"command": COMMAND, "on_change": "*.rs"}));
     assert_has(&reply, &["no file watches left"]);
-    let id = task_id(&reply);
+    let id = crate::support::task_id(&reply);
     client.hear(reply, "now passing");
     save(&world, "src/7/a.rs", "bad\n");
     assert_has(&client.hear(String::new(), "now failing"), &[&id]);

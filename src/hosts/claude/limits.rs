@@ -284,12 +284,11 @@ fn absolute(path: &str, is_windows: bool) -> String {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use tailcue_policy::{HostLimits, Permissions, Policy, Verdict, Workspace};
 
     /// A folder named `C:` at the root stands in for the drive.
-    #[cfg(unix)]
     #[test]
     fn a_rule_for_a_windows_drive_covers_that_drive() {
         let mut limits = HostLimits::default();
