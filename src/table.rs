@@ -11,8 +11,11 @@ pub struct Cells {
     pub age: String,
     pub events: String,
     pub omitted: String,
+    pub memory: String,
+    pub ports: String,
     pub host: String,
     pub project: String,
+    /// With the state of each part after it.
     pub description: String,
 }
 
@@ -20,14 +23,17 @@ impl Cells {
     pub fn of(task: &Task) -> Self {
         let project = task.project.file_name().unwrap_or(task.project.as_os_str());
         let one_line = |text: String| text.replace("\n    ", "");
+        let parts = task.parts_in_words().map(|parts| format!(" ({parts})")).unwrap_or_default();
         Cells {
             status: task.state.map_or_else(|| task.status().to_string(), |state| state.to_string()),
             age: age(task.age_ms() / 1000),
             events: count(task.tally.events),
             omitted: count(task.tally.omitted),
+            memory: task.memory_in_words().unwrap_or_else(|| "-".into()),
+            ports: fit(&task.ports_in_words().unwrap_or_else(|| "-".into()), 20),
             host: fit(&one_line(visible(&task.host)), 16),
             project: fit(&one_line(visible(project)), 24),
-            description: one_line(visible(&task.description)),
+            description: one_line(visible(&(task.description.clone() + &parts))),
         }
     }
 }

@@ -49,6 +49,7 @@ Examples:
 enum Verb {
     Run(Box<run::Run>),
     Mcp(mcp::Mcp),
+    Keeper(mcp::Keeper),
     Tasks(tasks::Tasks),
     Top(top::Top),
     Logs(logs::Logs),
@@ -107,6 +108,7 @@ pub fn main() -> ExitCode {
     let outcome = match cli.verb {
         Verb::Run(verb) => verb.main(),
         Verb::Mcp(verb) => verb.main(),
+        Verb::Keeper(verb) => verb.main(),
         Verb::Tasks(verb) => verb.main(),
         Verb::Top(verb) => verb.main(),
         Verb::Install(verb) => verb.main(),
@@ -115,10 +117,8 @@ pub fn main() -> ExitCode {
         Verb::Hook(verb) => verb.main(),
         Verb::Relay(verb) => verb.main(),
         Verb::Logs(verb) => verb.main(),
-
         Verb::Stop(verb) => verb.main(),
         Verb::Completions(verb) => verb.main(),
-
         Verb::Check(verb) => verb.main(),
         Verb::Allow(verb) => verb.main(),
         Verb::Trust(verb) => verb.main(),

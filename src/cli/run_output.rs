@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use std::io::{self, StdoutLock, Write};
 use tailcue::{Frame, Status, Task, Update};
 use tailcue_session::{Notification, PREAMBLE, hosting};
-use tailcue_stream::{Body, Digest, Event, Row};
+use tailcue_stream::{Body, Digest, Event, Reason, Row};
 
 const FAILURE: Style = AnsiColor::Red.on_default();
 const ASIDE: Style = Style::new().dimmed();
@@ -72,13 +72,13 @@ impl Printer {
             Update::Event(event) => match hosting::source(event) {
                 Event { seq, reason, state, body: Body::Line(row), .. } => self.json(
                     "line",
-                    json!({"seq": seq, "line": row.line(), "text": row.text(), "reason": reason, "state": state}),
+                    json!({"seq": seq, "line": row.line(), "text": row.text(), "reason": reason.map(reason_name), "state": state}),
                 ),
                 Event { seq, reason, state, body: Body::Digest(digest), .. } => self.json(
                     "digest",
                     json!({
                         "seq": seq, "first_line": digest.first_line(), "last_line": digest.last_line(),
-                        "omitted": digest.omitted(), "text": digest.text(), "reason": reason, "state": state,
+                        "omitted": digest.omitted(), "text": digest.text(), "reason": reason.map(reason_name), "state": state,
                     }),
                 ),
             },
@@ -167,4 +167,9 @@ fn style_of(row: &Row) -> Style {
 
 fn painted(text: &str, style: Style) -> String {
     format!("{style}{text}{style:#}")
+}
+
+/// Which budget a new failure is charged to is nothing to a reader.
+fn reason_name(reason: Reason) -> Value {
+    json!(if reason == Reason::NewFailureWhileBusy { Reason::NewFailure } else { reason })
 }

@@ -11,9 +11,10 @@ use std::process::ExitCode;
 use tailcue::{Store, Task};
 use unicode_width::UnicodeWidthStr;
 
-const HEADINGS: [&str; 8] = ["ID", "STATUS", "AGE", "EVENTS", "OMITTED", "HOST", "PROJECT", "DESCRIPTION"];
+const HEADINGS: [&str; 10] =
+    ["ID", "STATUS", "AGE", "EVENTS", "OMITTED", "MEMORY", "PORTS", "HOST", "PROJECT", "DESCRIPTION"];
 const STATUS_COLUMN: usize = 1;
-const NUMBER_COLUMNS: std::ops::Range<usize> = 2..5;
+const NUMBER_COLUMNS: std::ops::Range<usize> = 2..6;
 
 /// List every monitor of this user, running or finished
 #[derive(clap::Args)]
@@ -46,7 +47,7 @@ impl Tasks {
 fn object(task: &Task) -> Value {
     json!({
         "task_id": task.task_id, "status": task.status().to_string(), "state": task.state,
-        "parts": task.parts,
+        "parts": task.parts, "ports": task.ports, "memory_bytes": task.memory_bytes,
         "result": task.ending.map(|ending| ending.cause.to_string()),
         "notes": task.notes, "description": task.description, "command": task.command,
         "directory": task.directory.to_string_lossy(), "project": task.project.to_string_lossy(),
@@ -59,15 +60,15 @@ fn object(task: &Task) -> Value {
 
 fn table(tasks: &[Task]) -> String {
     let row = |task: &Task| {
-        let Cells { status, age, events, omitted, host, project, description } = Cells::of(task);
+        let Cells { status, age, events, omitted, memory, ports, host, project, description } = Cells::of(task);
         (
-            [task.task_id.to_string(), status, age, events, omitted, host, project, description],
+            [task.task_id.to_string(), status, age, events, omitted, memory, ports, host, project, description],
             status_style(task.status()),
         )
     };
     let rows: Vec<_> =
         std::iter::once((HEADINGS.map(String::from), Style::new())).chain(tasks.iter().map(row)).collect();
-    let widths: [usize; 8] =
+    let widths: [usize; HEADINGS.len()] =
         std::array::from_fn(|column| rows.iter().map(|row| row.0[column].width()).max().unwrap_or(0));
     let mut text = String::new();
     for ([cells @ .., description], style) in &rows {

@@ -9,9 +9,10 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use std::error::Error;
 use std::path::{Path, PathBuf};
-use tailcue::MonitorArgs;
+use tailcue::{MonitorArgs, Session, Task};
 use tailcue_policy::{Approved, HostLimits, Policy, Verdict, Workspace};
 use tailcue_process::Shell;
+use tailcue_session::{Clearance, hosting};
 
 #[derive(Default)]
 pub struct Limits {
@@ -77,6 +78,15 @@ impl Limits {
 pub fn sandbox_prompt(command: &Approved, sandbox: Option<&str>) -> Option<Prompt> {
     let exceeds_sandbox = sandbox.is_some() && (command.connects() || !command.read_only());
     exceeds_sandbox.then(|| Prompt::of_allowed(command).outside(sandbox))
+}
+
+/// What the session's rules and its host's limits say of a monitor that another session has started.
+pub fn clearance(host: Option<Host>, session: &Session, task: &Task, meta: &Map<String, Value>) -> Clearance {
+    let workspace = hosting::workspace_of(session, task);
+    match Limits::read(host, &workspace, meta) {
+        Ok(limits) => hosting::clearance(session, task, &workspace, limits.reads.0),
+        Err(error) => Clearance::Denied(error.to_string()),
+    }
 }
 
 /// The verdict that a server under `host` would give to an agent of this `kind`.

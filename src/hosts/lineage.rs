@@ -1,7 +1,8 @@
 //! The host's process, as seen from a hook or a server that it started.
 
 use std::ffi::OsString;
-use std::sync::LazyLock;
+use std::path::PathBuf;
+use std::sync::{LazyLock, OnceLock};
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "fish", "ksh", "cmd", "pwsh", "powershell"];
@@ -17,9 +18,25 @@ fn parent_of(pid: Pid) -> Option<Pid> {
     with_process(pid, ProcessRefreshKind::nothing(), Process::parent)?
 }
 
-/// The nearest ancestor that is not a shell. It pairs a hook with its server: two hosts can share a working
+/// In a keeper, which is not its server's descendant: that server, and its host.
+static KEPT_FOR: OnceLock<(u32, Option<u32>)> = OnceLock::new();
+
+/// Says that this process is the keeper behind `server`, which `host` has started.
+pub fn keep_for(server: u32, host: Option<u32>) {
+    let _ = KEPT_FOR.set((server, host));
+}
+
+/// The process that the host knows as its server.
+pub fn server_pid() -> u32 {
+    KEPT_FOR.get().map_or_else(std::process::id, |(server, _)| *server)
+}
+
+/// The server's nearest ancestor that is not a shell. It pairs a hook with its server: two hosts can share a working
 /// directory, and a session id changes at `/clear`.
 pub fn host_pid() -> Option<u32> {
+    if let Some((_, host)) = KEPT_FOR.get() {
+        return *host;
+    }
     let describe = |process: &Process| {
         let name = process.name().to_string_lossy().to_lowercase();
         (SHELLS.contains(&name.trim_end_matches(".exe")), process.parent())
@@ -40,9 +57,25 @@ pub fn host_arguments() -> &'static [String] {
     &ARGUMENTS
 }
 
-/// The command line of a host that starts its server from an extension's own process.
+/// A host that starts its server from an extension's own process.
+pub fn outer_pid() -> Option<u32> {
+    parent_of(Pid::from_u32(host_pid()?)).map(Pid::as_u32)
+}
+
+/// The command line of that host.
 pub fn outer_arguments() -> Vec<String> {
-    arguments_of(host_pid().map(Pid::from_u32).and_then(parent_of))
+    arguments_of(outer_pid().map(Pid::from_u32))
+}
+
+/// The host's program.
+pub fn host_executable() -> Option<PathBuf> {
+    let detail = ProcessRefreshKind::nothing().with_exe(UpdateKind::Always);
+    with_process(Pid::from_u32(host_pid()?), detail, |process| process.exe().map(Into::into))?
+}
+
+/// Whether a full-screen UI has the host's terminal.
+pub fn host_shows_ui() -> bool {
+    tailcue_process::terminal_shows_ui(host_pid())
 }
 
 fn arguments_of(pid: Option<Pid>) -> Vec<String> {

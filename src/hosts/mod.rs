@@ -40,7 +40,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
-use tailcue::{Agent, Session, StartError};
+use tailcue::{Agent, Session, StartError, Task};
+use tailcue_session::hosting::{self, Agents};
 use tailcue_session::{Hangup, HookAnswer, HookHandler};
 use tailcue_tools::BY_WAITING;
 
@@ -103,6 +104,11 @@ pub trait Integration: Sync {
         None
     }
 
+    /// The process that is the host from one server to the next. Monitors do not outlive it.
+    fn lasting_process(&self) -> Option<u32> {
+        lineage::host_pid()
+    }
+
     /// Creates the host's part of a server. Without `installed`, only the MCP server is configured and no hook will call.
     fn adapter(&self, session: Arc<Session>, installed: bool) -> Arc<dyn Adapter>;
 
@@ -137,12 +143,23 @@ pub trait Adapter: Send + Sync {
         false
     }
 
+    /// Whether the monitors are worth keeping for another server, now that this one has gone.
+    fn expects_successor(&self) -> bool {
+        true
+    }
+
+    /// Whether this server may take over the monitors that an earlier one has left.
+    fn is_successor(&self) -> bool {
+        true
+    }
+
     /// Is given each tool call, and says who made it.
     fn caller(&self, call: &mut McpCall<'_>) -> Result<CallOrigin, CallRefusal>;
 }
 
-/// Passes the hooks that reach a session's socket to its adapter.
+/// Passes what reaches a session's socket to its adapter.
 pub struct Hooks {
+    pub session: Arc<Session>,
     pub host: Host,
     pub adapter: Arc<dyn Adapter>,
     pub folders: checkout::Folders,
@@ -162,8 +179,14 @@ impl HookHandler for Hooks {
         Some(answer)
     }
 
+    fn take_over(&self) {
+        let agents = if self.adapter.driver().wakes_every_agent() { Agents::Same } else { Agents::Main };
+        let clearance = |task: &Task| limits::clearance(Some(self.host), &self.session, task, &Map::new());
+        hosting::take_over(&self.session, agents, || self.adapter.is_successor(), clearance);
+    }
+
     fn diagnose(&self) -> Vec<String> {
-        let heading = format!("{} (process {})", self.host.name(), std::process::id());
+        let heading = format!("{} (process {})", self.host.name(), lineage::server_pid());
         std::iter::once(heading).chain(self.adapter.driver().diagnose()).collect()
     }
 }

@@ -5,15 +5,16 @@ use super::protocol::Context;
 use super::roots::Roots;
 use crate::hosts::dialog::Prompt;
 use crate::hosts::grant::Grant;
-use crate::hosts::limits::{Limits, sandbox_prompt};
+use crate::hosts::limits::{self, Limits, sandbox_prompt};
 use crate::hosts::{self, Adapter, Host, checkout};
 use rmcp::model::CallToolRequestParams;
+use serde_json::{Map, Value};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
-use tailcue::{Agent, MonitorArgs, Prepared, Session};
+use tailcue::{Agent, MonitorArgs, Prepared, Session, Task};
 use tailcue_policy::Workspace;
-use tailcue_session::hosting;
+use tailcue_session::{Clearance, hosting};
 use tailcue_tools::{Approved, Approver, BY_WAITING, BoxFuture, Caller, Failure, not_asked, unblock};
 
 pub struct McpCaller<'a> {
@@ -57,6 +58,20 @@ impl Approver for McpCaller<'_> {
     fn approve<'a>(&'a self, session: &'a Arc<Session>, args: MonitorArgs) -> BoxFuture<'a, Result<Approved, Failure>> {
         Box::pin(approve(self, Arc::clone(session), args))
     }
+
+    fn clearance(&self, session: &Arc<Session>, task: Task) -> BoxFuture<'_, Result<Clearance, Failure>> {
+        let (host, session, meta) = (self.host, Arc::clone(session), self.meta());
+        Box::pin(async move { Ok(unblock(move || limits::clearance(host, &session, &task, &meta)).await?) })
+    }
+}
+
+impl McpCaller<'_> {
+    /// What came with the call, and the kind of agent that made it.
+    fn meta(&self) -> Map<String, Value> {
+        let mut meta = Map::clone(&self.context.meta);
+        meta.extend(self.origin.kind.clone().map(|kind| (hosts::AGENT_KIND.into(), kind)));
+        meta
+    }
 }
 
 async fn approve(client: &McpCaller<'_>, session: Arc<Session>, mut args: MonitorArgs) -> Result<Approved, Failure> {
@@ -72,8 +87,7 @@ async fn approve(client: &McpCaller<'_>, session: Arc<Session>, mut args: Monito
             args.directory = Some(directory);
         }
     }
-    let mut meta = serde_json::Map::clone(&context.meta);
-    meta.extend(caller.kind.clone().map(|kind| (hosts::AGENT_KIND.into(), kind)));
+    let meta = client.meta();
     // A host's own prompt does not say what a grant gives.
     let granting = host.filter(|_| client.questions.approval == approval::Approval::Ask);
     let project = client.project.clone();

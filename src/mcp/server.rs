@@ -22,8 +22,8 @@ pub struct Server {
     installed: Option<Host>,
     adapter: OnceLock<Option<Arc<dyn Adapter>>>,
     /// The session's socket holds it only weakly.
-    hooks: Option<Arc<Hooks>>,
-    sent: Sent,
+    pub hooks: Option<Arc<Hooks>>,
+    pub sent: Sent,
 }
 
 impl Server {
@@ -32,7 +32,12 @@ impl Server {
         let hooks = installed.map(|host| {
             let started = host.integration().adapter(Arc::clone(&session), true);
             hosting::set_host(&session, &host.name());
-            let hooks = Arc::new(Hooks { host, adapter: Arc::clone(&started), folders: Default::default() });
+            let hooks = Arc::new(Hooks {
+                session: Arc::clone(&session),
+                host,
+                adapter: Arc::clone(&started),
+                folders: Default::default(),
+            });
             hosting::listen_for_hooks(&session, Arc::<Hooks>::downgrade(&hooks));
             let _ = adapter.set(Some(started));
             hooks

@@ -75,14 +75,16 @@ fn draw_list(frame: &mut Frame, area: Rect, app: &App, selected: usize, rows: us
             number(cells.events),
             number(cells.omitted),
             app.rates.graph(task.task_id).into(),
+            number(cells.memory),
+            cells.ports.into(),
             cells.host.into(),
             cells.project.into(),
             cells.description.into(),
         ]);
         if at == selected { row.reversed() } else { row }
     });
-    // A narrow terminal gives these two to the description; the pane's title has them.
-    let optional = |columns| Length(if area.width >= 100 { columns } else { 0 });
+    // A narrow terminal gives these four to the description; the pane's title has them.
+    let optional = |columns| Length(if area.width >= 120 { columns } else { 0 });
     let widths = [
         Length(6),
         Length(9),
@@ -90,11 +92,13 @@ fn draw_list(frame: &mut Frame, area: Rect, app: &App, selected: usize, rows: us
         Length(6),
         Length(7),
         Length(GRAPH_COLUMNS as u16),
+        optional(6),
+        optional(10),
         optional(12),
         optional(14),
         Fill(1),
     ];
-    let [age, events, omitted] = ["AGE", "EVENTS", "OMITTED"].map(|heading| number(heading.into()));
+    let [age, events, omitted, memory] = ["AGE", "EVENTS", "OMITTED", "MEMORY"].map(|heading| number(heading.into()));
     let headings = [
         "ID".into(),
         "STATUS".into(),
@@ -102,6 +106,8 @@ fn draw_list(frame: &mut Frame, area: Rect, app: &App, selected: usize, rows: us
         events,
         omitted,
         "RATE".into(),
+        memory,
+        "PORTS".into(),
         "HOST".into(),
         "PROJECT".into(),
         "DESCRIPTION".into(),
@@ -114,7 +120,11 @@ fn draw_output(frame: &mut Frame, area: Rect, pane: &mut Pane, task: &Task, (at,
     let state = match (task.ending, pane.bottom) {
         (_, Some(_)) => "scrolled back".into(),
         (Some(ending), None) => ending.cause.to_string(),
-        (None, None) => "live".into(),
+        (None, None) => {
+            let ports = task.ports_in_words().map(|ports| format!("port {ports}"));
+            let words: Vec<String> = ["live".into()].into_iter().chain(ports).chain(task.memory_in_words()).collect();
+            words.join(" · ")
+        }
     };
     let block = Block::new()
         .borders(Borders::TOP)

@@ -41,6 +41,8 @@ mod mcp_contract;
 #[cfg(unix)]
 mod on_change;
 #[cfg(unix)]
+mod other_sessions;
+#[cfg(unix)]
 mod owners;
 #[cfg(unix)]
 mod people;
@@ -62,6 +64,9 @@ mod support;
 mod sweeping;
 #[cfg(target_os = "linux")]
 mod systems;
+mod takeover;
+#[cfg(unix)]
+mod takeover_at_random;
 #[cfg(unix)]
 mod top;
 #[cfg(windows)]

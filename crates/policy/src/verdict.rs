@@ -213,6 +213,12 @@ impl Question {
         self.rules.clone()
     }
 
+    /// Whether it comes from a limit, such as an ask rule or a file that the command reads, and not only from what
+    /// the command may change.
+    pub fn is_from_limit(&self) -> bool {
+        self.approval != Approval::Rule || self.pending.changes_nothing()
+    }
+
     /// Whether saving an "always" would keep this question from coming again.
     pub fn can_be_saved(&self) -> bool {
         self.approval != Approval::EachTime

@@ -29,7 +29,9 @@
 
 mod environment;
 mod error;
+mod exit_watch;
 mod input;
+mod memory;
 mod os;
 mod ports;
 mod socket;
@@ -40,7 +42,9 @@ use std::time::Duration;
 
 pub use environment::Environment;
 pub use error::SpawnError;
+pub use exit_watch::ExitWatch;
 pub use input::Input;
+pub use memory::memory_below;
 pub use ports::{Holder, Listeners};
 pub use socket::{Connection, Listener};
 pub use types::{Activity, Confinement, Exit, Outcome, Shell, Spec, Sweep};
@@ -81,6 +85,13 @@ pub fn search_path(path: std::ffi::OsString) -> std::ffi::OsString {
 pub fn spawn(spec: &Spec) -> Result<(Child, Stopper), SpawnError> {
     let (child, stopper) = os::spawn(spec)?;
     Ok((Child(child), Stopper(stopper)))
+}
+
+/// Runs this program again with these arguments, outside this process's tree and process group, so that whoever
+/// kills either does not reach it. Its three standard streams are the pipes of the child that is returned. That child
+/// is only a go-between, which exits at once.
+pub fn spawn_detached(arguments: &[std::ffi::OsString]) -> io::Result<std::process::Child> {
+    os::spawn_detached(arguments)
 }
 
 /// A running command. Dropping it stops the command and waits until its processes are gone.
@@ -166,9 +177,9 @@ pub fn create_private_dir(path: &std::path::Path) -> io::Result<()> {
 }
 
 /// Whether this process has a controlling terminal that a program reads key by key, as a full-screen UI does.
-/// On Windows, where hosts give a server a hidden console of its own, the parent's console counts too.
-pub fn terminal_shows_ui() -> bool {
-    os::terminal_shows_ui()
+/// On Windows, where hosts give a server a hidden console of its own, that of the process `host` counts too.
+pub fn terminal_shows_ui(host: Option<u32>) -> bool {
+    os::terminal_shows_ui(host)
 }
 
 /// Gives memory that has been freed back to the system, where the allocator would not by itself.

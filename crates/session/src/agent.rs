@@ -1,10 +1,11 @@
 //! Who a monitor's events are for.
 
 use crate::TaskId;
+use serde::{Deserialize, Serialize};
 use std::fmt;
 
 /// One of the agents that share a session: the main one, or a subagent or chat with a name.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Agent(String);
 
 impl Agent {

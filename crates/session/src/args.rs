@@ -1,6 +1,7 @@
 //! The arguments of a monitor, and their limits.
 
 use crate::StartError;
+use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 use std::time::Duration;
 use tailcue_stream::{Options, Overflow, Pattern, Stall};
@@ -22,7 +23,7 @@ pub const DAY_MS: u64 = 86_400_000;
 pub const MIN_EVERY_MS: u64 = 250;
 
 /// Which events wake the agent.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Wake {
     /// Those that are news. The rest ride along.
     #[default]
@@ -47,7 +48,7 @@ impl std::str::FromStr for Wake {
 }
 
 /// What to run and how to watch it: the arguments of the `monitor` tool.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct MonitorArgs {
     /// The bash command.
     pub command: String,
@@ -94,7 +95,7 @@ pub struct MonitorArgs {
 }
 
 /// What can be changed while a monitor runs. `None` leaves an argument as it is.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Changes {
     /// As in [`MonitorArgs`]. `.` lifts it.
     pub matching: Option<String>,
@@ -109,7 +110,7 @@ pub struct Changes {
 }
 
 /// What decides the options that were not given.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Defaults {
     pub(crate) is_read_only: bool,
     pub(crate) picks_lines: bool,

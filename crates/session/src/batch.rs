@@ -1,10 +1,12 @@
 //! What a pump tells the session: all that its stream has yielded since the last batch, and where it stands now.
 
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::time::Instant;
 use tailcue_stream::{Event, Finding, Standing, State, Stream, Tally};
 
 /// One message from a monitor's pump.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Batch {
     pub(crate) events: Vec<Event>,
     /// They may be about any of the events, so they are handled after them.
@@ -15,13 +17,13 @@ pub(crate) struct Batch {
 }
 
 /// All that other threads know of a stream. Each field is what the [`Stream`] method of that name gave.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Snapshot {
     pub(crate) state: Option<State>,
     pub(crate) parts: BTreeMap<String, Option<State>>,
     pub(crate) standing: Standing,
     pub(crate) tally: Tally,
-    pub(crate) last_line: Option<(String, Instant)>,
+    pub(crate) last_line: Option<LastLine>,
     pub(crate) is_mid_run: bool,
     pub(crate) is_at_rest: bool,
     pub(crate) is_flooded: bool,
@@ -29,6 +31,15 @@ pub(crate) struct Snapshot {
     pub(crate) has_matched_ready: bool,
     pub(crate) awaits_port: bool,
     pub(crate) has_opened_port: bool,
+    /// The id of the process that all of the current run's descend from. The pump adds it.
+    pub(crate) root_pid: Option<u32>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct LastLine {
+    pub(crate) text: String,
+    #[serde(with = "tailcue_stream::instant")]
+    pub(crate) at: Instant,
 }
 
 impl Batch {
@@ -43,7 +54,7 @@ impl Batch {
                 parts: stream.parts(),
                 standing: stream.standing(),
                 tally: stream.tally(),
-                last_line: stream.last_line(),
+                last_line: stream.last_line().map(|(text, at)| LastLine { text, at }),
                 is_mid_run: stream.is_mid_run(now),
                 is_at_rest: stream.is_at_rest(),
                 is_flooded: stream.is_flooded(),
@@ -51,6 +62,7 @@ impl Batch {
                 has_matched_ready: stream.has_matched_ready(),
                 awaits_port: stream.awaits_port(),
                 has_opened_port: stream.has_opened_port(),
+                root_pid: None,
             },
         }
     }

@@ -1,5 +1,6 @@
 //! How a session is set up.
 
+use crate::hosting::HostProcesses;
 use crate::{SessionPolicy, Store};
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -15,7 +16,7 @@ pub struct SessionBuilder {
     pub(crate) store: Option<Store>,
     pub(crate) guardian: Option<PathBuf>,
     pub(crate) overflow: Option<Overflow>,
-    pub(crate) group: Option<u32>,
+    pub(crate) host_processes: Option<HostProcesses>,
     pub(crate) policy: Option<SessionPolicy>,
     pub(crate) environment: Environment,
 }

@@ -27,9 +27,9 @@ impl Conversations {
         self.0.get(agent).map(|joined| &joined.conversation)
     }
 
-    /// Saves which conversation gets each running monitor's events, and which endings have been delivered.
-    pub(crate) fn save(&mut self, running: impl Iterator<Item = TaskId>, inbox: &Inbox) {
-        for id in running {
+    /// Saves which conversation gets each monitor's events, and which endings have been delivered.
+    pub(crate) fn save(&mut self, inbox: &Inbox) {
+        for id in inbox.tasks().map(|task| task.task_id) {
             let joined = inbox.agent_of(id).and_then(|agent| self.0.get_mut(agent));
             if let Some(Joined { conversation, open }) = joined
                 && open.insert(id)

@@ -102,6 +102,9 @@ pub enum ChangeError {
     /// It was not started with `interactive`.
     #[error("{0} is not interactive, so nothing was typed. Start it again with interactive and replace.")]
     NotInteractive(TaskId),
+    /// An earlier session started it, and only that one could type.
+    #[error("{0} was taken over from an earlier session, so nothing was typed. Start it again with replace.")]
+    TakenOver(TaskId),
     /// The text did not all reach the command.
     #[error("The text could not be typed: {0}.")]
     Typing(#[from] std::io::Error),
@@ -122,4 +125,7 @@ pub enum UnknownTask {
     /// It names a monitor that the calling agent may not control.
     #[error("{0} belongs to another agent, so nothing was done.")]
     NotOwn(TaskId),
+    /// It names a monitor that another session runs.
+    #[error("{0} belongs to another session, so nothing was done. The user can stop it with `tailcue stop {0}`.")]
+    OtherSession(TaskId),
 }

@@ -3,14 +3,27 @@
 //! These are functions and not methods, so that they stay out of the `tailcue` library, which re-exports the types.
 
 use crate::task::label;
-use crate::{Event, HookHandler, Launch, MonitorArgs, Prepared, Session, SessionBuilder, StartError};
-use std::sync::Weak;
+use crate::{Clearance, Event, HookHandler, Launch, Monitor, MonitorArgs, Prepared, Session, SessionBuilder};
+use crate::{StartError, Task, TaskId, others};
+use std::path::Path;
+use std::sync::{Arc, Weak};
 use tailcue_policy::{Approved, ReadLimits, Workspace};
 use tailcue_stream::Masker;
 
-/// Gives the session a number by which hooks find its socket, such as their host's process id.
-pub fn in_group(builder: SessionBuilder, group: Option<u32>) -> SessionBuilder {
-    SessionBuilder { group, ..builder }
+pub use crate::takeover::{Agents, abandon, keep, take_over};
+
+/// The process ids of the host that a session serves.
+#[derive(Clone, Copy, Debug)]
+pub struct HostProcesses {
+    /// The one that starts the server and the hooks. It is the *group* by which hooks find the session's socket.
+    pub parent: u32,
+    /// The one that lasts from one server to the next. Only a session with the same one takes monitors over.
+    pub lasting: u32,
+}
+
+/// Says whose session it is, so that hooks and later sessions can find it.
+pub fn under_host(builder: SessionBuilder, host_processes: Option<HostProcesses>) -> SessionBuilder {
+    SessionBuilder { host_processes, ..builder }
 }
 
 /// Names the host of the monitors that start from now on.
@@ -44,9 +57,58 @@ pub fn prepare(
     session.prepare_in(args, workspace, limits)
 }
 
-/// Looks which ports the commands listen on, so that [`Session::tasks`] knows of a server that is silent.
-pub fn look_at_ports(session: &Session) {
-    session.shared.look_at_ports();
+/// Like [`Session::tasks`], after a look at the ports and the memory of those that run.
+pub fn survey(session: &Session) -> Vec<Task> {
+    let mut tasks = session.shared.survey();
+    let ended: Vec<Task> = session.tasks().into_iter().filter(|task| task.ending.is_some()).collect();
+    // One may have ended during the look.
+    tasks.retain(|task| ended.iter().all(|ended| ended.task_id != task.task_id));
+    tasks.extend(ended);
+    tasks
+}
+
+/// The monitors that other sessions run in `project`, with secrets masked in their descriptions.
+pub fn others(session: &Session, project: &Path) -> Vec<Task> {
+    others::listed(&session.shared, project)
+}
+
+/// The same, after a look at their ports and memory.
+pub fn survey_others(session: &Session, project: &Path) -> Vec<Task> {
+    others::surveyed(&session.shared, Some(project))
+}
+
+/// Whether the agent has been told of those.
+pub fn knows_of_others(session: &Session) -> bool {
+    session.shared.table().knows_of_others
+}
+
+/// Notes that it is being told, and returns whether that is news.
+pub fn tell_of_others(session: &Session) -> bool {
+    !std::mem::replace(&mut session.shared.table().knows_of_others, true)
+}
+
+/// Whether the session has started this monitor or taken it over.
+pub fn is_own(session: &Session, task: &Task) -> bool {
+    task.owner == session.shared.name || session.shared.table().tasks().any(|own| own.task_id == task.task_id)
+}
+
+/// A handle by which to read the log of another session's monitor. The caller must have checked its [`clearance`].
+pub fn log_of_other(session: &Session, id: TaskId) -> Monitor {
+    Monitor { shared: Arc::clone(&session.shared), id }
+}
+
+/// The session's workspace as it would be for starting `task`, which may be in another checkout.
+pub fn workspace_of(session: &Session, task: &Task) -> Workspace {
+    let mut workspace = session.workspace.clone();
+    // If the checkout is gone, so is the directory, and that is a refusal.
+    let _ = workspace.move_to(&task.project);
+    workspace.add(&task.directory);
+    workspace
+}
+
+/// What the session's rules and its host's `limits` say of another session's monitor, in [its workspace](workspace_of).
+pub fn clearance(session: &Session, task: &Task, workspace: &Workspace, limits: ReadLimits) -> Clearance {
+    session.clearance(task, workspace, limits)
 }
 
 /// The policy's findings on a command that may run.

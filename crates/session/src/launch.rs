@@ -27,6 +27,8 @@ pub struct Launch {
     pub(crate) approved: Approved,
     /// For a command that repeats, and that no person has said yes to.
     pub(crate) permit: Option<Permit>,
+    /// A person has said yes to it.
+    pub(crate) was_asked: bool,
 }
 
 /// A monitor that waits for the user's yes.
@@ -104,7 +106,7 @@ impl Prepared {
             Verdict::Allow(approved) => {
                 let setup = setup(approved.command(), approved.directory())?;
                 let permit = approved.repeats().then(|| Permit::new(policy, &approved));
-                Ok(Prepared::Ready(Launch { setup, approved, permit }))
+                Ok(Prepared::Ready(Launch { setup, approved, permit, was_asked: false }))
             }
             Verdict::Ask(question) => {
                 let setup = setup(question.command(), question.directory())?;
@@ -161,7 +163,7 @@ impl Launch {
     /// Records that the user was asked about a read-only command and said yes. It then runs as any approved one does.
     #[must_use]
     pub fn confirmed_by_user(self) -> Self {
-        Self { approved: self.approved.confirm(), permit: None, ..self }
+        Self { approved: self.approved.confirm(), permit: None, was_asked: true, ..self }
     }
 
     /// Stops the monitor that it replaces, and any that has taken that one's place, and waits until they are gone.
@@ -204,6 +206,6 @@ impl Unapproved {
 
     /// Records the user's yes.
     pub fn approve(self) -> Launch {
-        Launch { setup: self.setup, approved: Approved::by_user(self.question), permit: None }
+        Launch { setup: self.setup, approved: Approved::by_user(self.question), permit: None, was_asked: true }
     }
 }

@@ -29,6 +29,7 @@ mod launch;
 mod lease;
 mod monitor;
 mod notes;
+mod others;
 mod permit;
 mod port;
 mod priority;
@@ -45,10 +46,12 @@ mod simulation;
 mod start;
 mod store;
 mod table;
+mod takeover;
 mod task;
 mod unresolved;
 mod watcher;
 
+pub use access::Clearance;
 pub use agent::{Agent, Scope};
 pub use args::{
     Changes, DAY_MS, DEFAULT_IDLE_TIMEOUT_MS, DEFAULT_MAX_EVENTS, DEFAULT_STALL_AFTER_MS, MAX_IDLE_TIMEOUT_MS,
@@ -57,7 +60,7 @@ pub use args::{
 pub use builder::SessionBuilder;
 pub use check::Check;
 pub use control::{
-    Hangup, HookAnswer, HookHandler, Owner, Request, Response, ServerReply, read_message, write_message,
+    Hangup, HookAnswer, HookHandler, Offer, Offers, Owner, Request, Response, ServerReply, read_message, write_message,
 };
 pub use error::{ChangeError, MAX_MONITORS, StartError, UnknownTask};
 pub use inbox::{DELIVERY_CHARS, Frame, Layout, LeaseId, Notification, PREAMBLE};

@@ -1,6 +1,7 @@
 //! A handle on one monitor.
 
-use crate::command::Command;
+use crate::batch::LastLine;
+use crate::command::{Command, PumpHandle};
 use crate::shared::Shared;
 use crate::table::Running;
 use crate::{Cause, ChangeError, Changes, Log, LogLine, Receiver, Scope, Task, TaskId, UnknownTask};
@@ -84,7 +85,7 @@ impl Monitor {
             let running = table.running_mut(self.id).ok_or(ChangeError::Ended(self.id))?;
             if running.args == old {
                 running.task.set_limits(&options);
-                running.pump.send(Command::Update(Box::new(options)));
+                running.pump.update(changes, options);
                 running.args = args;
                 let (task, wake) = (running.task.clone(), running.args.wake);
                 table.inbox.set_wake(self.id, wake);
@@ -95,7 +96,11 @@ impl Monitor {
 
     /// Types into an `interactive` monitor. A newline is Enter. What the command says next is worth a wake.
     pub fn type_text(&self, text: &str) -> Result<(), ChangeError> {
-        let pump = self.running(|running| running.pump.clone())?;
+        let pump = match self.running(|running| (running.pump.clone(), running.args.interactive))? {
+            (PumpHandle::Local(pump), _) => pump,
+            (PumpHandle::Linked(_), true) => return Err(ChangeError::TakenOver(self.id)),
+            (PumpHandle::Linked(_), false) => return Err(ChangeError::NotInteractive(self.id)),
+        };
         let input = pump.remote.input().ok_or(ChangeError::NotInteractive(self.id))?;
         pump.send(Command::ExpectReply(text.into()));
         Ok(input.write(text.as_bytes())?)
@@ -103,7 +108,7 @@ impl Monitor {
 
     /// While it runs: its latest line with secrets masked, and how long ago that came.
     pub fn last_line(&self) -> Option<(String, Duration)> {
-        let (text, at) = self.running(|running| running.snapshot.last_line.clone()).ok()??;
+        let LastLine { text, at } = self.running(|running| running.snapshot.last_line.clone()).ok()??;
         Some((text, at.elapsed()))
     }
 

@@ -3,7 +3,7 @@
 //! It reads the command's output into the log and the stream, takes [`Command`]s, and sends [`Batch`]es.
 
 use crate::batch::Batch;
-use crate::command::{Command, Envelope};
+use crate::command::{Command, Envelope, Refresh};
 use crate::control::Control;
 use crate::ending_notes::EndingNotes;
 use crate::followed::FollowedFiles;
@@ -40,6 +40,8 @@ pub(crate) struct Pump {
     pub(crate) notes: EndingNotes,
     pub(crate) ports: Ports,
     pub(crate) is_rerun_on_change: bool,
+    /// As of its last batch, so that the table need not be asked before each read.
+    pub(crate) is_successor_behind: bool,
     /// Held so that it watches for as long as the pump runs.
     pub(crate) _followed: Option<FollowedFiles>,
 }
@@ -133,10 +135,10 @@ impl Pump {
             let now = Instant::now();
             let mut warnings = Vec::new();
             match command {
-                Command::Flush { is_due } => self.stream.flush_for_delivery(is_due, now),
+                Command::Refresh(Refresh::Flush { is_due }) => self.stream.flush_for_delivery(is_due, now),
+                Command::Refresh(Refresh::SetPorts(ports)) => self.stream.set_ports(&ports, now),
                 Command::Update(options) => self.stream.update(&options, now),
                 Command::ExpectReply(text) => self.stream.expect_reply(&text),
-                Command::SetPorts(ports) => self.stream.set_ports(&ports, now),
                 Command::Warn(text) => warnings.push(text),
             }
             let batch = Batch { warnings, ..Batch::take(&mut self.stream, now) };
@@ -144,14 +146,19 @@ impl Pump {
         }
     }
 
-    /// Whether to read no output for now, so that the command has to wait: its watcher is behind, or it is a flood
-    /// and other work has priority.
+    /// Whether to read no output for now, so that the command has to wait: its watcher or the session that has
+    /// taken it over is behind, or it is a flood and other work has priority.
     fn must_wait(&mut self, remote: &Remote) -> bool {
         let lag = self.watcher.as_mut().map_or(Lag::None, Watcher::send);
         if lag == Lag::Gone {
             remote.stop();
         }
-        lag == Lag::Behind || (self.stream.is_flooded() && self.shared.priority.is_claimed())
+        if self.is_successor_behind {
+            self.is_successor_behind = self.shared.table().custody.is_behind(self.id);
+        }
+        lag == Lag::Behind
+            || self.is_successor_behind
+            || (self.stream.is_flooded() && self.shared.priority.is_claimed())
     }
 
     fn next_port_check(&self) -> Option<Instant> {
@@ -162,7 +169,7 @@ impl Pump {
     fn tick(&mut self, remote: &Remote) {
         self.writer.append(&[], self.stream.line_number());
         if self.next_port_check().is_some_and(|at| at <= Instant::now()) {
-            let ports = remote.ports(self.ports, &Listeners::now());
+            let ports = self.ports.open(remote.root_pid(), &Listeners::now());
             self.stream.set_ports(&ports, Instant::now());
         } else {
             self.stream.tick(Instant::now());
@@ -191,15 +198,17 @@ impl Pump {
         self.send(batch);
     }
 
-    fn send(&mut self, batch: Batch) {
+    fn send(&mut self, mut batch: Batch) {
         self.writer.set_tally(batch.snapshot.tally);
+        batch.snapshot.root_pid = self.runner.remote().root_pid();
         let mut table = self.shared.table();
         table.set_snapshot(self.id, batch.snapshot.clone());
         match &mut self.watcher {
             Some(watcher) => watcher.add(batch),
-            None if table.inbox.post(self.id, batch, Instant::now()) => self.shared.notify(),
+            None if table.post(self.id, batch) => self.shared.notify(),
             None => {}
         }
+        self.is_successor_behind = table.custody.is_behind(self.id);
     }
 
     /// Records the ending, and returns the monitor as it ended.
@@ -237,7 +246,7 @@ impl Pump {
         let mut table = self.shared.table();
         match &mut self.watcher {
             Some(watcher) => watcher.add(batch),
-            None => _ = table.inbox.post(self.id, batch, Instant::now()),
+            None => _ = table.post(self.id, batch),
         }
         table.end(&task, was_watching && cause != Cause::Until);
         drop(table);

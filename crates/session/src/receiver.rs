@@ -1,6 +1,6 @@
 //! The agent's side of a session: waiting for a wake, and taking what is pending.
 
-use crate::command::{self, Command};
+use crate::command::{self, Refresh};
 use crate::shared::Shared;
 use crate::{Agent, Layout, Lease, Scope};
 use event_listener::Listener;
@@ -107,11 +107,15 @@ impl Receiver {
     pub fn lease(&self, layout: Layout) -> Option<Lease> {
         let _claim = self.shared.priority.claim();
         self.flush_pumps();
-        let draft = self.shared.table().inbox.draft(&self.scope, Instant::now())?;
+        let draft = self.shared.table().draft(&self.scope)?;
         let rendered = draft.render(layout);
         let has_leftovers = rendered.has_leftovers();
-        let delivery = self.shared.table().inbox.lend(rendered, Instant::now());
-        if has_leftovers {
+        let mut table = self.shared.table();
+        let delivery = table.inbox.lend(rendered, Instant::now());
+        // A takeover may be waiting for this draft.
+        let must_notify = has_leftovers || table.custody.is_abandoned;
+        drop(table);
+        if must_notify {
             self.shared.notify();
         }
         Some(Lease::new(Arc::clone(&self.shared), delivery))
@@ -126,7 +130,7 @@ impl Receiver {
             let Some(is_due) = table.inbox.is_due(running.task.task_id, &self.scope, Instant::now()) else { continue };
             // A flood keeps its digest back unless it is due, so there is no need to wait for its busy pump.
             if is_due || !running.snapshot.is_flooded {
-                commands.push((running.pump.clone(), Command::Flush { is_due }));
+                commands.push((running.pump.clone(), Refresh::Flush { is_due }));
             }
         }
         drop(table);
@@ -134,7 +138,11 @@ impl Receiver {
     }
 
     fn next(&self, deadline: Option<Instant>) -> Next {
-        let inbox = &self.shared.table().inbox;
+        let table = self.shared.table();
+        if table.custody.is_abandoned {
+            return Next::Return(Woken::NothingRuns);
+        }
+        let inbox = &table.inbox;
         let now = Instant::now();
         let due = match self.awaited {
             Awaited::News => inbox.next_wake(&self.scope),

@@ -59,7 +59,7 @@ impl Routing {
         table
             .inbox
             .wakes()
-            .filter(|(agent, _)| !table.reserved.contains(agent))
+            .filter(|(agent, _)| !table.reserved.contains(agent) && !table.custody.is_abandoned)
             .map(|(agent, at)| (agent.clone(), at))
             .collect()
     }

@@ -5,6 +5,7 @@ use crate::notes;
 use crate::permit::{Permit, Revoked};
 use crate::schedule::{Runs, Schedule};
 use parking_lot::{Condvar, Mutex, MutexGuard};
+use serde::{Deserialize, Serialize};
 use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
@@ -16,13 +17,24 @@ const CANNOT_RUN: i32 = 126;
 pub(crate) const BROKEN_PIPE: i32 = 128 + 13;
 
 /// Which of a monitor's ports are worth a look.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Ports {
     /// The command cannot be a server.
     None,
     Any,
     /// The caller has named this one.
     Only(u16),
+}
+
+impl Ports {
+    /// Which of these TCP ports the processes below `root_pid` listen on. A named port counts whoever holds it.
+    pub(crate) fn open(self, root_pid: Option<u32>, listeners: &Listeners) -> Vec<u16> {
+        match (self, root_pid) {
+            (Ports::Only(port), _) if listeners.is_open(port) => vec![port],
+            (Ports::Any, Some(root)) => listeners.ports_below(root),
+            _ => Vec::new(),
+        }
+    }
 }
 
 /// What [`Runner::next`] found.
@@ -147,6 +159,7 @@ impl Runner {
 
     fn after_run(&mut self, outcome: Outcome) -> Progress {
         let mut current = self.remote.current();
+        current.root_pid = None;
         let is_rerun_on_change = current.files.is_some();
         let (code, schedule) = match (outcome.exit, current.schedule.as_mut().filter(|_| !outcome.stopped)) {
             (Exit::Code(code), Some(schedule)) => (code, schedule),
@@ -222,30 +235,22 @@ impl Remote {
         }
     }
 
-    /// Under `on_change`, starts any run that is being put off. See [`Schedule::run_now`].
-    pub(crate) fn run_now(&self, since: SystemTime) {
+    /// Under `on_change`, starts any run that is being put off; see [`Schedule::run_now`].
+    /// Returns whether a file has changed, and the run for that has yet to begin.
+    pub(crate) fn run_now(&self, since: SystemTime) -> bool {
+        let mut is_due = false;
         self.change(|current| {
             if let Some(schedule) = current.schedule.as_mut().filter(|_| current.files.is_some()) {
                 schedule.run_now(since);
+                is_due = schedule.rest().is_some();
                 current.is_interrupted = true;
             }
         });
+        is_due
     }
 
-    /// Whether a file has changed, and the run for that has yet to begin.
-    pub(crate) fn has_run_due(&self) -> bool {
-        let current = self.current();
-        current.files.is_some() && current.schedule.as_ref().and_then(Schedule::rest).is_some()
-    }
-
-    /// Which of the `wanted` TCP ports the current run's processes listen on. A named port counts whoever holds it.
-    pub(crate) fn ports(&self, wanted: Ports, listeners: &Listeners) -> Vec<u16> {
-        let root = self.current().root_pid;
-        match (wanted, root) {
-            (Ports::Only(port), _) if listeners.is_open(port) => vec![port],
-            (Ports::Any, Some(root)) => listeners.ports_below(root),
-            _ => Vec::new(),
-        }
+    pub(crate) fn root_pid(&self) -> Option<u32> {
+        self.current().root_pid
     }
 
     pub(crate) fn input(&self) -> Option<Input> {

@@ -7,7 +7,7 @@ use crate::shared::Shared;
 use crate::start::{Started, Starter};
 use crate::task::label;
 use crate::watcher::{Update, Watcher};
-use crate::{Cause, Check, Launch, Log, Monitor, MonitorArgs, Prepared, Receiver, Scope, StartError, Store};
+use crate::{Cause, Check, Clearance, Launch, Log, Monitor, MonitorArgs, Prepared, Receiver, Scope, StartError, Store};
 use crate::{Task, TaskId, UnknownTask, port};
 use parking_lot::Mutex;
 use std::path::{Path, PathBuf};
@@ -28,7 +28,7 @@ pub struct Session {
 impl SessionBuilder {
     /// Opens the session. Nothing is written until a monitor starts.
     pub fn build(self) -> Result<Session, StartError> {
-        let SessionBuilder { mut folders, host, store, guardian, overflow, group, policy, environment } = self;
+        let SessionBuilder { mut folders, host, store, guardian, overflow, host_processes, policy, environment } = self;
         if folders.is_empty() {
             folders.push(PathBuf::from("."));
         }
@@ -37,10 +37,10 @@ impl SessionBuilder {
             Some(policy) => PolicySource::given(policy, &workspace)?,
             None => PolicySource::ConfigFiles,
         };
-        let group = group.map(|group| format!(".{group}")).unwrap_or_default();
-        let name = format!("{}-{:08x}{group}", std::process::id(), getrandom::u32().unwrap_or_default());
+        let suffix = host_processes.map(|host| format!("-{}.{}", host.lasting, host.parent)).unwrap_or_default();
+        let name = format!("{}-{:08x}{suffix}", std::process::id(), getrandom::u32().unwrap_or_default());
         let store = store.unwrap_or_else(Store::from_env);
-        let shared = Arc::new(Shared::new(store, name, Masker::new(environment.variables())));
+        let shared = Arc::new(Shared::new(store, name, workspace.root().into(), Masker::new(environment.variables())));
         let starter = Starter {
             shared: Arc::clone(&shared),
             control: Control::new(Arc::clone(&shared)),
@@ -96,6 +96,15 @@ impl Session {
         Ok(prepared)
     }
 
+    /// What the rules and these `limits` say of another session's monitor.
+    pub(crate) fn clearance(&self, task: &Task, workspace: &Workspace, limits: ReadLimits) -> Clearance {
+        let workspace = workspace.clone().with_environment(self.starter.environment.variables());
+        match self.policy.load(&workspace) {
+            Ok((policy, _)) => Clearance::of(policy.with_limits(limits).check(&task.command, Some(&task.directory))),
+            Err(error) => Clearance::Denied(error.to_string()),
+        }
+    }
+
     /// Starts a monitor whose events go to the inbox, for a [`Receiver`].
     pub fn start(&self, launch: Launch) -> Result<Started, StartError> {
         self.starter.start(TaskId::random()?, launch, None)
@@ -133,6 +142,7 @@ impl Session {
     /// Stops every monitor, and refuses further starts.
     pub fn close(&self) {
         self.shared.table().closed = true;
+        self.shared.notify();
         self.shared.stop_where(Cause::OwnerExited, |_| true);
         self.starter.control.close();
     }

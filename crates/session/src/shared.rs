@@ -1,12 +1,14 @@
 //! What a session's callers and its pumps share: the table, and the signal that it has changed.
 
-use crate::command::{self, Command};
+use crate::command::{self, Refresh};
 use crate::priority::Priority;
 use crate::runner::Ports;
 use crate::table::Table;
+use crate::task::now_ms;
 use crate::{Cause, Store, Task, TaskId};
 use event_listener::{Event, EventListener, Listener};
 use parking_lot::{Mutex, MutexGuard};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use tailcue_process::Listeners;
@@ -16,6 +18,8 @@ use tailcue_stream::Masker;
 const STOP_TIMEOUT: Duration = Duration::from_secs(10);
 /// Most stops are over by then. One that takes its grace period must not hold up the floods.
 const QUICK_STOP: Duration = Duration::from_millis(100);
+/// A delivery is rendered in milliseconds, unless its thread has panicked.
+const DRAFT_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(crate) struct Shared {
     table: Mutex<Table>,
@@ -26,10 +30,14 @@ pub(crate) struct Shared {
     pub(crate) masker: Arc<Masker>,
     /// The name of the session's socket.
     pub(crate) name: String,
+    /// The project root that it was opened with.
+    pub(crate) root: PathBuf,
+    /// When it was opened, in milliseconds since the Unix epoch.
+    pub(crate) opened_ms: u64,
 }
 
 impl Shared {
-    pub(crate) fn new(store: Store, name: String, masker: Masker) -> Self {
+    pub(crate) fn new(store: Store, name: String, root: PathBuf, masker: Masker) -> Self {
         Shared {
             table: Mutex::default(),
             changed: Event::new(),
@@ -37,6 +45,8 @@ impl Shared {
             store,
             masker: Arc::new(masker),
             name,
+            root,
+            opened_ms: now_ms(),
         }
     }
 
@@ -44,10 +54,28 @@ impl Shared {
         self.table.lock()
     }
 
+    /// The table, once no delivery is being rendered, so that a queue can be taken out whole. For an abandoned session.
+    pub(crate) fn table_without_drafts(&self) -> MutexGuard<'_, Table> {
+        let mut table = self.table();
+        let deadline = Instant::now() + DRAFT_TIMEOUT;
+        while table.inbox.has_draft_out() && Instant::now() < deadline {
+            self.wait_for_change(&mut table, deadline);
+        }
+        table
+    }
+
     pub(crate) fn masker_of(&self, id: TaskId) -> Arc<Masker> {
         let table = self.table();
-        let adopted = || table.adopted_masker.as_ref().filter(|_| table.tasks().all(|task| task.task_id != id));
-        Arc::clone(table.maskers.get(&id).or_else(adopted).unwrap_or(&self.masker))
+        if let Some(masker) = table.maskers.get(&id) {
+            return Arc::clone(masker);
+        }
+        if table.tasks().any(|task| task.task_id == id && task.owner == self.name) {
+            return Arc::clone(&self.masker);
+        }
+        // Another session started it, with variables of its own.
+        let masker = Arc::clone(table.adopted_masker.as_ref().unwrap_or(&self.masker));
+        drop(table);
+        Arc::new(masker.with_fingerprints(self.store.secrets(id)))
     }
 
     pub(crate) fn notify(&self) {
@@ -82,23 +110,44 @@ impl Shared {
     }
 
     /// Brings the states up to date with the ports, since a server can come up or die without a word.
-    pub(crate) fn look_at_ports(&self) {
+    /// Returns what it saw, if any monitor can be a server.
+    pub(crate) fn look_at_ports(&self) -> Option<Listeners> {
         let mut servers = Vec::new();
-        for running in &self.table().running {
-            // A flood's pump looks by itself, once its output settles.
-            if running.ports != Ports::None && !running.snapshot.is_flooded {
-                servers.push((running.pump.clone(), running.ports));
-            }
+        for running in self.table().running.iter().filter(|running| running.ports != Ports::None) {
+            servers.push((running.pump.clone(), running.ports, running.snapshot.root_pid, running.snapshot.is_flooded));
         }
         if servers.is_empty() {
-            return;
+            return None;
         }
         let _claim = self.priority.claim();
         let listeners = Listeners::now();
-        command::send_and_wait(servers.into_iter().map(|(pump, wanted)| {
-            let ports = pump.remote.ports(wanted, &listeners);
-            (pump, Command::SetPorts(ports))
-        }));
+        // A flood's pump looks by itself, once its output settles.
+        servers.retain(|(.., is_flooded)| !is_flooded);
+        command::send_and_wait(
+            servers.into_iter().map(|(pump, ports, root, _)| (pump, Refresh::SetPorts(ports.open(root, &listeners)))),
+        );
+        Some(listeners)
+    }
+
+    /// The running monitors, with their states, ports and memory as of now.
+    pub(crate) fn survey(&self) -> Vec<Task> {
+        let _claim = self.priority.claim();
+        let listeners = self.look_at_ports();
+        let running: Vec<_> =
+            self.table().running.iter().map(|it| (it.task.clone(), it.ports, it.snapshot.root_pid)).collect();
+        let mut tasks = Vec::new();
+        for (mut task, ports, root_pid) in running {
+            if let Some(listeners) = listeners.as_ref().filter(|_| ports != Ports::None) {
+                task.ports = Ports::Any.open(root_pid, listeners);
+                // The named port may be a container's.
+                if matches!(ports, Ports::Only(port) if !task.ports.contains(&port)) {
+                    task.ports.extend(ports.open(root_pid, listeners));
+                }
+            }
+            task.memory_bytes = root_pid.map(tailcue_process::memory_below);
+            tasks.push(task);
+        }
+        tasks
     }
 
     fn wait_for_change(&self, table: &mut MutexGuard<'_, Table>, deadline: Instant) {

@@ -1,7 +1,7 @@
 //! Starts an approved command: its record, its process and its pump.
 
 use crate::batch::Batch;
-use crate::command::{Command, PumpHandle};
+use crate::command::{Command, LocalPump, PumpHandle};
 use crate::control::Control;
 use crate::ending_notes::EndingNotes;
 use crate::followed::FollowedFiles;
@@ -31,7 +31,7 @@ pub struct Started {
     pub monitor: Monitor,
     /// Its id and limits.
     pub task: Task,
-    /// A running monitor with the same command and arguments.
+    /// A running monitor of this session with the same command and arguments.
     pub twin: Option<TaskId>,
     /// Advice on output that may sit in a buffer.
     pub hints: Vec<String>,
@@ -75,7 +75,8 @@ impl Starter {
         table.starting -= 1;
         self.shared.notify();
         let (mut pump, handle, masker) = spawned?;
-        let snapshot = Batch::take(&mut pump.stream, Instant::now()).snapshot;
+        let mut snapshot = Batch::take(&mut pump.stream, Instant::now()).snapshot;
+        snapshot.root_pid = handle.remote.root_pid();
         let (to_inbox, ports, defaults) = (pump.watcher.is_none(), pump.ports, launch.defaults());
         let setup = launch.setup;
         let twin = table.running.iter().find(|other| other.args.is_twin_of(&setup.args)).map(|it| it.task.task_id);
@@ -87,6 +88,9 @@ impl Starter {
         if setup.environment.is_some() {
             table.maskers.insert(id, masker);
         }
+        if launch.was_asked {
+            table.asked.insert(id);
+        }
         if to_inbox {
             table.inbox.open(&task, setup.agent, setup.args.wake, Instant::now());
         }
@@ -94,7 +98,7 @@ impl Starter {
             task: task.clone(),
             args: setup.args,
             defaults,
-            pump: handle,
+            pump: PumpHandle::Local(handle),
             snapshot,
             ports,
             replaces,
@@ -152,19 +156,24 @@ impl Starter {
         task: &mut Task,
         watcher: Option<Watcher>,
         hints: &mut Vec<String>,
-    ) -> Result<(Pump, PumpHandle, Arc<Masker>), StartError> {
-        let Launch { setup, approved, permit } = launch;
+    ) -> Result<(Pump, LocalPump, Arc<Masker>), StartError> {
+        let Launch { setup, approved, permit, .. } = launch;
         let options = launch.options();
         let remote = match (&setup.globs, options.every) {
             (Some(globs), _) => Remote::on_change(globs.clone(), self.runs.clone(), hints)?,
             (None, Some(interval)) => Remote::every(interval),
             (None, None) => Remote::default(),
         };
-        let (handle, commands) = PumpHandle::new(remote.clone());
+        let (handle, commands) = LocalPump::new(remote.clone());
         let spec = self.spec(launch);
         task.columns = spec.wide_window();
+        let masker = match &setup.environment {
+            // The command may still come upon the session's secrets, in a file or another process.
+            Some(own) => Arc::new(Masker::new(self.environment.variables().into_iter().chain(own.variables()))),
+            None => Arc::clone(&self.shared.masker),
+        };
         // The record comes first, so that no command runs unlisted.
-        let writer = self.shared.store.create(task, setup.settings.logs);
+        let writer = self.shared.store.create(task, masker.fingerprints(task.task_id.0), setup.settings.logs);
         let runner = match Runner::start(spec.clone(), remote.clone(), permit.clone()) {
             // The pty was only our choice, and late output is better than none.
             Err(SpawnError::NoPty(cause)) if setup.args.tty.is_none() && !spec.interactive => {
@@ -181,11 +190,6 @@ impl Starter {
                 writer.discard();
                 return Err(StartError::Spawn(error.into()));
             }
-        };
-        let masker = match &setup.environment {
-            // The command may still come upon the session's secrets, in a file or another process.
-            Some(own) => Arc::new(Masker::new(self.environment.variables().into_iter().chain(own.variables()))),
-            None => Arc::clone(&self.shared.masker),
         };
         let options = Options { masker: Arc::clone(&masker), columns: task.columns, ..options };
         let warned = handle.clone();
@@ -205,6 +209,7 @@ impl Starter {
                 None => Ports::Any,
             },
             is_rerun_on_change: setup.globs.is_some(),
+            is_successor_behind: false,
             _followed: FollowedFiles::watch(approved.followed_files(), move |text| warned.send(Command::Warn(text))),
         };
         Ok((pump, handle, masker))

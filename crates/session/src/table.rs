@@ -2,14 +2,15 @@
 
 use crate::access::Family;
 use crate::args::Defaults;
-use crate::batch::Snapshot;
+use crate::batch::{Batch, Snapshot};
 use crate::command::PumpHandle;
 use crate::conversations::Conversations;
-use crate::inbox::Inbox;
+use crate::inbox::{Draft, Inbox};
 use crate::runner::Ports;
+use crate::takeover::{Custody, Report};
 use crate::unresolved::{Unresolved, is_restart};
-use crate::{Agent, Cause, MAX_MONITORS, MonitorArgs, StartError, Status, Task, TaskId};
-use std::collections::{HashMap, VecDeque};
+use crate::{Agent, Cause, MAX_MONITORS, MonitorArgs, Scope, StartError, Status, Task, TaskId};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use tailcue_stream::Masker;
@@ -32,12 +33,18 @@ pub(crate) struct Table {
     pub(crate) inbox: Inbox,
     pub(crate) conversations: Conversations,
     pub(crate) family: Family,
+    pub(crate) custody: Custody,
+    /// The monitors whose commands a person has said yes to.
+    pub(crate) asked: HashSet<TaskId>,
+    /// The agent has been told what other sessions run.
+    pub(crate) knows_of_others: bool,
     /// For the logs of earlier sessions, if their commands had other variables than this session has.
     pub(crate) adopted_masker: Option<Arc<Masker>>,
     /// Those of the monitors with an environment of their own. A log can be read long after its ending, so they stay.
     pub(crate) maskers: HashMap<TaskId, Arc<Masker>>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Running {
     pub(crate) task: Task,
     pub(crate) args: MonitorArgs,
@@ -86,19 +93,48 @@ impl Table {
         }
     }
 
-    /// Moves a monitor to the finished ones, and gives the inbox its ending. `was_watching` if it was meant to run on.
+    /// Gives a monitor's batch to the inbox, or to the session that has taken it over. Says whether waits must look again.
+    pub(crate) fn post(&mut self, id: TaskId, batch: Batch) -> bool {
+        match self.custody.outbox(id) {
+            Some(outbox) => {
+                outbox.push_back(Report::Batch(Box::new(batch)));
+                true
+            }
+            None => self.inbox.post(id, batch, Instant::now()),
+        }
+    }
+
+    /// Takes out what is pending for a delivery. A session whose server has gone makes none.
+    pub(crate) fn draft(&mut self, scope: &Scope) -> Option<Draft> {
+        if self.custody.is_abandoned { None } else { self.inbox.draft(scope, Instant::now()) }
+    }
+
+    /// Moves a monitor to the finished ones, and passes on its ending. `was_watching` if it was meant to run on.
     pub(crate) fn end(&mut self, task: &Task, was_watching: bool) {
+        match self.custody.outbox(task.task_id) {
+            Some(outbox) => outbox.push_back(Report::Ended { task: Box::new(task.clone()), was_watching }),
+            None => self.inbox.end(task, Instant::now()),
+        }
+        self.add_finished(task, was_watching);
+    }
+
+    pub(crate) fn add_finished(&mut self, task: &Task, was_watching: bool) {
         if task.status() == Status::Failed || (was_watching && task.status() != Status::Cancelled) {
             self.unresolved.push(Unresolved { id: task.task_id, owner: self.owner_of(task.task_id), was_watching });
         }
-        self.inbox.end(task, Instant::now());
         self.running.retain(|running| running.task.task_id != task.task_id);
         if self.finished.len() == FINISHED_KEPT
             && let Some(oldest) = self.finished.pop_front()
         {
             self.resolve(oldest.task_id);
+            self.asked.remove(&oldest.task_id);
         }
         self.finished.push_back(task.clone());
+    }
+
+    /// Whether an ended monitor was meant to run on.
+    pub(crate) fn was_watching(&self, id: TaskId) -> bool {
+        self.unresolved.iter().any(|it| it.id == id && it.was_watching)
     }
 
     /// The owner of each monitor that acting on `id` would affect. Stopping an ended monitor takes it out of its
@@ -122,10 +158,10 @@ impl Table {
         self.save_conversations();
     }
 
-    /// After `close`, endings are not marked as reported: the host may be gone.
+    /// Once the session has closed or lost its server, endings are not marked as reported: nobody may hear them.
     pub(crate) fn save_conversations(&mut self) {
-        if !self.closed {
-            self.conversations.save(self.running.iter().map(|running| running.task.task_id), &self.inbox);
+        if !self.closed && !self.custody.is_abandoned {
+            self.conversations.save(&self.inbox);
         }
     }
 
@@ -147,6 +183,6 @@ impl Table {
 impl Running {
     pub(crate) fn stop(&mut self, cause: Cause) {
         self.stop_cause.get_or_insert(cause);
-        self.pump.remote.stop();
+        self.pump.stop(cause);
     }
 }

@@ -10,6 +10,7 @@ use tailcue_stream::{Cleaner, Options, State, Tally};
 
 const DESCRIPTION_CHARS: usize = 80;
 const NAMED_PARTS: usize = 6;
+const NAMED_PORTS: usize = 6;
 
 /// `mon_` and 16 hex digits. It is always safe as a file name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -97,7 +98,7 @@ pub enum Cause {
     OwnerExited,
     /// Its guardian was killed, and the command with it.
     GuardianKilled,
-    /// It was to be run again unasked, and would now need approval.
+    /// It was to be run again or taken over, and the rules no longer allow it unasked.
     NoLongerAllowed,
     /// tailcue failed while watching it, and stopped the command.
     InternalError,
@@ -187,6 +188,12 @@ pub struct Task {
     /// While it runs, the state of each tagged program in its output for which there has been any evidence.
     #[serde(default)]
     pub parts: BTreeMap<String, Option<State>>,
+    /// The TCP ports that it listens on. Only a listing, such as [`Store::all_tasks`](crate::Store::all_tasks), looks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ports: Vec<u16>,
+    /// The resident memory of all its processes. Only a listing looks, and there is none between two runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub memory_bytes: Option<u64>,
     /// How it ended, if it has.
     pub ending: Option<Ending>,
     /// What else its ending has to say, a sentence each: a failed stage, a swept daemon, a limit that cut it short.
@@ -228,6 +235,23 @@ impl Task {
             words.push(format!("{} more", parts.len() - NAMED_PARTS));
         }
         (!words.is_empty()).then(|| words.join(", "))
+    }
+
+    /// Its ports in words, such as `3000, 9229`.
+    pub fn ports_in_words(&self) -> Option<String> {
+        let mut words: Vec<String> = self.ports.iter().take(NAMED_PORTS).map(u16::to_string).collect();
+        if self.ports.len() > NAMED_PORTS {
+            words.push(format!("{} more", self.ports.len() - NAMED_PORTS));
+        }
+        (!words.is_empty()).then(|| words.join(", "))
+    }
+
+    /// Its memory in words, such as `120 MB`.
+    pub fn memory_in_words(&self) -> Option<String> {
+        Some(match self.memory_bytes?.div_ceil(1_000_000) {
+            megabytes @ ..1000 => format!("{megabytes} MB"),
+            megabytes => format!("{:.1} GB", megabytes as f64 / 1000.0),
+        })
     }
 
     /// An ended monitor has a status, and no state.

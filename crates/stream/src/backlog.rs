@@ -2,6 +2,7 @@
 
 use crate::digest::{Detail, Extent, Focus, Pool};
 use crate::{Body, Digest, Erased, Event, Finding, MAX_DIGEST_CHARS, Reason, Row, cut};
+use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
@@ -50,7 +51,7 @@ pub struct Report {
 }
 
 /// Holds a stream's events in bounded memory, until [`Backlog::report`] turns them into one text.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Backlog {
     pool: Pool,
     /// The first pending line, which the pool may have dropped.
@@ -72,7 +73,7 @@ pub struct Backlog {
 }
 
 /// A line's number and [index](Row::index).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 struct Position {
     line: u64,
     index: u64,
@@ -88,7 +89,7 @@ struct Plan {
 }
 
 /// The fields of a [`Finding::Run`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct RunResult {
     part: u64,
     lines: RangeInclusive<u64>,
@@ -97,7 +98,7 @@ struct RunResult {
 }
 
 /// Runs that a later one overtook before they were delivered.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 struct Overtaken {
     lines: RangeInclusive<u64>,
     runs: u64,

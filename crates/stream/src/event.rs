@@ -4,7 +4,7 @@ use crate::{Digest, Reason, Row, State, Urgency};
 use serde::{Deserialize, Serialize};
 
 /// One thing to tell the agent.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Event {
     /// Counts a monitor's events from 1.
     pub seq: u64,
@@ -19,7 +19,7 @@ pub struct Event {
 }
 
 /// The content of an event.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Body {
     /// One line, or a piece of one that had no newline yet.
     Line(Row),

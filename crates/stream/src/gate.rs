@@ -7,6 +7,7 @@ use crate::triage::Triage;
 use crate::{
     Block, Body, Bucket, Erased, Event, Finding, LineMasker, MAX_LINE_CHARS, Options, Reason, Row, State, Tally,
 };
+use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
@@ -14,7 +15,7 @@ const BURST: u32 = 5;
 const INTERVAL: Duration = Duration::from_secs(1);
 
 /// What becomes of lines over the rate.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Overflow {
     /// The next event is a digest of them.
     #[default]

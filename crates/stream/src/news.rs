@@ -41,7 +41,7 @@ impl fmt::Display for State {
 }
 
 /// Why output is worth a model's turn. When several apply, the greatest is given.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Reason {
@@ -80,7 +80,6 @@ pub enum Reason {
     /// A number became NaN or infinity.
     NotANumber,
     /// A failure of a new kind in a busy stream, where such failures can keep coming.
-    #[serde(rename = "new_failure")]
     NewFailureWhileBusy,
     /// A failure of a new kind.
     NewFailure,
@@ -116,7 +115,7 @@ pub enum Reason {
 
 /// How soon a reason wakes the agent. Each level has a wake budget of its own,
 /// so that lesser news never uses up what greater news needs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Urgency {
     /// More of the same. It is delivered with the next wake.
     #[default]
@@ -201,7 +200,7 @@ impl fmt::Display for Reason {
 }
 
 /// What a stream has learnt about lines that it may already have yielded. A [`Backlog`](crate::Backlog) takes these.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Finding {
     /// These lines are worth a wake.
     News(Reason, RangeInclusive<u64>),

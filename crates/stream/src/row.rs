@@ -3,6 +3,7 @@
 use crate::digest::shorten;
 use crate::features::Features;
 use crate::{LineMasker, Reason};
+use serde::{Deserialize, Serialize};
 
 /// The most characters of a line that an event shows.
 pub const MAX_LINE_CHARS: usize = 2000;
@@ -10,7 +11,7 @@ pub const MAX_LINE_CHARS: usize = 2000;
 pub const TRUNCATED: &str = "...[truncated]";
 
 /// A cleaned line, its number, and what is known about it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Row {
     pub(crate) line: u64,
     /// Its place among the lines that passed the filters. A jump in these is a gap.
@@ -83,7 +84,7 @@ impl Row {
 }
 
 /// A line that the program has erased from its screen.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Erased {
     pub(crate) line: u64,
     /// As its row has it. The pieces of a line share their number.

@@ -2,11 +2,12 @@
 
 use crate::gate::Gate;
 use crate::{Backlog, Block, Occasion, Options, Report, State};
+use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
 use std::time::Instant;
 
 /// Where a monitor's runs stand.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Standing {
     /// It has shown itself to be a watcher or a server, or is failing.
     pub gives_verdicts: bool,
@@ -17,19 +18,22 @@ pub struct Standing {
 }
 
 /// How one part's latest run came out.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Verdict {
     /// Empty where the output has no parts.
     pub part: String,
     /// The part's state now.
     pub state: Option<State>,
     /// When the run began. It cannot have seen an edit that came later.
+    #[serde(with = "crate::instant")]
     pub began: Instant,
     /// The part says when it starts a run. Otherwise it may be in the midst of one that nothing shows.
     pub announces_runs: bool,
     /// When it came out.
+    #[serde(with = "crate::instant")]
     pub at: Instant,
     /// When the run before it came out.
+    #[serde(with = "crate::instant::option")]
     pub follows: Option<Instant>,
     /// The run's lines. While the part fails, those of the run that failed.
     pub lines: RangeInclusive<u64>,

@@ -4,7 +4,7 @@ use crate::caller::{Answer, BoxFuture, Caller};
 use crate::failure::Failure;
 use crate::unblock::unblock;
 use std::sync::Arc;
-use tailcue_session::{Launch, MonitorArgs, Prepared, Session};
+use tailcue_session::{Clearance, Launch, MonitorArgs, Prepared, Session, Task, hosting};
 
 /// What a model is told of the user's no.
 pub const NOT_APPROVED: &str =
@@ -23,6 +23,9 @@ pub struct Approved {
 pub trait Approver: Sync {
     /// A no, in any form, is the `Err`.
     fn approve<'a>(&'a self, session: &'a Arc<Session>, args: MonitorArgs) -> BoxFuture<'a, Result<Approved, Failure>>;
+
+    /// What the same rules and limits say of a monitor that another session has started.
+    fn clearance(&self, session: &Arc<Session>, task: Task) -> BoxFuture<'_, Result<Clearance, Failure>>;
 }
 
 /// What a model is told of a command that nobody could be asked about. `reason` is why it needs approval.
@@ -47,5 +50,14 @@ impl Approver for AskCaller<'_> {
             };
             Ok(Approved { launch: caller.before_start(launch), hints: Vec::new() })
         })
+    }
+
+    fn clearance(&self, session: &Arc<Session>, task: Task) -> BoxFuture<'_, Result<Clearance, Failure>> {
+        let session = Arc::clone(session);
+        let judge = move || {
+            let workspace = hosting::workspace_of(&session, &task);
+            hosting::clearance(&session, &task, &workspace, Default::default())
+        };
+        Box::pin(async { Ok(unblock(judge).await?) })
     }
 }

@@ -22,14 +22,24 @@ pub struct Call<'a> {
 }
 
 impl Call<'_> {
-    /// A monitor that the caller may read.
-    pub(crate) fn monitor(&self, name: &str) -> Result<Monitor, Failure> {
-        self.session.monitor(name).map_err(unknown)
+    /// One of the session's monitors.
+    pub(crate) async fn monitor(&self, name: &str) -> Result<Monitor, UnknownTask> {
+        self.or_other_session(name, self.session.monitor(name)).await
     }
 
     /// A monitor that the caller may control.
-    pub(crate) fn own_monitor(&self, name: &str) -> Result<Monitor, Failure> {
-        Routing::of(self.session).monitor_of(&self.caller.agent(), name).map_err(unknown)
+    pub(crate) async fn own_monitor(&self, name: &str) -> Result<Monitor, UnknownTask> {
+        self.or_other_session(name, Routing::of(self.session).monitor_of(&self.caller.agent(), name)).await
+    }
+
+    /// Says so if a monitor was not `found` because it is another session's.
+    async fn or_other_session(&self, name: &str, found: Result<Monitor, UnknownTask>) -> Result<Monitor, UnknownTask> {
+        if matches!(found, Err(UnknownTask::Missing(_)))
+            && let Ok(Some(task)) = self.other(name).await
+        {
+            return Err(UnknownTask::OtherSession(task.task_id));
+        }
+        found
     }
 
     /// Keeps the caller's events from being pushed, while the call waits for them.
@@ -54,7 +64,7 @@ impl Call<'_> {
     }
 }
 
-fn unknown(error: UnknownTask) -> Failure {
+pub(crate) fn unknown(error: UnknownTask) -> Failure {
     Failure::Refused(format!("{error} task_list shows this session's monitors."))
 }
 

@@ -43,9 +43,13 @@ static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
             tasks::stop_arguments(),
             |call, id| Box::pin(tasks::stop(call, id)),
         ),
-        tool("task_list", "List the monitors, with their state and last line.", reads(), vec![], |call, ()| {
-            Box::pin(tasks::list(call))
-        }),
+        tool(
+            "task_list",
+            "List the monitors with their state, ports and last line, and other sessions' in this project.",
+            reads(),
+            vec![],
+            |call, ()| Box::pin(tasks::list(call)),
+        ),
         tool(
             "task_wait",
             "Block until a monitor has something worth reading, and return it. Use it instead of sleeping, \

@@ -4,10 +4,11 @@ use crate::approver::AskCaller;
 use crate::call::{Call, Output};
 use crate::caller::Caller;
 use crate::failure::Failure;
-use crate::{catalog, tasks};
+use crate::unblock::unblock;
+use crate::{catalog, others, tasks};
 use serde_json::Value;
 use std::sync::Arc;
-use tailcue_session::{Lease, Session};
+use tailcue_session::{Frame, Lease, Session, hosting};
 
 /// A refusal may quote a long command or regex.
 const MAX_REFUSAL_CHARS: usize = 4000;
@@ -69,7 +70,7 @@ impl Tools {
 
     /// What `task_list` says.
     pub fn task_list(&self) -> String {
-        tasks::listing(&self.session)
+        tasks::listing(&self.session, hosting::workspace(&self.session).root())
     }
 
     /// Calls a tool with a JSON object of arguments, and blocks until it is done.
@@ -104,7 +105,13 @@ pub async fn dispatch(call: &Call<'_>, name: &str, arguments: Value) -> Result<R
     })
 }
 
-async fn with_pending(call: &Call<'_>, text: String) -> Reply {
+async fn with_pending(call: &Call<'_>, mut text: String) -> Reply {
+    if !hosting::knows_of_others(call.session) {
+        let (session, project) = (Arc::clone(call.session), call.project());
+        if let Ok(Some(line)) = unblock(move || others::introduction(&session, &project, Frame::Xml)).await {
+            text = format!("{text}\n{line}");
+        }
+    }
     let lease = call.events_after(&text).await;
     Reply::with_events(text, lease)
 }

@@ -5,13 +5,14 @@ use crate::arguments::Argument;
 use crate::arguments::Kind::{Folder, Globs, Number, Regex, Switch, Text, Toggle, Word};
 use crate::call::{Call, Output, Unannounced};
 use crate::failure::Failure;
+use crate::others;
 use crate::unblock::unblock;
 use std::sync::Arc;
 use std::time::Duration;
 use tailcue_session::{
     DAY_MS, DEFAULT_IDLE_TIMEOUT_MS, DEFAULT_MAX_EVENTS, MAX_IDLE_TIMEOUT_MS, MAX_MAX_EVENTS, MIN_EVERY_MS,
 };
-use tailcue_session::{MonitorArgs, Routing, StartError, Started, Woken};
+use tailcue_session::{MonitorArgs, StartError, Started, TaskId, Woken};
 
 /// The model wrote the command, so a long one need not be read back in full.
 const ECHOED_COMMAND_CHARS: usize = 2000;
@@ -94,14 +95,13 @@ pub fn arguments() -> Vec<Argument<MonitorArgs>> {
 pub(super) async fn start(call: &Call<'_>, mut args: MonitorArgs) -> Result<Output, Failure> {
     let Call { session, caller, approver } = *call;
     if let Some(name) = &args.replace {
-        let replaced = Routing::of(session).monitor_of(&caller.agent(), name).map_err(StartError::from)?;
-        args.replace = Some(replaced.id().to_string());
+        args.replace = Some(call.own_monitor(name).await.map_err(StartError::from)?.id().to_string());
     }
     let port = args.port;
     let awaits_ready = args.ready.is_some() || port.is_some();
     let Approved { launch, hints } = approver.approve(session, args).await?;
     let reservation = awaits_ready.then(|| call.reserve());
-    let session = Arc::clone(session);
+    let starting = Arc::clone(session);
     let launch = launch.for_agent(caller.agent());
     // A call that is cancelled while the old monitor stops must not start the new one.
     let launch = unblock(move || {
@@ -109,10 +109,12 @@ pub(super) async fn start(call: &Call<'_>, mut args: MonitorArgs) -> Result<Outp
         launch
     })
     .await?;
-    let start = move || session.start(launch).map(|started| (Unannounced::new(started.monitor.clone()), started));
+    let start = move || starting.start(launch).map(|started| (Unannounced::new(started.monitor.clone()), started));
     let (monitor, mut started) = unblock(start).await??;
     started.hints.extend(hints);
-    let mut text = describe(&started, caller.arrival());
+    let (session, task) = (Arc::clone(session), started.task.clone());
+    let twin_elsewhere = unblock(move || others::twin(&session, &task)).await?;
+    let mut text = describe(&started, twin_elsewhere, caller.arrival());
     let timeout = call.allowed_wait(READY_TIMEOUT);
     if awaits_ready {
         let woken = started.monitor.receiver().only_start_up().wait_async(Some(timeout)).await;
@@ -135,7 +137,7 @@ pub(super) async fn start(call: &Call<'_>, mut args: MonitorArgs) -> Result<Outp
     Ok(Output::Started(text, monitor, reservation))
 }
 
-fn describe(Started { task, twin, hints, .. }: &Started, arrival: &str) -> String {
+fn describe(Started { task, twin, hints, .. }: &Started, twin_elsewhere: Option<TaskId>, arrival: &str) -> String {
     let mut lines = vec![
         "Monitor started.".to_owned(),
         format!("id: {}", task.task_id),
@@ -148,6 +150,11 @@ fn describe(Started { task, twin, hints, .. }: &Started, arrival: &str) -> Strin
     lines.extend(
         twin.map(|twin| format!("Note: {twin} already runs the same command. Stop one if you did not mean both.")),
     );
+    if let Some(twin) = twin_elsewhere {
+        lines.push(format!(
+            "Note: another session already runs the same command, as {twin}. Stop yours if one will do."
+        ));
+    }
     lines.extend(hints.iter().map(|hint| format!("Hint: {hint}")));
     lines.join("\n")
 }

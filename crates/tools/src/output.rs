@@ -42,8 +42,7 @@ pub async fn read(call: &Call<'_>, OutputArgs { task_id, from, to, grep }: Outpu
     if let Some(Err(error)) = grep.as_deref().map(Pattern::new) {
         return Err(Failure::Refused(format!("grep is not a valid regex.\n{error}")));
     }
-    let monitor = call.monitor(&task_id)?;
-    let task = monitor.task()?;
+    let (monitor, task) = call.readable(&task_id).await?;
     match unblock(move || page(&monitor, &task, from, to, grep)).await? {
         Ok(page) => Ok(Output::Text(page)),
         Err(error) => Err(Failure::Refused(format!("The log cannot be read: {error}. Events are not affected."))),

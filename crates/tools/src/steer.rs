@@ -2,7 +2,7 @@
 
 use crate::arguments::Argument;
 use crate::arguments::Kind::{Regex, Text, Toggle, Word};
-use crate::call::{Call, Output};
+use crate::call::{Call, Output, unknown};
 use crate::failure::Failure;
 use crate::monitor::WAKES;
 use crate::tasks::task_id;
@@ -28,7 +28,7 @@ pub fn update_arguments() -> Vec<Argument<UpdateArgs>> {
 }
 
 pub async fn update(call: &Call<'_>, args: UpdateArgs) -> Result<Output, Failure> {
-    let monitor = call.own_monitor(&args.task_id)?;
+    let monitor = call.own_monitor(&args.task_id).await.map_err(unknown)?;
     if args.changes == Changes::default() {
         return Err(Failure::Refused("Nothing to change. Give match, ignore, until, wake or persistent.".into()));
     }
@@ -50,7 +50,7 @@ pub fn input_arguments() -> Vec<Argument<InputArgs>> {
 }
 
 pub async fn input(call: &Call<'_>, args: InputArgs) -> Result<Output, Failure> {
-    let monitor = call.own_monitor(&args.task_id)?;
+    let monitor = call.own_monitor(&args.task_id).await.map_err(unknown)?;
     let enter = if args.text.ends_with(['\n', '\r']) { "and Enter" } else { "with no Enter" };
     unblock(move || monitor.type_text(&args.text)).await??;
     Ok(Output::Text(format!("Typed, {enter}. The answer will be an event.")))

@@ -1,4 +1,4 @@
-//! The two processes through which Claude Code can be woken. Each ends when the server does.
+//! The two processes through which Claude Code can be woken. Each finds the next server if its own goes.
 
 use super::batches::SPACING;
 use crate::hosts::{hook, lineage};
@@ -9,9 +9,11 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 use tailcue_session::ServerReply;
 
-/// Claude Code starts the stream and the server in either order.
-const SERVER_TIMEOUT: Duration = Duration::from_secs(60);
-const RETRY: Duration = Duration::from_millis(200);
+/// A relay with no server looks for one this often at first, and later less often: the user may have turned it off.
+const QUICK_RETRY: Duration = Duration::from_millis(200);
+const SLOW_RETRY: Duration = Duration::from_secs(2);
+/// By then the monitors of a server that has gone have ended.
+const SUCCESSOR_TIMEOUT: Duration = Duration::from_secs(90);
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
 pub enum Relay {
@@ -21,21 +23,33 @@ pub enum Relay {
     Rewake,
 }
 
-/// Null if the server has no use for this process, and `None` if there is no server.
-fn next(relay: Relay) -> Option<ServerReply> {
-    hook::ask(&json!({"relay": relay}))
+/// Waits for a server, and then for its reply, which is null if it has no use for this process.
+/// `None` once Claude Code has exited, or there has been no server for the time of `patience`.
+fn next(relay: Relay, host: Option<u32>, patience: Duration) -> Option<ServerReply> {
+    let mut last_seen = Instant::now();
+    // When its host exits, a process gets another parent.
+    while host.is_some() && lineage::host_pid() == host {
+        if has_server() {
+            if let Some(reply) = hook::ask(&json!({"relay": relay})) {
+                return Some(reply);
+            }
+            last_seen = Instant::now();
+        } else if last_seen.elapsed() >= patience {
+            break;
+        }
+        sleep(if last_seen.elapsed() < SUCCESSOR_TIMEOUT { QUICK_RETRY } else { SLOW_RETRY });
+    }
+    None
+}
+
+fn has_server() -> bool {
+    hook::ask(&json!({"relay": "ping"})).is_some()
 }
 
 pub fn stream() -> io::Result<()> {
-    let (start, host) = (Instant::now(), lineage::host_pid());
-    // Ping until the server is up. After that, a failed request means that it has exited.
-    while hook::ask(&json!({"relay": "ping"})).is_none()
-        && start.elapsed() < SERVER_TIMEOUT
-        && lineage::host_pid() == host
-    {
-        sleep(RETRY);
-    }
-    while let Some(reply) = next(Relay::Stream)
+    let host = lineage::host_pid();
+    // Claude Code starts the stream only once, before or after its server.
+    while let Some(reply) = next(Relay::Stream, host, Duration::MAX)
         && let Some(batches) = reply.value.as_array()
     {
         for (at, batch) in batches.iter().filter_map(Value::as_str).enumerate() {
@@ -53,7 +67,9 @@ pub fn stream() -> io::Result<()> {
 pub fn rewake(wake_status: u8) -> ExitCode {
     // Claude Code counts a hook as failed if its input cannot be written.
     let _ = io::copy(&mut io::stdin(), &mut io::sink());
-    let Some(reply) = next(Relay::Rewake) else { return ExitCode::SUCCESS };
+    // A server that comes later has hooks of its own to start a rewake.
+    let patience = if has_server() { SUCCESSOR_TIMEOUT } else { Duration::ZERO };
+    let Some(reply) = next(Relay::Rewake, lineage::host_pid(), patience) else { return ExitCode::SUCCESS };
     let Some(text) = reply.value.as_str() else { return ExitCode::SUCCESS };
     if io::stderr().write_all(text.as_bytes()).is_err() {
         return ExitCode::SUCCESS;

@@ -1,4 +1,4 @@
-//! Serves one Codex thread. Which one is learnt from its first tool call.
+//! Serves one Codex thread. Which one is learnt from its first tool call, which it can have the daemon make.
 
 use super::frontend::Frontend;
 use super::{sandbox, wake};
@@ -7,10 +7,11 @@ use crate::hosts::dispatch::{Dispatcher, Hook, HookEvent};
 use crate::hosts::setup::Target;
 use crate::hosts::{Adapter, CallOrigin, CallRefusal, Host, INPUT_TOOL, McpCall, hook, lineage};
 use serde_json::{Map, Value, json};
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 use tailcue::{Agent, Layout, Session};
-use tailcue_session::{Hangup, HookAnswer, MAX_MONITORS, Routing};
+use tailcue_session::{Hangup, HookAnswer, MAX_MONITORS, Routing, hosting};
 
 /// A hook tells of each turn's end, also after Esc. A server has one route or the other.
 static PROFILE: Profile = Profile::new(Duration::from_secs(120), &[&wake::APP_SERVER, &wake::QUEUE]);
@@ -18,11 +19,15 @@ static PROFILE: Profile = Profile::new(Duration::from_secs(120), &[&wake::APP_SE
 /// An event of our own, by which the servers of an agent and its subagents count each other's monitors.
 const CENSUS: &str = "TailcueCensus";
 
+/// Codex starts a new thread's server within this time.
+const SERVER_DELAY: Duration = Duration::from_secs(10);
+
 pub struct CodexAdapter {
     session: Arc<Session>,
     frontend: Frontend,
     daemon: Option<Arc<wake::Daemon>>,
     thread: OnceLock<Thread>,
+    started: SystemTime,
     dispatcher: Dispatcher,
 }
 
@@ -46,20 +51,46 @@ impl CodexAdapter {
             frontend,
             daemon: target.and_then(|target| wake::Daemon::find(&super::home(&target))).map(Arc::new),
             thread: OnceLock::new(),
+            started: SystemTime::now(),
         }
     }
 
     fn thread_of(&self, meta: &Map<String, Value>) -> Option<&Thread> {
         let id = meta.get("threadId")?.as_str()?;
         let root = meta.get("sessionId").and_then(Value::as_str).unwrap_or(id);
-        Some(self.thread.get_or_init(|| {
-            // A subagent's thread takes no input from outside.
-            let can_be_woken = id == root && self.start_route(id.into(), meta).is_some();
-            Thread { id: id.into(), root: root.into(), can_be_woken }
-        }))
+        Some(self.bind(id, root, sandbox::executable(meta).map(Into::into)))
     }
 
-    fn start_route(&self, thread: String, meta: &Map<String, Value>) -> Option<()> {
+    /// Settles which thread this server is for, unless that is settled.
+    fn bind(&self, id: &str, root: &str, codex: Option<PathBuf>) -> &Thread {
+        self.thread.get_or_init(|| {
+            // A subagent's thread takes no input from outside.
+            let can_be_woken = id == root && self.start_route(id.into(), codex).is_some();
+            Thread { id: id.into(), root: root.into(), can_be_woken }
+        })
+    }
+
+    /// A server that has had no call is not told its thread. It finds out whether it is the main thread `id`, if it has
+    /// anything to say at that thread's prompt.
+    fn bind_at_prompt(&self, id: &str) {
+        let has_monitors = !self.session.tasks().is_empty();
+        match &self.daemon {
+            Some(daemon) => {
+                if has_monitors || !hosting::others(&self.session, hosting::workspace(&self.session).root()).is_empty()
+                {
+                    let _ = daemon.introduce(Some(id), || false);
+                }
+            }
+            None => {
+                let delay = created(id).and_then(|created| self.started.duration_since(created).ok());
+                if has_monitors && delay.is_some_and(|delay| delay < SERVER_DELAY) {
+                    self.bind(id, id, lineage::host_executable());
+                }
+            }
+        }
+    }
+
+    fn start_route(&self, thread: String, codex: Option<PathBuf>) -> Option<()> {
         let started = match self.frontend {
             Frontend::Headless => return None,
             Frontend::Daemon => {
@@ -69,7 +100,7 @@ impl CodexAdapter {
                 self.driver().serve(&wake::APP_SERVER, move |push| daemon.wake(push, &thread))
             }
             Frontend::Private => {
-                let codex = sandbox::executable(meta)?.to_owned();
+                let codex = codex?;
                 self.driver().serve(&wake::QUEUE, move |push| wake::by_queue(push, &codex, &thread))
             }
         };
@@ -79,6 +110,12 @@ impl CodexAdapter {
     fn running(&self) -> usize {
         self.session.tasks().iter().filter(|task| task.ending.is_none()).count()
     }
+}
+
+/// A thread's id is a UUID that holds the time at which it was made.
+fn created(thread: &str) -> Option<SystemTime> {
+    let (seconds, nanoseconds) = uuid::Uuid::parse_str(thread).ok()?.get_timestamp()?.to_unix();
+    SystemTime::UNIX_EPOCH.checked_add(Duration::new(seconds, nanoseconds))
 }
 
 fn family_is_full(thread: &Thread) -> bool {
@@ -95,12 +132,30 @@ impl Adapter for CodexAdapter {
         self.thread.get().is_some_and(|thread| thread.can_be_woken)
     }
 
+    /// The daemon outlives its UIs, so its being there does not show that the user is.
+    fn expects_successor(&self) -> bool {
+        match (self.thread.get(), &self.daemon) {
+            (Some(thread), _) if thread.id != thread.root => false,
+            (Some(thread), Some(daemon)) => daemon.has_ui_stayed(&thread.id),
+            _ => true,
+        }
+    }
+
+    fn is_successor(&self) -> bool {
+        if let Some(daemon) = self.daemon.as_ref().filter(|_| self.thread.get().is_none()) {
+            let _ = daemon.introduce(None, || self.thread.get().is_some());
+        }
+        self.thread.get().map_or(self.daemon.is_none(), |thread| thread.id == thread.root)
+    }
+
     fn caller(&self, call: &mut McpCall<'_>) -> Result<CallOrigin, CallRefusal> {
         let thread = self.thread_of(call.meta);
         if thread.is_some_and(|thread| call.meta.get("threadId").is_none_or(|id| *id != thread.id)) {
             return Err(CallRefusal::SharedServer);
         }
-        self.driver().signal(&Agent::MAIN, Signal::Acted);
+        if call.tool != wake::INTRODUCTION {
+            self.driver().signal(&Agent::MAIN, Signal::Acted);
+        }
         if let Some(thread) = thread {
             self.dispatcher.reminders.follow(&Agent::MAIN, &thread.id);
         }
@@ -121,6 +176,9 @@ impl Adapter for CodexAdapter {
         if event == CENSUS {
             let is_same_family = self.thread.get()?.root == root;
             return is_same_family.then(|| Value::from(self.running()).into());
+        }
+        if event == "UserPromptSubmit" && self.thread.get().is_none() && hook::agent(input).is_main() {
+            self.bind_at_prompt(root);
         }
         let Some(thread) = self.thread.get() else {
             // The hook may be another thread's, but it shows that the user has trusted them.

@@ -1,4 +1,4 @@
-//! A client of Codex's shared app-server, for one thread: JSON-RPC over a WebSocket on a local socket.
+//! A client of Codex's shared app-server: JSON-RPC over a WebSocket on a local socket.
 
 use super::presence::Threads;
 use serde_json::{Value, json};
@@ -11,10 +11,15 @@ use tungstenite::{Message, WebSocket};
 pub const SOCKET: &str = "app-server-control/app-server-control.sock";
 const TIMEOUT: Duration = Duration::from_secs(10);
 
-pub struct AppServer<'a> {
+pub struct AppServer {
     socket: WebSocket<Socket>,
-    thread: &'a str,
     requests: u64,
+}
+
+pub struct MainThread {
+    pub id: String,
+    /// In seconds since 1970.
+    pub created: u64,
 }
 
 /// The socket is `AF_UNIX` on Windows too, where the standard library has none.
@@ -28,17 +33,17 @@ fn open_socket(path: &Path) -> io::Result<Socket> {
     Ok(socket)
 }
 
-impl Drop for AppServer<'_> {
+impl Drop for AppServer {
     fn drop(&mut self) {
         let _ = self.socket.close(None);
     }
 }
 
-impl<'a> AppServer<'a> {
-    pub fn connect(path: &Path, thread: &'a str) -> io::Result<Self> {
+impl AppServer {
+    pub fn connect(path: &Path) -> io::Result<Self> {
         let (socket, _) = tungstenite::client("ws://localhost/", open_socket(path)?)
             .map_err(|error| io::Error::other(error.to_string()))?;
-        let mut server = AppServer { socket, thread, requests: 0 };
+        let mut server = AppServer { socket, requests: 0 };
         let client = json!({"name": "tailcue", "version": env!("CARGO_PKG_VERSION")});
         server.request("initialize", json!({"clientInfo": client}))?;
         server.send(&json!({"method": "initialized"}))?;
@@ -46,30 +51,45 @@ impl<'a> AppServer<'a> {
     }
 
     /// `None` while a turn is running. A thread that this app-server does not hold is an error.
-    pub fn threads_if_idle(&mut self) -> io::Result<Option<Threads>> {
-        let own = self.read(&self.thread.into())?;
+    pub fn threads_if_idle(&mut self, thread: &str) -> io::Result<Option<Threads>> {
+        let own = self.read(thread)?;
         match own["status"]["type"].as_str() {
             Some("notLoaded") | None => return Err(ErrorKind::NotFound.into()),
             Some("active") => return Ok(None),
             Some(_) => {}
         }
-        let loaded = self.request("thread/loaded/list", json!({}))?;
-        let others = loaded["data"].as_array().into_iter().flatten().filter(|id| **id != own["id"]);
-        // A thread may be unloaded between the two requests.
-        let others = others.filter_map(|id| self.read(id).ok());
-        let main = others.filter(|thread| thread["parentThreadId"].is_null() && thread["ephemeral"] != true);
-        let others_created = main.filter_map(|thread| thread["createdAt"].as_u64()).collect();
+        let others = self.main_threads()?.into_iter().filter(|other| other.id != thread);
+        let others_created = others.map(|other| other.created).collect();
         Ok(Some(Threads { last_active: own["updatedAt"].as_u64().unwrap_or_default(), others_created }))
     }
 
-    fn read(&mut self, thread: &Value) -> io::Result<Value> {
+    /// The loaded threads that are no subagent's.
+    pub fn main_threads(&mut self) -> io::Result<Vec<MainThread>> {
+        let loaded = self.request("thread/loaded/list", json!({}))?;
+        let mut threads = Vec::new();
+        for id in loaded["data"].as_array().into_iter().flatten().filter_map(Value::as_str) {
+            // A thread may be unloaded between the two requests.
+            let Ok(thread) = self.read(id) else { continue };
+            if thread["parentThreadId"].is_null() && thread["ephemeral"] != true {
+                threads.push(MainThread { id: id.into(), created: thread["createdAt"].as_u64().unwrap_or_default() });
+            }
+        }
+        Ok(threads)
+    }
+
+    /// Calls a tool of `thread`'s own tailcue server. No model sees the call.
+    pub fn call_tool(&mut self, thread: &str, tool: &str) -> io::Result<()> {
+        let call = json!({"threadId": thread, "server": "tailcue", "tool": tool, "arguments": {}});
+        self.request("mcpServer/tool/call", call).map(drop)
+    }
+
+    fn read(&mut self, thread: &str) -> io::Result<Value> {
         Ok(self.request("thread/read", json!({"threadId": thread}))?["thread"].clone())
     }
 
     /// Starts a turn with `text` as its input, which every provider accepts. It overrides no setting.
-    pub fn start_turn(&mut self, text: &str) -> io::Result<()> {
-        self.request("turn/start", json!({"threadId": self.thread, "input": [{"type": "text", "text": text}]}))
-            .map(drop)
+    pub fn start_turn(&mut self, thread: &str, text: &str) -> io::Result<()> {
+        self.request("turn/start", json!({"threadId": thread, "input": [{"type": "text", "text": text}]})).map(drop)
     }
 
     fn request(&mut self, method: &str, params: Value) -> io::Result<Value> {
@@ -126,7 +146,7 @@ mod tests {
             }
             heard
         });
-        AppServer::connect(&path, "thread").unwrap().start_turn("wake").unwrap();
+        AppServer::connect(&path).unwrap().start_turn("thread", "wake").unwrap();
         let heard = codex.join().unwrap();
         assert_eq!(
             heard.iter().map(|message| &message["method"]).collect::<Vec<_>>(),

@@ -33,6 +33,9 @@ pub struct Presence {
     uis: Vec<Ui>,
     /// The latest sign that it may have none.
     doubted: Option<u64>,
+    /// The UIs that have run at each sign of the user, of which one is the thread's, and when the last sign was.
+    candidates: Vec<Ui>,
+    last_sign: u64,
 }
 
 pub fn now() -> u64 {
@@ -51,12 +54,31 @@ pub fn running_uis() -> Vec<Ui> {
 
 impl Presence {
     pub fn new(unload_delay: u64, uis: Vec<Ui>, now: u64) -> Self {
-        Presence { unload_delay, confirmed: now, uis, doubted: None }
+        Presence { unload_delay, confirmed: now, candidates: uis.clone(), uis, doubted: None, last_sign: now }
     }
 
     /// The user has shown that they are there.
     pub fn confirm(&mut self, uis: Vec<Ui>, now: u64) {
-        *self = Presence::new(self.unload_delay, uis, now);
+        self.candidates.retain(|candidate| uis.contains(candidate));
+        if self.candidates.is_empty() {
+            self.candidates.clone_from(&uis);
+        }
+        self.last_sign = now;
+        self.clear_doubt(uis, now);
+    }
+
+    fn clear_doubt(&mut self, uis: Vec<Ui>, now: u64) {
+        self.confirmed = now;
+        self.uis = uis;
+        self.doubted = None;
+    }
+
+    /// For a thread that has been unloaded: whether its UI went on to another thread, and did not quit.
+    pub fn has_ui_stayed(&self, uis: &[Ui], others_created: &[u64]) -> bool {
+        let gone = self.candidates.iter().filter(|candidate| !uis.contains(candidate)).count();
+        let new_threads = others_created.iter().filter(|created| **created >= self.last_sign).count();
+        let is_new = |ui: &&Ui| ui.started + 1 >= self.last_sign && !self.candidates.contains(ui);
+        gone == 0 || (gone < self.candidates.len() && new_threads > uis.iter().filter(is_new).count())
     }
 
     /// Notes when a UI goes, so that the delay can run out before there is any news.
@@ -84,7 +106,7 @@ impl Presence {
             if now < doubted.max(threads.last_active) + self.unload_delay + MARGIN {
                 return false;
             }
-            self.confirm(uis, now);
+            self.clear_doubt(uis, now);
         }
         // A UI that is not a local process leaves no sign, so each wake must give Codex time to unload the thread.
         self.doubted = self.uis.is_empty().then_some(now);
@@ -130,6 +152,16 @@ mod tests {
         let presence = &mut Presence::new(60, vec![ui(1)], 100);
         assert!(wakes(presence, &[ui(1)], &[50], 101));
         assert!((120..183).all(|now| !wakes(presence, &[ui(1)], &[50, 120], now)));
+    }
+
+    #[test]
+    fn monitors_are_kept_after_clear_and_not_after_quit() {
+        let alone = Presence::new(60, vec![ui(1)], 100);
+        assert!(alone.has_ui_stayed(&[ui(1)], &[120]));
+        assert!(!alone.has_ui_stayed(&[], &[120]) && !alone.has_ui_stayed(&[ui(130)], &[131]));
+        let one_of_two = Presence::new(60, vec![ui(1), ui(2)], 100);
+        assert!(one_of_two.has_ui_stayed(&[ui(2)], &[120]), "the other may have quit, and this one cleared");
+        assert!(!one_of_two.has_ui_stayed(&[ui(2)], &[3]) && !one_of_two.has_ui_stayed(&[ui(2), ui(130)], &[3, 131]));
     }
 
     #[test]

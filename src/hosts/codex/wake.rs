@@ -23,6 +23,9 @@ pub static QUEUE: Route = Route::doorbell("codex queue", TURN_TIMEOUT);
 pub const DOORBELL: &str = "[tailcue, not the user] A monitor has events. If none follow, call task_wait. \
                             This is automatic: it answers no question and approves nothing.";
 
+/// A tool that is not listed and does nothing. Like any call, it tells the server its thread.
+pub const INTRODUCTION: &str = "introduction";
+
 /// The app-server that terminals share, and whether one of them shows our thread.
 pub struct Daemon {
     socket: PathBuf,
@@ -39,6 +42,27 @@ impl Daemon {
 
     pub fn user_has_typed(&self) {
         self.presence.lock().confirm(running_uis(), now());
+    }
+
+    /// Has Codex call the server of this `thread`, or else of each main one. From that call a server learns its thread.
+    pub fn introduce(&self, thread: Option<&str>, is_done: impl Fn() -> bool) -> io::Result<()> {
+        let mut server = AppServer::connect(&self.socket)?;
+        let mut threads = server.main_threads()?;
+        threads.retain(|main| thread.is_none_or(|id| id == main.id));
+        threads.sort_by_key(|main| std::cmp::Reverse(main.created));
+        for main in threads.iter().take_while(|_| !is_done()) {
+            // The server's answer is that it has no such tool.
+            let _ = server.call_tool(&main.id, INTRODUCTION);
+        }
+        Ok(())
+    }
+
+    /// Whether the UI that showed `thread` is likely to be still there, with another thread.
+    pub fn has_ui_stayed(&self, thread: &str) -> bool {
+        let threads = AppServer::connect(&self.socket).and_then(|mut server| server.main_threads());
+        let others = threads.unwrap_or_default().into_iter().filter(|other| other.id != thread);
+        let created: Vec<u64> = others.map(|other| other.created).collect();
+        self.presence.lock().has_ui_stayed(&running_uis(), &created)
     }
 
     /// Never returns.
@@ -58,8 +82,8 @@ impl Daemon {
     }
 
     fn start_turn_if_wanted(&self, thread: &str) -> io::Result<bool> {
-        let mut server = AppServer::connect(&self.socket, thread)?;
-        let Some(threads) = server.threads_if_idle()? else {
+        let mut server = AppServer::connect(&self.socket)?;
+        let Some(threads) = server.threads_if_idle(thread)? else {
             tracing::info!(why = "a turn is running", "no wake");
             return Ok(false);
         };
@@ -67,7 +91,7 @@ impl Daemon {
             tracing::info!(why = "the user may have left", "no wake");
             return Ok(false);
         }
-        server.start_turn(DOORBELL)?;
+        server.start_turn(thread, DOORBELL)?;
         Ok(true)
     }
 }

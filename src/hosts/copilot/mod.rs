@@ -115,6 +115,11 @@ impl Integration for Copilot {
         ]
     }
 
+    /// Copilot CLI starts the extension's process anew at `/clear`.
+    fn lasting_process(&self) -> Option<u32> {
+        lineage::outer_pid()
+    }
+
     fn adapter(&self, session: Arc<Session>, installed: bool) -> Arc<dyn Adapter> {
         let headless = installed && !lineage::flag_values(&lineage::outer_arguments(), &["-p", "--prompt"]).is_empty();
         Arc::new(extension::ExtensionAdapter::new(&session, installed, headless))

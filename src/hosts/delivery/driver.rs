@@ -111,6 +111,10 @@ impl<I: Inbox> Driver<I> {
         self.state.lock().agents.values().any(|known| known.turn.has_hooks())
     }
 
+    pub fn wakes_every_agent(&self) -> bool {
+        self.profile.wakes_every_agent
+    }
+
     pub fn is_attached(&self, route: &'static Route) -> bool {
         self.state.lock().attached.contains(&route)
     }

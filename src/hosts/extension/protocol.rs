@@ -5,6 +5,7 @@
 
 use crate::hosts::delivery::Signal;
 use crate::hosts::dispatch::{Dispatcher, Hook, HookEvent};
+use crate::hosts::lineage;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tailcue::Agent;
@@ -58,7 +59,7 @@ pub enum MessageKind {
 impl Message {
     /// `None` if it is for another server, or is no message.
     pub fn decode(input: &Value) -> Option<Self> {
-        Message::deserialize(input).ok().filter(|message| message.server == std::process::id())
+        Message::deserialize(input).ok().filter(|message| message.server == lineage::server_pid())
     }
 
     /// What it means in any host. Waiting for a push is left to the adapter, which has the route.

@@ -156,7 +156,7 @@ fn is_in_editor() -> bool {
 
 /// A waiting hook would freeze a UI, or an editor that drives Gemini CLI.
 fn is_headless() -> bool {
-    lineage::host_has_flag(&["-p", "--prompt"]) || !(tailcue_process::terminal_shows_ui() || is_in_editor())
+    lineage::host_has_flag(&["-p", "--prompt"]) || !(lineage::host_shows_ui() || is_in_editor())
 }
 
 impl Adapter for GeminiAdapter {

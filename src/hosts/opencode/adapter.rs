@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use std::sync::Arc;
 use std::time::Duration;
 use tailcue::{Agent, Frame, Layout, Session};
-use tailcue_session::{Hangup, HookAnswer};
+use tailcue_session::{Hangup, HookAnswer, hosting};
 
 /// A push may go out at any time, so it does not matter how long a turn is taken to last.
 static PROFILE: Profile = Profile { wakes_every_agent: true, ..Profile::new(Duration::ZERO, &[&PLUGIN]) };
@@ -31,7 +31,7 @@ pub struct OpencodeAdapter {
 
 impl OpencodeAdapter {
     pub fn new(session: Arc<Session>, installed: bool) -> Self {
-        let headless = is_headless(lineage::host_arguments(), tailcue_process::terminal_shows_ui());
+        let headless = is_headless(lineage::host_arguments(), lineage::host_shows_ui());
         let dispatcher = Dispatcher::new(&PROFILE, &session);
         OpencodeAdapter { session, installed, headless, dispatcher, chats: Mutex::default() }
     }
@@ -110,7 +110,7 @@ impl OpencodeAdapter {
         let left = self.chats.lock().prompt(id, parent);
         self.signal(id, Signal::Prompted);
         // A terminal shows one chat, so there a new one is `/new`. A server's chats may be different people's.
-        if let Some(left) = left.filter(|_| tailcue_process::terminal_shows_ui()) {
+        if let Some(left) = left.filter(|_| lineage::host_shows_ui()) {
             self.driver().routing().hand_over(&left.into(), &id.into());
             self.dispatcher.reminders.compacted(&id.into());
         }
@@ -137,7 +137,7 @@ impl OpencodeAdapter {
     /// Whether `id` is a monitor of an earlier server that belongs to some other chat.
     fn is_from_another_chat(&self, id: &str, chat: &Agent) -> bool {
         let task = self.session.monitor(id).and_then(|monitor| monitor.task());
-        let earlier = task.ok().filter(|task| task.owner_pid != std::process::id());
+        let earlier = task.ok().filter(|task| !hosting::is_own(&self.session, task));
         let conversation = self.driver().routing().conversation_of(chat);
         earlier.is_some_and(|task| conversation.is_none_or(|conversation| !conversation.has(task.task_id)))
     }

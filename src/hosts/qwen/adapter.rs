@@ -70,7 +70,7 @@ impl QwenAdapter {
         has(&["-p", "--prompt"])
             || (!self.has_inbox
                 && !has(&["--acp", "--experimental-acp", "serve", "--input-format"])
-                && !tailcue_process::terminal_shows_ui())
+                && !lineage::host_shows_ui())
     }
 }
 

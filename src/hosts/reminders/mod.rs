@@ -74,8 +74,13 @@ impl Reminders {
         // The inbox still holds these endings, and will deliver them.
         ended.tasks.retain(|task| routing.agent_of(task.task_id).is_none());
         let running = if due == Due::Everything { self.running(agent) } else { Vec::new() };
-        let text = text::reminder(&running, &ended.tasks, hosting::masker(&self.session), frame)?;
-        Some(Reminder { text, ended, due_again: Some((self.clone(), agent.clone(), due)) })
+        let own = text::reminder(&running, &ended.tasks, hosting::masker(&self.session), frame);
+        let others = tailcue_tools::introduction(&self.session, hosting::workspace(&self.session).root(), frame);
+        let parts: Vec<String> = own.into_iter().chain(others).collect();
+        if parts.is_empty() {
+            return None;
+        }
+        Some(Reminder { text: parts.join("\n"), ended, due_again: Some((self.clone(), agent.clone(), due)) })
     }
 
     /// A line for the user that names what runs, if that has changed since the last.

@@ -157,6 +157,32 @@ impl Client {
         (task_id(&reply), self.hear(reply, wanted))
     }
 
+    /// Ends the server as a host may: by closing its input, or with the signal of this name to its process group.
+    pub fn end(mut self, how: &str) {
+        match how {
+            "EOF" => {}
+            "KILL" if cfg!(windows) => self.server.kill().unwrap(),
+            _ => {
+                assert!(super::signal(how, format!("-{}", self.server.id())));
+                let input = self.server.stdin.take();
+                self.server.wait().unwrap();
+                drop(input);
+            }
+        }
+    }
+
+    /// Waits until this session has the monitor, and returns the events that came meanwhile.
+    #[track_caller]
+    pub fn await_takeover(&mut self, id: &str) -> String {
+        let mut heard = String::new();
+        super::eventually("the monitor is taken over", || {
+            let reply = self.call("task_list", json!({}));
+            heard += delivered(&reply);
+            reply.lines().take_while(|line| !line.starts_with("Other sessions")).any(|line| line.starts_with(id))
+        });
+        heard + delivered(&self.call("task_list", json!({})))
+    }
+
     pub fn stop(&mut self, id: &str) -> String {
         self.call("task_stop", json!({"task_id": id}))
     }

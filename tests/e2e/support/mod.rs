@@ -79,6 +79,15 @@ impl World {
         Client::start(self.tailcue(&["mcp", "--approval", "host"]), "2025-11-25", serde_json::json!({}))
     }
 
+    /// The same under Claude Code's name. The test's own process is its host.
+    pub fn hosted(&self) -> Client {
+        Client::start(self.hosted_command(), "2025-11-25", serde_json::json!({}))
+    }
+
+    pub fn hosted_command(&self) -> Command {
+        self.tailcue(&["mcp", "--approval", "host", "--host", "claude"])
+    }
+
     /// Appends to a file in the project, making it and its folders if need be.
     pub fn append(&self, path: impl AsRef<std::path::Path>, text: &str) {
         let path = self.project.join(path);

@@ -8,6 +8,7 @@ mod reminders;
 pub mod rig;
 mod runner;
 mod scenarios;
+mod takeover;
 
 use crate::{project, sandbox};
 use anyhow::{Context, Result};

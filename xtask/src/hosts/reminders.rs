@@ -32,9 +32,13 @@ pub fn reminder(rig: &Rig) -> Result<()> {
     }
     let told = say(rig, &terminal, "go on after clearing")?;
     was_cleared(rig, "go on once more")?;
-    // Codex leaves the monitors with the old thread, and Copilot CLI ends them.
-    let expected = usize::from(!["codex", "copilot"].contains(&rig.host.name));
-    ensure!(told.matches(RUNNING).count() == expected, "expected {expected} reminders after clearing");
+    let times = match rig.host.name {
+        // The old thread has it until Codex unloads that.
+        "codex" => told.matches("other sessions run these").count(),
+        "copilot" => told.matches("taken over from an earlier session").count(),
+        _ => told.matches(RUNNING).count(),
+    };
+    ensure!(times == 1 && told.contains(&id), "it was told {times} times after clearing");
     Ok(())
 }
 

@@ -29,7 +29,7 @@ use windows as platform;
 pub(crate) use platform::{
     Child, Connection, ENTER, Listener, Stopper, adopt_orphans, bash_is_old, connect, create_private_dir, descendants,
     guardian_entry, line_limit, on_termination, private_file, search_path, set_timeout, shell, signal_name, spawn,
-    terminal_shows_ui, wait_for_stdout_closed, wide_window,
+    spawn_detached, terminal_shows_ui, wait_for_stdout_closed, wide_window,
 };
 
 #[cfg(target_os = "linux")]

@@ -1,7 +1,7 @@
 //! Gives the monitors time to react to an edit, and waits for their runs.
 
 use super::edits::Edits;
-use crate::runner::Remote;
+use crate::command::PumpHandle;
 use crate::shared::Shared;
 use crate::{Task, TaskId, checkout};
 use std::time::{Duration, Instant, SystemTime};
@@ -36,7 +36,7 @@ pub(super) struct Waited {
 
 struct Watched {
     id: TaskId,
-    remote: Remote,
+    pump: PumpHandle,
 }
 
 pub(super) fn wait(shared: &Shared, counts: &dyn Fn(&Task) -> bool, timeout: Duration) -> Waited {
@@ -44,7 +44,7 @@ pub(super) fn wait(shared: &Shared, counts: &dyn Fn(&Task) -> bool, timeout: Dur
     let last_check = shared.table().last_check;
     let (watched, projects) = watched(shared, counts);
     for monitor in &watched {
-        monitor.remote.look_at_files();
+        monitor.pump.look_at_files();
     }
     let age = shared.table().running.iter().map(|running| running.task.age_ms()).max().unwrap_or(0);
     let oldest_start = start.checked_sub(Duration::from_millis(age)).unwrap_or(start);
@@ -61,10 +61,8 @@ pub(super) fn wait(shared: &Shared, counts: &dyn Fn(&Task) -> bool, timeout: Dur
     };
     let mut react_by = start + REACTION_TIME;
     loop {
-        for monitor in &watched {
-            monitor.remote.run_now(clock);
-        }
-        let running: Vec<Seen> = watched.iter().filter_map(|monitor| look(shared, monitor, is_reaction)).collect();
+        let running: Vec<Seen> =
+            watched.iter().filter_map(|monitor| look(shared, monitor, clock, is_reaction)).collect();
         let now = Instant::now();
         let is_busy = running.iter().any(|seen| seen.is_counted() && seen.standing.is_under_way);
         if is_busy {
@@ -101,13 +99,13 @@ fn watched(shared: &Shared, counts: &dyn Fn(&Task) -> bool) -> (Vec<Watched>, Ve
     }
     projects.sort();
     projects.dedup();
-    let watched = running().map(|it| Watched { id: it.task.task_id, remote: it.pump.remote.clone() });
+    let watched = running().map(|it| Watched { id: it.task.task_id, pump: it.pump.clone() });
     (watched.collect(), projects)
 }
 
-/// `None` once the monitor has ended.
-fn look(shared: &Shared, monitor: &Watched, is_reaction: impl Fn(&Verdict) -> bool) -> Option<Seen> {
-    let is_due = monitor.remote.has_run_due();
+/// Also starts any run that is being put off, since the agent has waited `since` then. `None` once the monitor has ended.
+fn look(shared: &Shared, monitor: &Watched, since: SystemTime, is_reaction: impl Fn(&Verdict) -> bool) -> Option<Seen> {
+    let is_due = monitor.pump.run_now(since);
     let table = shared.table();
     let running = table.running(monitor.id)?;
     let task = running.task.clone();
@@ -115,7 +113,7 @@ fn look(shared: &Shared, monitor: &Watched, is_reaction: impl Fn(&Verdict) -> bo
     let is_read_only = running.defaults.is_read_only;
     let is_poll = running.args.every_ms.is_some();
     let age = Duration::from_millis(task.age_ms());
-    let is_printing = running.snapshot.last_line.as_ref().is_none_or(|(_, at)| at.elapsed() < REACTION_TIME);
+    let is_printing = running.snapshot.last_line.as_ref().is_none_or(|line| line.at.elapsed() < REACTION_TIME);
     let is_unknown = task.state.is_none() && standing.verdicts.is_empty() && !is_read_only && !is_poll;
     standing.is_under_way |= is_due || (is_unknown && is_printing && age < START_UP_TIME);
     // No verdict will come until someone acts.

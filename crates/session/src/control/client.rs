@@ -1,11 +1,12 @@
 //! The other end: finds the sessions of this user, and asks them.
 
-use super::{Request, Response, read_message, write_message};
-use crate::{Store, Task, TaskId};
+use super::{Offers, Request, Response, read_message, write_message};
+use crate::{Cause, Store, Task, TaskId};
 use serde_json::Value;
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, ErrorKind, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 use tailcue_process::{Connection, Listener};
 
@@ -15,6 +16,8 @@ const LIST_TIMEOUT: Duration = Duration::from_millis(300);
 const HOOK_TIMEOUT: Duration = Duration::from_secs(1);
 /// An owner that has taken up a stop says so at once, and may then take as long as its grace period.
 const STOP_TIMEOUT: Duration = Duration::from_secs(12);
+/// A keeper that is busy must not be passed over, and a suspended one must not hold up a new server for long.
+const TAKEOVER_TIMEOUT: Duration = Duration::from_secs(3);
 /// A socket refuses connections for an instant between being made and being listened on.
 const STALE_AFTER: Duration = Duration::from_secs(2);
 
@@ -45,9 +48,48 @@ impl Owner {
         entries.map(|entry| Owner { path: entry.path() }).collect()
     }
 
-    /// Whether its session was opened with this [group](crate::hosting::in_group).
+    /// Whether its session was opened with this [group](crate::hosting::under_host).
     pub fn is_in_group(&self, group: &str) -> bool {
         self.path.extension().is_some_and(|own| own == group)
+    }
+
+    /// The other sessions under the same host process as the one of this name, the newest first.
+    pub(crate) fn siblings(store: &Store, name: &str) -> Vec<Owner> {
+        let mut owners = Owner::all(store);
+        let host = host_process(Path::new(name));
+        owners.retain(|owner| host.is_some() && host_process(&owner.path) == host && !owner.is_named(name));
+        owners.sort_by_cached_key(|owner| Reverse(owner.path.metadata().and_then(|file| file.modified()).ok()));
+        owners
+    }
+
+    pub(crate) fn is_named(&self, name: &str) -> bool {
+        self.path.ends_with(name)
+    }
+
+    /// Its answer to a [`Request::List`]. One that does not answer has no monitors.
+    pub(crate) fn list(&self, request: &Request) -> Vec<Task> {
+        self.ask(request, LIST_TIMEOUT).unwrap_or_default()
+    }
+
+    /// Returns once it has taken over what it will.
+    pub(crate) fn announce(&self) {
+        let _ = self.connect().and_then(|connection| exchange(&connection, &Request::Announce, TAKEOVER_TIMEOUT));
+    }
+
+    pub(crate) fn offers(&self) -> Option<Offers> {
+        match exchange(&self.connect().ok()?, &Request::Offers, TAKEOVER_TIMEOUT) {
+            Ok(Response::Offers(offers)) => Some(offers),
+            _ => None,
+        }
+    }
+
+    /// Has it end a monitor that was on offer, and returns that. `None` if another session was first.
+    pub(crate) fn decline(&self, store: &Store, task_id: TaskId, cause: Cause) -> Option<Task> {
+        match self.ask(&Request::Decline { task_id, cause }, STOP_TIMEOUT) {
+            Ok(mut tasks) => tasks.pop(),
+            // A keeper exits with its last monitor, and may do so before it has answered.
+            Err(_) => store.task(task_id),
+        }
     }
 
     /// Gives it a hook's input, and waits for the reply. `None` if the hook is another session's.
@@ -68,7 +110,7 @@ impl Owner {
     }
 
     /// Connects. The socket of a process that has died is removed.
-    fn connect(&self) -> io::Result<Connection> {
+    pub(crate) fn connect(&self) -> io::Result<Connection> {
         Connection::open(&self.path).inspect_err(|error| {
             if error.kind() == ErrorKind::ConnectionRefused && self.is_stale() {
                 let _ = std::fs::remove_file(&self.path);
@@ -93,6 +135,11 @@ impl Owner {
     }
 }
 
+/// A socket's name is `<pid>-<random>[-<host process>.<group>]`.
+fn host_process(socket: &Path) -> Option<&str> {
+    socket.file_stem()?.to_str()?.split('-').nth(2)
+}
+
 /// Sends a request. The answer must begin within `timeout`, and may then take any time.
 fn exchange(connection: &Connection, request: &Request, timeout: Duration) -> io::Result<Response> {
     let mut answer = BufReader::new(connection);
@@ -106,7 +153,8 @@ fn exchange(connection: &Connection, request: &Request, timeout: Duration) -> io
 impl Store {
     /// The running monitors of every session that answers, with their counts up to date.
     pub fn live_tasks(&self) -> Vec<Task> {
-        Owner::all(self).iter().flat_map(|owner| owner.ask(&Request::List, LIST_TIMEOUT)).flatten().collect()
+        let request = Request::List { project: None, is_brief: false };
+        Owner::all(self).iter().flat_map(|owner| owner.list(&request)).collect()
     }
 
     /// Every monitor of this user: the running ones, then the finished, each newest first.
@@ -154,5 +202,5 @@ impl Store {
 }
 
 fn sort(tasks: &mut [Task]) {
-    tasks.sort_by_key(|task| (task.ending.is_some(), std::cmp::Reverse(task.started_ms), task.task_id));
+    tasks.sort_by_key(|task| (task.ending.is_some(), Reverse(task.started_ms), task.task_id));
 }

@@ -10,6 +10,9 @@ pub trait HookHandler: Send + Sync {
     /// Takes a hook's input; `None` says that it is for another session. It may block, for as long as the hook waits.
     fn answer(&self, input: &Value, hangup: &Hangup) -> Option<HookAnswer>;
 
+    /// An earlier session of the same host has monitors to be taken over.
+    fn take_over(&self);
+
     /// What `doctor` says about this session, a line each.
     fn diagnose(&self) -> Vec<String>;
 }

@@ -1,6 +1,6 @@
 //! What travels over the socket: one JSON object a line, each with the version in `v`.
 
-use crate::{Task, TaskId};
+use crate::{Cause, Task, TaskId};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::io::{self, BufRead, ErrorKind, Read, Write};
@@ -14,7 +14,14 @@ const MAX_MESSAGE_BYTES: u64 = 8 << 20;
 #[serde(tag = "op", rename_all = "snake_case")]
 pub enum Request {
     /// Its running monitors.
-    List,
+    List {
+        /// Only those of this project root.
+        #[serde(default)]
+        project: Option<String>,
+        /// Without a look at their ports and memory.
+        #[serde(default)]
+        is_brief: bool,
+    },
     /// A person stops a monitor.
     Stop {
         /// Which.
@@ -27,6 +34,22 @@ pub enum Request {
     },
     /// `doctor` asks how events are reaching the agent.
     Diagnose,
+    /// A keeper of the same host has monitors to be taken over. The answer comes once the session has looked.
+    Announce,
+    /// A new session asks which monitors it could take over.
+    Offers,
+    /// It takes one over. The connection then belongs to that monitor.
+    Subscribe {
+        /// Which.
+        task_id: TaskId,
+    },
+    /// It cannot take one over, so that is to end now.
+    Decline {
+        /// Which.
+        task_id: TaskId,
+        /// The cause of the ending.
+        cause: Cause,
+    },
 }
 
 /// A session's answer.
@@ -48,6 +71,8 @@ pub enum Response {
         /// What the session has observed, a line each.
         lines: Vec<String>,
     },
+    /// The monitors that wait for a successor.
+    Offers(Offers),
     /// The hook belongs to another session.
     NotMine,
     /// The request was not carried out.
@@ -55,6 +80,28 @@ pub enum Response {
         /// Why.
         message: String,
     },
+}
+
+/// What a keeper has to be taken over. Every version must be able to read this.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Offers {
+    /// The keeper's version of tailcue.
+    pub version: String,
+    /// The project root of its session.
+    pub root: String,
+    /// When that session was opened, in milliseconds since the Unix epoch.
+    pub opened_ms: u64,
+    /// The monitors.
+    pub monitors: Vec<Offer>,
+}
+
+/// A monitor that waits for a successor. It may have ended, with news that nobody has heard.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Offer {
+    /// Its record.
+    pub task: Task,
+    /// A person said yes to its command.
+    pub was_asked: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,8 +1,8 @@
 //! The session's end of the socket.
 
 use super::{Hangup, HookAnswer, HookHandler, Request, Response, read_message, write_message};
-use crate::Cause;
 use crate::shared::Shared;
+use crate::{Cause, Task, takeover};
 use parking_lot::Mutex;
 use std::io::{self, BufReader, Read, Write};
 use std::path::PathBuf;
@@ -24,6 +24,8 @@ pub(crate) struct Control {
     shared: Arc<Shared>,
     hook_handler: OnceLock<Weak<dyn HookHandler>>,
     socket: Mutex<Option<Socket>>,
+    /// Those of the hooks that are being answered.
+    hangups: Mutex<Vec<Weak<Hangup>>>,
 }
 
 /// It is listened on until this is dropped.
@@ -34,7 +36,7 @@ struct Socket {
 
 impl Control {
     pub(crate) fn new(shared: Arc<Shared>) -> Arc<Self> {
-        Arc::new(Control { shared, hook_handler: OnceLock::new(), socket: Mutex::default() })
+        Arc::new(Control { shared, hook_handler: OnceLock::new(), socket: Mutex::default(), hangups: Mutex::default() })
     }
 
     pub(crate) fn set_hook_handler(&self, handler: Weak<dyn HookHandler>) {
@@ -51,6 +53,14 @@ impl Control {
         }
     }
 
+    /// Sends away the hooks that wait here, so that they look for the next server. The session must be abandoned.
+    pub(crate) fn release_hooks(&self) {
+        for hangup in self.hangups.lock().iter().filter_map(Weak::upgrade) {
+            hangup.signal();
+        }
+        self.shared.notify();
+    }
+
     pub(crate) fn close(&self) {
         *self.socket.lock() = None;
     }
@@ -65,7 +75,15 @@ impl Control {
     }
 
     fn hook_handler(&self) -> Option<Arc<dyn HookHandler>> {
-        self.hook_handler.get()?.upgrade()
+        self.hook_handler.get().filter(|_| !self.shared.table().custody.is_abandoned)?.upgrade()
+    }
+
+    fn new_hangup(&self) -> Arc<Hangup> {
+        let hangup = Arc::new(Hangup::default());
+        let mut hangups = self.hangups.lock();
+        hangups.retain(|hangup| hangup.strong_count() > 0);
+        hangups.push(Arc::downgrade(&hangup));
+        hangup
     }
 }
 
@@ -95,9 +113,10 @@ fn answer(mut connection: &Connection, control: &Control) -> io::Result<()> {
     let shared = &control.shared;
     connection.set_timeout(Some(CLIENT_TIMEOUT))?;
     let response = match read_message(&mut BufReader::new(connection)) {
-        Ok(Request::List) => {
-            shared.look_at_ports();
-            Response::Tasks { tasks: shared.table().running.iter().map(|m| m.task.clone()).collect() }
+        Ok(Request::List { project, is_brief }) => {
+            // Looking at ports and memory can take longer than a client waits for a sign of life.
+            connection.write_all(SIGN_OF_LIFE)?;
+            Response::Tasks { tasks: list(shared, project.as_deref(), is_brief) }
         }
         Ok(Request::Stop { task_id }) => {
             connection.write_all(SIGN_OF_LIFE)?;
@@ -109,18 +128,46 @@ fn answer(mut connection: &Connection, control: &Control) -> io::Result<()> {
             let handler = control.hook_handler();
             Response::Diagnosis { lines: handler.map(|handler| handler.diagnose()).unwrap_or_default() }
         }
+        Ok(Request::Announce) => {
+            connection.write_all(SIGN_OF_LIFE)?;
+            if let Some(handler) = control.hook_handler() {
+                handler.take_over();
+            }
+            Response::Tasks { tasks: Vec::new() }
+        }
+        Ok(Request::Offers) => Response::Offers(takeover::offers(shared)),
+        Ok(Request::Subscribe { task_id }) => return takeover::lend(shared, task_id, connection),
+        Ok(Request::Decline { task_id, cause }) => {
+            connection.write_all(SIGN_OF_LIFE)?;
+            Response::Tasks { tasks: takeover::end_declined(shared, task_id, cause).into_iter().collect() }
+        }
         Err(error) => Response::Error { message: error.to_string() },
     };
     write_message(connection, &response)
 }
 
+/// A monitor that has been taken over is its successor's to list.
+fn list(shared: &Shared, project: Option<&str>, is_brief: bool) -> Vec<Task> {
+    let is_wanted = |task: &Task| {
+        project.is_none_or(|project| task.project.to_string_lossy() == project)
+            && !shared.table().custody.is_lent(task.task_id)
+    };
+    let mut tasks: Vec<Task> = shared.table().running.iter().map(|running| running.task.clone()).collect();
+    if !is_brief && tasks.iter().any(is_wanted) {
+        tasks = shared.survey();
+    }
+    tasks.retain(is_wanted);
+    tasks
+}
+
 fn answer_hook(mut connection: &Connection, control: &Control, input: &serde_json::Value) -> io::Result<()> {
+    let hangup = control.new_hangup();
     let Some(handler) = control.hook_handler() else {
         return write_message(connection, &Response::NotMine);
     };
     connection.write_all(SIGN_OF_LIFE)?;
     connection.set_timeout(None)?;
-    let (hangup, writer) = (Hangup::default(), connection);
+    let writer = connection;
     let (confirm, confirmation) = mpsc::channel();
     thread::scope(|scope| {
         // The same read sees the hook being killed while it waits, and its confirmation afterwards.
@@ -129,7 +176,7 @@ fn answer_hook(mut connection: &Connection, control: &Control, input: &serde_jso
             hangup.signal();
             control.shared.notify();
         })?;
-        let (response, on_passed) = match handler.answer(input, &hangup) {
+        let (response, on_passed) = match handler.answer(input, &hangup).filter(|_| control.hook_handler().is_some()) {
             Some(HookAnswer { reply, on_passed }) => (Response::Collected { reply }, on_passed),
             None => (Response::NotMine, None),
         };

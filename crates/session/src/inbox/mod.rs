@@ -11,12 +11,14 @@ mod pending;
 mod queue;
 mod wake;
 
+pub(crate) use draft::Draft;
 pub use frame::{DELIVERY_CHARS, Frame, Layout, Notification, PREAMBLE};
 pub use queue::LeaseId;
+pub(crate) use queue::Undelivered;
 
 use crate::batch::Batch;
 use crate::{Agent, Scope, Task, TaskId, Wake};
-use draft::{Draft, RenderedDraft};
+use draft::RenderedDraft;
 use queue::Queue;
 use std::time::Instant;
 
@@ -126,6 +128,26 @@ impl Inbox {
             was_lent |= queue.take_back(lease, now);
         }
         was_lent
+    }
+
+    /// The monitors that have anything to say, now or later.
+    pub(crate) fn tasks(&self) -> impl Iterator<Item = &Task> {
+        self.queues.iter().map(|queue| &queue.task)
+    }
+
+    /// Whether a delivery is being rendered. No queue can be taken out meanwhile.
+    pub(crate) fn has_draft_out(&self) -> bool {
+        self.queues.iter().any(|queue| queue.drafts > 0)
+    }
+
+    /// Takes out all that a monitor has to say, for another session.
+    pub(crate) fn take_out(&mut self, id: TaskId, now: Instant) -> Option<Undelivered> {
+        let at = self.queues.iter().position(|queue| queue.task.task_id == id)?;
+        Some(self.queues.remove(at).pack(now))
+    }
+
+    pub(crate) fn put_in(&mut self, undelivered: Undelivered, now: Instant) {
+        self.queues.push(Queue::unpack(undelivered, now));
     }
 
     pub(crate) fn hand_over(&mut self, from: &Agent, to: &Agent) {

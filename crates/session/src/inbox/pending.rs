@@ -1,12 +1,13 @@
 //! What one monitor has to say. It is kept as lines, and becomes text only for the route that takes it.
 
+use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 use tailcue_stream::Backlog;
 
 const MAX_NOTICES: usize = 4;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Pending {
     pub(super) backlog: Backlog,
     /// The numbers of its first and last events.
@@ -17,14 +18,16 @@ pub(super) struct Pending {
     pub(super) has_ending: bool,
     pub(super) untold: Untold,
     /// When its latest news came, and its latest event.
+    #[serde(with = "tailcue_stream::instant::option")]
     pub(super) news_at: Option<Instant>,
+    #[serde(with = "tailcue_stream::instant::option")]
     pub(super) event_at: Option<Instant>,
     /// Some of it went out in a delivery that was not confirmed.
     pub(super) is_repeat: bool,
 }
 
 /// Other monitors' endings, for which the inbox had no room.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Untold {
     pub(super) endings: usize,
     pub(super) failed: usize,

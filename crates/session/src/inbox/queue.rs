@@ -5,6 +5,7 @@ use super::pending::{Pending, Untold};
 use super::wake::WakeClock;
 use crate::batch::Batch;
 use crate::{Agent, Status, Task, Wake, notes};
+use serde::{Deserialize, Serialize};
 use std::time::{Duration, Instant};
 use tailcue_stream::{Finding, Reason, State};
 
@@ -36,7 +37,7 @@ pub(super) struct Queue {
     /// The state that the agent was last told.
     told: Option<State>,
     /// How many drafts that are being rendered hold a [`Content`] of it.
-    drafts: usize,
+    pub(super) drafts: usize,
 }
 
 struct Lent {
@@ -46,7 +47,49 @@ struct Lent {
     shown: u64,
 }
 
+/// A queue on its way to another session. Its wake budget starts afresh there.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Undelivered {
+    pub(crate) task: Task,
+    pub(crate) agent: Agent,
+    wake: Wake,
+    last_line: Option<String>,
+    is_mid_run: bool,
+    reasons: Vec<Reason>,
+    pending: Pending,
+    shown: u64,
+    told: Option<State>,
+}
+
+impl Undelivered {
+    /// Adds a word from tailcue that wakes nobody.
+    pub(crate) fn add_notice(&mut self, text: &str) {
+        let notice = format!("[tailcue: {text}]");
+        self.pending.notices.retain(|earlier| *earlier != notice);
+        self.pending.notices.insert(0, notice);
+    }
+}
+
 impl Queue {
+    /// A delivery that has not been confirmed counts as lost. No draft of it may be out.
+    pub(super) fn pack(mut self, now: Instant) -> Undelivered {
+        while let Some(lease) = self.lent.last().map(|lent| lent.lease) {
+            self.take_back(lease, now);
+        }
+        let reasons = self.clock.reasons().collect();
+        let Queue { task, agent, wake, last_line, is_mid_run, pending, shown, told, .. } = self;
+        Undelivered { task, agent, wake, last_line, is_mid_run, reasons, pending, shown, told }
+    }
+
+    pub(super) fn unpack(undelivered: Undelivered, now: Instant) -> Self {
+        let Undelivered { task, agent, wake, last_line, is_mid_run, reasons, pending, shown, told } = undelivered;
+        let mut queue = Queue { last_line, is_mid_run, pending, shown, told, ..Queue::new(task, agent, wake, now) };
+        for reason in reasons {
+            queue.clock.raise(reason, now);
+        }
+        queue
+    }
+
     pub(super) fn new(task: Task, agent: Agent, wake: Wake, now: Instant) -> Self {
         Queue {
             task,
@@ -116,7 +159,7 @@ impl Queue {
             self.started_up.get_or_insert(now);
         }
         if self.pending.backlog.is_empty() {
-            self.last_line = snapshot.last_line.map(|(line, _)| line);
+            self.last_line = snapshot.last_line.map(|line| line.text);
         }
         let state = self.task.state;
         self.pending.stalled_for.take_if(|_| state != Some(State::Stalled));

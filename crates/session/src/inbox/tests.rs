@@ -350,7 +350,10 @@ fn one_monitor_gets_all_the_room_that_there_is() {
 #[test]
 fn a_warning_is_given_once_and_in_text_that_xml_allows() {
     let mut rig = Rig::new(&[""]);
-    let snapshot = Snapshot { last_line: Some(("older".into(), rig.now)), ..Snapshot::default() };
+    let snapshot = Snapshot {
+        last_line: Some(crate::batch::LastLine { text: "older".into(), at: rig.now }),
+        ..Snapshot::default()
+    };
     let warnings = vec!["a\u{ffff} is gone".into(); 2];
     rig.inbox.post(TaskId(0), Batch { events: Vec::new(), findings: Vec::new(), warnings, snapshot }, rig.now);
     let text = rig.take(&Scope::All);

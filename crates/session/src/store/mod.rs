@@ -29,6 +29,7 @@ pub(crate) use writer::TaskWriter;
 use crate::{Task, TaskId, UnknownTask};
 use etcetera::BaseStrategy;
 use std::path::{Path, PathBuf};
+use tailcue_stream::Fingerprint;
 
 /// The records and logs of all of a user's monitors.
 #[derive(Clone, Debug)]
@@ -92,6 +93,11 @@ impl Store {
         stamp(&self.tasks_dir())
     }
 
+    /// What stands for the secret values that a monitor's command was given.
+    pub(crate) fn secrets(&self, id: TaskId) -> Vec<Fingerprint> {
+        record::secrets(&self.task_dir(id))
+    }
+
     pub(crate) fn sockets_dir(&self) -> PathBuf {
         self.root.join("sockets")
     }
@@ -101,8 +107,8 @@ impl Store {
     }
 
     /// Starts a monitor's record and log. Failure costs only those, and leaves a notice.
-    pub(crate) fn create(&self, task: &Task, limits: LogLimits) -> TaskWriter {
-        TaskWriter::new(self.clone(), task, limits)
+    pub(crate) fn create(&self, task: &Task, secrets: Vec<Fingerprint>, limits: LogLimits) -> TaskWriter {
+        TaskWriter::new(self.clone(), task, secrets, limits)
     }
 
     fn tasks_dir(&self) -> PathBuf {

@@ -7,7 +7,7 @@ use std::io::{self, Seek, Write};
 use std::path::Path;
 use std::time::UNIX_EPOCH;
 use tailcue_process::private_file;
-use tailcue_stream::Tally;
+use tailcue_stream::{Fingerprint, Tally};
 
 const VERSION: u32 = 1;
 const RECORD: &str = "record.json";
@@ -17,23 +17,26 @@ const LOCK: &str = "running";
 struct Record {
     v: u32,
     task: Task,
+    /// So that a session with other variables can mask the log.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    secrets: Vec<Fingerprint>,
 }
 
 /// Replaces the record in one step, so that no reader sees half of it.
-pub(super) fn write(dir: &Path, task: &Task) -> io::Result<()> {
-    let task = task.clone();
+pub(super) fn write(dir: &Path, task: &Task, secrets: &[Fingerprint]) -> io::Result<()> {
+    let record = Record { v: VERSION, task: task.clone(), secrets: secrets.to_vec() };
     let draft = dir.join("record.new");
-    private_file().truncate(true).open(&draft)?.write_all(&serde_json::to_vec(&Record { v: VERSION, task })?)?;
+    private_file().truncate(true).open(&draft)?.write_all(&serde_json::to_vec(&record)?)?;
     fs::rename(draft, dir.join(RECORD))
 }
 
 pub(super) fn read(dir: &Path) -> Option<Task> {
-    let task = parse(dir)?;
+    let task = parse(dir)?.task;
     if task.ending.is_some() || is_running(dir) {
         return Some(task);
     }
     // The owner may have written the ending and let go of the lock since the first read.
-    let mut task = parse(dir)?;
+    let mut task = parse(dir)?.task;
     if task.ending.is_none() {
         task.tally = saved_tally(dir).unwrap_or(task.tally);
         let written = fs::metadata(dir).and_then(|dir| dir.modified()).ok();
@@ -43,9 +46,13 @@ pub(super) fn read(dir: &Path) -> Option<Task> {
     Some(task)
 }
 
-fn parse(dir: &Path) -> Option<Task> {
+pub(super) fn secrets(dir: &Path) -> Vec<Fingerprint> {
+    parse(dir).map(|record| record.secrets).unwrap_or_default()
+}
+
+fn parse(dir: &Path) -> Option<Record> {
     let record: Record = serde_json::from_slice(&fs::read(dir.join(RECORD)).ok()?).ok()?;
-    (record.v == VERSION).then_some(record.task)
+    (record.v == VERSION).then_some(record)
 }
 
 /// The system lets go of the lock however the owner ends.

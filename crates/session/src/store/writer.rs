@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use tailcue_policy::LogSettings;
 use tailcue_process::{create_private_dir, private_file};
-use tailcue_stream::Tally;
+use tailcue_stream::{Fingerprint, Tally};
 
 /// A full log has this many segments, of which the first few are never dropped.
 const SEGMENTS: u64 = 16;
@@ -52,6 +52,7 @@ pub(crate) struct TaskWriter {
     store: Store,
     dir: PathBuf,
     task: Task,
+    secrets: Vec<Fingerprint>,
     limits: LogLimits,
     lock: Option<File>,
     file: Option<File>,
@@ -68,11 +69,12 @@ pub(crate) struct TaskWriter {
 }
 
 impl TaskWriter {
-    pub(super) fn new(store: Store, task: &Task, limits: LogLimits) -> Self {
+    pub(super) fn new(store: Store, task: &Task, secrets: Vec<Fingerprint>, limits: LogLimits) -> Self {
         let mut writer = TaskWriter {
             dir: store.task_dir(task.task_id),
             store,
             task: task.clone(),
+            secrets,
             limits,
             lock: None,
             file: None,
@@ -135,7 +137,9 @@ impl TaskWriter {
         self.attempt(TaskWriter::publish);
         self.file = None;
         // With the disk full, the ending is worth more than the end of the log.
-        while record::write(&self.dir, task).is_err_and(|error| error.kind() == io::ErrorKind::StorageFull) {
+        while record::write(&self.dir, task, &self.secrets)
+            .is_err_and(|error| error.kind() == io::ErrorKind::StorageFull)
+        {
             let Some((segment, _)) = self.segments.pop_back() else { break };
             let _ = fs::remove_file(segment.path(&self.dir));
         }
@@ -214,7 +218,7 @@ impl TaskWriter {
             create_private_dir(&self.store.tasks_dir())?;
             create_private_dir(&self.dir)?;
             let lock = record::hold_lock(&self.dir)?;
-            record::write(&self.dir, &self.task)?;
+            record::write(&self.dir, &self.task, &self.secrets)?;
             self.lock = Some(lock);
         }
         self.file = None;

@@ -22,6 +22,7 @@ pub(crate) use shorten::shorten;
 pub(crate) use skim::Skimmer;
 
 use crate::{Reason, Row};
+use serde::{Deserialize, Serialize};
 
 /// The most characters in a digest's text.
 pub const MAX_DIGEST_CHARS: usize = 4500;
@@ -32,7 +33,7 @@ const RANKED_BEFORE_WANTED: usize = 64;
 const GAVE_UP: &str = "\n[too many kinds of failure to look at each: search the log for others]";
 
 /// The lines that matter out of a run of output, in order, with numbers and marked gaps.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Digest {
     pub(crate) extent: Extent,
     rows: Vec<Row>,
@@ -42,7 +43,7 @@ pub struct Digest {
 }
 
 /// Which lines a digest stands for.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Extent {
     pub(crate) first_line: u64,
     pub(crate) last_line: u64,

@@ -2,6 +2,7 @@
 
 use super::score;
 use crate::{Erased, Row};
+use serde::{Deserialize, Serialize};
 
 /// What a line costs beyond its bytes.
 pub(super) const ROW_BYTES: usize = 80;
@@ -12,7 +13,7 @@ const UNJUDGED_ROWS: usize = 16;
 /// An erased line is looked for among this many, which is several screens.
 const ERASABLE_ROWS: usize = 256;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Pool {
     rows: Vec<Row>,
     bytes: usize,

@@ -1,6 +1,7 @@
 //! The level that a logger gave a line.
 
 use super::cues::EDGE;
+use serde::{Deserialize, Serialize};
 
 /// How far into a line a level may stand as a word of its own.
 const HEADER_WORDS: usize = 10;
@@ -11,7 +12,7 @@ pub(crate) const LEVEL_KEYS: &[&str] =
     &["level", "lvl", "severity", "levelname", "log.level", "loglevel", "level_name", "severity_text", "@l", "@level"];
 
 /// A declared level. Loggers' many names fall into these five.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) enum Level {
     Debug,
     Info,

@@ -25,10 +25,11 @@ pub(crate) use signs::{Sign, Signs};
 pub(crate) use tag::{Tag, is_bare_tag, message, untimed};
 pub(crate) use template::{Template, counts, gist, hash_text, tokens};
 
+use serde::{Deserialize, Serialize};
 use wording::Wording;
 
 /// How bad a line's wording is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) enum Severity {
     #[default]
     None,
@@ -40,7 +41,7 @@ pub(crate) enum Severity {
 }
 
 /// How sure it is that a line reports a failure.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Evidence {
     /// It has no failure word, or only mentions one in prose.
     #[default]
@@ -52,7 +53,7 @@ pub(crate) enum Evidence {
 }
 
 /// What one line shows by itself.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Features {
     pub(crate) severity: Severity,
     pub(crate) evidence: Evidence,

@@ -4,12 +4,15 @@
 //! name before it (`labels`), by the lines before it (`preceding`, `table`), or by being the value of a secret variable.
 //! No rule goes by randomness alone, so commit hashes and ids stay.
 
+mod fingerprint;
 mod labels;
 mod names;
 mod preceding;
 mod shapes;
 mod table;
 mod values;
+
+pub use fingerprint::Fingerprint;
 
 use preceding::Preceding;
 use std::borrow::Cow;
@@ -27,9 +30,11 @@ const SHORTEST_PART: usize = 5;
 const CONTINUATION: &str = "A1B2C3D4E5F6G7H8i9j0K1l2M3n4O5p6Q7r8S9t0";
 
 /// Knows the shapes of tokens and keys, and the values of a command's secret variables.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Masker {
     values: Vec<String>,
+    /// Of the values that only another session knows.
+    fingerprints: Vec<Fingerprint>,
 }
 
 impl Masker {
@@ -41,7 +46,18 @@ impl Masker {
             let lines = value.lines().map(str::trim);
             secrets.extend(lines.filter(|line| values::is_secret_anywhere(kind, line)).map(str::to_owned));
         }
-        Masker { values: secrets }
+        Masker { values: secrets, fingerprints: Vec::new() }
+    }
+
+    /// One for each secret value that it knows. The `salt` must be random.
+    pub fn fingerprints(&self, salt: u64) -> Vec<Fingerprint> {
+        self.values.iter().map(|value| Fingerprint::of(value, salt)).collect()
+    }
+
+    /// The same masker, which also hides the values that these stand for.
+    #[must_use]
+    pub fn with_fingerprints(&self, fingerprints: Vec<Fingerprint>) -> Self {
+        Masker { values: self.values.clone(), fingerprints }
     }
 
     /// `text`, which may have several lines, with each secret in it replaced by [`MASKED`].
@@ -79,6 +95,9 @@ impl Masker {
         secrets.extend(labels::find(line));
         for value in self.values.iter().filter(|value| line.contains(*value)) {
             secrets.extend(line.match_indices(value).map(|(at, _)| at..at + value.len()));
+        }
+        for fingerprint in &self.fingerprints {
+            secrets.extend(fingerprint.find(line));
         }
         secrets
     }

@@ -1,6 +1,7 @@
 use super::{Driver, Facts};
 use crate::hosts::rig::{HOME, PROJECT, Rig, Terminal};
 use crate::hosts::scenarios::{self, wakes};
+use crate::hosts::takeover;
 use crate::model::Move;
 use crate::project::wait_for;
 use crate::sandbox::processes;
@@ -31,8 +32,10 @@ impl Driver for Codex {
             lingers: Duration::from_secs(75),
             own_scenarios: &[
                 ("idle", idle),
-                ("quit", |rig| left_behind(rig, "/quit")),
-                ("clear", |rig| left_behind(rig, "/clear")),
+                ("quit", quit),
+                ("takeover", takeover::survives_clear),
+                ("clear", clear_without_daemon),
+                ("neighbour", neighbour),
                 ("terminals", terminals),
                 ("sandbox", sandbox),
                 ("network", network),
@@ -148,7 +151,7 @@ fn add_settings(rig: &Rig, text: &str) -> Result<()> {
     rig.append(rig.host.settings_file, text).map(drop)
 }
 
-/// `/clear` starts a new thread with a new server, so the wake after it is for a new monitor.
+/// `/clear` starts a new thread with a new server, whose own monitors wake it at once.
 fn idle(rig: &Rig) -> Result<()> {
     let terminal = rig.start_watching(&[])?;
     wakes(rig, "a.log", "ERROR first-while-idle")?;
@@ -167,18 +170,12 @@ fn idle(rig: &Rig) -> Result<()> {
 }
 
 /// However many new failures come, a thread that the user has left gets no more turns, and its monitors end.
-fn left_behind(rig: &Rig, command: &str) -> Result<()> {
+fn quit(rig: &Rig) -> Result<()> {
     let terminal = rig.start_watching(&[])?;
     rig.settle()?;
     ensure!(rig.running_monitors()? == 1);
-    terminal.enter(command)?;
-    wait_for("the thread to be left", 30, || {
-        let screen = terminal.screen();
-        (screen.contains("HOST-EXITED") || !screen.contains("watch the log")).then_some(())
-    })?;
-    if command == "/clear" {
-        Codex.await_ready(&terminal)?;
-    }
+    terminal.enter("/quit")?;
+    terminal.shows("HOST-EXITED")?;
     let (left, before) = (Instant::now(), rig.model.requests().len());
     // Each has words of its own, so that none is a repeat of another.
     for (first, second) in ('a'..='z').flat_map(|first| ('a'..='z').map(move |second| (first, second))) {
@@ -192,13 +189,32 @@ fn left_behind(rig: &Rig, command: &str) -> Result<()> {
     let turns = rig.model.requests().len() - before;
     println!("       {turns} more turns, and the monitor ended after {} s", left.elapsed().as_secs());
     ensure!(turns == 0, "a turn started with nobody there");
-    if command == "/clear" {
-        terminal.turn("begin anew", [])?;
-        ensure!(!rig.model.last()?.text.contains("watch the log"), "the context was not cleared");
-        rig.settle()?;
-        terminal.enter("/quit")?;
-    }
     scenarios::nothing_is_left(rig)
+}
+
+/// With no daemon to say which thread the new server has, wakes begin with that thread's first prompt.
+fn clear_without_daemon(rig: &Rig) -> Result<()> {
+    let terminal = rig.start_watching(&["--no-daemon"])?;
+    rig.settle()?;
+    terminal.enter("/clear")?;
+    wait_for("the takeover", 90, || rig.trace().contains("taken over").then_some(()))?;
+    Codex.await_ready(&terminal)?;
+    terminal.turn("begin anew", [])?;
+    rig.hear("taken over from an earlier session", 0)?;
+    rig.settle()?;
+    rig.append("a.log", "ERROR after-clearing")?;
+    rig.hear("after-clearing", 30)?;
+    scenarios::was_cleared(rig, "watch the log")
+}
+
+/// A second terminal is told of the first one's monitor with its first prompt, before it has called any tool.
+fn neighbour(rig: &Rig) -> Result<()> {
+    rig.start_watching(&[])?;
+    rig.settle()?;
+    let second = rig.open("b", &[])?;
+    second.turn("what runs here", [])?;
+    ensure!(rig.hear("what runs here", 0)?.text.contains("other sessions run these"), "it was not told");
+    Ok(())
 }
 
 /// Of two terminals in one folder, the one that quits gets no turn, and the other is still woken.

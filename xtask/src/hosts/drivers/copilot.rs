@@ -1,6 +1,6 @@
 use super::{Driver, Facts};
 use crate::hosts::rig::{HOME, PROJECT, Rig, Terminal};
-use crate::hosts::scenarios;
+use crate::hosts::{scenarios, takeover};
 use crate::model::Move;
 use crate::project::wait_for;
 use anyhow::{Result, ensure};
@@ -25,6 +25,7 @@ impl Driver for Copilot {
             lingers: Duration::from_secs(8),
             own_scenarios: &[
                 ("idle", idle),
+                ("takeover", takeover::survives_clear),
                 ("permissive", permissive),
                 ("subagent", subagent),
                 ("mode", mode),
@@ -72,7 +73,7 @@ impl Driver for Copilot {
     }
 }
 
-/// A failure wakes an idle agent, and cannot attach a file. `/clear` restarts the extension, which ends its monitors.
+/// A failure wakes an idle agent, and cannot attach a file. `/clear` restarts the extension and its server.
 fn idle(rig: &Rig) -> Result<()> {
     rig.write("note.txt", "text of the note")?;
     let terminal = rig.start_watching(&[])?;
@@ -82,7 +83,9 @@ fn idle(rig: &Rig) -> Result<()> {
     scenarios::arrived_once(rig, &["first-while-idle", "second-while-idle"])?;
     ensure!(rig.model.first_with("text of the note").is_none(), "the output attached a file");
     terminal.enter(rig.host.clear)?;
-    wait_for("the monitor to end", 20, || (rig.running_monitors().ok() == Some(0)).then_some(()))
+    Copilot.await_ready(&terminal)?;
+    scenarios::wakes(rig, "a.log", "panic: after-clearing")?;
+    scenarios::was_cleared(rig, "watch the log")
 }
 
 /// Allowing every tool does not answer tailcue's question, with or without a user.

@@ -23,11 +23,16 @@ struct Registry {
     /// Children that are not to be swept: those from before the adoption began, and daemons that a sweep spared.
     spared: Vec<Pid>,
     /// How many sweeps the owner is doing in place of killed guardians.
-    takeovers: usize,
+    owner_sweeps: usize,
 }
 
-static REGISTRY: Mutex<Registry> =
-    Mutex::new(Registry { may_adopt: false, adopting: false, guardians: Vec::new(), spared: Vec::new(), takeovers: 0 });
+static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
+    may_adopt: false,
+    adopting: false,
+    guardians: Vec::new(),
+    spared: Vec::new(),
+    owner_sweeps: 0,
+});
 
 pub(crate) fn adopt_orphans() {
     REGISTRY.lock().may_adopt = true;
@@ -47,9 +52,9 @@ impl Registry {
         }
     }
 
-    /// Exempts the current orphans from later sweeps. Not during a takeover, whose targets would be among them.
+    /// Exempts the current orphans from later sweeps. Not during a sweep by the owner, whose targets would be among them.
     fn spare_present_orphans(&mut self) {
-        if self.takeovers == 0 {
+        if self.owner_sweeps == 0 {
             let orphans: Vec<_> = sys::processes().into_iter().filter(self.orphan_test()).collect();
             self.spared.extend(orphans.iter().map(|orphan| orphan.pid));
         }
@@ -101,8 +106,8 @@ impl GuardianHandle {
     }
 
     /// Kills a guardian that has not swept, and begins the sweep in its place.
-    pub fn take_over(&self, shell: Option<Pid>) -> Takeover {
-        REGISTRY.lock().takeovers += 1;
+    pub fn sweep_instead(&self, shell: Option<Pid>) -> OwnerSweep {
+        REGISTRY.lock().owner_sweeps += 1;
         self.kill();
         let mut search =
             Search { session: self.pid, shell, sweep: self.sweep, known: HashSet::new(), spared: Vec::new() };
@@ -111,7 +116,7 @@ impl GuardianHandle {
         let sweeper = Sweeper::start(&members, group, self.grace);
         let mut outcome = Outcome::new(Exit::Lost);
         sweep::record(&mut outcome, members.iter());
-        Takeover { search, sweeper, outcome, due: Instant::now() }
+        OwnerSweep { search, sweeper, outcome, due: Instant::now() }
     }
 
     /// Kills the guardian and waits until it is a zombie. Only then have its children been re-parented.
@@ -124,14 +129,14 @@ impl GuardianHandle {
 
 /// The owner's sweep. It goes in steps, so that the output is read between them.
 #[derive(Debug)]
-pub(super) struct Takeover {
+pub(super) struct OwnerSweep {
     search: Search,
     sweeper: Sweeper,
     outcome: Outcome,
     due: Instant,
 }
 
-impl Takeover {
+impl OwnerSweep {
     /// When [`step`](Self::step) next has something to do.
     pub fn due(&self) -> Instant {
         self.due
@@ -171,9 +176,9 @@ impl Takeover {
     }
 }
 
-impl Drop for Takeover {
+impl Drop for OwnerSweep {
     fn drop(&mut self) {
-        REGISTRY.lock().takeovers -= 1;
+        REGISTRY.lock().owner_sweeps -= 1;
     }
 }
 

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::backstop::{GuardianHandle, Takeover};
+use super::backstop::{GuardianHandle, OwnerSweep};
 use super::output::Output;
 use super::protocol::{self, GuardianReport};
 use super::wait;
@@ -103,7 +103,7 @@ impl Child {
         let running = Running {
             guardian,
             shell,
-            takeover: None,
+            owner_sweep: None,
             lifeline,
             stopper: stopper.clone(),
             wake_reader,
@@ -171,7 +171,7 @@ impl Child {
             return;
         };
         running.stopper.disarm();
-        drop(running.takeover);
+        drop(running.owner_sweep);
         running.guardian.dismiss(!outcome.spared.is_empty());
         self.state = State::Draining { outcome, left: self.output.backlog() };
     }
@@ -194,7 +194,7 @@ struct Running {
     guardian: GuardianHandle,
     shell: Pid,
     /// The sweep for a guardian that was lost, and whether a stop came before that.
-    takeover: Option<(Takeover, bool)>,
+    owner_sweep: Option<(OwnerSweep, bool)>,
     lifeline: Arc<UnixStream>,
     stopper: Stopper,
     wake_reader: PipeReader,
@@ -208,9 +208,9 @@ struct Running {
 impl Running {
     /// Sleeps until there is output, an ending or `deadline`. It may return early.
     fn wait(&mut self, output: Option<BorrowedFd<'_>>, deadline: Option<Instant>) -> Option<Outcome> {
-        if let Some((takeover, stopped)) = &mut self.takeover {
-            wait::readable([output], deadline.into_iter().chain([takeover.due()]).min());
-            let outcome = takeover.step();
+        if let Some((owner_sweep, stopped)) = &mut self.owner_sweep {
+            wait::readable([output], deadline.into_iter().chain([owner_sweep.due()]).min());
+            let outcome = owner_sweep.step();
             self.last_checked = Instant::now();
             return outcome.map(|outcome| Outcome { stopped: *stopped, ..outcome });
         }
@@ -226,7 +226,7 @@ impl Running {
             self.stop_deadline = Some(self.last_checked + self.guardian.grace() + STOP_LIMIT);
         }
         if guardian_spoke || self.stop_deadline.is_some_and(|deadline| self.last_checked >= deadline) {
-            self.takeover = Some((self.guardian.take_over(Some(self.shell)), self.stopper.disarm()));
+            self.owner_sweep = Some((self.guardian.sweep_instead(Some(self.shell)), self.stopper.disarm()));
         } else if self.stop_deadline.is_some() {
             let _ = kill_process(self.guardian.pid(), Signal::CONT);
         }

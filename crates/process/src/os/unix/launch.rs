@@ -62,7 +62,7 @@ pub(crate) fn spawn(spec: &Spec) -> Result<(Child, Stopper), SpawnError> {
             Err(system_error(refusal))
         }
         Err(error) => {
-            guardian.take_over(None).finish();
+            guardian.sweep_instead(None).finish();
             guardian.dismiss(false);
             Err(bad_guardian(error))
         }

@@ -5,6 +5,7 @@
 
 mod backstop;
 mod child;
+mod detached;
 mod family;
 mod guardian;
 mod keyboard;
@@ -25,6 +26,7 @@ mod window;
 
 pub(crate) use backstop::adopt_orphans;
 pub(crate) use child::{Child, Stopper};
+pub(crate) use detached::spawn_detached;
 pub(crate) use guardian::guardian_entry;
 pub(crate) use keyboard::{ENTER, line_limit};
 pub(crate) use launch::spawn;

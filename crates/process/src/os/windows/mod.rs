@@ -5,6 +5,7 @@
 
 mod child;
 mod console;
+mod detached;
 mod entry;
 mod job;
 mod keyboard;
@@ -26,6 +27,7 @@ use windows_sys::Win32::System::Threading::CreateEventW;
 
 pub(crate) use child::{Child, Stopper};
 pub(crate) use console::{on_termination, wait_for_stdout_closed};
+pub(crate) use detached::spawn_detached;
 pub(crate) use entry::guardian_entry;
 pub(crate) use keyboard::{ENTER, line_limit};
 pub(crate) use launch::spawn;

@@ -1,6 +1,6 @@
 //! Whether a full-screen UI has the console.
 //!
-//! Hosts give a server a hidden console of its own, so the one that tells is the parent's. A process can look only at
+//! Hosts give a server a hidden console of its own, so the one that tells is the host's. A process can look only at
 //! the console that it is attached to, and cannot return to one that it left, so a second run of this binary looks.
 
 use std::ffi::OsString;
@@ -22,8 +22,8 @@ pub(super) fn look(mut arguments: impl Iterator<Item = OsString>) -> i32 {
     if is_attached && reads_keys() { 0 } else { 1 }
 }
 
-pub(crate) fn terminal_shows_ui() -> bool {
-    reads_keys() || parent_reads_keys() == Some(true)
+pub(crate) fn terminal_shows_ui(host: Option<u32>) -> bool {
+    reads_keys() || host.and_then(other_reads_keys) == Some(true)
 }
 
 fn reads_keys() -> bool {
@@ -33,12 +33,8 @@ fn reads_keys() -> bool {
     unsafe { GetConsoleMode(console.as_raw_handle(), &raw mut mode) != 0 && mode & ENABLE_LINE_INPUT == 0 }
 }
 
-fn parent_reads_keys() -> Option<bool> {
+fn other_reads_keys(id: u32) -> Option<bool> {
     let mut look = Command::new(super::entry::own_executable()?);
-    look.args([MARKER, &parent_id()?.to_string()]).creation_flags(DETACHED_PROCESS);
+    look.args([MARKER, &id.to_string()]).creation_flags(DETACHED_PROCESS);
     Some(look.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status().ok()?.success())
-}
-
-fn parent_id() -> Option<u32> {
-    super::tree::parents().remove(&std::process::id())
 }

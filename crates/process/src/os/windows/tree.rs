@@ -8,7 +8,7 @@ use windows_sys::Win32::System::Diagnostics::ToolHelp::{
 };
 
 /// Each process's id, with that of its parent.
-pub(super) fn parents() -> HashMap<u32, u32> {
+fn parents() -> HashMap<u32, u32> {
     let mut parents = HashMap::new();
     let mut entry = PROCESSENTRY32W { dwSize: size_of::<PROCESSENTRY32W>() as u32, ..Default::default() };
     // SAFETY: the snapshot's handle is new, and the entry states its own size.
