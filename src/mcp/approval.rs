@@ -169,12 +169,18 @@ fn form(prompt: &Prompt, dialog: Option<Dialog>) -> Result<Value, TooLong> {
             (&[ONCE, SESSION, ALWAYS], "\"session\" and \"always\" cover only this exact command in this folder.")
         }
     };
-    let (mut fields, mut help, mut title) = (Map::new(), help.to_owned(), "Approve");
+    let (mut fields, mut help) = (Map::new(), help.to_owned());
     let message = match dialog {
         None => prompt.text(None)?,
         Some(Dialog::Text(room)) => prompt.text(Some(room))?,
         Some(Dialog::Folded(room, lines)) => {
-            let rows = [vec![prompt.heading().into()], prompt.rows(room)?].concat();
+            let mut rows = [vec![prompt.heading().into()], prompt.rows(room)?].concat();
+            // The reason takes the help's one line, so the help becomes a row if there is room. In a field's title it
+            // would narrow all the fields, and cut the command.
+            if rows.len() <= room.rows {
+                rows.push(help);
+            }
+            help = visible(&prompt.reason);
             let (message, rest) = rows.split_at(lines.min(rows.len()));
             // The first field has the focus, and then shows only the end of its value, so that stays empty.
             let rest = if rest.is_empty() { Vec::new() } else { [&[String::new()], rest].concat() };
@@ -183,17 +189,10 @@ fn form(prompt: &Prompt, dialog: Option<Dialog>) -> Result<Value, TooLong> {
                 let field = json!({"type": "string", "title": "…", "default": pair[0], "description": second});
                 fields.insert(format!("_{at:03}"), field);
             }
-            // The reason takes the help's one line.
-            help = visible(&prompt.reason);
-            title = match choices {
-                [_] => title,
-                [_, _] => "Approve (session: this exact command here)",
-                _ => "Approve (session, always: this exact command here)",
-            };
             message.join("\n")
         }
     };
-    let choice = json!({"type": "string", "title": title, "description": help, "enum": choices, "default": ONCE});
+    let choice = json!({"type": "string", "title": "Approve", "description": help, "enum": choices, "default": ONCE});
     fields.insert("approve".into(), choice);
     Ok(json!({"mode": "form", "message": message, "requestedSchema": {"type": "object", "properties": fields}}))
 }

@@ -54,7 +54,7 @@ pub fn serve(
         })?;
         let _ = wait.recv_timeout(TAKEOVER_WAIT);
     }
-    let keeper = server.hooks.clone().zip(host_process).map(|(hooks, host)| Keeper { hooks, host });
+    let mut keeper = server.hooks.clone().zip(host_process).map(|(hooks, host)| Keeper { hooks, host });
     let sent = server.sent.clone();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let ending = runtime.block_on(async {
@@ -70,7 +70,7 @@ pub fn serve(
             _ = &mut serving => {}
             // rmcp would let a `task_wait` in flight keep the monitors alive after the host has gone.
             () = input_ended.notified() => has_replies = true,
-            () = signalled.notified() => {}
+            () = signalled.notified() => keeper = None,
         }
         sent.withdraw_all();
         let ending = lifetime::end(session, keeper);

@@ -77,9 +77,9 @@ fn its_log_is_masked_with_its_own_secrets_and_held_to_the_readers_limits() {
     let long = format!("bash job.sh {} plain-looking-value", "x".repeat(57));
     let (secret, _) = owner.watch(json!({"command": long}), "has [masked].");
     world.append("private/a.log", "private-words\n");
-    world.append(world.home.join("b.log"), "outside-words\n");
+    world.append(".env", "secret-words\n");
     let (private, _) = owner.watch(json!({"command": "tail -f private/a.log"}), "private-words");
-    let (outside, _) = owner.watch(json!({"command": "tail -f ~/b.log"}), "outside-words");
+    let (asked_about, _) = owner.watch(json!({"command": "tail -f .env"}), "secret-words");
 
     let mut reader = world.hosted();
     assert!(!reader.call("task_list", json!({})).contains("plain-l"));
@@ -87,7 +87,7 @@ fn its_log_is_masked_with_its_own_secrets_and_held_to_the_readers_limits() {
     assert_has(&reader.call("task_output", json!({"task_id": secret, "grep": "plain"})), &["No line matches"]);
     assert_has(&reader.call("task_output", json!({"task_id": private})), &["private-words"]);
     world.append(".claude/settings.json", r#"{"permissions": {"deny": ["Read(./private/**)"]}}"#);
-    for id in [private, outside] {
+    for id in [private, asked_about] {
         let refusal = reader.try_call("task_output", json!({"task_id": id})).unwrap_err();
         assert_has(&refusal, &["your limits do not allow its command"]);
     }

@@ -26,7 +26,7 @@ fn two_servers_are_listed_followed_and_stopped_even_under_a_very_long_path() {
     assert_has(
         &table,
         &[
-            "STATUS   AGE  EVENTS  OMITTED  HOST         PROJECT  DESCRIPTION",
+            "STATUS   AGE  EVENTS  OMITTED  MEMORY  PORTS  HOST         PROJECT  DESCRIPTION",
             &other,
             "1        0  test-client  project  日志",
         ],

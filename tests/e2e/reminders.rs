@@ -59,7 +59,7 @@ fn a_resumed_conversation_alone_is_told_once_what_it_missed_and_reads_the_logs()
         let running = || world.tasks().iter().filter(|task| task["status"] == "running").count();
         eventually("one has exited", || running() == 1);
         eventually("the line is logged", || world.stdout(&["logs", &lost]).contains("before"));
-        signal("KILL", old.server.id());
+        signal("KILL", &world.tasks()[0]["owner_pid"]);
         eventually("none runs", || running() == 0);
 
         let early = (!is_server_late).then(|| installed(&world, "claude"));

@@ -57,8 +57,7 @@ fn a_long_repeat_is_digested_again_for_a_route_with_less_room() {
     hook_into(&world, "claude", json!({"hook_event_name": "Stop"}), Stdio::null());
     let mut stream = relay(&world, "stream");
     assert_has(&read_until(&mut stream, "ERROR long"), &["Possible repeat"]);
-    drop(client);
-    stream.wait().unwrap();
+    stream.kill().and_then(|()| stream.wait()).unwrap();
 }
 
 #[test]

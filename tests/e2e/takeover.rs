@@ -378,6 +378,14 @@ mod unix {
     }
 
     #[test]
+    fn claude_codes_stream_ends_with_its_host() {
+        let world = World::new();
+        let script = r#""$TAILCUE" relay stream & echo $! > pids; sleep 1"#;
+        world.under_host(&[], script).stdout(Stdio::null()).status().unwrap();
+        all_are_gone(world.pids());
+    }
+
+    #[test]
     fn claude_codes_relays_find_the_next_server() {
         for relay in ["stream", "rewake"] {
             let world = World::new();

@@ -3,6 +3,7 @@ pub mod sdk;
 use super::{Driver, Facts};
 use crate::hosts::rig::{HOME, PROJECT, Rig, Terminal};
 use crate::hosts::scenarios::{self, wakes};
+use crate::hosts::takeover;
 use crate::model::Move;
 use crate::project::wait_for;
 use crate::sandbox::processes;
@@ -40,7 +41,8 @@ impl Driver for Claude {
                 ("bare", bare),
                 ("mode", mode),
                 ("fallback", fallback),
-                ("takeover", takeover),
+                ("dead-stream", dead_stream),
+                ("takeover", reconnect),
                 ("rewakes", rewakes),
                 ("pace", pace),
                 ("piped", piped),
@@ -233,7 +235,7 @@ fn fallback(rig: &Rig) -> Result<()> {
 }
 
 /// When the plugin monitor dies after a delivery, the waiting hook carries the next ones.
-fn takeover(rig: &Rig) -> Result<()> {
+fn dead_stream(rig: &Rig) -> Result<()> {
     rig.start_watching(&[])?;
     wakes(rig, "a.log", "ERROR by-the-stream")?;
     rig.settle()?;
@@ -285,12 +287,27 @@ fn unattended(rig: &Rig) -> Result<()> {
     rig.hear("tailcue allow", 0).map(drop)
 }
 
-/// The stream ends with the server, also before it has carried anything.
+/// The stream waits for the next server, and ends with Claude Code.
 fn orphan(rig: &Rig) -> Result<()> {
-    rig.start(&[])?;
+    let terminal = rig.start(&[])?;
     wait_for("the stream", 20, || (relays("stream") == 1).then_some(()))?;
     kill(rig, |words| words.contains("tailcue mcp "))?;
-    wait_for("the stream to end", 5, || (relays("stream") == 0).then_some(()))
+    sleep(Duration::from_secs(2));
+    ensure!(relays("stream") == 1, "the stream has not waited");
+    kill(rig, |words| words.trim_end() == "claude")?;
+    terminal.shows("HOST-EXITED")?;
+    scenarios::nothing_is_left(rig)
+}
+
+/// The user has `/mcp` reconnect the server.
+fn reconnect(rig: &Rig) -> Result<()> {
+    let woken = takeover::survives(rig, &[], |terminal| {
+        terminal.enter("/mcp reconnect plugin:tailcue:tailcue")?;
+        terminal.shows("econnected").map(drop)
+    })?;
+    ensure!(woken.contains(takeover::PROMPT), "it is another conversation");
+    ensure!(rig.trace().contains("\"the plugin monitor\" push="), "the stream did not carry the wake");
+    Ok(())
 }
 
 /// With its output piped, Claude Code is headless though no flag says so.
