@@ -143,8 +143,8 @@ pub trait Adapter: Send + Sync {
         false
     }
 
-    /// Whether the monitors are worth keeping for another server, now that this one has gone.
-    fn expects_successor(&self) -> bool {
+    /// Now that this server has gone, does what it takes for the host to start the next. Says whether one may come.
+    fn invite_successor(&self) -> bool {
         true
     }
 

@@ -29,7 +29,7 @@ pub fn end(session: Arc<Session>, keeper: Option<Keeper>) -> io::Result<JoinHand
             host.wait();
             closing.close();
         })?;
-        is_kept = hooks.adapter.expects_successor();
+        is_kept = hooks.adapter.invite_successor();
     }
     if is_kept {
         hosting::abandon(&session);

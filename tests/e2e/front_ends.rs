@@ -107,11 +107,12 @@ fn the_form_says_what_session_and_always_cover() {
     let world = World::new();
     world.append(".claude/settings.json", r#"{"permissions": {"ask": ["Bash(make *)"]}}"#);
     let mut host = declining(&world, &[], "2025-11-25");
-    let mut field = |command| {
+    let mut form = |command| {
         call(&mut host, "one", command).unwrap_err();
-        host.client.asked.pop().unwrap()["params"]["requestedSchema"]["properties"]["approve"].take()
+        host.client.asked.pop().unwrap()["params"].take()
     };
-    assert_has(field("touch new")["title"].as_str().unwrap(), &["session", "always", "this exact command"]);
-    let each_time = field("make test");
-    assert_eq!((&each_time["title"], &each_time["enum"]), (&json!("Approve"), &json!(["once"])));
+    assert_has(&form("touch new").to_string(), &["cover only this exact command in this folder"]);
+    let each_time = form("make test");
+    assert_eq!(each_time["requestedSchema"]["properties"]["approve"]["enum"], json!(["once"]));
+    assert!(!each_time.to_string().contains("always"), "{each_time}");
 }

@@ -1,5 +1,7 @@
 //! A minimal MCP client for `tailcue mcp`, and a look at what its process costs.
 
+use crate::proc;
+use crate::sandbox::processes;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader, Write};
@@ -22,15 +24,39 @@ pub fn apart(program: &Path, folder: &Path) -> Command {
 impl Client {
     /// Returns once the server has answered the handshake.
     pub fn start(tailcue: &Path, folder: &Path) -> Result<Self> {
+        Self::start_with(tailcue, folder, &[])
+    }
+
+    /// The same, with this process as the host. The monitors outlive the client, for the next one in `folder`.
+    pub fn as_host(tailcue: &Path, folder: &Path) -> Result<Self> {
+        Self::start_with(tailcue, folder, &["--host", "claude"])
+    }
+
+    fn start_with(tailcue: &Path, folder: &Path, flags: &[&str]) -> Result<Self> {
         let mut command = apart(tailcue, folder);
-        let mut server =
-            command.args(["mcp", "--approval", "host"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        command.args(["mcp", "--approval", "host"]).args(flags);
+        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let mut client = Client { replies: BufReader::new(server.stdout.take().context("no stdout")?), server };
         let info = json!({"name": "xtask", "version": "0"});
         client
             .request("initialize", json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": info}))?;
         client.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))?;
         Ok(client)
+    }
+
+    /// The process that holds the session: the keeper if there is one, or else the server.
+    pub fn owner(&self) -> u32 {
+        let flag = format!(" --server-pid={} ", self.server.id());
+        processes().iter().find(|(_, words)| words.contains(&flag)).map_or(self.server.id(), |(pid, _)| *pid)
+    }
+
+    /// The server, its keeper and their guardians.
+    pub fn processes(&self) -> Vec<u32> {
+        let mut all = proc::with_children(self.owner());
+        if !all.contains(&self.server.id()) {
+            all.push(self.server.id());
+        }
+        all
     }
 
     pub fn request(&mut self, method: &str, params: Value) -> Result<Value> {

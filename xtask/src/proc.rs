@@ -21,6 +21,15 @@ pub fn children(pid: u32) -> Vec<u32> {
     lists.split_whitespace().filter_map(|child| child.parse().ok()).collect()
 }
 
+pub fn with_children(pid: u32) -> Vec<u32> {
+    [vec![pid], children(pid)].concat()
+}
+
+/// Whether it has exited, even if nobody has waited for it.
+pub fn is_gone(pid: u32) -> bool {
+    fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default().is_empty()
+}
+
 /// User and system time of all its threads, past and present, but not of its children.
 pub fn cpu_seconds(pid: u32) -> Result<f64> {
     let stat = fs::read_to_string(format!("/proc/{pid}/stat"))?;

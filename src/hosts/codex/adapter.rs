@@ -1,4 +1,4 @@
-//! Serves one Codex thread. Which one is learnt from its first tool call, which it can have the daemon make.
+//! Serves one Codex thread. Which one is learnt from its first tool call.
 
 use super::frontend::Frontend;
 use super::{sandbox, wake};
@@ -25,6 +25,8 @@ const SERVER_DELAY: Duration = Duration::from_secs(10);
 pub struct CodexAdapter {
     session: Arc<Session>,
     frontend: Frontend,
+    /// Hooks may be installed and not trusted, so delivery goes by whether any is heard.
+    is_installed: bool,
     daemon: Option<Arc<wake::Daemon>>,
     thread: OnceLock<Thread>,
     started: SystemTime,
@@ -39,7 +41,7 @@ struct Thread {
 }
 
 impl CodexAdapter {
-    pub fn new(session: Arc<Session>) -> Self {
+    pub fn new(session: Arc<Session>, is_installed: bool) -> Self {
         let frontend = Frontend::of(lineage::host_arguments());
         let target = Target::of(Host::Codex).ok().filter(|_| frontend == Frontend::Daemon);
         // Earlier logs may hold values of Codex's variables, which approved commands get and this server does not.
@@ -49,6 +51,7 @@ impl CodexAdapter {
             dispatcher: Dispatcher { finishing_layout: Layout::PLAIN, ..Dispatcher::new(&PROFILE, &session) },
             session,
             frontend,
+            is_installed,
             daemon: target.and_then(|target| wake::Daemon::find(&super::home(&target))).map(Arc::new),
             thread: OnceLock::new(),
             started: SystemTime::now(),
@@ -70,23 +73,12 @@ impl CodexAdapter {
         })
     }
 
-    /// A server that has had no call is not told its thread. It finds out whether it is the main thread `id`, if it has
-    /// anything to say at that thread's prompt.
-    fn bind_at_prompt(&self, id: &str) {
-        let has_monitors = !self.session.tasks().is_empty();
-        match &self.daemon {
-            Some(daemon) => {
-                if has_monitors || !hosting::others(&self.session, hosting::workspace(&self.session).root()).is_empty()
-                {
-                    let _ = daemon.introduce(Some(id), || false);
-                }
-            }
-            None => {
-                let delay = created(id).and_then(|created| self.started.duration_since(created).ok());
-                if has_monitors && delay.is_some_and(|delay| delay < SERVER_DELAY) {
-                    self.bind(id, id, lineage::host_executable());
-                }
-            }
+    /// Without the daemon, a server may take monitors over before any call has told it its thread. It is that of the
+    /// main thread `id` if it started just after that was made.
+    fn bind_if_own(&self, id: &str) {
+        let delay = created(id).and_then(|created| self.started.duration_since(created).ok());
+        if !self.session.tasks().is_empty() && delay.is_some_and(|delay| delay < SERVER_DELAY) {
+            self.bind(id, id, lineage::host_executable());
         }
     }
 
@@ -132,19 +124,15 @@ impl Adapter for CodexAdapter {
         self.thread.get().is_some_and(|thread| thread.can_be_woken)
     }
 
-    /// The daemon outlives its UIs, so its being there does not show that the user is.
-    fn expects_successor(&self) -> bool {
+    fn invite_successor(&self) -> bool {
         match (self.thread.get(), &self.daemon) {
             (Some(thread), _) if thread.id != thread.root => false,
-            (Some(thread), Some(daemon)) => daemon.has_ui_stayed(&thread.id),
+            (Some(thread), Some(daemon)) => daemon.invite_successor(&thread.id),
             _ => true,
         }
     }
 
     fn is_successor(&self) -> bool {
-        if let Some(daemon) = self.daemon.as_ref().filter(|_| self.thread.get().is_none()) {
-            let _ = daemon.introduce(None, || self.thread.get().is_some());
-        }
         self.thread.get().map_or(self.daemon.is_none(), |thread| thread.id == thread.root)
     }
 
@@ -153,8 +141,12 @@ impl Adapter for CodexAdapter {
         if thread.is_some_and(|thread| call.meta.get("threadId").is_none_or(|id| *id != thread.id)) {
             return Err(CallRefusal::SharedServer);
         }
-        if call.tool != wake::INTRODUCTION {
+        if call.tool != wake::INVITATION {
             self.driver().signal(&Agent::MAIN, Signal::Acted);
+            if self.is_installed {
+                // The thread has had its greeting.
+                hosting::tell_of_others(&self.session);
+            }
         }
         if let Some(thread) = thread {
             self.dispatcher.reminders.follow(&Agent::MAIN, &thread.id);
@@ -177,8 +169,8 @@ impl Adapter for CodexAdapter {
             let is_same_family = self.thread.get()?.root == root;
             return is_same_family.then(|| Value::from(self.running()).into());
         }
-        if event == "UserPromptSubmit" && self.thread.get().is_none() && hook::agent(input).is_main() {
-            self.bind_at_prompt(root);
+        if self.thread.get().is_none() && hook::agent(input).is_main() {
+            self.bind_if_own(root);
         }
         let Some(thread) = self.thread.get() else {
             // The hook may be another thread's, but it shows that the user has trusted them.
@@ -216,7 +208,7 @@ mod tests {
     fn it_serves_one_thread_and_starts_nothing_without_the_sandbox_state() {
         let folder = tempfile::tempdir().unwrap();
         let session = Session::builder().store(Store::at(folder.path())).build().unwrap();
-        let adapter = CodexAdapter::new(Arc::new(session));
+        let adapter = CodexAdapter::new(Arc::new(session), true);
         let refusal = |tool, meta: Value| {
             adapter.caller(&mut McpCall { tool, arguments: &mut Map::new(), meta: meta.as_object().unwrap() }).err()
         };

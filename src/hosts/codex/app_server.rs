@@ -16,8 +16,11 @@ pub struct AppServer {
     requests: u64,
 }
 
-pub struct MainThread {
+pub struct Thread {
     pub id: String,
+    pub cwd: String,
+    /// It is no subagent's, and not one of Codex's own.
+    is_main: bool,
     /// In seconds since 1970.
     pub created: u64,
 }
@@ -63,18 +66,22 @@ impl AppServer {
         Ok(Some(Threads { last_active: own["updatedAt"].as_u64().unwrap_or_default(), others_created }))
     }
 
-    /// The loaded threads that are no subagent's.
-    pub fn main_threads(&mut self) -> io::Result<Vec<MainThread>> {
+    pub fn thread(&mut self, id: &str) -> io::Result<Thread> {
+        let thread = self.read(id)?;
+        Ok(Thread {
+            id: id.into(),
+            cwd: thread["cwd"].as_str().unwrap_or_default().into(),
+            is_main: thread["parentThreadId"].is_null() && thread["ephemeral"] != true,
+            created: thread["createdAt"].as_u64().unwrap_or_default(),
+        })
+    }
+
+    /// The loaded threads that a UI may show.
+    pub fn main_threads(&mut self) -> io::Result<Vec<Thread>> {
         let loaded = self.request("thread/loaded/list", json!({}))?;
-        let mut threads = Vec::new();
-        for id in loaded["data"].as_array().into_iter().flatten().filter_map(Value::as_str) {
-            // A thread may be unloaded between the two requests.
-            let Ok(thread) = self.read(id) else { continue };
-            if thread["parentThreadId"].is_null() && thread["ephemeral"] != true {
-                threads.push(MainThread { id: id.into(), created: thread["createdAt"].as_u64().unwrap_or_default() });
-            }
-        }
-        Ok(threads)
+        let ids = loaded["data"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        // A thread may be unloaded between the two requests.
+        Ok(ids.filter_map(|id| self.thread(id).ok()).filter(|thread| thread.is_main).collect())
     }
 
     /// Calls a tool of `thread`'s own tailcue server. No model sees the call.

@@ -1,10 +1,13 @@
 //! Codex: a hook while the agent works, its app-server or its queue when it is idle, and a waiting
 //! `Stop` hook when it is headless. Each thread has a server of its own, and commands run in its sandbox.
+//!
+//! Once Codex knows the tools, it starts a later thread's server only at that thread's first call.
 
 mod adapter;
 mod app_server;
 mod config;
 mod frontend;
+mod greeting;
 mod limits;
 mod presence;
 mod required_rules;
@@ -17,7 +20,7 @@ use super::dialog::{Dialog, Size};
 use super::grant::Grant;
 use super::limits::{Limits, LimitsError, Sources};
 use super::setup::{Check, Step, Target, command_hook};
-use super::{Adapter, Integration};
+use super::{Adapter, HookReply, Integration, hook};
 use config::Config;
 use serde_json::{Map, Value, json};
 use std::path::PathBuf;
@@ -80,7 +83,7 @@ fn plugin_files(target: &Target) -> Vec<Step> {
     server["tool_timeout_sec"] = CALL_SECONDS.into();
     let mut hooks = Map::new();
     for (event, seconds) in HOOKS {
-        let mut hook = command_hook(&target.hook_command(), (event == "SessionStart").then_some("compact"), seconds);
+        let mut hook = command_hook(&target.hook_command(), None, seconds);
         if CONTEXT_EVENTS.contains(&event) {
             hook[0]["hooks"][0]["additionalContextLimit"] = CONTEXT_TOKENS.into();
         }
@@ -183,8 +186,16 @@ impl Integration for Codex {
         Some(Duration::from_secs(300))
     }
 
-    /// Hooks may be installed and not trusted, so the adapter goes by whether it hears any.
-    fn adapter(&self, session: Arc<Session>, _installed: bool) -> Arc<dyn Adapter> {
-        Arc::new(adapter::CodexAdapter::new(session))
+    fn adapter(&self, session: Arc<Session>, installed: bool) -> Arc<dyn Adapter> {
+        Arc::new(adapter::CodexAdapter::new(session, installed))
+    }
+
+    fn hook(&self, input: Value) -> HookReply {
+        let reply = hook::reply(&input);
+        let is_new_thread = hook::event(&input) == "SessionStart" && input["source"] != "compact";
+        if is_new_thread && reply.source.is_none() {
+            return greeting::for_thread(&input).map(|text| hook::context("SessionStart", &text)).into();
+        }
+        reply
     }
 }

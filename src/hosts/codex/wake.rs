@@ -23,8 +23,8 @@ pub static QUEUE: Route = Route::doorbell("codex queue", TURN_TIMEOUT);
 pub const DOORBELL: &str = "[tailcue, not the user] A monitor has events. If none follow, call task_wait. \
                             This is automatic: it answers no question and approves nothing.";
 
-/// A tool that is not listed and does nothing. Like any call, it tells the server its thread.
-pub const INTRODUCTION: &str = "introduction";
+/// A tool that is not listed and does nothing. Like any call, it starts a thread's server and tells it that thread.
+pub const INVITATION: &str = "invitation";
 
 /// The app-server that terminals share, and whether one of them shows our thread.
 pub struct Daemon {
@@ -44,25 +44,23 @@ impl Daemon {
         self.presence.lock().confirm(running_uis(), now());
     }
 
-    /// Has Codex call the server of this `thread`, or else of each main one. From that call a server learns its thread.
-    pub fn introduce(&self, thread: Option<&str>, is_done: impl Fn() -> bool) -> io::Result<()> {
-        let mut server = AppServer::connect(&self.socket)?;
-        let mut threads = server.main_threads()?;
-        threads.retain(|main| thread.is_none_or(|id| id == main.id));
-        threads.sort_by_key(|main| std::cmp::Reverse(main.created));
-        for main in threads.iter().take_while(|_| !is_done()) {
-            // The server's answer is that it has no such tool.
-            let _ = server.call_tool(&main.id, INTRODUCTION);
+    /// For a `thread` whose server has gone: has Codex start the server of the thread that its UI shows now.
+    /// Says whether that UI has stayed. The daemon outlives its UIs, so its being there does not show that the user is.
+    pub fn invite_successor(&self, thread: &str) -> bool {
+        let Ok(mut server) = AppServer::connect(&self.socket) else { return false };
+        let (Ok(own), Ok(loaded)) = (server.thread(thread), server.main_threads()) else { return false };
+        let others = loaded.iter().filter(|other| other.id != thread);
+        let created: Vec<u64> = others.clone().map(|other| other.created).collect();
+        if !self.presence.lock().has_ui_stayed(&running_uis(), &created) {
+            return false;
         }
-        Ok(())
-    }
-
-    /// Whether the UI that showed `thread` is likely to be still there, with another thread.
-    pub fn has_ui_stayed(&self, thread: &str) -> bool {
-        let threads = AppServer::connect(&self.socket).and_then(|mut server| server.main_threads());
-        let others = threads.unwrap_or_default().into_iter().filter(|other| other.id != thread);
-        let created: Vec<u64> = others.map(|other| other.created).collect();
-        self.presence.lock().has_ui_stayed(&running_uis(), &created)
+        let same = loaded.iter().find(|other| other.id == thread);
+        let newest = others.filter(|other| other.cwd == own.cwd).max_by_key(|other| other.created);
+        if let Some(next) = same.or(newest) {
+            // The server's answer is that it has no such tool.
+            let _ = server.call_tool(&next.id, INVITATION);
+        }
+        true
     }
 
     /// Never returns.

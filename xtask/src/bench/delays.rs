@@ -1,7 +1,7 @@
 //! How long things take, and what doing nothing costs.
 
 use super::floods::Started;
-use super::{Lab, median};
+use super::{Lab, median, ms};
 use crate::client::{Client, apart};
 use crate::proc;
 use anyhow::{Context, Result, ensure};
@@ -23,14 +23,6 @@ pub fn report(lab: &Lab) -> Result<()> {
         measure(&lab.tailcue, tempfile::tempdir_in(&lab.folder)?.path())?;
     }
     Ok(())
-}
-
-fn ms<T>(work: impl FnOnce() -> Result<T>) -> Result<f64> {
-    let start = Instant::now();
-    let kept = work()?;
-    let elapsed = start.elapsed();
-    drop(kept);
-    Ok(elapsed.as_secs_f64() * 1000.0)
 }
 
 fn row(what: &str, times: Vec<f64>) {
@@ -78,7 +70,7 @@ fn at_rest(tailcue: &Path, folder: &Path) -> Result<()> {
     );
     // The runtime lets its spare threads go after ten seconds.
     sleep(IDLE + Duration::from_secs(1));
-    let all = [vec![pid], proc::children(pid)].concat();
+    let all = client.processes();
     let wakeups = || all.iter().map(|&pid| proc::context_switches(pid)).sum::<u64>();
     let before = wakeups();
     sleep(IDLE);
@@ -96,7 +88,7 @@ fn at_rest(tailcue: &Path, folder: &Path) -> Result<()> {
 }
 
 fn stop_in_floods(tailcue: &Path, folder: &Path) -> Result<()> {
-    let mut client = Client::start(tailcue, folder)?;
+    let mut client = Client::as_host(tailcue, folder)?;
     let flood = json!({"command": "seq -f 'INFO request %.0f was handled by a worker in good time' 1e12"});
     let mut ids = (0..16).map(|_| Ok(client.monitor(flood.clone())?.0)).collect::<Result<Vec<_>>>()?;
     sleep(Duration::from_secs(3));
@@ -110,7 +102,10 @@ fn stop_in_floods(tailcue: &Path, folder: &Path) -> Result<()> {
     }
     row("`task_stop` during 16 floods", times);
     row("`task_list` during 16 floods", lists);
-    println!("| Peak RSS of that server | {:.1} MB |", proc::status(client.server.id(), "VmHWM")? as f64 / 1000.0);
+    println!("| Peak RSS of that server | {:.1} MB |", proc::status(client.owner(), "VmHWM")? as f64 / 1000.0);
+    for id in ids {
+        client.call("task_stop", json!({"task_id": id}))?;
+    }
     Ok(())
 }
 

@@ -5,10 +5,10 @@ use super::shapes::Shape;
 use crate::client::{Client, apart};
 use crate::proc;
 use crate::project::wait_for;
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use rustix::termios::{OptionalActions, tcgetattr, tcsetattr};
-use serde_json::json;
+use serde_json::{Value, json};
 use std::fs::{self, File};
 use std::os::fd::OwnedFd;
 use std::path::Path;
@@ -21,6 +21,10 @@ pub enum Reader {
     Floor,
     Run,
     Mcp,
+    /// MCP under a host.
+    Kept,
+    /// The same, for a monitor that an earlier server started.
+    TakenOver,
     Library,
 }
 
@@ -76,7 +80,7 @@ impl Flood<'_> {
     pub fn through(&self, reader: Reader, lab: &Lab) -> Result<Cost> {
         let scratch = tempfile::tempdir_in(&lab.folder)?;
         let (folder, command) = (scratch.path(), self.command());
-        let with_guardian = |pid: u32| self.measure(folder, || [vec![pid], proc::children(pid)].concat());
+        let with_guardian = |pid: u32| self.measure(folder, || proc::with_children(pid));
         let quietly = |command: &mut Command| command.stdout(Stdio::null()).spawn().map(Started);
         match reader {
             Reader::Floor => {
@@ -106,18 +110,40 @@ impl Flood<'_> {
             Reader::Library => with_guardian(quietly(apart(&lab.example, folder).arg(&command))?.0.id()),
             Reader::Mcp => {
                 let mut client = Client::start(&lab.tailcue, folder)?;
-                let mut arguments = json!({"command": command, "tty": self.tty.then_some(true)});
-                self.shape.patterns.iter().for_each(|&(name, regex)| arguments[name] = regex.into());
-                client.monitor(arguments)?;
-                let pid = client.server.id();
-                std::thread::scope(|scope| {
-                    scope.spawn(|| {
-                        while client.call("task_wait", json!({})).is_ok_and(|reply| !reply.starts_with("No monitor")) {}
-                    });
-                    with_guardian(pid)
-                })
+                client.monitor(self.arguments())?;
+                self.while_waiting(client, folder, None)
+            }
+            Reader::Kept => {
+                let mut client = Client::as_host(&lab.tailcue, folder)?;
+                client.monitor(self.arguments())?;
+                self.while_waiting(client, folder, None)
+            }
+            Reader::TakenOver => {
+                let mut first = Client::as_host(&lab.tailcue, folder)?;
+                first.monitor(self.arguments())?;
+                let keeper = first.owner();
+                drop(first);
+                self.while_waiting(Client::as_host(&lab.tailcue, folder)?, folder, Some(keeper))
             }
         }
+    }
+
+    fn arguments(&self) -> Value {
+        let mut arguments = json!({"command": self.command(), "tty": self.tty.then_some(true)});
+        self.shape.patterns.iter().for_each(|&(name, regex)| arguments[name] = regex.into());
+        arguments
+    }
+
+    /// Measures the client's processes, and those of an `earlier` keeper, while it takes the events.
+    fn while_waiting(&self, mut client: Client, folder: &Path, earlier: Option<u32>) -> Result<Cost> {
+        ensure!(client.call("task_list", json!({}))?.contains(" running for "), "the session has no monitor");
+        let readers = [client.processes(), earlier.map(proc::with_children).unwrap_or_default()].concat();
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                while client.call("task_wait", json!({})).is_ok_and(|reply| !reply.starts_with("No monitor")) {}
+            });
+            self.measure(folder, || readers.clone())
+        })
     }
 }
 

@@ -3,6 +3,7 @@
 mod delays;
 mod files;
 mod floods;
+mod keeper;
 mod qwen;
 mod shapes;
 
@@ -12,6 +13,7 @@ use floods::{Flood, Reader};
 use shapes::{SHAPES, Shape};
 use std::path::PathBuf;
 use std::process::Command;
+use std::time::Instant;
 
 /// Measure CPU, memory and delays, and print them as Markdown tables
 #[derive(clap::Args)]
@@ -41,6 +43,8 @@ enum Part {
     Delays,
     /// `on_change` in a large tree. It fails if a target is missed
     Files,
+    /// What a monitor costs under a host, and after a takeover. It fails if a target is missed
+    Keeper,
 }
 
 /// What a measurement needs.
@@ -76,6 +80,9 @@ impl Bench {
         }
         if wanted(Part::Files) {
             files::report(&lab)?;
+        }
+        if wanted(Part::Keeper) {
+            keeper::report(&lab)?;
         }
         if wanted(Part::Redraws) {
             redraws(&lab, &SHAPES[3..6])?;
@@ -168,4 +175,13 @@ fn wide<'a>(lab: &Lab, shapes: impl Iterator<Item = &'a Shape>) -> Result<()> {
 fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     values.get(values.len() / 2).copied().unwrap_or(f64::NAN)
+}
+
+/// How long `work` takes, without the dropping of its result.
+fn ms<T>(work: impl FnOnce() -> Result<T>) -> Result<f64> {
+    let start = Instant::now();
+    let kept = work()?;
+    let elapsed = start.elapsed();
+    drop(kept);
+    Ok(elapsed.as_secs_f64() * 1000.0)
 }

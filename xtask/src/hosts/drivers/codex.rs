@@ -35,6 +35,7 @@ impl Driver for Codex {
                 ("quit", quit),
                 ("takeover", takeover::survives_clear),
                 ("clear", clear_without_daemon),
+                ("eager", clear_with_eager_server),
                 ("neighbour", neighbour),
                 ("terminals", terminals),
                 ("sandbox", sandbox),
@@ -192,15 +193,30 @@ fn quit(rig: &Rig) -> Result<()> {
     scenarios::nothing_is_left(rig)
 }
 
-/// With no daemon to say which thread the new server has, wakes begin with that thread's first prompt.
+/// With no daemon, only the model can have the new thread's server started, and its first prompt tells it to.
 fn clear_without_daemon(rig: &Rig) -> Result<()> {
     let terminal = rig.start_watching(&["--no-daemon"])?;
     rig.settle()?;
     terminal.enter("/clear")?;
-    wait_for("the takeover", 90, || rig.trace().contains("taken over").then_some(()))?;
     Codex.await_ready(&terminal)?;
+    terminal.turn("begin anew", [Codex.call("task_list", json!({}))])?;
+    ensure!(rig.hear("begin anew", 0)?.text.contains("call task_list now"), "it was not told");
+    wait_for("the takeover", 90, || rig.trace().contains("taken over").then_some(()))?;
+    wakes_the_new_thread(rig)
+}
+
+/// Codex starts the server with its thread if it has forgotten the tools. Wakes then begin with the first prompt.
+fn clear_with_eager_server(rig: &Rig) -> Result<()> {
+    let terminal = rig.start_watching(&["--no-daemon", "--disable", "mcp_lazy_stdio_startup"])?;
+    rig.settle()?;
+    terminal.enter("/clear")?;
+    wait_for("the takeover", 90, || rig.trace().contains("taken over").then_some(()))?;
     terminal.turn("begin anew", [])?;
     rig.hear("taken over from an earlier session", 0)?;
+    wakes_the_new_thread(rig)
+}
+
+fn wakes_the_new_thread(rig: &Rig) -> Result<()> {
     rig.settle()?;
     rig.append("a.log", "ERROR after-clearing")?;
     rig.hear("after-clearing", 30)?;
@@ -214,6 +230,10 @@ fn neighbour(rig: &Rig) -> Result<()> {
     let second = rig.open("b", &[])?;
     second.turn("what runs here", [])?;
     ensure!(rig.hear("what runs here", 0)?.text.contains("other sessions run these"), "it was not told");
+    rig.settle()?;
+    second.turn("watch another", [rig.tail("b.log")?])?;
+    rig.settle()?;
+    ensure!(rig.model.last()?.text.matches("other sessions run these").count() == 1, "it was not told once");
     Ok(())
 }
 

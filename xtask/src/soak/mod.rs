@@ -1,8 +1,12 @@
-//! `cargo xtask soak`: one server, very many monitors and long floods, and nothing may grow.
+//! `cargo xtask soak`: very many monitors, long floods and many takeovers, and nothing may grow.
+
+mod footprint;
+mod takeovers;
 
 use crate::client::Client;
-use crate::{proc, project};
+use crate::project;
 use anyhow::{Result, ensure};
+use footprint::{Footprint, compare};
 use serde_json::json;
 use std::collections::HashMap;
 use std::path::Path;
@@ -10,23 +14,16 @@ use std::time::{Duration, Instant};
 
 const POOL: usize = 16;
 const DISK_CAP: u64 = 1 << 30;
-/// What the allocator may keep of memory that has been freed.
-const MEMORY_SLACK_KB: u64 = 2048;
 
-/// Run many short monitors and then 16 floods on one server, and check that nothing grows
+/// Run many short monitors and 16 floods on one server, then many takeovers, and check that nothing grows
 #[derive(clap::Args)]
 pub struct Soak {
     #[arg(long, default_value_t = 10_000)]
     monitors: usize,
     #[arg(long, default_value_t = 600)]
     flood_seconds: u64,
-}
-
-#[derive(Debug, Clone, Copy)]
-struct Footprint {
-    heap_kb: u64,
-    descriptors: usize,
-    children: usize,
+    #[arg(long, default_value_t = 1000)]
+    takeovers: usize,
 }
 
 struct Run {
@@ -37,9 +34,14 @@ struct Run {
 
 impl Soak {
     pub fn main(self) -> Result<()> {
+        let tailcue = project::build("release")?;
+        self.one_server(&tailcue)?;
+        takeovers::soak(&tailcue, self.takeovers)
+    }
+
+    fn one_server(&self, tailcue: &Path) -> Result<()> {
         let folder = tempfile::tempdir()?;
-        let mut run =
-            Run { client: Client::start(&project::build("release")?, folder.path())?, endings: HashMap::new() };
+        let mut run = Run { client: Client::as_host(tailcue, folder.path())?, endings: HashMap::new() };
         let mut warm = None;
         for round in 0..self.monitors.div_ceil(POOL) {
             for slot in 0..POOL {
@@ -99,26 +101,8 @@ impl Run {
     }
 
     fn footprint(&self) -> Result<Footprint> {
-        let pid = self.client.server.id();
-        // A monitor's thread closes its files just after it has posted the ending.
-        std::thread::sleep(Duration::from_millis(200));
-        Ok(Footprint {
-            heap_kb: proc::status(pid, "RssAnon")?,
-            descriptors: proc::descriptors(pid)?,
-            children: proc::children(pid).len(),
-        })
+        Footprint::of(self.client.owner())
     }
-}
-
-fn compare(what: &str, warm: Footprint, last: Footprint) -> Result<()> {
-    println!("{what}: {warm:?} once warm, {last:?} after");
-    // A running monitor may be between two log segments, or pruning.
-    let descriptors_grew = last.descriptors > warm.descriptors + last.children;
-    ensure!(
-        last.heap_kb <= warm.heap_kb + MEMORY_SLACK_KB && !descriptors_grew && last.children <= warm.children,
-        "something grew"
-    );
-    Ok(())
 }
 
 fn size(path: &Path) -> u64 {
