@@ -216,6 +216,8 @@ pub enum CallRefusal {
          Nothing was started. Ask the user to update Codex."
     )]
     UnknownSandbox,
+    #[error("This call does nothing but start the server.")]
+    Invitation,
     #[error("{}", StartError::PoolFull)]
     PoolFull,
 }

@@ -1,5 +1,6 @@
 //! Serves one Codex thread. Which one is learnt from its first tool call.
 
+use super::app_server::created;
 use super::frontend::Frontend;
 use super::{sandbox, wake};
 use crate::hosts::delivery::{Driver, Profile, Signal};
@@ -104,12 +105,6 @@ impl CodexAdapter {
     }
 }
 
-/// A thread's id is a UUID that holds the time at which it was made.
-fn created(thread: &str) -> Option<SystemTime> {
-    let (seconds, nanoseconds) = uuid::Uuid::parse_str(thread).ok()?.get_timestamp()?.to_unix();
-    SystemTime::UNIX_EPOCH.checked_add(Duration::new(seconds, nanoseconds))
-}
-
 fn family_is_full(thread: &Thread) -> bool {
     let census = json!({"hook_event_name": CENSUS, "session_id": thread.root});
     hook::replies(&census).filter_map(|count| count.value.as_u64()).sum::<u64>() >= MAX_MONITORS as u64
@@ -141,12 +136,13 @@ impl Adapter for CodexAdapter {
         if thread.is_some_and(|thread| call.meta.get("threadId").is_none_or(|id| *id != thread.id)) {
             return Err(CallRefusal::SharedServer);
         }
-        if call.tool != wake::INVITATION {
-            self.driver().signal(&Agent::MAIN, Signal::Acted);
-            if self.is_installed {
-                // The thread has had its greeting.
-                hosting::tell_of_others(&self.session);
-            }
+        if call.tool == wake::INVITATION {
+            return Err(CallRefusal::Invitation);
+        }
+        self.driver().signal(&Agent::MAIN, Signal::Acted);
+        if self.is_installed {
+            // The thread has had its greeting.
+            hosting::tell_of_others(&self.session);
         }
         if let Some(thread) = thread {
             self.dispatcher.reminders.follow(&Agent::MAIN, &thread.id);

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use socket2::{Domain, SockAddr, Socket, Type};
 use std::io::{self, ErrorKind};
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 use tungstenite::{Message, WebSocket};
 
 pub const SOCKET: &str = "app-server-control/app-server-control.sock";
@@ -23,6 +23,12 @@ pub struct Thread {
     is_main: bool,
     /// In seconds since 1970.
     pub created: u64,
+}
+
+/// A thread's id is a UUID that holds the time at which it was made.
+pub fn created(thread: &str) -> Option<SystemTime> {
+    let (seconds, nanoseconds) = uuid::Uuid::parse_str(thread).ok()?.get_timestamp()?.to_unix();
+    UNIX_EPOCH.checked_add(Duration::new(seconds, nanoseconds))
 }
 
 /// The socket is `AF_UNIX` on Windows too, where the standard library has none.
@@ -72,7 +78,8 @@ impl AppServer {
             id: id.into(),
             cwd: thread["cwd"].as_str().unwrap_or_default().into(),
             is_main: thread["parentThreadId"].is_null() && thread["ephemeral"] != true,
-            created: thread["createdAt"].as_u64().unwrap_or_default(),
+            // Until a thread's first prompt, its `createdAt` is the present time.
+            created: created(id).and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default().as_secs(),
         })
     }
 

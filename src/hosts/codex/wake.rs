@@ -56,9 +56,11 @@ impl Daemon {
         }
         let same = loaded.iter().find(|other| other.id == thread);
         let newest = others.filter(|other| other.cwd == own.cwd).max_by_key(|other| other.created);
-        if let Some(next) = same.or(newest) {
-            // The server's answer is that it has no such tool.
-            let _ = server.call_tool(&next.id, INVITATION);
+        // A thread that is being unloaded is still listed, and its call fails.
+        for next in same.into_iter().chain(newest) {
+            if server.call_tool(&next.id, INVITATION).is_ok() {
+                break;
+            }
         }
         true
     }

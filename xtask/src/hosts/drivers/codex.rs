@@ -38,6 +38,7 @@ impl Driver for Codex {
                 ("eager", clear_with_eager_server),
                 ("neighbour", neighbour),
                 ("terminals", terminals),
+                ("unused", unused_terminal),
                 ("sandbox", sandbox),
                 ("network", network),
                 ("managed", managed),
@@ -235,6 +236,19 @@ fn neighbour(rig: &Rig) -> Result<()> {
     rig.settle()?;
     ensure!(rig.model.last()?.text.matches("other sessions run these").count() == 1, "it was not told once");
     Ok(())
+}
+
+/// A terminal in which nobody has typed holds no wake back, and does not get the monitors at `/clear` in another.
+fn unused_terminal(rig: &Rig) -> Result<()> {
+    rig.start(&[])?;
+    let used = rig.open("b", &[])?;
+    used.turn("watch the log", [rig.tail("a.log")?])?;
+    wakes(rig, "a.log", "ERROR beside-an-unused-one")?;
+    rig.settle()?;
+    used.enter("/clear")?;
+    wait_for("the takeover", 90, || rig.trace().contains("taken over").then_some(()))?;
+    wakes(rig, "a.log", "FATAL after-clearing")?;
+    used.shows("A monitor has events").map(drop)
 }
 
 /// Of two terminals in one folder, the one that quits gets no turn, and the other is still woken.
