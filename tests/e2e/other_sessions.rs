@@ -67,6 +67,23 @@ fn a_new_session_is_told_once_and_a_twin_is_named() {
 }
 
 #[test]
+fn a_codex_thread_is_told_though_its_server_has_not_started() {
+    let world = World::new();
+    let start = |source| {
+        let input =
+            json!({"hook_event_name": "SessionStart", "session_id": "s", "source": source, "cwd": world.project});
+        crate::hooks::hook(&world, "codex", input)
+    };
+    assert_eq!(start("startup"), "");
+    let mut owner = world.server();
+    let id = task_id(&owner.monitor("sleep 100"));
+    assert_has(&start("startup"), &[TOLD, &id]);
+    assert!(!start("resume").contains("call task_list now"));
+    assert_has(&start("clear"), &[TOLD, "call task_list now"]);
+    assert_eq!(start("compact"), "");
+}
+
+#[test]
 fn its_log_is_masked_with_its_own_secrets_and_held_to_the_readers_limits() {
     let world = World::new();
     let mut command = world.tailcue(&["mcp", "--approval", "host"]);

@@ -28,7 +28,8 @@ fn two_servers_are_listed_followed_and_stopped_even_under_a_very_long_path() {
         &[
             "STATUS   AGE  EVENTS  OMITTED  MEMORY  PORTS  HOST         PROJECT  DESCRIPTION",
             &other,
-            "1        0  test-client  project  日志",
+            "1        0  ",
+            " MB  -      test-client  project  日志",
         ],
     );
 
