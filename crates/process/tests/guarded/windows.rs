@@ -28,9 +28,9 @@ pub fn entry() {
             // SAFETY: the handle is open.
             let is_set = unsafe { SetConsoleMode(console.as_raw_handle(), mode) };
             assert_ne!(is_set, 0);
-            exit(on_a_new_console(&["server"]));
+            exit(on_a_new_console(&["server", &std::process::id().to_string()]));
         }
-        [ROLE, "server"] => exit(terminal_shows_ui().into()),
+        [ROLE, "server", host] => exit(terminal_shows_ui(host.parse().ok()).into()),
         [ROLE, "code-page"] => {
             #[allow(unsafe_code)]
             // SAFETY: the call takes nothing.
