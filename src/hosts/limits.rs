@@ -85,7 +85,7 @@ pub fn clearance(host: Option<Host>, session: &Session, task: &Task, meta: &Map<
     let workspace = hosting::workspace_of(session, task);
     match Limits::read(host, &workspace, meta) {
         Ok(limits) => hosting::clearance(session, task, &workspace, limits.reads.0),
-        Err(error) => Clearance::Denied(error.to_string()),
+        Err(error) => Clearance::Unknown(error.to_string()),
     }
 }
 

@@ -25,7 +25,7 @@ use tokio::sync::Notify;
 
 /// After the end of input, replies in flight get this long to reach a client that still reads.
 const LAST_REPLIES: Duration = Duration::from_secs(1);
-/// The first call should find the monitors that were taken over. But a slow keeper must not fail the handshake.
+/// The host's first hook should find the monitors that were taken over. But a slow keeper must not fail the handshake.
 const TAKEOVER_WAIT: Duration = Duration::from_secs(2);
 
 /// Serves until stdin ends or a signal comes, and returns once every monitor has ended or passed to a successor.

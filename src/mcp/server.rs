@@ -12,7 +12,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
 use std::sync::{Arc, OnceLock};
 use tailcue::Session;
-use tailcue_session::hosting;
+use tailcue_session::{HookHandler, hosting};
 use tailcue_tools::{self as tools, CallError, Definition, Reply, Tools};
 
 pub struct Server {
@@ -115,6 +115,10 @@ impl ServerHandler for Server {
             Ok(origin) => origin.unwrap_or_default(),
             Err(refusal) => return Ok(CallToolResult::error(vec![ContentBlock::text(refusal.to_string())]).into()),
         };
+        // An earlier server may have gone just now, and its keeper's announcement may come after this call.
+        if let Some(hooks) = self.hooks.clone() {
+            let _ = tokio::task::spawn_blocking(move || hooks.take_over()).await;
+        }
         let (roots, questions) = (&self.roots, &self.questions);
         let named = context.meta.get(checkout::CWD).and_then(Value::as_str).map(Into::into);
         let cwd = named.or_else(|| self.hooks.as_ref()?.folders.of(&origin.agent));

@@ -56,6 +56,7 @@ mod routes;
 mod run;
 #[cfg(unix)]
 mod same_as_bash;
+#[cfg(unix)]
 mod states;
 mod stopping;
 #[cfg(unix)]

@@ -103,16 +103,17 @@ fn a_file_that_git_tracks_counts_whatever_the_ignore_rules_say() {
 }
 
 #[test]
-fn two_commands_that_write_what_the_other_watches_come_to_rest() {
+fn two_sessions_commands_that_write_what_the_other_watches_come_to_rest() {
     let world = World::new();
-    let mut client = world.server();
-    for (own, other) in [("a.out", "b.out"), ("b.out", "a.out")] {
+    let mut clients = [world.server(), world.server()];
+    for (client, (own, other)) in clients.iter_mut().zip([("a.out", "b.out"), ("b.out", "a.out")]) {
         let command = format!("echo run >>../runs; sleep 0.1; echo more >>{own}");
         client.call("monitor", json!({"command": command, "on_change": other}));
     }
     eventually("the loop is broken", || {
-        client.call("task_wait", json!({"timeout_ms": 100})).contains("keeps changing")
+        clients.iter_mut().any(|it| it.call("task_wait", json!({"timeout_ms": 100})).contains("keeps changing"))
     });
+    let [client, _] = &mut clients;
     client.call("task_wait", json!({"timeout_ms": 500}));
     let before = runs(&world);
     world.run(&["sleep 1"]);

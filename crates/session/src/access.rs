@@ -19,6 +19,8 @@ pub enum Clearance {
     Limited(String),
     /// It is refused, for this reason.
     Denied(String),
+    /// The rules or limits cannot be read, for this reason.
+    Unknown(String),
 }
 
 impl Clearance {
@@ -33,7 +35,7 @@ impl Clearance {
     /// Why the monitor is barred, if it is. `was_asked` if the user has said yes to it for this session's use.
     pub fn obstacle(self, was_asked: bool) -> Option<String> {
         match self {
-            Clearance::Denied(why) => Some(why),
+            Clearance::Denied(why) | Clearance::Unknown(why) => Some(why),
             Clearance::Limited(why) if !was_asked => Some(why),
             Clearance::Limited(_) | Clearance::Clear => None,
         }

@@ -2,6 +2,7 @@
 //!
 //! These are functions and not methods, so that they stay out of the `tailcue` library, which re-exports the types.
 
+use crate::takeover::Postponed;
 use crate::task::label;
 use crate::{Clearance, Event, HookHandler, Launch, Monitor, MonitorArgs, Prepared, Session, SessionBuilder};
 use crate::{StartError, Task, TaskId, others};
@@ -85,6 +86,12 @@ pub fn knows_of_others(session: &Session) -> bool {
 /// Notes that it is being told, and returns whether that is news.
 pub fn tell_of_others(session: &Session) -> bool {
     !std::mem::replace(&mut session.shared.table().knows_of_others, true)
+}
+
+/// A line for each monitor whose takeover has been postponed.
+pub fn postponed(session: &Session) -> Vec<String> {
+    let line = |it: &Postponed| format!("tailcue: {:?} {}", it.task.description, it.explanation());
+    session.shared.table().postponed.iter().map(line).collect()
 }
 
 /// Whether the session has started this monitor or taken it over.

@@ -141,6 +141,9 @@ impl Monitor {
     }
 
     fn log(&self, query: &LogQuery) -> io::Result<Log> {
+        if self.shared.table().barred.contains(&self.id) {
+            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "this session's rules bar its command"));
+        }
         let grep = query.grep.as_deref().map(Pattern::new).transpose();
         let grep = grep.map_err(|error| io::Error::new(io::ErrorKind::InvalidInput, error))?;
         let mut log = Log::of(&self.shared.store, self.id).matching(grep);

@@ -3,7 +3,8 @@
 use crate::files::{FileNews, FileWatch, Globs};
 use crate::notes;
 use crate::permit::{Permit, Revoked};
-use crate::schedule::{Runs, Schedule};
+use crate::schedule::Schedule;
+use crate::store::Runs;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
 use std::io;
@@ -190,14 +191,14 @@ impl Remote {
     /// For a command that is run again this long after each run.
     pub(crate) fn every(interval: Duration) -> Self {
         let remote = Remote::default();
-        remote.current().schedule = Some(Schedule::new(Some(interval), Runs::default(), SystemTime::now()));
+        remote.current().schedule = Some(Schedule::new(Some(interval), None, SystemTime::now()));
         remote
     }
 
     /// For a command that is run again when these files change.
     pub(crate) fn on_change(globs: Globs, runs: Runs, hints: &mut Vec<String>) -> io::Result<Self> {
         let remote = Remote::default();
-        remote.current().schedule = Some(Schedule::new(None, runs, SystemTime::now()));
+        remote.current().schedule = Some(Schedule::new(None, Some(runs), SystemTime::now()));
         let weak = Arc::downgrade(&remote.0);
         let files = FileWatch::start(globs, hints, move |report| {
             if let Some(remote) = weak.upgrade() {

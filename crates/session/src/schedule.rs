@@ -5,10 +5,9 @@
 //! next save would fall, and only then is taken for the command's own.
 
 use crate::files::Changed;
-use parking_lot::Mutex;
+use crate::store::{Run, Runs};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 /// After a file has changed in this many runs in a row, the next comes after a pause. After that many, none does.
@@ -30,19 +29,11 @@ enum Next {
     NotYet,
 }
 
-/// The runs of all of a session's commands under `on_change`. One may write what another watches.
-#[derive(Clone, Default)]
-pub(crate) struct Runs(Arc<Mutex<RunCount>>);
-
-#[derive(Clone, Copy, Default)]
-struct RunCount {
-    under_way: usize,
-    last_end: Option<SystemTime>,
-}
-
 pub(crate) struct Schedule {
     every: Option<Duration>,
-    runs: Runs,
+    /// Those of the whole project, and this one's place among them. A poll has neither.
+    runs: Option<Runs>,
+    run: Option<Run>,
     next: Next,
     began: SystemTime,
     ended: Option<SystemTime>,
@@ -60,10 +51,10 @@ pub(crate) struct Schedule {
 
 impl Schedule {
     /// The first run begins. Without `every`, changes start the others.
-    pub(crate) fn new(every: Option<Duration>, runs: Runs, now: SystemTime) -> Self {
-        runs.0.lock().under_way += 1;
+    pub(crate) fn new(every: Option<Duration>, runs: Option<Runs>, now: SystemTime) -> Self {
         Schedule {
             every,
+            run: runs.as_ref().and_then(Runs::begin),
             runs,
             next: Next::NotYet,
             began: now,
@@ -87,12 +78,8 @@ impl Schedule {
     }
 
     pub(crate) fn end_run(&mut self, now: SystemTime) {
-        if self.ended.is_none() {
-            self.ended = Some(now);
-            let mut runs = self.runs.0.lock();
-            runs.under_way -= 1;
-            runs.last_end = Some(now);
-        }
+        self.ended.get_or_insert(now);
+        self.run = None;
     }
 
     /// How long after the end of the run the next one is due, if it is.
@@ -108,13 +95,13 @@ impl Schedule {
     /// Takes in changes. Returns the first in this run that is taken for the command's own.
     pub(crate) fn note(&mut self, changes: Vec<Changed>) -> Option<PathBuf> {
         let mut first_held = None;
+        let quiet_since = self.runs.as_ref().map_or(self.ended, Runs::quiet_since);
         for Changed { path, at } in changes {
             let name = name(&path);
-            let RunCount { under_way, last_end } = *self.runs.0.lock();
             if at + SLACK < self.began || self.ended.is_some_and(|ended| at > ended + SLACK) {
                 self.streaks.remove(&name);
                 self.written.remove(&name);
-                if under_way == 0 && last_end.is_none_or(|ended| at > ended + SLACK) {
+                if quiet_since.is_some_and(|since| at > since + SLACK) {
                     self.chain = 0;
                 }
             } else {
@@ -138,12 +125,6 @@ impl Schedule {
         if self.next == Next::AfterPause || self.held_since.is_some_and(|held| held <= since) {
             self.next = Next::AtOnce;
         }
-    }
-}
-
-impl Drop for Schedule {
-    fn drop(&mut self) {
-        self.end_run(SystemTime::now());
     }
 }
 
@@ -176,7 +157,7 @@ mod tests {
 
     #[test]
     fn a_file_that_changes_in_every_run_stops_starting_them_until_a_check_asks() {
-        let mut schedule = Schedule::new(None, Runs::default(), second(0));
+        let mut schedule = Schedule::new(None, None, second(0));
         let rests: Vec<_> = (0..4).map(|n| run_writing(&mut schedule, n, &format!("report{n}.txt"))).collect();
         assert_eq!(rests, [Some(0), Some(2), Some(2), None]);
         schedule.run_now(second(30));
@@ -187,7 +168,7 @@ mod tests {
 
     #[test]
     fn a_file_that_also_changes_between_runs_is_not_the_commands_own() {
-        let mut schedule = Schedule::new(None, Runs::default(), second(0));
+        let mut schedule = Schedule::new(None, None, second(0));
         for n in 0..30 {
             assert_eq!(run_writing(&mut schedule, n, "lib.rs").map(|_| n), Some(n));
             if n % 3 == 2 {
@@ -198,7 +179,7 @@ mod tests {
 
     #[test]
     fn edits_that_are_each_followed_by_a_check_are_never_the_commands_own() {
-        let mut schedule = Schedule::new(None, Runs::default(), second(0));
+        let mut schedule = Schedule::new(None, None, second(0));
         for n in 0..30 {
             assert_eq!(run_writing(&mut schedule, n, "lib.rs"), Some(0));
             schedule.run_now(second(10 * n + 2));
@@ -207,7 +188,7 @@ mod tests {
 
     #[test]
     fn files_with_ever_new_names_do_not_loop_for_ever() {
-        let mut schedule = Schedule::new(None, Runs::default(), second(0));
+        let mut schedule = Schedule::new(None, None, second(0));
         assert!((0..20).any(|n| run_writing(&mut schedule, n, &"x".repeat(n as usize + 1)).is_none()));
     }
 }

@@ -23,6 +23,8 @@ pub struct Session {
     pub(crate) workspace: Workspace,
     policy: PolicySource,
     overflow: Option<Overflow>,
+    /// Held during a takeover, so that a call which waits for it never sees only some of the monitors.
+    pub(crate) taking_over: Mutex<()>,
 }
 
 impl SessionBuilder {
@@ -47,10 +49,9 @@ impl SessionBuilder {
             environment,
             guardian,
             host: Mutex::new(label(&host)),
-            runs: Default::default(),
             exclusive: Mutex::default(),
         };
-        Ok(Session { shared, starter, workspace, policy, overflow })
+        Ok(Session { shared, starter, workspace, policy, overflow, taking_over: Mutex::default() })
     }
 }
 
@@ -101,7 +102,7 @@ impl Session {
         let workspace = workspace.clone().with_environment(self.starter.environment.variables());
         match self.policy.load(&workspace) {
             Ok((policy, _)) => Clearance::of(policy.with_limits(limits).check(&task.command, Some(&task.directory))),
-            Err(error) => Clearance::Denied(error.to_string()),
+            Err(error) => Clearance::Unknown(error.to_string()),
         }
     }
 

@@ -56,9 +56,14 @@ impl Shared {
 
     /// The table, once no delivery is being rendered, so that a queue can be taken out whole. For an abandoned session.
     pub(crate) fn table_without_drafts(&self) -> MutexGuard<'_, Table> {
+        self.table_after(DRAFT_TIMEOUT, |table| table.inbox.has_draft_out())
+    }
+
+    /// The table, once it is no longer `busy` or after `timeout`.
+    pub(crate) fn table_after(&self, timeout: Duration, busy: impl Fn(&Table) -> bool) -> MutexGuard<'_, Table> {
         let mut table = self.table();
-        let deadline = Instant::now() + DRAFT_TIMEOUT;
-        while table.inbox.has_draft_out() && Instant::now() < deadline {
+        let deadline = Instant::now() + timeout;
+        while busy(&table) && Instant::now() < deadline {
             self.wait_for_change(&mut table, deadline);
         }
         table

@@ -8,8 +8,8 @@ use crate::followed::FollowedFiles;
 use crate::monitor::Monitor;
 use crate::pump::Pump;
 use crate::runner::{Ports, Remote, Runner};
-use crate::schedule::Runs;
 use crate::shared::Shared;
+use crate::store::Runs;
 use crate::table::Running;
 use crate::task::{label, now_ms};
 use crate::watcher::Watcher;
@@ -44,7 +44,6 @@ pub(crate) struct Starter {
     pub(crate) environment: Environment,
     pub(crate) guardian: Option<PathBuf>,
     pub(crate) host: Mutex<String>,
-    pub(crate) runs: Runs,
     /// Held by a start that replaces a monitor or claims a port, so that two at once cannot both succeed.
     pub(crate) exclusive: Mutex<()>,
 }
@@ -160,7 +159,7 @@ impl Starter {
         let Launch { setup, approved, permit, .. } = launch;
         let options = launch.options();
         let remote = match (&setup.globs, options.every) {
-            (Some(globs), _) => Remote::on_change(globs.clone(), self.runs.clone(), hints)?,
+            (Some(globs), _) => Remote::on_change(globs.clone(), Runs::of(&self.shared.store, &setup.project), hints)?,
             (None, Some(interval)) => Remote::every(interval),
             (None, None) => Remote::default(),
         };

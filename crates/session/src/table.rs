@@ -7,7 +7,7 @@ use crate::command::PumpHandle;
 use crate::conversations::Conversations;
 use crate::inbox::{Draft, Inbox};
 use crate::runner::Ports;
-use crate::takeover::{Custody, Report};
+use crate::takeover::{Custody, Postponed, Report};
 use crate::unresolved::{Unresolved, is_restart};
 use crate::{Agent, Cause, MAX_MONITORS, MonitorArgs, Scope, StartError, Status, Task, TaskId};
 use std::collections::{HashMap, HashSet, VecDeque};
@@ -36,6 +36,10 @@ pub(crate) struct Table {
     pub(crate) custody: Custody,
     /// The monitors whose commands a person has said yes to.
     pub(crate) asked: HashSet<TaskId>,
+    /// Those of an earlier session whose commands this one's rules bar. Their logs are not read here.
+    pub(crate) barred: HashSet<TaskId>,
+    /// Those of an earlier session that could not be taken over at the last try.
+    pub(crate) postponed: Vec<Postponed>,
     /// The agent has been told what other sessions run.
     pub(crate) knows_of_others: bool,
     /// For the logs of earlier sessions, if their commands had other variables than this session has.
@@ -72,6 +76,11 @@ impl Table {
     /// The running monitors, then the most recently finished.
     pub(crate) fn tasks(&self) -> impl Iterator<Item = &Task> {
         self.running.iter().map(|running| &running.task).chain(self.finished.iter().rev())
+    }
+
+    /// The inbox may hold an ending for longer than the finished monitors are remembered.
+    pub(crate) fn task(&self, id: TaskId) -> Option<&Task> {
+        self.tasks().chain(self.inbox.tasks()).find(|task| task.task_id == id)
     }
 
     pub(crate) fn check_room(&self) -> Result<(), StartError> {
@@ -115,12 +124,12 @@ impl Table {
             Some(outbox) => outbox.push_back(Report::Ended { task: Box::new(task.clone()), was_watching }),
             None => self.inbox.end(task, Instant::now()),
         }
-        self.add_finished(task, was_watching);
+        self.add_finished(task, self.owner_of(task.task_id), was_watching);
     }
 
-    pub(crate) fn add_finished(&mut self, task: &Task, was_watching: bool) {
+    pub(crate) fn add_finished(&mut self, task: &Task, owner: Agent, was_watching: bool) {
         if task.status() == Status::Failed || (was_watching && task.status() != Status::Cancelled) {
-            self.unresolved.push(Unresolved { id: task.task_id, owner: self.owner_of(task.task_id), was_watching });
+            self.unresolved.push(Unresolved { id: task.task_id, owner, was_watching });
         }
         self.running.retain(|running| running.task.task_id != task.task_id);
         if self.finished.len() == FINISHED_KEPT
@@ -145,8 +154,9 @@ impl Table {
         running.map(|it| self.owner_of(it.task.task_id)).chain(ended.map(|it| it.owner.clone())).collect()
     }
 
-    fn owner_of(&self, id: TaskId) -> Agent {
-        self.inbox.agent_of(id).cloned().unwrap_or_default()
+    pub(crate) fn owner_of(&self, id: TaskId) -> Agent {
+        let of_ended = || self.unresolved.iter().find(|it| it.id == id).map(|it| &it.owner);
+        self.inbox.agent_of(id).or_else(of_ended).cloned().unwrap_or_default()
     }
 
     pub(crate) fn hand_over(&mut self, from: &Agent, to: &Agent) {

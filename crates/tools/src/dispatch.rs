@@ -112,6 +112,7 @@ async fn with_pending(call: &Call<'_>, mut text: String) -> Reply {
             text = format!("{text}\n{line}");
         }
     }
+    text += &others::postponed(call.session);
     let lease = call.events_after(&text).await;
     Reply::with_events(text, lease)
 }

@@ -34,6 +34,11 @@ pub fn introduction(session: &Session, project: &Path, frame: Frame) -> Option<S
     ))
 }
 
+/// What to add to a reply: a new line for each monitor whose takeover has been postponed.
+pub(crate) fn postponed(session: &Session) -> String {
+    hosting::postponed(session).iter().map(|line| format!("\n{}", Frame::Xml.escape(line))).collect()
+}
+
 /// The one that runs the same command in the same folder as `task`.
 pub(crate) fn twin(session: &Session, task: &Task) -> Option<TaskId> {
     let is_twin = |other: &&Task| other.command == task.command && other.directory == task.directory;

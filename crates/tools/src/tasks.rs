@@ -4,6 +4,7 @@ use crate::arguments::Argument;
 use crate::arguments::Kind::{Number, Text};
 use crate::call::{Call, Output, unknown};
 use crate::failure::Failure;
+use crate::others;
 use crate::unblock::unblock;
 use std::path::Path;
 use std::sync::Arc;
@@ -142,7 +143,7 @@ pub async fn wait(call: &Call<'_>, args: WaitArgs) -> Result<Output, Failure> {
             }
             (Woken::NothingRuns, _) => "No monitor is running and nothing is pending.".into(),
         };
-        return Ok(Output::WithEvents(text, None));
+        return Ok(Output::WithEvents(text + &others::postponed(session), None));
     }
 }
 

@@ -4,7 +4,7 @@ mod edits;
 mod wait;
 
 use crate::shared::Shared;
-use crate::table::Running;
+use crate::table::{Running, Table};
 use crate::task::label;
 use crate::{Frame, Lease, LogQuery, Monitor, PREAMBLE, Status, Task};
 use edits::Edit;
@@ -60,19 +60,7 @@ impl Check {
             let line = describe(seen, &answer, &waited);
             answers.push((seen.task.clone(), answer, line));
         }
-        for Running { task, .. } in shared.table().running.iter().filter(|running| !is_here(&running.task)) {
-            let line = format!("is not counted: it watches another checkout, {}.", task.project.display());
-            answers.push((task.clone(), Contribution::NotCounted, line));
-        }
-        for task in shared.table().unresolved().filter(|task| is_here(task)) {
-            let cause = task.ending.map(|ending| ending.cause.to_string()).unwrap_or_default();
-            let line = format!("has ended ({cause}). Start it again, or pass it to task_stop to leave it out.");
-            let answer = match task.status() {
-                Status::Failed => Contribution::Failing(vec![last_lines(task)]),
-                _ => Contribution::Unknown("has ended".into()),
-            };
-            answers.push((task.clone(), answer, line));
-        }
+        answers.extend(unwatched(&shared.table(), &waited, &is_here));
         let (state, why) = add_up(&answers, &waited);
         let mut failed: Vec<(&Task, RangeInclusive<u64>)> = Vec::new();
         for (task, answer, _) in &answers {
@@ -120,6 +108,34 @@ impl Check {
         }
         lines.join("\n")
     }
+}
+
+/// The answers for the monitors that the check has not watched running.
+fn unwatched(table: &Table, waited: &Waited, is_here: &dyn Fn(&Task) -> bool) -> Vec<(Task, Contribution, String)> {
+    let mut answers = Vec::new();
+    for Running { task, .. } in &table.running {
+        if !is_here(task) {
+            let line = format!("is not counted: it watches another checkout, {}.", task.project.display());
+            answers.push((task.clone(), Contribution::NotCounted, line));
+        } else if waited.running.iter().all(|seen| seen.task.task_id != task.task_id) {
+            let answer = Contribution::Unknown("came during this check. Call task_check again".into());
+            answers.push((task.clone(), answer, "was not checked.".into()));
+        }
+    }
+    for postponed in table.postponed.iter().filter(|postponed| is_here(&postponed.task)) {
+        let line = Frame::Xml.escape(&postponed.explanation()).to_string();
+        answers.push((postponed.task.clone(), Contribution::Unknown("has not been taken over".into()), line));
+    }
+    for task in table.unresolved().filter(|task| is_here(task)) {
+        let cause = task.ending.map(|ending| ending.cause.to_string()).unwrap_or_default();
+        let line = format!("has ended ({cause}). Start it again, or pass it to task_stop to leave it out.");
+        let answer = match task.status() {
+            Status::Failed if !table.barred.contains(&task.task_id) => Contribution::Failing(vec![last_lines(task)]),
+            _ => Contribution::Unknown("has ended".into()),
+        };
+        answers.push((task.clone(), answer, line));
+    }
+    answers
 }
 
 fn answer(seen: &Seen, waited: &Waited) -> Contribution {

@@ -71,9 +71,9 @@ impl Owner {
         self.ask(request, LIST_TIMEOUT).unwrap_or_default()
     }
 
-    /// Returns once it has taken over what it will.
-    pub(crate) fn announce(&self) {
-        let _ = self.connect().and_then(|connection| exchange(&connection, &Request::Announce, TAKEOVER_TIMEOUT));
+    /// Has it take over what it will, and returns the monitors that it has postponed.
+    pub(crate) fn announce(&self) -> Vec<TaskId> {
+        self.ask(&Request::Announce, TAKEOVER_TIMEOUT).into_iter().flatten().map(|task| task.task_id).collect()
     }
 
     pub(crate) fn offers(&self) -> Option<Offers> {

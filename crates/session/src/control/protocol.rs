@@ -34,7 +34,7 @@ pub enum Request {
     },
     /// `doctor` asks how events are reaching the agent.
     Diagnose,
-    /// A keeper of the same host has monitors to be taken over. The answer comes once the session has looked.
+    /// A keeper of the same host has monitors to be taken over. The answer lists those that the session has postponed.
     Announce,
     /// A new session asks which monitors it could take over.
     Offers,
@@ -95,13 +95,15 @@ pub struct Offers {
     pub monitors: Vec<Offer>,
 }
 
-/// A monitor that waits for a successor. It may have ended, with news that nobody has heard.
+/// A monitor that waits for a successor. It may have ended, with news that nobody has heard or a place in the checks.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Offer {
     /// Its record.
     pub task: Task,
     /// A person said yes to its command.
     pub was_asked: bool,
+    /// It has ended, and was meant to run on.
+    pub was_watching: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -130,10 +130,12 @@ fn answer(mut connection: &Connection, control: &Control) -> io::Result<()> {
         }
         Ok(Request::Announce) => {
             connection.write_all(SIGN_OF_LIFE)?;
+            let mut tasks = Vec::new();
             if let Some(handler) = control.hook_handler() {
                 handler.take_over();
+                tasks.extend(shared.table().postponed.iter().map(|postponed| postponed.task.clone()));
             }
-            Response::Tasks { tasks: Vec::new() }
+            Response::Tasks { tasks }
         }
         Ok(Request::Offers) => Response::Offers(takeover::offers(shared)),
         Ok(Request::Subscribe { task_id }) => return takeover::lend(shared, task_id, connection),

@@ -3,12 +3,16 @@
 //! Choosing the lines is slow, so a content is taken out of its queue and rendered with no lock held.
 
 use super::frame::{Frame, Notification};
-use super::pending::{Pending, Untold};
+use super::pending::{Pending, Takeover, Untold};
 use crate::{Status, Task, Wake, notes};
 use std::time::Instant;
 use tailcue_stream::{Occasion, Reason, Report, State, cut};
 
 const LAST_LINE_CHARS: usize = 200;
+
+const TAKEN_OVER: &str = "[tailcue: taken over from an earlier session, and still running. Do not start it again]";
+const NO_TYPING: &str = "[tailcue: it can no longer be typed into. If you must type, start it again with replace]";
+const ENDED_SINCE: &str = "[tailcue: it ran for an earlier session]";
 
 pub(super) struct Content {
     pub(super) task: Task,
@@ -57,6 +61,17 @@ impl Content {
         }
     }
 
+    /// What has happened, in a few words.
+    pub(super) fn news(&self) -> String {
+        match (self.task.ending, self.reason) {
+            (Some(ending), _) if ending.cause.status() == Status::Failed => format!("failed, {}", ending.cause),
+            (Some(ending), _) => ending.cause.to_string(),
+            (None, Some(reason)) => reason.to_string(),
+            (None, None) if self.pending.takeover.is_some() => "taken over".into(),
+            (None, None) => "more output".into(),
+        }
+    }
+
     /// Its lines where room is no limit. Choosing them is most of the cost of a delivery, so it is done once.
     pub(super) fn full_report(&self) -> Report {
         self.report(usize::MAX)
@@ -94,10 +109,17 @@ impl Content {
 
     /// The report's `text`, then tailcue's own words. News that has neither repeats the command's last line.
     fn output(&self, text: String) -> String {
-        let mut output = self.pending.notices.clone();
+        let mut output = Vec::new();
         if !text.is_empty() {
-            output.insert(0, text);
+            output.push(text);
         }
+        match self.pending.takeover {
+            None => {}
+            Some(_) if self.task.ending.is_some() => output.push(ENDED_SINCE.into()),
+            Some(Takeover { was_interactive: false }) => output.push(TAKEN_OVER.into()),
+            Some(Takeover { was_interactive: true }) => output.extend([TAKEN_OVER.into(), NO_TYPING.into()]),
+        }
+        output.extend(self.pending.notices.iter().cloned());
         if let Untold { endings: endings @ 1.., failed } = self.pending.untold {
             output.push(format!(
                 "[tailcue: too many to report: {endings} more ended earlier, and {failed} of those failed]"
@@ -116,6 +138,7 @@ impl Content {
     }
 
     fn render(&self, Report { text, lines, .. }: Report, frame: Frame, is_one_element: bool) -> Rendered {
+        let has_no_lines = text.is_empty();
         let output = self.output(text);
         let mut task = self.task.clone();
         task.tally.omitted = (task.tally.omitted + task.tally.shown).saturating_sub(self.shown + lines.len() as u64);
@@ -126,7 +149,7 @@ impl Content {
         };
         let mut elements = match task.ending.filter(|_| self.pending.has_ending) {
             None => vec![running(output)],
-            Some(ending) if is_one_element || output.is_empty() || self.pending.is_repeat => {
+            Some(ending) if is_one_element || has_no_lines || self.pending.is_repeat => {
                 vec![Notification::ending(&task, ending.cause, &output)]
             }
             Some(ending) => vec![running(output), Notification::ending(&task, ending.cause, "")],

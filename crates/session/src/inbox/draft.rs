@@ -41,7 +41,7 @@ impl RenderedDraft {
 
 /// What a delivery says before its notifications.
 fn head(contents: &[Content], frame: Frame) -> String {
-    let news: Vec<_> = contents.iter().map(|content| (&content.task, content.reason)).collect();
+    let news: Vec<_> = contents.iter().map(|content| (&content.task, content.news())).collect();
     let is_repeat = contents.iter().any(|content| content.pending.is_repeat);
     format!("{}\n{PREAMBLE}", frame::headline(&news, is_repeat, frame))
 }

@@ -15,15 +15,9 @@ const HEADLINE_MONITORS: usize = 3;
 const HEADLINE_NAME_CHARS: usize = 40;
 
 /// A delivery's first line, which is all that some hosts show the person: what has happened to each monitor.
-pub(super) fn headline(news: &[(&Task, Option<Reason>)], is_repeat: bool, frame: Frame) -> String {
+pub(super) fn headline(news: &[(&Task, String)], is_repeat: bool, frame: Frame) -> String {
     let mut parts = Vec::new();
-    for (task, reason) in news.iter().take(HEADLINE_MONITORS) {
-        let what = match (task.ending, reason) {
-            (Some(ending), _) if ending.cause.status() == Status::Failed => format!("failed, {}", ending.cause),
-            (Some(ending), _) => ending.cause.to_string(),
-            (None, Some(reason)) => reason.to_string(),
-            (None, None) => "more output".into(),
-        };
+    for (task, what) in news.iter().take(HEADLINE_MONITORS) {
         parts.push(format!("\"{}\": {what}", one_line(&task.description, HEADLINE_NAME_CHARS)));
     }
     if news.len() > HEADLINE_MONITORS {

@@ -147,7 +147,10 @@ impl Inbox {
     }
 
     pub(crate) fn put_in(&mut self, undelivered: Undelivered, now: Instant) {
-        self.queues.push(Queue::unpack(undelivered, now));
+        let queue = Queue::unpack(undelivered, now);
+        if !queue.is_done() {
+            self.queues.push(queue);
+        }
     }
 
     pub(crate) fn hand_over(&mut self, from: &Agent, to: &Agent) {

@@ -24,6 +24,14 @@ pub(super) struct Pending {
     pub(super) event_at: Option<Instant>,
     /// Some of it went out in a delivery that was not confirmed.
     pub(super) is_repeat: bool,
+    /// A takeover that the agent has not been told of.
+    pub(super) takeover: Option<Takeover>,
+}
+
+/// The words for it are chosen on delivery, since the monitor may have ended by then.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Takeover {
+    pub(super) was_interactive: bool,
 }
 
 /// Other monitors' endings, for which the inbox had no room.
@@ -42,7 +50,8 @@ impl Untold {
 
 impl Pending {
     pub(super) fn is_empty(&self) -> bool {
-        self.backlog.is_empty() && self.notices.is_empty() && self.stalled_for.is_none() && !self.has_ending
+        let has_notice = !self.notices.is_empty() || self.stalled_for.is_some() || self.takeover.is_some();
+        self.backlog.is_empty() && !has_notice && !self.has_ending
     }
 
     pub(super) fn add_events(&mut self, more: RangeInclusive<u64>) {
@@ -78,5 +87,6 @@ impl Pending {
         self.news_at = self.news_at.max(taken.news_at);
         self.event_at = self.event_at.max(taken.event_at);
         self.is_repeat |= taken.is_repeat;
+        self.takeover = self.takeover.or(taken.takeover);
     }
 }

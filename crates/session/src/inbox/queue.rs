@@ -1,7 +1,7 @@
 //! What one monitor has for the agent: its backlog, its reasons for a wake, and its ending.
 
 use super::content::Content;
-use super::pending::{Pending, Untold};
+use super::pending::{Pending, Takeover, Untold};
 use super::wake::WakeClock;
 use crate::batch::Batch;
 use crate::{Agent, Status, Task, Wake, notes};
@@ -62,11 +62,17 @@ pub(crate) struct Undelivered {
 }
 
 impl Undelivered {
-    /// Adds a word from tailcue that wakes nobody.
-    pub(crate) fn add_notice(&mut self, text: &str) {
-        let notice = format!("[tailcue: {text}]");
-        self.pending.notices.retain(|earlier| *earlier != notice);
-        self.pending.notices.insert(0, notice);
+    /// For an ended monitor of which the agent has heard all.
+    pub(crate) fn nothing(task: Task, agent: Agent) -> Self {
+        let now = Instant::now();
+        Queue::new(task, agent, Wake::Auto, now).pack(now)
+    }
+
+    /// Has the next delivery say that it was taken over. That wakes nobody.
+    pub(crate) fn note_takeover(&mut self, was_interactive: bool) {
+        if self.task.ending.is_none() || self.pending.has_ending {
+            self.pending.takeover = Some(Takeover { was_interactive });
+        }
     }
 }
 

@@ -3,9 +3,8 @@
 //! Each has a file named for the conversation, which is empty until the conversation is told of its ending.
 //! The record stays as it is, and the file is pruned with the log.
 
-use super::Store;
+use super::{Store, hashed_name};
 use crate::{Task, TaskId};
-use sha2::{Digest, Sha256};
 use std::io::Write;
 use std::path::PathBuf;
 use tailcue_process::private_file;
@@ -26,8 +25,7 @@ impl PartialEq for Conversation {
 impl Conversation {
     /// The conversation that its host knows by `id`, which may be any text.
     pub fn new(store: &Store, id: &str) -> Self {
-        let hash: String = Sha256::digest(id).iter().take(16).map(|byte| format!("{byte:02x}")).collect();
-        Conversation { store: store.clone(), file_name: format!("conversation-{hash}") }
+        Conversation { store: store.clone(), file_name: format!("conversation-{}", hashed_name(id)) }
     }
 
     /// Whether a monitor belongs to it.

@@ -6,6 +6,7 @@
 //! tasks/<id>/<offset>-<line>.log   a segment of the raw output
 //! tasks/<id>/given                 the numbers of the lines that the agent was given
 //! tasks/<id>/conversation-<hash>   one for each conversation that it belongs to
+//! runs/<hash>                      one for each project, locked while a command under `on_change` runs there
 //! sockets/<name>                   where a session answers
 //! ```
 
@@ -16,6 +17,7 @@ mod marks;
 mod prune;
 mod reader;
 mod record;
+mod runs;
 mod segment;
 mod writer;
 
@@ -23,11 +25,13 @@ pub use conversation::Conversation;
 pub use line::LogLine;
 pub use log::Log;
 pub use reader::LogReader;
+pub(crate) use runs::{Run, Runs};
 pub use writer::LogLimits;
 pub(crate) use writer::TaskWriter;
 
 use crate::{Task, TaskId, UnknownTask};
 use etcetera::BaseStrategy;
+use sha2::{Digest, Sha256};
 use std::path::{Path, PathBuf};
 use tailcue_stream::Fingerprint;
 
@@ -118,6 +122,11 @@ impl Store {
     fn task_dir(&self, id: TaskId) -> PathBuf {
         self.tasks_dir().join(id.to_string())
     }
+}
+
+/// A file name that stands for any text.
+fn hashed_name(text: &str) -> String {
+    Sha256::digest(text).iter().take(16).map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// A file's time of change plus its size. Appends within one tick of the clock move only the size.

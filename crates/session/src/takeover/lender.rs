@@ -52,7 +52,10 @@ pub(crate) fn lend(shared: &Arc<Shared>, id: TaskId, connection: &Connection) ->
 fn take_out(shared: &Shared, id: TaskId) -> Option<(Handover, Instant)> {
     let mut table = shared.table_without_drafts();
     let since = table.custody.unclaimed.remove(&id)?;
-    let mut undelivered = table.inbox.take_out(id, Instant::now())?;
+    let mut undelivered = match table.inbox.take_out(id, Instant::now()) {
+        Some(undelivered) => undelivered,
+        None => Undelivered::nothing(table.task(id)?.clone(), table.owner_of(id)),
+    };
     undelivered.agent = table.family.top_of(&undelivered.agent);
     let phase = match table.running(id) {
         Some(running) => Phase::Running(Box::new(Entry::of(running))),

@@ -83,10 +83,13 @@ fn take_reports(shared: &Shared, id: TaskId, connection: &Connection, unanswered
     shared.notify();
 }
 
-fn give_back(shared: &Shared, id: TaskId, connection: &Connection) {
+fn give_back(shared: &Shared, id: TaskId, mut connection: &Connection) {
     let undelivered = shared.table_without_drafts().inbox.take_out(id, Instant::now());
-    if let Some(undelivered) = undelivered {
-        let _ = write_message(connection, &Order::GiveBack(Box::new(undelivered)));
+    if let Some(undelivered) = undelivered
+        && write_message(connection, &Order::GiveBack(Box::new(undelivered))).is_ok()
+    {
+        // The keeper closes the connection once it has the monitor on offer.
+        let _ = io::copy(&mut connection, &mut io::sink());
     }
     // This comes last, since this process may exit once it has no monitors.
     shared.table().running.retain(|running| running.task.task_id != id);

@@ -21,4 +21,5 @@ pub(crate) use keeper::{end_declined, offers};
 pub(crate) use lender::lend;
 pub(crate) use link::Link;
 pub(crate) use protocol::{Order, Report};
+pub(crate) use successor::Postponed;
 pub use successor::{Agents, take_over};

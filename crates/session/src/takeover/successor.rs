@@ -4,7 +4,7 @@ use super::Link;
 use super::protocol::{Handover, Order, Phase, VERSION};
 use crate::command::PumpHandle;
 use crate::shared::Shared;
-use crate::{Agent, Cause, Clearance, Offer, Offers, Owner, Request, Session, Task, TaskId, Wake};
+use crate::{Agent, Cause, Clearance, Offer, Offers, Owner, Request, Session, Task, Wake};
 use crate::{one_line, read_message, write_message};
 use std::io::{self, BufReader};
 use std::sync::Arc;
@@ -13,9 +13,18 @@ use std::time::{Duration, Instant};
 const HANDOVER_TIMEOUT: Duration = Duration::from_secs(10);
 const NOTE_CHARS: usize = 600;
 
-const TAKEN_OVER: &str = "taken over from an earlier session, and still running. Do not start it again";
-const NO_TYPING: &str = "it can no longer be typed into. If you must type, start it again with replace";
-const ENDED_MEANWHILE: &str = "it ran for an earlier session";
+/// A monitor that cannot be taken over for now. Its keeper lets it run for as long as a successor says so.
+pub(crate) struct Postponed {
+    pub(crate) task: Task,
+    why: String,
+}
+
+impl Postponed {
+    /// What the agent is told, after the monitor's name.
+    pub(crate) fn explanation(&self) -> String {
+        format!("cannot be taken over from an earlier session for now, so its events wait. {}", self.why)
+    }
+}
 
 /// Which agents get the monitors that are taken over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +36,8 @@ pub enum Agents {
 }
 
 /// Takes over what earlier sessions under the same host process have left in this project. A monitor that this
-/// session's `clearance` bars is ended instead. The agent is told either way.
+/// session's `clearance` bars is ended instead, and one that cannot be judged or has no room is postponed. The agent
+/// is told in each case.
 ///
 /// `is_successor` is asked only if there is anything to take.
 pub fn take_over(
@@ -36,8 +46,10 @@ pub fn take_over(
     is_successor: impl Fn() -> bool,
     clearance: impl Fn(&Task) -> Clearance,
 ) {
+    let _turn = session.taking_over.lock();
     let shared = &session.shared;
     let host = session.starter.host.lock().clone();
+    let mut postponed = Vec::new();
     for keeper in Owner::siblings(&shared.store, &shared.name) {
         let Some(Offers { version, root, opened_ms, mut monitors }) = keeper.offers() else { continue };
         let is_same_root = root == shared.root.to_string_lossy();
@@ -47,33 +59,56 @@ pub fn take_over(
             continue;
         }
         for offer in monitors {
-            let id = offer.task.task_id;
-            if let Some(why) = clearance(&offer.task).obstacle(offer.was_asked) {
-                let why = format!("An earlier session started it, and this one may not take it over. {why}");
-                decline(shared, &keeper, id, Cause::NoLongerAllowed, &why);
-            } else if version != VERSION {
-                let why = format!("tailcue {version} started it, and {VERSION} cannot take it over. Read its log.");
-                if let Some(task) = decline(shared, &keeper, id, Cause::OwnerExited, &why) {
-                    shared.table().add_finished(&task, offer.task.ending.is_none());
-                }
-            } else if let Err(error) = subscribe(shared, &keeper, &offer, agents) {
-                tracing::info!(task = %id, kind = %error.kind(), "not taken over");
+            let why_not_now = match clearance(&offer.task) {
+                Clearance::Unknown(why) => Some(why),
+                known => take(shared, &keeper, &offer, &version, known, agents).err().map(|error| error.to_string()),
+            };
+            if let Some(why) = why_not_now {
+                tracing::info!(task = %offer.task.task_id, "postponed");
+                postponed.push(Postponed { task: offer.task, why: one_line(&shared.masker.mask(&why), NOTE_CHARS) });
             }
         }
     }
+    shared.table().postponed = postponed;
 }
 
-/// Ends the monitor, tells the agent that and why, and returns it. None of its output is passed on.
-fn decline(shared: &Shared, keeper: &Owner, id: TaskId, cause: Cause, why: &str) -> Option<Task> {
-    let mut task = keeper.decline(&shared.store, id, cause).filter(|task| task.ending.is_some())?;
+/// Takes over one monitor from a `keeper` of this `version`, or has it ended.
+fn take(
+    shared: &Arc<Shared>,
+    keeper: &Owner,
+    offer: &Offer,
+    version: &str,
+    clearance: Clearance,
+    agents: Agents,
+) -> io::Result<()> {
+    if let Some(why) = clearance.obstacle(offer.was_asked) {
+        let why = format!("An earlier session started it, and this one may not take it over. {why}");
+        shared.table().barred.insert(offer.task.task_id);
+        decline(shared, keeper, offer, Cause::NoLongerAllowed, &why);
+    } else if version != VERSION {
+        let why = format!("tailcue {version} started it, and {VERSION} cannot take it over. Read its log.");
+        decline(shared, keeper, offer, Cause::OwnerExited, &why);
+    } else if let Err(error) = subscribe(shared, keeper, offer, agents) {
+        // A keeper hangs up if another successor was first.
+        let is_still_offered = |offers: Offers| offers.monitors.iter().any(|it| it.task.task_id == offer.task.task_id);
+        if keeper.offers().is_some_and(is_still_offered) {
+            return Err(error);
+        }
+    }
+    Ok(())
+}
+
+/// Ends the monitor, and tells the agent that and why. None of its output is passed on.
+fn decline(shared: &Shared, keeper: &Owner, offer: &Offer, cause: Cause, why: &str) {
+    let id = offer.task.task_id;
+    let Some(mut task) = keeper.decline(&shared.store, id, cause).filter(|task| task.ending.is_some()) else { return };
     tracing::info!(task = %id, %cause, "declined");
     task.notes = vec![one_line(why, NOTE_CHARS)];
     let mut table = shared.table();
     table.inbox.open(&task, Agent::MAIN, Wake::Auto, Instant::now());
-    table.inbox.end(&task, Instant::now());
+    table.end(&task, offer.was_watching || offer.task.ending.is_none());
     table.save_conversations();
     shared.notify();
-    Some(task)
 }
 
 /// It counts as a start, so that it has a place in the pool and the session waits for it.
@@ -105,10 +140,7 @@ fn receive(shared: &Arc<Shared>, keeper: &Owner, offer: &Offer, agents: Agents) 
     let mut table = shared.table();
     match phase {
         Phase::Running(entry) => {
-            if entry.args.interactive {
-                undelivered.add_notice(NO_TYPING);
-            }
-            undelivered.add_notice(TAKEN_OVER);
+            undelivered.note_takeover(entry.args.interactive);
             let mut running = entry.with_pump(PumpHandle::Linked(Link::open(shared, id, connection)?));
             if table.closed {
                 running.stop(Cause::OwnerExited);
@@ -118,10 +150,9 @@ fn receive(shared: &Arc<Shared>, keeper: &Owner, offer: &Offer, agents: Agents) 
         }
         Phase::Ended { was_watching } => {
             write_message(&connection, &Order::Ack)?;
-            undelivered.add_notice(ENDED_MEANWHILE);
-            let task = undelivered.task.clone();
+            undelivered.note_takeover(false);
+            table.add_finished(&undelivered.task, undelivered.agent.clone(), was_watching);
             table.inbox.put_in(undelivered, Instant::now());
-            table.add_finished(&task, was_watching);
         }
     }
     if offer.was_asked {
