@@ -42,7 +42,13 @@ impl Masker {
     pub fn new(environment: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
         let mut secrets = Vec::new();
         for (name, value) in environment {
-            let (Some(kind), Some(value)) = (name.to_str().and_then(names::kind_of), value.to_str()) else { continue };
+            let Some(value) = value.to_str() else { continue };
+            // A driver may print the password of `DATABASE_URL` apart from the rest.
+            if value.contains("://") && value.contains('@') {
+                let passwords = shapes::find(value).into_iter().map(|range| value[range].to_owned());
+                secrets.extend(passwords.filter(|it| values::is_secret_anywhere(names::SecretKind::Password, it)));
+            }
+            let Some(kind) = name.to_str().and_then(names::kind_of) else { continue };
             let lines = value.lines().map(str::trim);
             secrets.extend(lines.filter(|line| values::is_secret_anywhere(kind, line)).map(str::to_owned));
         }

@@ -169,6 +169,13 @@ fn the_values_of_secret_variables_are_masked_unless_they_are_ordinary_words() {
 }
 
 #[test]
+fn the_password_in_a_variables_url_is_masked_where_it_stands_alone() {
+    let urls = ["postgres://shop:hunter2x@db/shop", "postgres://postgres:postgres@db/test"];
+    let masker = Masker::new(urls.map(|url| ("DATABASE_URL".into(), url.into())));
+    assert_eq!(masker.mask("postgres refused shop with hunter2x"), "postgres refused shop with [masked]");
+}
+
+#[test]
 fn a_key_file_is_masked_to_its_last_line() {
     let key = format!(
         "-----BEGIN RSA PRIVATE KEY-----\n{0}\n{0}\nZm9vYg==\n-----END RSA PRIVATE KEY-----\nDone\n",
