@@ -8,7 +8,10 @@ use serde_json::json;
 fn a_monitor_passes_from_server_to_server_and_still_ends_once() {
     let world = World::new();
     let waits = if cfg!(windows) {
-        "echo first-line& for /l %i in (0,0,1) do @if exist flag (echo last-line& exit 3)"
+        let lines =
+            ["@echo off", "echo first-line", ":wait", "if not exist flag goto wait", "echo last-line", "exit 3"];
+        world.append("job.cmd", &(lines.join("\r\n") + "\r\n"));
+        r".\job.cmd"
     } else {
         "echo first-line; until [ -e flag ]; do sleep 0.02; done; echo last-line; exit 3"
     };
