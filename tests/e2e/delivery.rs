@@ -5,7 +5,7 @@ use serde_json::json;
 
 #[test]
 fn a_failure_in_a_burst_arrives_while_the_command_runs() {
-    let command = "seq 100; echo FATAL disk; seq 100; sleep 600";
+    let command = "{ seq 100; echo FATAL disk; seq 100; } >burst; cat burst; sleep 600";
     let (_, heard) = World::new().server().watch(json!({"command": command}), "101: FATAL disk");
     assert_has(&heard, &["[196 lines]\n6: 6"]);
 }

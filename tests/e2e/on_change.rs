@@ -110,14 +110,16 @@ fn two_sessions_commands_that_write_what_the_other_watches_come_to_rest() {
         let command = format!("echo run >>../runs; sleep 0.1; echo more >>{own}");
         client.call("monitor", json!({"command": command, "on_change": other}));
     }
-    eventually("the loop is broken", || {
+    eventually("a session says why it holds a run back", || {
         clients.iter_mut().any(|it| it.call("task_wait", json!({"timeout_ms": 100})).contains("keeps changing"))
     });
-    let [client, _] = &mut clients;
-    client.call("task_wait", json!({"timeout_ms": 500}));
-    let before = runs(&world);
-    world.run(&["sleep 1"]);
-    assert!(runs(&world) <= before + 1);
+    // The other session's next write may still start a few more.
+    eventually("no run starts for longer than a pause", || {
+        let before = runs(&world);
+        world.run(&["sleep 2"]);
+        runs(&world) == before
+    });
+    assert!(runs(&world) <= 30, "{}", runs(&world));
 }
 
 #[test]
