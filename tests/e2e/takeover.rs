@@ -70,10 +70,13 @@ mod unix {
             let mut first = world.hosted();
             let id = follow(&world, &mut first);
             first.end(how);
-            world.append("a.log", "ERROR in-between\n");
+            world.append("a.log", "served in-between\n");
             let mut second = world.hosted();
-            let heard = second.await_takeover(&id);
-            let heard = heard.clone() + &second.hear(format!("\n{heard}"), "in-between");
+            let mut heard = second.await_takeover(&id);
+            eventually("the line from between the servers arrives", || {
+                heard += delivered(&second.call("task_list", json!({})));
+                heard.contains("in-between")
+            });
             assert_has(&heard, &["taken over", "<state>ready</state>"]);
 
             second.call("task_update", json!({"task_id": "web", "ignore": "muted"}));
