@@ -10,10 +10,17 @@ use rmcp::model::*;
 use rmcp::service::NotificationContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
+use std::convert::Infallible;
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 use tailcue::Session;
-use tailcue_session::{HookHandler, hosting};
+use tailcue_session::HookHandler;
+use tailcue_session::hosting::{self, Claim};
 use tailcue_tools::{self as tools, CallError, Definition, Reply, Tools};
+
+/// These go ahead of floods from the moment that they arrive, since each of their steps would wait for a processor.
+const QUICK_TOOLS: [&str; 2] = ["task_list", "task_stop"];
+const LONGEST_PRIORITY: Duration = Duration::from_millis(100);
 
 pub struct Server {
     tools: Tools,
@@ -69,6 +76,15 @@ impl Server {
     }
 }
 
+/// A stop may take its grace period, and the floods must not wait for that.
+async fn release_soon(priority: Option<Claim<'_>>) -> Infallible {
+    if let Some(claim) = priority {
+        tokio::time::sleep(LONGEST_PRIORITY).await;
+        drop(claim);
+    }
+    std::future::pending().await
+}
+
 fn listed(tool: &Definition) -> Value {
     json!({
         "name": tool.name,
@@ -108,6 +124,7 @@ impl ServerHandler for Server {
         mut request: CallToolRequestParams,
         context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
+        let priority = QUICK_TOOLS.contains(&&*request.name).then(|| hosting::claim_priority(self.tools.session()));
         let mut arguments = request.arguments.take().unwrap_or_default();
         let mut call = McpCall { tool: &request.name, arguments: &mut arguments, meta: &context.meta };
         let (host, adapter) = (self.host(&context), self.adapter(&context));
@@ -132,6 +149,7 @@ impl ServerHandler for Server {
             // The reply to a cancelled request is thrown away, so the call is dropped before it takes any events.
             () = context.ct.cancelled() => Ok(Reply { text: "Cancelled.".into(), is_error: true, lease: None }),
             called = tools::dispatch(&call, &request.name, arguments.into()) => called,
+            never = release_soon(priority) => match never {},
         };
         let Reply { text, is_error, lease } = match called {
             Ok(reply) => reply,

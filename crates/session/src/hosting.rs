@@ -11,6 +11,7 @@ use std::sync::{Arc, Weak};
 use tailcue_policy::{Approved, ReadLimits, Workspace};
 use tailcue_stream::Masker;
 
+pub use crate::priority::Claim;
 pub use crate::takeover::{Agents, abandon, keep, take_over};
 
 /// The process ids of the host that a session serves.
@@ -36,6 +37,11 @@ pub fn set_host(session: &Session, host: &str) {
 pub fn listen_for_hooks(session: &Session, handler: Weak<dyn HookHandler>) {
     session.starter.control.set_hook_handler(handler);
     session.starter.control.listen();
+}
+
+/// Makes the session's floods wait, so that the caller's work gets the processors.
+pub fn claim_priority(session: &Session) -> Claim<'_> {
+    session.shared.priority.claim()
 }
 
 /// What hides secrets in the session's events.

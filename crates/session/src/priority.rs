@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 pub(crate) struct Priority(AtomicUsize);
 
 /// While one is held, flooded pumps read no output.
-pub(crate) struct Claim<'a>(&'a Priority);
+pub struct Claim<'a>(&'a Priority);
 
 impl Priority {
     pub(crate) fn claim(&self) -> Claim<'_> {
