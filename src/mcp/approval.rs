@@ -162,22 +162,30 @@ async fn ask_by_request(form: &Value, context: &Context) -> Value {
 }
 
 fn form(prompt: &Prompt, dialog: Option<Dialog>) -> Result<Value, TooLong> {
-    let (choices, help): (&[&str], _) = match (prompt.each_time, prompt.can_be_saved) {
-        (true, _) => (&[ONCE], "This command is asked about each time."),
-        (false, false) => (&[ONCE, SESSION], "\"session\" covers this exact command until the session ends."),
-        (false, true) => {
-            (&[ONCE, SESSION, ALWAYS], "\"session\" and \"always\" cover only this exact command in this folder.")
-        }
+    let (choices, help, title_with_help): (&[&str], _, _) = match (prompt.each_time, prompt.can_be_saved) {
+        (true, _) => (&[ONCE], "This command is asked about each time.", "Approve"),
+        (false, false) => (
+            &[ONCE, SESSION],
+            "\"session\" covers this exact command until the session ends.",
+            "Approve (session: this exact command here)",
+        ),
+        (false, true) => (
+            &[ONCE, SESSION, ALWAYS],
+            "\"session\" and \"always\" cover only this exact command in this folder.",
+            "Approve (session, always: this exact command here)",
+        ),
     };
-    let (mut fields, mut help) = (Map::new(), help.to_owned());
+    let (mut fields, mut help, mut title) = (Map::new(), help.to_owned(), "Approve");
     let message = match dialog {
         None => prompt.text(None)?,
         Some(Dialog::Text(room)) => prompt.text(Some(room))?,
         Some(Dialog::Folded(room, lines)) => {
             let mut rows = [vec![prompt.heading().into()], prompt.rows(room)?].concat();
-            // The reason takes the help's one line, so the help becomes a row if there is room. In a field's title it
-            // would narrow all the fields, and cut the command.
-            if rows.len() <= room.rows {
+            // The reason takes the help's one line. A row for the help would give a short command a field to step
+            // through, and a long title would narrow a long command's fields and cut it.
+            if rows.len() <= lines {
+                title = title_with_help;
+            } else if rows.len() <= room.rows {
                 rows.push(help);
             }
             help = visible(&prompt.reason);
@@ -192,7 +200,7 @@ fn form(prompt: &Prompt, dialog: Option<Dialog>) -> Result<Value, TooLong> {
             message.join("\n")
         }
     };
-    let choice = json!({"type": "string", "title": "Approve", "description": help, "enum": choices, "default": ONCE});
+    let choice = json!({"type": "string", "title": title, "description": help, "enum": choices, "default": ONCE});
     fields.insert("approve".into(), choice);
     Ok(json!({"mode": "form", "message": message, "requestedSchema": {"type": "object", "properties": fields}}))
 }

@@ -1,4 +1,4 @@
-//! Lets a stop or a delivery go ahead of floods.
+//! Lets a stop, a listing or a delivery go ahead of floods.
 //!
 //! Each flood keeps two threads busy, its command and its pump. Among 16, the few milliseconds that a delivery needs
 //! would take a third of a second. Pumps that are not flooded never wait.
