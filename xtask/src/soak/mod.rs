@@ -13,7 +13,8 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 const POOL: usize = 16;
-const DISK_CAP: u64 = 1 << 30;
+/// 16 full logs fill the 1 GiB cap exactly. The rest is for the records, the trace, and each segment's last line.
+const DISK_CAP: u64 = (1024 + 2) << 20;
 
 /// Run many short monitors and 16 floods on one server, then many takeovers, and check that nothing grows
 #[derive(clap::Args)]
