@@ -111,7 +111,10 @@ fn the_form_says_what_session_and_always_cover() {
         call(&mut host, "one", command).unwrap_err();
         host.client.asked.pop().unwrap()["params"].take()
     };
-    assert_has(&form("touch new").to_string(), &["cover only this exact command in this folder"]);
+    let short = form("touch new");
+    assert_has(&short.to_string(), &["session, always: this exact command here"]);
+    assert_eq!(short["requestedSchema"]["properties"].as_object().unwrap().len(), 1, "{short}");
+    assert_has(&form("touch one\ntouch two\ntouch three").to_string(), &["only this exact command in this folder"]);
     let each_time = form("make test");
     assert_eq!(each_time["requestedSchema"]["properties"]["approve"]["enum"], json!(["once"]));
     assert!(!each_time.to_string().contains("always"), "{each_time}");
