@@ -114,6 +114,39 @@ fn a_settings_file_or_a_removal_that_nothing_watches_is_not_passed_over() {
 }
 
 #[test]
+fn data_that_nothing_watches_leaves_the_pass_in_doubt_and_prose_does_not() {
+    let world = World::new();
+    world.append("tests/expected.txt", "");
+    let mut client = watching(&world, &["a.ts"]);
+    for file in ["LICENSE", "logo.png", "dev.sqlite3"] {
+        edit(&world, file, "later");
+    }
+    expect(&mut client, "Passing", &["but nothing has run since "]);
+    for file in ["page.html", "requirements.txt", "tests/expected.txt"] {
+        edit(&world, file, "broken");
+        expect(&mut client, "Unknown", &["nothing has run since ", &format!("{} changed", file.replace("tests/", ""))]);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_edit_behind_a_link_to_a_folder_counts() {
+    let world = World::new();
+    let outside = tempfile::tempdir().unwrap();
+    fs::write(outside.path().join("shared.ts"), "good").unwrap();
+    std::os::unix::fs::symlink(outside.path(), world.project.join("linked")).unwrap();
+    std::os::unix::fs::symlink("/", world.project.join("everything")).unwrap();
+    let mut client = world.server();
+    client.watch(json!({"command": "grep good linked/shared.ts", "on_change": "*.ts"}), "now passing");
+    fs::write(outside.path().join("shared.ts"), "bad").unwrap();
+    client.hear(String::new(), "now failing");
+    fs::write(outside.path().join("shared.ts"), "good").unwrap();
+    expect(&mut client, "Passing", &[]);
+    fs::write(outside.path().join("unwatched.py"), "bad").unwrap();
+    expect(&mut client, "Unknown", &["nothing has run since linked/unwatched.py changed"]);
+}
+
+#[test]
 fn a_server_that_crashed_before_it_opened_its_port_is_not_waited_for() {
     let world = World::new();
     let mut client = world.server();
@@ -130,10 +163,9 @@ fn a_server_that_crashed_before_it_opened_its_port_is_not_waited_for() {
 fn a_watcher_that_has_died_fails_the_check_until_it_is_stopped() {
     let world = World::new();
     let mut client = watching(&world, &["a.ts"]);
-    let command =
-        "echo 'Found 0 errors. Watching for file changes.'; until [ -e go ]; do sleep 0.02; done; echo oops; exit 3";
+    let command = "echo 'Found 0 errors. Watching for file changes.'; until [ -e go.tmp ]; do sleep 0.02; done; echo oops; exit 3";
     client.watch(json!({"command": command, "description": "dying"}), "now passing");
-    world.append("go", "");
+    world.append("go.tmp", "");
     client.hear(String::new(), "Exit code 3");
     expect(&mut client, "Failing", &["\"dying\" has ended (Exit code 3)", "oops"]);
     client.stop("dying");

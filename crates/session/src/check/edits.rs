@@ -1,20 +1,13 @@
 //! When the project was last edited. A run that began earlier cannot have seen that.
 
+use super::kind::{ENV_FILES, Kind};
 use crate::files::unignored;
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
-/// In a tree that takes longer than this to list, the last edit is not known.
-const LONGEST_SEARCH: Duration = Duration::from_secs(1);
-/// An edit to a file with such an extension or name should make something run. One to a README or a picture need not.
-const SOURCES: &str = "c cc cjs clj cpp cs cts dart elm erl ex exs fs go h hpp hs java jl js jsx kt lua mjs ml mts php pl py \
-    rb rs scala sh svelte swift ts tsx vue zig cfg gradle ini json mk mod proto sql toml yaml yml";
 /// A folder and a file that comes into it get their times at most this far apart.
 const SAME_MOMENT: Duration = Duration::from_millis(20);
-/// These count at the top of a project even if git ignores them, as it mostly does.
-const ENV_FILES: [&str; 4] = [".env", ".env.local", ".env.development", ".env.test"];
-const SOURCE_NAMES: [&str; 2] = ["Makefile", "Gemfile"];
 
 #[derive(Clone, Debug)]
 pub(super) struct Edit {
@@ -28,6 +21,8 @@ pub(super) struct Edits {
     /// The last change of any kind, even one that only removed a file.
     pub(super) latest: Option<Instant>,
     pub(super) file: Option<Edit>,
+    /// The last file that may change a verdict: [`Kind::Data`] or [`Kind::Source`].
+    pub(super) input: Option<Edit>,
     pub(super) source: Option<Edit>,
     /// The last folder in which a file came or went.
     pub(super) folder: Option<Edit>,
@@ -37,21 +32,20 @@ pub(super) struct Edits {
 
 impl Edits {
     /// Looks at all that git does not ignore in these projects, less logs and what is in `state_folder`.
-    /// Removals are looked for only after `since`.
-    pub(super) fn find(projects: &[PathBuf], state_folder: &Path, since: Instant) -> Self {
+    /// Removals are looked for only after `since`. `None` if the search takes longer than `limit`.
+    pub(super) fn find(projects: &[PathBuf], state_folder: &Path, since: Instant, limit: Duration) -> Option<Self> {
         let (now, clock) = (Instant::now(), SystemTime::now());
         let mut edits = Edits::default();
         for project in projects {
-            let mut walk = unignored(project);
+            let mut walk = unignored(project, project, |_| true);
             for name in ENV_FILES {
                 walk.add(project.join(name));
             }
             for entry in walk.build().flatten() {
-                if now.elapsed() > LONGEST_SEARCH {
-                    return Edits::default();
+                if now.elapsed() >= limit {
+                    return None;
                 }
-                let extension = entry.path().extension().and_then(|it| it.to_str()).unwrap_or_default();
-                if extension == "log" || entry.path().starts_with(state_folder) {
+                if entry.path().extension().is_some_and(|it| it == "log") || entry.path().starts_with(state_folder) {
                     continue;
                 }
                 let Ok(metadata) = entry.metadata() else { continue };
@@ -63,10 +57,10 @@ impl Edits {
                 };
                 let Some(at) = at else { continue };
                 edits.latest = edits.latest.max(Some(at));
+                let path = entry.path().strip_prefix(project).unwrap_or(entry.path());
                 let keep_if_later = |known: &mut Option<Edit>| {
                     if known.as_ref().is_none_or(|known| known.at < at) {
-                        *known =
-                            Some(Edit { path: entry.path().strip_prefix(project).unwrap_or(entry.path()).into(), at });
+                        *known = Some(Edit { path: path.into(), at });
                     }
                 };
                 if metadata.is_dir() {
@@ -77,13 +71,20 @@ impl Edits {
                     continue;
                 }
                 keep_if_later(&mut edits.file);
-                let has_source_name = SOURCE_NAMES.iter().chain(&ENV_FILES).any(|name| entry.file_name() == *name);
-                if has_source_name || SOURCES.split(' ').any(|source| source == extension) {
+                // Most files are older than the last source, and need no look at their names.
+                if edits.source.as_ref().is_some_and(|source| source.at >= at) {
+                    continue;
+                }
+                let kind = Kind::of(path);
+                if kind >= Kind::Data {
+                    keep_if_later(&mut edits.input);
+                }
+                if kind == Kind::Source {
                     keep_if_later(&mut edits.source);
                 }
             }
         }
-        edits
+        Some(edits)
     }
 }
 
@@ -106,4 +107,18 @@ fn has_gained(folder: &Path, at: SystemTime) -> bool {
     };
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
     entries.flat_map(|entry| entry.metadata()).chain(folder.metadata()).any(came_then)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_search_that_gives_up_does_not_say_that_nothing_changed() {
+        let project = tempfile::tempdir().unwrap();
+        std::fs::write(project.path().join("a.ts"), "").unwrap();
+        let find = |limit| Edits::find(&[project.path().into()], Path::new("/state"), Instant::now(), limit);
+        assert_eq!(find(Duration::MAX).unwrap().source.unwrap().path, Path::new("a.ts"));
+        assert!(find(Duration::ZERO).is_none());
+    }
 }

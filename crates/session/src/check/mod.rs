@@ -1,13 +1,17 @@
 //! "Is it green?" after an edit: the verdicts of all the session's monitors, and what they add up to.
 
 mod edits;
+mod judge;
+mod kind;
+mod phrases;
 mod wait;
 
 use crate::shared::Shared;
 use crate::table::{Running, Table};
 use crate::task::label;
 use crate::{Frame, Lease, LogQuery, Monitor, PREAMBLE, Status, Task};
-use edits::Edit;
+use judge::{Contribution, add_up, answer, last_lines};
+use phrases::{ago, changed, name};
 use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
@@ -18,13 +22,8 @@ use wait::{Seen, Waited};
 /// The most characters for what fails, in all, and the least for each failure.
 const FAILURE_CHARS: usize = 3000;
 const LEAST_FAILURE_CHARS: usize = 500;
-/// Of a failed run, this many lines are read back. Where no run has failed, the last few lines may say what did.
+/// Of a failed run, this many lines are read back.
 const MAX_RUN_LINES: u64 = 50_000;
-const LAST_LINES: u64 = 30;
-/// What changes this shortly before a verdict is taken for the run's own output.
-const OUTPUT_TIME: Duration = Duration::from_secs(1);
-
-const NOTHING_WATCHES: &str = "no monitor gives verdicts. Start a watcher, or a command with on_change";
 
 /// The answer to [`Session::check`](crate::Session::check).
 #[derive(Debug)]
@@ -35,15 +34,6 @@ pub struct Check {
     /// One for each monitor.
     lines: Vec<String>,
     failures: Vec<(Task, Report)>,
-}
-
-/// What one monitor adds to the answer.
-enum Contribution {
-    Good,
-    /// These lines say why.
-    Failing(Vec<RangeInclusive<u64>>),
-    Unknown(String),
-    NotCounted,
 }
 
 impl Check {
@@ -138,44 +128,6 @@ fn unwatched(table: &Table, waited: &Waited, is_here: &dyn Fn(&Task) -> bool) ->
     answers
 }
 
-fn answer(seen: &Seen, waited: &Waited) -> Contribution {
-    let failed = || seen.standing.verdicts.iter().filter(|verdict| verdict.is_failing());
-    let is_after_edit = |began| waited.edits.latest.is_some_and(|edit| edit <= began);
-    match seen.task.state {
-        _ if !seen.is_counted() => Contribution::NotCounted,
-        Some(State::Waiting) => Contribution::Unknown("waits for input".into()),
-        Some(State::Stalled) => Contribution::Unknown("has stalled".into()),
-        _ if seen.standing.is_under_way && !failed().any(|verdict| is_after_edit(verdict.began)) => {
-            Contribution::Unknown("is still running. Call task_check again".into())
-        }
-        Some(State::Failing) if failed().next().is_none() => Contribution::Failing(vec![last_lines(&seen.task)]),
-        Some(State::Failing) => Contribution::Failing(failed().map(|verdict| verdict.lines.clone()).collect()),
-        Some(State::Ready | State::Passing) => doubt(seen, waited).map_or(Contribution::Good, Contribution::Unknown),
-        None if seen.is_rerun_on_change => {
-            Contribution::Unknown("exited with 0, though one of its steps failed. Join them with &&".into())
-        }
-        None if seen.is_poll => Contribution::Unknown("is a poll, which gives no verdict. on_change does".into()),
-        None => {
-            Contribution::Unknown("has given no verdict that tailcue knows. Read its output, or use on_change".into())
-        }
-    }
-}
-
-/// Why a watcher's pass may not hold for the last edit, though it has not begun another run.
-fn doubt(seen: &Seen, waited: &Waited) -> Option<String> {
-    let edit = waited.edits.source.as_ref().filter(|edit| edit.at > seen.started && !seen.is_rerun_on_change)?;
-    let passes = seen.standing.verdicts.iter().filter(|verdict| verdict.state == Some(State::Passing));
-    passes.filter(|verdict| verdict.began < edit.at).find_map(|verdict| {
-        if edit.at + OUTPUT_TIME < verdict.at {
-            Some(format!("was in mid-run when {}, and has not run again", changed(edit)))
-        } else if verdict.at < edit.at && !verdict.announces_runs {
-            Some(format!("may be running unseen since {}. Call task_check again", changed(edit)))
-        } else {
-            None
-        }
-    })
-}
-
 /// A monitor's line, after its name.
 fn describe(seen: &Seen, answer: &Contribution, waited: &Waited) -> String {
     let mut line = match (answer, seen.task.state) {
@@ -208,50 +160,6 @@ fn describe(seen: &Seen, answer: &Contribution, waited: &Waited) -> String {
     line + "."
 }
 
-/// The state of all, and the reason for it.
-fn add_up(answers: &[(Task, Contribution, String)], waited: &Waited) -> (Option<State>, String) {
-    let failing = answers.iter().filter(|(_, answer, _)| matches!(answer, Contribution::Failing(_)));
-    let failing: Vec<String> = failing.map(|(task, ..)| name(task)).collect();
-    let unknown = answers.iter().find_map(|(task, answer, _)| match answer {
-        Contribution::Unknown(why) => Some(format!("{} {why}", name(task))),
-        _ => None,
-    });
-    // An edit that no monitor has had anything to say about.
-    let unseen = |edit: &Option<Edit>| {
-        let is_older = |seen: &Seen, edit: &Edit| {
-            !seen.has_reacted && seen.started < edit.at && seen.standing.verdicts.iter().all(|it| it.at < edit.at)
-        };
-        let mut counted = waited.running.iter().filter(|seen| seen.is_counted()).peekable();
-        let edit = edit.as_ref().filter(|edit| counted.peek().is_some() && counted.all(|seen| is_older(seen, edit)))?;
-        Some(format!("nothing has run since {}", changed(edit)))
-    };
-    let good = answers.iter().filter(|(_, answer, _)| matches!(answer, Contribution::Good)).count();
-    let doubt = unseen(if waited.was_cut_short { &waited.edits.file } else { &waited.edits.source });
-    let doubt = doubt.or_else(|| unseen(&waited.edits.removal));
-    let stale = waited.edits.source.as_ref().and_then(|edit| {
-        let is_older = |seen: &&Seen| {
-            let began = seen.standing.verdicts.iter().map(|verdict| verdict.began).max().unwrap_or(seen.started);
-            seen.is_counted()
-                && !seen.has_reacted
-                && seen.standing.verdicts.iter().all(|it| it.at < edit.at)
-                && began < edit.at
-        };
-        let names: Vec<String> = waited.running.iter().filter(is_older).map(|seen| name(&seen.task)).collect();
-        (!names.is_empty() && failing.is_empty()).then(|| format!("{} did not react to the edit", names.join(", ")))
-    });
-    let remark = unseen(&waited.edits.file).or_else(|| unseen(&waited.edits.folder)).or(stale);
-    let remark = remark.map(|remark| format!(", but {remark}")).unwrap_or_default();
-    if !failing.is_empty() {
-        (Some(State::Failing), failing.join(", ") + &remark)
-    } else if let Some(why) = unknown.or(doubt) {
-        (None, why)
-    } else if good == 0 {
-        (None, NOTHING_WATCHES.into())
-    } else {
-        (Some(State::Passing), format!("{good} monitor{}{remark}", if good == 1 { "" } else { "s" }))
-    }
-}
-
 /// The lines that best say what failed among these.
 fn postmortem(shared: &Arc<Shared>, task: &Task, lines: RangeInclusive<u64>, max_chars: usize) -> Report {
     let first = (*lines.start()).max(lines.end().saturating_sub(MAX_RUN_LINES));
@@ -267,21 +175,4 @@ fn postmortem(shared: &Arc<Shared>, task: &Task, lines: RangeInclusive<u64>, max
         Ok(()) => postmortem.report(max_chars),
         Err(error) => Report { text: format!("[tailcue: its log cannot be read: {error}]"), ..Report::default() },
     }
-}
-
-fn last_lines(task: &Task) -> RangeInclusive<u64> {
-    task.tally.lines.saturating_sub(LAST_LINES).max(1)..=task.tally.lines
-}
-
-fn name(task: &Task) -> String {
-    format!("\"{}\"", Frame::Xml.escape(&task.description))
-}
-
-fn changed(edit: &Edit) -> String {
-    let path = Some(label(&edit.path.to_string_lossy())).filter(|path| !path.is_empty());
-    format!("{} changed {}", Frame::Xml.escape(path.as_deref().unwrap_or("the project's folder")), ago(edit.at))
-}
-
-fn ago(at: Instant) -> String {
-    format!("{} ago", crate::notes::age(at.elapsed()))
 }

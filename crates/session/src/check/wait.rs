@@ -13,6 +13,8 @@ const REACTION_TIME: Duration = Duration::from_secs(2);
 const FOLLOW_UP_TIME: Duration = Duration::from_millis(200);
 /// A command that has given no verdict is taken to be starting up for this long at most, and while it keeps printing.
 const START_UP_TIME: Duration = Duration::from_secs(30);
+/// In a tree that takes longer than this to list, the last edit is not known.
+const LONGEST_SEARCH: Duration = Duration::from_secs(5);
 const INTERVAL: Duration = Duration::from_millis(15);
 
 /// One running monitor, as of the last look.
@@ -30,6 +32,8 @@ pub(super) struct Seen {
 pub(super) struct Waited {
     pub(super) running: Vec<Seen>,
     pub(super) edits: Edits,
+    /// The search for edits gave up, so `edits` is empty whatever has changed.
+    pub(super) is_too_large: bool,
     /// Time was up before all had had their time to react.
     pub(super) was_cut_short: bool,
 }
@@ -48,7 +52,9 @@ pub(super) fn wait(shared: &Shared, counts: &dyn Fn(&Task) -> bool, timeout: Dur
     }
     let age = shared.table().running.iter().map(|running| running.task.age_ms()).max().unwrap_or(0);
     let oldest_start = start.checked_sub(Duration::from_millis(age)).unwrap_or(start);
-    let edits = Edits::find(&projects, shared.store.root(), oldest_start);
+    let edits = Edits::find(&projects, shared.store.root(), oldest_start, LONGEST_SEARCH);
+    let is_too_large = edits.is_none();
+    let edits = edits.unwrap_or_default();
     shared.look_at_ports();
     // The run usually begins while the model is still writing its call. That is known to be the edit's only if
     // the project's last change came after the run before and after the last check, and this run soon followed it.
@@ -71,9 +77,15 @@ pub(super) fn wait(shared: &Shared, counts: &dyn Fn(&Task) -> bool, timeout: Dur
         let may_react = now < react_by && running.iter().any(|seen| seen.can_react() && !seen.has_reacted);
         if !(is_busy || may_react) || now - start >= timeout {
             shared.table().last_check = Some(now);
-            return Waited { running, edits, was_cut_short: may_react };
+            return Waited { running, edits, is_too_large, was_cut_short: may_react };
         }
         std::thread::sleep(INTERVAL);
+    }
+}
+
+impl Waited {
+    pub(super) fn counted(&self) -> impl Iterator<Item = &Seen> {
+        self.running.iter().filter(|seen| seen.is_counted())
     }
 }
 

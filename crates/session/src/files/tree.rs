@@ -10,11 +10,28 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-/// Walks what git would not ignore, whether or not `folder` is in a repository.
-pub(crate) fn unignored(folder: &Path) -> WalkBuilder {
-    let mut walk = WalkBuilder::new(folder);
-    walk.hidden(false).ignore(false).require_git(false).filter_entry(is_work);
+/// Walks what git would not ignore in `top`, whether or not that is in a repository. `top` is `root` or a folder in it.
+pub(crate) fn unignored(
+    root: &Path,
+    top: &Path,
+    enters: impl Fn(&Path) -> bool + Send + Sync + 'static,
+) -> WalkBuilder {
+    let root = root.to_owned();
+    let mut walk = WalkBuilder::new(top);
+    walk.hidden(false).ignore(false).require_git(false).follow_links(true);
+    walk.filter_entry(move |entry| {
+        if !is_folder(entry) {
+            return is_work(entry);
+        }
+        is_work(entry) && enters(entry.path()) && (!entry.path_is_symlink() || leads_elsewhere(entry.path(), &root))
+    });
     walk
+}
+
+/// A link to a folder in `root` adds nothing, and one to a folder above it would add the rest of the disk.
+fn leads_elsewhere(link: &Path, root: &Path) -> bool {
+    let (Ok(target), Ok(root)) = (link.canonicalize(), root.canonicalize()) else { return false };
+    !target.starts_with(&root) && !root.starts_with(&target)
 }
 
 /// A worktree inside the project, where Claude Code puts them, holds another agent's work.
@@ -98,9 +115,8 @@ impl Tree {
         changed: &mut dyn FnMut(&Path, Option<SystemTime>),
     ) {
         let globs = Arc::clone(&self.globs);
-        let mut walk = unignored(top);
+        let mut walk = unignored(self.globs.root(), top, move |folder| globs.may_match_below(folder));
         walk.max_depth((depth == Depth::Shallow).then_some(1));
-        walk.filter_entry(move |entry| is_work(entry) && (!is_folder(entry) || globs.may_match_below(entry.path())));
         let mut listed: BTreeMap<PathBuf, Files> = BTreeMap::new();
         let mut subfolders = Vec::new();
         for entry in walk.build().flatten() {
