@@ -76,6 +76,8 @@ fn value_of(line: &str, name: Range<usize>) -> Option<Range<usize>> {
         // One link in a chain of errors, as in `token: oauth2: cannot fetch`.
         Joint::Loose if following.starts_with(": ") && !values::is_random(value) => true,
         _ if !values::is_words(value) => false,
+        // The cause at the end of a sentence, as in `failed to get token: invalid_grant`.
+        Joint::Loose if !is_variable && !last_word(before).is_empty() && values::is_error_name(value) => true,
         // An argument, as in `connect(password=pw)`.
         Joint::Tight => following.starts_with([',', ')']) && (before.contains('(') || before.trim().is_empty()),
         Joint::Loose => {

@@ -1,8 +1,8 @@
 //! Hides secrets in lines that are on their way to a model.
 //!
 //! A line is masked whole, before anything cuts, folds or compares it. A secret shows by its shape (`shapes`), by the
-//! name before it (`labels`), by the lines before it (`preceding`, `table`), or by being the value of a secret variable.
-//! No rule goes by randomness alone, so commit hashes and ids stay.
+//! name before it (`labels`), by the lines before it (`preceding`, `table`, `traced`), or by being the value of a secret
+//! variable. No rule goes by randomness alone, so commit hashes and ids stay.
 
 mod fingerprint;
 mod labels;
@@ -10,6 +10,7 @@ mod names;
 mod preceding;
 mod shapes;
 mod table;
+mod traced;
 mod values;
 
 pub use fingerprint::Fingerprint;
@@ -21,6 +22,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 use table::Table;
+use traced::Traced;
 
 /// What stands in a secret's place.
 pub const MASKED: &str = "[masked]";
@@ -68,12 +70,11 @@ impl Masker {
 
     /// `text`, which may have several lines, with each secret in it replaced by [`MASKED`].
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let mut preceding = Preceding::default();
-        let mut table = Table::default();
+        let mut context = Context::default();
         let mut secrets = Vec::new();
         let mut start = 0;
         for (number, line) in (1..).zip(text.split('\n')) {
-            let found = self.find(line).into_iter().chain(preceding.find(number, line)).chain(table.find(line));
+            let found = self.find(line).into_iter().chain(context.find(number, line));
             secrets.extend(found.map(|secret| start + secret.start..start + secret.end));
             start += line.len() + 1;
         }
@@ -99,9 +100,7 @@ impl Masker {
     fn find(&self, line: &str) -> Vec<Range<usize>> {
         let mut secrets = shapes::find(line);
         secrets.extend(labels::find(line));
-        for value in self.values.iter().filter(|value| line.contains(*value)) {
-            secrets.extend(line.match_indices(value).map(|(at, _)| at..at + value.len()));
-        }
+        secrets.extend(self.values.iter().flat_map(|value| places_of(value, line)));
         for fingerprint in &self.fingerprints {
             secrets.extend(fingerprint.find(line));
         }
@@ -119,23 +118,52 @@ impl fmt::Debug for Masker {
 #[derive(Clone, Debug, Default)]
 pub struct LineMasker {
     masker: Arc<Masker>,
-    preceding: Preceding,
-    table: Table,
+    context: Context,
 }
 
 impl LineMasker {
     /// One that has seen no line yet.
     pub fn new(masker: Arc<Masker>) -> Self {
-        LineMasker { masker, preceding: Preceding::default(), table: Table::default() }
+        LineMasker { masker, context: Context::default() }
     }
 
     /// The line with this number, masked. Lines may be skipped.
     pub fn mask<'a>(&mut self, number: u64, line: &'a str) -> Cow<'a, str> {
         let mut secrets = self.masker.find(line);
-        secrets.extend(self.preceding.find(number, line));
-        secrets.extend(self.table.find(line));
+        secrets.extend(self.context.find(number, line));
         replace(line, secrets)
     }
+}
+
+/// What the lines so far say of the secrets in the next.
+#[derive(Clone, Default)]
+struct Context {
+    preceding: Preceding,
+    table: Table,
+    traced: Traced,
+}
+
+impl Context {
+    fn find(&mut self, number: u64, line: &str) -> Vec<Range<usize>> {
+        let mut secrets = self.table.find(line);
+        secrets.extend(self.preceding.find(number, line));
+        secrets.extend(self.traced.find(line));
+        secrets
+    }
+}
+
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Context").finish_non_exhaustive()
+    }
+}
+
+fn places_of(value: &str, line: &str) -> Vec<Range<usize>> {
+    // `contains` is much the quicker search, and mostly says no.
+    if !line.contains(value) {
+        return Vec::new();
+    }
+    line.match_indices(value).map(|(at, _)| at..at + value.len()).collect()
 }
 
 fn replace(text: &str, mut secrets: Vec<Range<usize>>) -> Cow<'_, str> {

@@ -54,7 +54,7 @@ pub(super) fn is_in(list: &str, word: &str) -> bool {
 }
 
 /// The words of a name, in lower case.
-fn words(name: &str) -> Vec<String> {
+pub(super) fn words(name: &str) -> Vec<String> {
     let mut words = vec![String::new()];
     let mut previous = ' ';
     for c in name.chars() {

@@ -4,6 +4,8 @@ use super::names::{self, SecretKind};
 use super::{labels, shapes, values};
 use std::ops::Range;
 
+const SECRET_HEADERS: &str = "authorization proxy-authorization cookie set-cookie";
+
 /// What the last line seen says about the next one.
 #[derive(Clone, Copy, Debug, Default)]
 enum Lead {
@@ -14,6 +16,9 @@ enum Lead {
     Variable(SecretKind),
     /// `password: |`, or a name whose value was wrapped. The next line is the value alone.
     Label(SecretKind),
+    /// A bare `Password:` may be a prompt or the head of a section, and `'X-Api-Key',` one name in a list of names.
+    /// The next line is its value only if that looks random.
+    Name,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -32,6 +37,7 @@ impl Preceding {
             _ if !is_next => shapes::last_key_line(line, false),
             Lead::Variable(kind) => line.to_ascii_lowercase().find("value").and_then(|at| value(line, at + 5, kind)),
             Lead::Label(kind) => value(line, 0, kind),
+            Lead::Name => value(line, 0, SecretKind::Token).filter(|secret| is_random_value(line, secret)),
             Lead::Nothing => None,
         };
         self.lead = if key_line.is_some() || shapes::opens_key(line) { Lead::KeyFile } else { lead(line) };
@@ -41,19 +47,33 @@ impl Preceding {
 }
 
 fn lead(line: &str) -> Lead {
-    let Some((before, after)) = line.rsplit_once(':') else { return Lead::Nothing };
     let is_mark = |c: char| " \"',".contains(c);
+    let Some((before, after)) = line.rsplit_once(':') else {
+        // Node prints raw headers as one list of names and values.
+        let name = line.trim_matches(is_mark);
+        let is_item = line.ends_with("',") && !name.contains(is_mark);
+        let is_secret = is_item && (names::kind_of(name).is_some() || names::is_in(SECRET_HEADERS, name));
+        return if is_secret { Lead::Name } else { Lead::Nothing };
+    };
     let name = before.trim_end_matches(is_mark).rsplit(is_mark).next().unwrap_or_default();
     let lead = match after.trim_matches(is_mark) {
         "|" | "|-" | ">" | ">-" => names::kind_of(name).map(Lead::Label),
-        // A bare `Password:` is a prompt, or the head of a section.
         "" if before.ends_with(['"', '\'']) => names::kind_of(name).map(Lead::Label),
+        "" => names::kind_of(name).map(|_| Lead::Name),
         variable if name.eq_ignore_ascii_case("name") && !variable.contains(' ') => {
             names::kind_of(variable).map(Lead::Variable)
         }
         _ => None,
     };
     lead.unwrap_or_default()
+}
+
+/// Whether this part of the line is a random word, or a quoted text that has one. `port2: 8080` is neither.
+fn is_random_value(line: &str, value: &Range<usize>) -> bool {
+    let is_quoted = line[..value.start].ends_with(['"', '\'']);
+    let text = &line[value.clone()];
+    let is_word = text.bytes().all(|b| b.is_ascii_alphanumeric() || b"+/=_-".contains(&b));
+    (is_quoted || is_word) && !line[value.end..].contains(':') && text.split(' ').any(values::is_random)
 }
 
 /// The secret that is the rest of `line` from this place on, less its quotes.

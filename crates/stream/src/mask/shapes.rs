@@ -15,10 +15,12 @@ enum Condition {
     NoWords,
     /// No variable or mask stands in its place.
     Filled,
+    /// It could as well be the next word of a sentence, so it must look random.
+    Random,
 }
 
 /// The secret is the one group that takes part in the match.
-const PATTERNS: [(&str, Condition); 18] = [
+const PATTERNS: [(&str, Condition); 22] = [
     // A JWT, or its first part.
     (r"\b(eyJ[\w-]{8,}(?:\.[\w-]+){1,4}|eyJ[\w-]{16,})", Condition::Any),
     // The tokens of well-known providers.
@@ -33,7 +35,9 @@ const PATTERNS: [(&str, Condition); 18] = [
     // Telegram's and Discord's.
     (r"\b(?:bot)?(\d{8,10}:AA[\w-]{33})|\b([MNO][\w-]{23,25}\.[\w-]{6}\.[\w-]{27,38})", Condition::NoWords),
     (r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})", Condition::Any),
-    // A password in a URL. It may itself hold an `@`.
+    // A password in a URL. It may hold a slash, as base64 does, unless a port, a drive or a host comes before that.
+    (r#"://[^\s/:@"'\[]*:(\d*[^\d\s/"'][^\s/"'.:]*/[^\s"'?]*[^\s/"'?])@[\w\[]"#, Condition::Filled),
+    // It may also hold an `@`.
     (r#"://[^\s/:@"']*:([^\s/"']+)@[\w\[]"#, Condition::Filled),
     (r"://([\w-]{20,})@\w", Condition::NoWords),
     // Go's MySQL driver and Oracle's clients have no scheme.
@@ -52,10 +56,18 @@ const PATTERNS: [(&str, Condition); 18] = [
         Condition::Filled,
     ),
     (r#"\bcurl\s(?:\S+\s){0,8}?(?:-u|--user)\s["']?[^\s:]*:([^\s"']+)"#, Condition::Filled),
-    (r"(?i)\b(?:identified by|with password|encrypted password|login password) '([^']+)'", Condition::Filled),
-    // `.netrc`, Redis's settings and OpenSSL's flags.
+    (r#"\bcurl\s(?:\S+\s){0,8}?(?:-b|--cookie)\s(?:["']([\w.-]+=[^"']{8,})|([\w.-]+=\S{8,}))"#, Condition::Filled),
     (
-        r#"(?:\blogin\s\S+\spassword\s|\b(?:requirepass|masterauth)\s|-pass(?:in|out)?\spass:)"?([^\s"']{4,})"#,
+        r#"(?i)\bconfig(?:ure)?\s(?:(?:set|--\w+)\s){0,2}\S*(?:password|secret|token|_key)\s["']?([^\s"']{8,})"#,
+        Condition::Random,
+    ),
+    // SQL, also as `set -x` quotes it.
+    (r"(?i)\b(?:identified by|(?:with|encrypted|login) password) '(?:\\'')?([^']+)'", Condition::Filled),
+    // Python's HTTP clients.
+    (r#"\bauth["']?(?:=|:\s)\(["'][^"']*["'],\s?["']([^"']+)["']\)"#, Condition::Filled),
+    // `.netrc`, Redis's settings, and the flags of OpenSSL and keytool.
+    (
+        r#"(?:\blogin\s\S+\spassword\s|\b(?:requirepass|masterauth)\s|-pass(?:in|out)?\spass:|-\w*(?:store|key)pass\s)"?([^\s"']{4,})"#,
         Condition::Filled,
     ),
     // A private key within one line, as JSON has it.
@@ -87,7 +99,8 @@ pub(super) fn find(line: &str) -> Vec<Range<usize>> {
 pub(super) fn open_password(line: &str) -> Option<Range<usize>> {
     let (_, password) =
         line.rsplit_once("://")?.1.split_once(':').filter(|(user, _)| !user.contains([' ', '/', '@', '[']))?;
-    let is_password = !password.contains([' ', '/', '@']) && password.contains(|c: char| c.is_ascii_alphabetic());
+    let before_slash = password.split('/').next().unwrap_or(password);
+    let is_password = !password.contains([' ', '@']) && before_slash.contains(|c: char| c.is_ascii_alphabetic());
     is_password.then_some(line.len() - password.len()..line.len())
 }
 
@@ -149,6 +162,7 @@ impl Condition {
             Condition::Any => true,
             Condition::NoWords => !is_words(secret) && (is_random(secret) || !secret.contains(['-', '.'])),
             Condition::Filled => !super::values::is_stand_in(secret),
+            Condition::Random => is_random(secret),
         }
     }
 }

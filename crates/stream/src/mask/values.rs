@@ -1,6 +1,6 @@
 //! Whether the value after a secret's name is one, or is code, a message, a path or a stand-in.
 
-use super::names::{SecretKind, is_in};
+use super::names::{self, SecretKind, is_in};
 
 /// What stands where a secret is absent, hidden, or only described.
 const STAND_INS: &str = "null nil none undefined true false yes no on off nan empty unset set required optional missing \
@@ -9,6 +9,8 @@ const STAND_INS: &str = "null nil none undefined true false yes no on off nan em
 /// A value of several words is a message if it has one of these.
 const MESSAGE_WORDS: &str = "is are be must should not no cannot can't does has was too least required invalid missing \
     incorrect expired wrong please the your";
+const ERROR_WORDS: &str = "error exception denied expired forbidden found invalid timeout unauthorized unavailable";
+const ERRNO_STARTS: &str = "EACCES EAI_ ECONN EHOST ENET ENOENT ENOTFOUND EPERM ETIMEDOUT";
 
 /// Whether `value` can be a secret of this kind.
 pub(super) fn is_secret(kind: SecretKind, value: &str) -> bool {
@@ -60,6 +62,12 @@ pub(super) fn is_call(value: &str) -> bool {
 /// Words with no digit, as in `created_at`, `auth-service` or `hashedPassword`.
 pub(super) fn is_words(value: &str) -> bool {
     value.bytes().all(|b| b.is_ascii_alphabetic() || b"_-.".contains(&b)) && !is_random(value)
+}
+
+/// Whether these words name an error: `ECONNREFUSED`, `NotFound` or `invalid_grant`.
+pub(super) fn is_error_name(value: &str) -> bool {
+    ERRNO_STARTS.split(' ').any(|start| value.starts_with(start))
+        || names::words(value).iter().any(|word| is_in(ERROR_WORDS, word))
 }
 
 fn is_one_long_word(value: &str) -> bool {

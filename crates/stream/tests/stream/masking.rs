@@ -25,6 +25,16 @@ fn secrets() -> Vec<(&'static str, String, &'static str)> {
         ("GET /bot", format!("123456789:AA{}", random(33)), "/getMe"),
         ("got ", jwt, "."),
         ("db postgres://app:", "p@ss:word".into(), "@db.internal:5432/shop"),
+        ("postgresql://app:", "q8Zr/T2kLm9+Xw4vB7nC1A==".into(), "@db:5432/shop"),
+        ("amqp://app:", "Pa@ss/w0rd".into(), "@mq:5672/"),
+        (r"+ psql -c 'ALTER USER app WITH PASSWORD '\''", "opensesame".into(), r"'\'' LOGIN'"),
+        ("+ aws configure set aws_secret_access_key ", random(40), ""),
+        ("+ npm config set //registry.example.com/:_authToken ", random(16), ""),
+        ("+ git config user.password ", random(10), ""),
+        ("+ keytool -list -storepass ", "opensesame".into(), " -keystore a.jks"),
+        ("+ curl -s -b ", format!("session={}", random(16)), " https://example.com"),
+        ("{'auth': ('admin', '", "opensesame".into(), "')}"),
+        ("requests.get(url, auth=(\"admin\", \"", "opensesame".into(), "\"))"),
         ("redis://:", "sesame".into(), "@cache"),
         ("dsn shop:", "opensesame".into(), "@tcp(db:3306)/shop"),
         ("> Authorization: Basic ", "dXNlcjpwYXNz".into(), ""),
@@ -125,6 +135,13 @@ def login(user, password=None):
 error reading secret: open /etc/x: denied
 get_token: ECONNREFUSED 127.0.0.1:23999
 failed to refresh token: oauth2: cannot fetch
+failed to refresh token: invalid_grant
+failed to get token: ECONNREFUSED
+Error: invalid token: TokenExpiredError
+error reading secret: AccessDeniedException
+could not read secret: NotFound
+http://localhost:5173/node_modules/@vite/client.js https://[::1]:8443/pkg/a@1.2.0 file://C:/work/@types/node
+run aws configure set aws_secret_access_key first
 Type '{ apiKey: Uint8Array; token: Token2 }' is not assignable
 struct C{token:u64,secret:Vec<u8>}
     pub eq_token: Token![=],
@@ -215,6 +232,11 @@ fn a_value_on_the_line_after_its_name_is_masked() {
         ("  \"name\": \"API_TOKEN\",\n  \"value\": \"k7Qz2Xw9Lm4R\"\n}", "  \"value\": \"[masked]\""),
         ("password: |\n  opensesame\nhost: postgres", "  [masked]"),
         ("'api_key':\n'k7Qz2Xw9Lm4R',\n'postgres'", "'[masked]',"),
+        ("DB_PASSWORD:\n  k7Qz2Xw9Lm4R\npostgres", "  [masked]"),
+        ("  'Set-Cookie',\n  'sid=k7Qz2Xw9Lm4R; Path=/',\n  'Date',", "  '[masked]',"),
+        ("  'X-Api-Key',\n  'k7Qz2Xw9Lm4R',\n  'Date',", "  '[masked]',"),
+        ("  'password',\n  'created_at',\n  'email',", "  'created_at',"),
+        ("secret:\n  port2: 8080\npostgres", "  port2: 8080"),
         ("Password:\nWelcome\npostgres", "Welcome"),
         ("secret:\n  secretName: db-login\npostgres", "  secretName: db-login"),
     ] {
@@ -222,6 +244,15 @@ fn a_value_on_the_line_after_its_name_is_masked() {
         lines[1] = expected;
         assert_eq!(Masker::default().mask(text), lines.join("\n"));
     }
+}
+
+#[test]
+fn a_secret_that_a_script_has_set_is_masked_where_its_trace_shows_it_again() {
+    let trace = "+ API_TOKEN=k7Qz2Xw9Lm4R\n+ DB_PASSWORD=postgres\n+ '[' -n k7Qz2Xw9Lm4R ']'\n+ psql postgres";
+    let expected = "+ API_TOKEN=[masked]\n+ DB_PASSWORD=[masked]\n+ '[' -n [masked] ']'\n+ psql postgres";
+    assert_eq!(Masker::default().mask(trace), expected);
+    let mut rig = Rig::plain();
+    assert_eq!(rig.write(format!("{trace}\n")).texts().join("\n"), expected);
 }
 
 /// Whether `text` has any eight characters in a row of `secret`, or the end of a shorter one.
