@@ -49,7 +49,7 @@ impl Gate {
             tally: Tally::default(),
             triage: Triage::new(options, now),
             silence: Silence::new(options.interactive),
-            overflow: if options.only_at_end { Overflow::Digest } else { options.overflow },
+            overflow: options.overflow_in_force(),
             only_at_end: options.only_at_end,
             max_events: options.max_events.unwrap_or(u64::MAX),
             bucket: Bucket::new(BURST, INTERVAL, now),
@@ -59,7 +59,7 @@ impl Gate {
     }
 
     pub(crate) fn update(&mut self, options: &Options) {
-        self.overflow = if options.only_at_end { Overflow::Digest } else { options.overflow };
+        self.overflow = options.overflow_in_force();
         self.only_at_end = options.only_at_end;
         self.max_events = options.max_events.unwrap_or(u64::MAX);
         self.triage.history.is_filtered = options.picks_lines();

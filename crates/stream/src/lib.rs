@@ -21,6 +21,7 @@ mod event;
 mod features;
 mod filter;
 mod gate;
+mod glance;
 mod history;
 pub mod instant;
 mod mask;

@@ -1,6 +1,7 @@
 //! The cleaner and the stages after it, with their timers.
 
 use crate::features::menu_length;
+use crate::glance::Glance;
 use crate::stages::Stages;
 use crate::{Cleaner, Event, Finding, Masker, Overflow, Pattern, Stall, Standing, State, Tally, USUAL_COLUMNS};
 use std::collections::BTreeMap;
@@ -66,6 +67,11 @@ impl Options {
     pub(crate) fn picks_lines(&self) -> bool {
         self.matching.is_some() || self.prefiltered
     }
+
+    /// Lines that are kept for the end are never dropped.
+    pub(crate) fn overflow_in_force(&self) -> Overflow {
+        if self.only_at_end { Overflow::Digest } else { self.overflow }
+    }
 }
 
 /// Why a stream wants its command stopped.
@@ -94,6 +100,7 @@ pub struct Stream {
     /// When the stream closed. `None` again once the news that it held then has been released.
     closing_since: Option<Instant>,
     unfinished_since: Option<Instant>,
+    glance: Glance,
     /// How many of the last lines on the screen are a menu that has not been passed on as it now stands.
     menu: Option<usize>,
 }
@@ -111,6 +118,7 @@ impl Stream {
             last_output: now,
             closing_since: None,
             unfinished_since: None,
+            glance: Glance::new(now),
             menu: None,
             stages: Stages::new(options, now),
         }
@@ -142,6 +150,9 @@ impl Stream {
         // A poll's unfinished line is not passed on, or a pause within it would look like a change.
         let is_waiting = (self.cleaner.has_unfinished() || self.menu.is_some()) && !self.stages.polls_by_run();
         self.unfinished_since = is_waiting.then(|| since.unwrap_or(now));
+        if self.unfinished_since.is_some_and(|since| self.glance.finds_failure(&self.cleaner, since, now)) {
+            self.flush(now);
+        }
         self.tick(now);
     }
 

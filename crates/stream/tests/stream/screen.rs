@@ -1,5 +1,6 @@
 //! What the cleaner makes of a program that moves the cursor and erases.
 
+use crate::rig::Rig;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use tailcue_stream::{Cleaner, Piece};
@@ -147,6 +148,19 @@ fn a_full_screen_program_leaves_its_last_screen() {
     check(&format!("before\n{board}after\n"), &["before", "build    running  58%", "test     FAILED   10%", "after"]);
     // Without curses, a newline returns the carriage too.
     check("\x1b[?1049h\x1b[Hone\ntwo\n\x1b[Hone\nsix\n", &["one", "six"]);
+}
+
+#[test]
+fn a_failure_that_a_restless_display_shows_for_two_seconds_is_an_event() {
+    for (start, frame) in [("\x1b[?1049h", "\x1b[H\x1b[K"), ("", "\r\x1b[K")] {
+        let mut rig = Rig::plain();
+        rig.write(start);
+        for step in 0..40 {
+            let text = if (5..25).contains(&step) { "FAILED, disk full" } else { "running" };
+            rig.write(format!("{frame}job: {text}")).wait(100);
+        }
+        assert_eq!(rig.texts(), ["job: FAILED, disk full"]);
+    }
 }
 
 #[test]
