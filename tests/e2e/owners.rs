@@ -1,14 +1,10 @@
 //! Who may act on a monitor, and what is known of it when its reader or its owner fails.
 
-use crate::hooks::hook;
+use crate::hooks::{hook, installed};
 use crate::support::{Client, World, assert_has, eventually, signal, task_id};
 use serde_json::{Value, json};
 use tailcue::Store;
 use tailcue_session::Owner;
-
-fn installed(world: &World, host: &str) -> Client {
-    Client::start(world.tailcue(&["mcp", "--host", host, "--approval", "host"]), "2025-11-25", json!({}))
-}
 
 fn call_in(client: &mut Client, chat: &str, tool: &str, arguments: Value) -> Result<String, String> {
     client.try_call_with(&json!({"tailcue/session": chat}), tool, arguments)
