@@ -1,9 +1,9 @@
 //! Follows an agent that moves to another checkout, as into a git worktree. Its server stays where it was started.
 
+use parking_lot::Mutex;
 use serde_json::Value;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 use tailcue::Agent;
 pub use tailcue_session::checkout::{main_checkout, top};
 
@@ -16,7 +16,7 @@ pub struct Folders(Mutex<HashMap<Agent, PathBuf>>);
 
 impl Folders {
     pub fn note(&self, input: &Value) {
-        let mut folders = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut folders = self.0.lock();
         let agent = super::hook::agent(input);
         if super::hook::event(input) == "SubagentStop" {
             folders.remove(&agent);
@@ -26,7 +26,7 @@ impl Folders {
     }
 
     pub fn of(&self, agent: &Agent) -> Option<PathBuf> {
-        let folders = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let folders = self.0.lock();
         folders.get(agent).or(folders.get(&Agent::MAIN)).cloned()
     }
 }

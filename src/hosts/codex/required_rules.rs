@@ -3,6 +3,7 @@
 use super::rules::{add_unreadable, add_words};
 use crate::hosts::limits::{LimitsError, Settings, read_text, rule_label};
 use crate::hosts::profiles;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use std::path::Path;
 use tailcue_policy::HostLimits;
@@ -41,17 +42,7 @@ fn add(text: &str, source: &str, limits: &mut HostLimits) -> Result<(), LimitsEr
 }
 
 fn from_base64(text: &str) -> Option<String> {
-    const DIGITS: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    let digits: Vec<usize> =
-        text.trim().trim_end_matches('=').chars().map(|c| DIGITS.find(c)).collect::<Option<_>>()?;
-    let mut bytes = Vec::new();
-    // Each digit after the first of a group of four completes a byte.
-    for group in digits.chunks(4) {
-        for (at, pair) in group.windows(2).enumerate() {
-            bytes.push((pair[0] << (2 + 2 * at) | pair[1] >> (4 - 2 * at)) as u8);
-        }
-    }
-    String::from_utf8(bytes).ok()
+    String::from_utf8(BASE64_STANDARD.decode(text.trim()).ok()?).ok()
 }
 
 #[cfg(test)]
