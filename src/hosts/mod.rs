@@ -153,6 +153,11 @@ pub trait Adapter: Send + Sync {
         true
     }
 
+    /// The `_meta` of the last call, where the host says in that what the agent may do. A takeover is judged by it.
+    fn last_meta(&self) -> Map<String, Value> {
+        Map::new()
+    }
+
     /// Is given each tool call, and says who made it.
     fn caller(&self, call: &mut McpCall<'_>) -> Result<CallOrigin, CallRefusal>;
 }
@@ -181,7 +186,8 @@ impl HookHandler for Hooks {
 
     fn take_over(&self) {
         let agents = if self.adapter.driver().wakes_every_agent() { Agents::Same } else { Agents::Main };
-        let clearance = |task: &Task| limits::clearance(Some(self.host), &self.session, task, &Map::new());
+        let clearance =
+            |task: &Task| limits::clearance(Some(self.host), &self.session, task, &self.adapter.last_meta());
         hosting::take_over(&self.session, agents, || self.adapter.is_successor(), clearance);
     }
 

@@ -333,6 +333,17 @@ fn a_codex_rule_that_is_computed_makes_every_command_ask() {
 }
 
 #[test]
+fn a_codex_that_starts_in_a_subfolder_has_the_rules_of_each_folder_up_to_the_top() {
+    let forbid = |program| format!("prefix_rule(pattern = ['{program}'], decision = 'forbidden')");
+    let world = world_with("project/.codex/rules/a.rules", &forbid("ps"));
+    world.append("apps/.codex/rules/a.rules", &forbid("df"));
+    world.append("apps/web/app.log", "");
+    world.append(".git/description", "");
+    let rows = [("ps aux", "deny"), ("df", "deny"), ("tail -f app.log", "allow")];
+    crate::host_limits::assert_verdicts_in(&world, &world.project.join("apps/web"), "codex", &rows);
+}
+
+#[test]
 fn a_command_that_a_hosts_flag_denies_is_denied() {
     if !has("perl") {
         return;

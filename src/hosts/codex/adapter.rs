@@ -7,6 +7,7 @@ use crate::hosts::delivery::{Driver, Profile, Signal};
 use crate::hosts::dispatch::{Dispatcher, Hook, HookEvent};
 use crate::hosts::setup::Target;
 use crate::hosts::{Adapter, CallOrigin, CallRefusal, Host, INPUT_TOOL, McpCall, hook, lineage};
+use parking_lot::Mutex;
 use serde_json::{Map, Value, json};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -30,6 +31,7 @@ pub struct CodexAdapter {
     is_installed: bool,
     daemon: Option<Arc<wake::Daemon>>,
     thread: OnceLock<Thread>,
+    last_meta: Mutex<Map<String, Value>>,
     started: SystemTime,
     dispatcher: Dispatcher,
 }
@@ -55,6 +57,7 @@ impl CodexAdapter {
             is_installed,
             daemon: target.and_then(|target| wake::Daemon::find(&super::home(&target))).map(Arc::new),
             thread: OnceLock::new(),
+            last_meta: Mutex::default(),
             started: SystemTime::now(),
         }
     }
@@ -131,11 +134,16 @@ impl Adapter for CodexAdapter {
         self.thread.get().map_or(self.daemon.is_none(), |thread| thread.id == thread.root)
     }
 
+    fn last_meta(&self) -> Map<String, Value> {
+        self.last_meta.lock().clone()
+    }
+
     fn caller(&self, call: &mut McpCall<'_>) -> Result<CallOrigin, CallRefusal> {
         let thread = self.thread_of(call.meta);
         if thread.is_some_and(|thread| call.meta.get("threadId").is_none_or(|id| *id != thread.id)) {
             return Err(CallRefusal::SharedServer);
         }
+        self.last_meta.lock().clone_from(call.meta);
         if call.tool == wake::INVITATION {
             return Err(CallRefusal::Invitation);
         }

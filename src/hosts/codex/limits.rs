@@ -1,5 +1,6 @@
 //! The paths that Codex's permission profile denies. Its sandbox enforces the profile; these give a clear refusal.
 
+use crate::hosts::checkout;
 use crate::hosts::limits::{Limits, LimitsError, Sources, read_toml};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
@@ -9,7 +10,8 @@ const SOURCE: &str = "Codex's permission profile";
 pub fn read(sources: &Sources<'_>) -> Result<Limits, LimitsError> {
     let system = PathBuf::from(if cfg!(windows) { r"C:\ProgramData\OpenAI\Codex" } else { "/etc/codex" });
     let home = super::home(sources.target);
-    let folders = [system.clone(), home.clone(), sources.workspace.root().join(".codex")];
+    let mut folders = vec![system.clone(), home.clone()];
+    folders.extend(project_layers(sources.workspace.root()));
     // A call carries the profile in force, with flags and managed settings applied. `tailcue check` has no call.
     let entries = match super::sandbox::state(sources.meta) {
         Some(state) => of_call(&state["permissionProfile"]["file_system"]["entries"]),
@@ -27,6 +29,15 @@ pub fn read(sources: &Sources<'_>) -> Result<Limits, LimitsError> {
     super::rules::read(&folders, &mut limits.reads)?;
     super::required_rules::read(&system, &home, &mut limits.reads)?;
     Ok(limits)
+}
+
+/// Codex reads the `.codex` of each folder from the checkout's top down to the one that it works in.
+fn project_layers(folder: &Path) -> Vec<PathBuf> {
+    let top = checkout::top(folder).unwrap_or(folder);
+    let within = folder.ancestors().take_while(|above| above.starts_with(top));
+    let mut layers: Vec<PathBuf> = within.map(|above| above.join(".codex")).collect();
+    layers.reverse();
+    layers
 }
 
 /// Each entry's path and access.
