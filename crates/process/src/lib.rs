@@ -44,7 +44,7 @@ pub use environment::Environment;
 pub use error::SpawnError;
 pub use exit_watch::ExitWatch;
 pub use input::Input;
-pub use memory::memory_below;
+pub use memory::MemoryGauge;
 pub use ports::{Holder, Listeners};
 pub use socket::{Connection, Listener};
 pub use types::{Activity, Confinement, Exit, Outcome, Shell, Spec, Sweep};

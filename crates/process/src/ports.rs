@@ -1,7 +1,9 @@
 //! The ports that commands listen on.
 
+use crate::os::Table;
 use listeners::{Protocol, SocketState};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, TcpStream};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 /// Windows does not refuse a connection to a closed port for two seconds.
@@ -12,6 +14,8 @@ const CONNECT_TIMEOUT: Duration = Duration::from_millis(50);
 pub struct Listeners {
     /// In the order of their ports.
     sockets: Vec<Holder>,
+    /// Read when first needed.
+    processes: LazyLock<Table>,
 }
 
 /// A process that listens on a port.
@@ -33,7 +37,7 @@ impl Listeners {
         let mut sockets: Vec<_> =
             listening.map(|it| Holder { port: it.socket.port(), pid: it.process.pid, name: it.process.name }).collect();
         sockets.sort_unstable();
-        Listeners { sockets }
+        Listeners { sockets, processes: LazyLock::new(Table::now) }
     }
 
     /// The process that listens on `port`, if the system shows it.
@@ -50,7 +54,7 @@ impl Listeners {
 
     /// The ports of the process `root` and its descendants, in order. A container's are not among them.
     pub fn ports_below(&self, root: u32) -> Vec<u16> {
-        let family = if self.sockets.is_empty() { Vec::new() } else { crate::os::descendants(root) };
+        let family = if self.sockets.is_empty() { Vec::new() } else { self.processes.descendants(root) };
         let mut ports: Vec<u16> = self.sockets.iter().filter(|it| family.contains(&it.pid)).map(|it| it.port).collect();
         ports.dedup();
         ports

@@ -11,7 +11,7 @@ use parking_lot::{Mutex, MutexGuard};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-use tailcue_process::Listeners;
+use tailcue_process::{Listeners, MemoryGauge};
 use tailcue_stream::Masker;
 
 /// A stop outlasts its grace period only if a process cannot be killed.
@@ -140,6 +140,7 @@ impl Shared {
         let listeners = self.look_at_ports();
         let running: Vec<_> =
             self.table().running.iter().map(|it| (it.task.clone(), it.ports, it.snapshot.root_pid)).collect();
+        let memory = MemoryGauge::now();
         let mut tasks = Vec::new();
         for (mut task, ports, root_pid) in running {
             if let Some(listeners) = listeners.as_ref().filter(|_| ports != Ports::None) {
@@ -149,7 +150,7 @@ impl Shared {
                     task.ports.extend(ports.open(root_pid, listeners));
                 }
             }
-            task.memory_bytes = root_pid.map(tailcue_process::memory_below);
+            task.memory_bytes = root_pid.map(|root| memory.bytes_below(root));
             tasks.push(task);
         }
         tasks

@@ -27,7 +27,7 @@ mod windows;
 use windows as platform;
 
 pub(crate) use platform::{
-    Child, Connection, ENTER, Listener, Stopper, adopt_orphans, bash_is_old, connect, create_private_dir, descendants,
+    Child, Connection, ENTER, Listener, Stopper, Table, adopt_orphans, bash_is_old, connect, create_private_dir,
     guardian_entry, line_limit, on_termination, private_file, search_path, set_timeout, shell, signal_name, spawn,
     spawn_detached, terminal_shows_ui, wait_for_stdout_closed, wide_window,
 };

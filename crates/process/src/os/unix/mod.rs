@@ -36,7 +36,7 @@ pub(crate) use shell::bash_is_old;
 pub(crate) use signals::{on_termination, signal_name};
 pub(crate) use socket::{Connection, Listener, connect, set_timeout};
 pub(crate) use terminal::terminal_shows_ui;
-pub(crate) use tree::descendants;
+pub(crate) use tree::Table;
 pub(super) use tree::{Process, SigtermAction};
 pub(crate) use wait::wait_for_stdout_closed;
 pub(crate) use window::wide_window;

@@ -56,11 +56,21 @@ pub(super) fn below(table: Vec<Process>, is_root: impl Fn(&Process) -> bool) -> 
     found
 }
 
-/// The ids of the process `root`, of those in its session, and of all their descendants.
-pub(crate) fn descendants(root: u32) -> Vec<u32> {
-    let root = Pid::from_raw(root.cast_signed());
-    let family = below(crate::os::sys::processes(), |process| Some(process.pid) == root || process.session == root);
-    family.iter().map(|process| process.pid.as_raw_nonzero().get().cast_unsigned()).collect()
+/// The processes of this machine at one moment.
+#[derive(Debug)]
+pub(crate) struct Table(Vec<Process>);
+
+impl Table {
+    pub(crate) fn now() -> Self {
+        Table(crate::os::sys::processes())
+    }
+
+    /// The ids of the process `root`, of those in its session, and of all their descendants.
+    pub(crate) fn descendants(&self, root: u32) -> Vec<u32> {
+        let root = Pid::from_raw(root.cast_signed());
+        let family = below(self.0.clone(), |process| Some(process.pid) == root || process.session == root);
+        family.iter().map(|process| process.pid.as_raw_nonzero().get().cast_unsigned()).collect()
+    }
 }
 
 /// Whether any of `processes` is not a zombie.

@@ -35,7 +35,7 @@ pub(crate) use pipe::{Connection, Listener, connect, set_timeout};
 pub(crate) use private::{create_private_dir, private_file};
 pub(crate) use shell::{bash_is_old, search_path, shell};
 pub(crate) use terminal::terminal_shows_ui;
-pub(crate) use tree::descendants;
+pub(crate) use tree::Table;
 
 pub(crate) fn adopt_orphans() {}
 

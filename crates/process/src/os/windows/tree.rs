@@ -23,15 +23,25 @@ fn parents() -> HashMap<u32, u32> {
     parents
 }
 
-/// The ids of the process `root` and of its descendants, as far as their parents are alive.
-pub(crate) fn descendants(root: u32) -> Vec<u32> {
-    let mut others = parents();
-    others.remove(&root);
-    let mut family = vec![root];
-    let mut next = 0;
-    while let Some(&id) = family.get(next) {
-        family.extend(others.extract_if(|_, parent| *parent == id).map(|(child, _)| child));
-        next += 1;
+/// The processes of this machine at one moment.
+#[derive(Debug)]
+pub(crate) struct Table(HashMap<u32, u32>);
+
+impl Table {
+    pub(crate) fn now() -> Self {
+        Table(parents())
     }
-    family
+
+    /// The ids of the process `root` and of its descendants, as far as their parents are alive.
+    pub(crate) fn descendants(&self, root: u32) -> Vec<u32> {
+        let mut others = self.0.clone();
+        others.remove(&root);
+        let mut family = vec![root];
+        let mut next = 0;
+        while let Some(&id) = family.get(next) {
+            family.extend(others.extract_if(|_, parent| *parent == id).map(|(child, _)| child));
+            next += 1;
+        }
+        family
+    }
 }
