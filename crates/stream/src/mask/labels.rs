@@ -77,7 +77,7 @@ fn value_of(line: &str, name: Range<usize>) -> Option<Range<usize>> {
         Joint::Loose if following.starts_with(": ") && !values::is_random(value) => true,
         _ if !values::is_words(value) => false,
         // The cause at the end of a sentence, as in `failed to get token: invalid_grant`.
-        Joint::Loose if !is_variable && !last_word(before).is_empty() && values::is_error_name(value) => true,
+        Joint::Loose if !is_variable && !before.trim().is_empty() && values::is_error_name(value) => true,
         // An argument, as in `connect(password=pw)`.
         Joint::Tight => following.starts_with([',', ')']) && (before.contains('(') || before.trim().is_empty()),
         Joint::Loose => {
@@ -168,10 +168,10 @@ fn last_word(before: &str) -> &str {
 }
 
 /// What is within the quotes that `text` starts with, which may be those of bytes or of a list's first item.
-/// In JSON within JSON they are escaped.
+/// In JSON within JSON, and under `set -x`, they are escaped.
 pub(super) fn quoted(text: &str) -> Option<Range<usize>> {
     let string = text.strip_prefix(['b', '[']).unwrap_or(text);
-    let quote = ["\\\"", "\"", "'"].into_iter().find(|quote| string.starts_with(quote))?;
+    let quote = ["\\\"", "\"", r"'\''", "'"].into_iter().find(|quote| string.starts_with(quote))?;
     let inner = &string[quote.len()..];
     let end = inner.match_indices(quote).map(|(at, _)| at).find(|&at| !inner[..at].ends_with('\\'));
     let start = text.len() - inner.len();
@@ -181,6 +181,8 @@ pub(super) fn quoted(text: &str) -> Option<Range<usize>> {
 /// The value that `text` starts with. It ends at a space or a quote, or where another pair begins.
 fn bare(text: &str, is_in_query: bool) -> &str {
     let word = text.split([' ', '\t', '"', '\'', '`']).next().unwrap_or(text);
+    // Python prints a request's headers as one string.
+    let word = word.split_once(r"\r\n").map_or(word, |(value, _)| value);
     let word = word.split_once("</").map_or(word.trim_end_matches('<'), |(value, _)| value);
     let starts_pair = |rest: &str| {
         let name_length = rest.bytes().take_while(|b| b.is_ascii_alphanumeric() || b"_-".contains(b)).count();

@@ -4,8 +4,9 @@ use super::values::{is_random, is_words};
 use crate::features::after_prefix;
 use regex_automata::meta::Regex;
 use regex_automata::util::syntax;
+use regex_automata::{Input, MatchKind, PatternSet};
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 /// What a match must also be to count.
 #[derive(Clone, Copy)]
@@ -20,7 +21,7 @@ enum Condition {
 }
 
 /// The secret is the one group that takes part in the match.
-const PATTERNS: [(&str, Condition); 22] = [
+const PATTERNS: [(&str, Condition); 23] = [
     // A JWT, or its first part.
     (r"\b(eyJ[\w-]{8,}(?:\.[\w-]+){1,4}|eyJ[\w-]{16,})", Condition::Any),
     // The tokens of well-known providers.
@@ -48,23 +49,24 @@ const PATTERNS: [(&str, Condition); 22] = [
     ),
     (r#"(?i)authorization\\?["']?\s*[:=]>?\s*\[?\\?["']?([\w+/=.~-]{16,})"#, Condition::NoWords),
     (r"(?i)\bbearer\s([\w+/=.~-]{16,})", Condition::NoWords),
-    (r#"(?i)\bcookie["']?:\s?\[?["']?([\w.-]+=[^"']{8,})"#, Condition::Any),
+    (r#"(?i)(?:\b|\\n)cookie["']?:\s?\[?["']?([\w.-]+=[^"']{8,})"#, Condition::Any),
     // Commands that take a password after a letter.
     (r#"\b(?:mysql\w*|mariadb)\s(?:\S+\s){0,8}?-p["']?([^\s"']{4,})"#, Condition::Filled),
     (
         r#"\b(?:(?:sshpass|login)\s(?:\S+\s){0,4}?-p|redis-cli\s(?:\S+\s){0,4}?-a)\s["']?([^\s"']{4,})"#,
         Condition::Filled,
     ),
-    (r#"\bcurl\s(?:\S+\s){0,8}?(?:-u|--user)\s["']?[^\s:]*:([^\s"']+)"#, Condition::Filled),
-    (r#"\bcurl\s(?:\S+\s){0,8}?(?:-b|--cookie)\s(?:["']([\w.-]+=[^"']{8,})|([\w.-]+=\S{8,}))"#, Condition::Filled),
+    (r#"\bcurl\s(?:\S+\s)*?(?:-[a-zA-Z]*u|--user|--proxy-user)\s["']?[^\s:]*:([^\s"']+)"#, Condition::Filled),
+    (r#"\bcurl\s(?:\S+\s)*?(?:-[a-zA-Z]*b|--cookie)\s(?:["']([\w.-]+=[^"']{8,})|([\w.-]+=\S{8,}))"#, Condition::Filled),
+    (r#"(?:^|\s)https?\s(?:\S+\s){0,8}?(?:-a|--auth)\s["']?(?:[^\s:]*:)?([^\s"']+)"#, Condition::Filled),
     (
         r#"(?i)\bconfig(?:ure)?\s(?:(?:set|--\w+)\s){0,2}\S*(?:password|secret|token|_key)\s["']?([^\s"']{8,})"#,
         Condition::Random,
     ),
     // SQL, also as `set -x` quotes it.
-    (r"(?i)\b(?:identified by|(?:with|encrypted|login) password) '(?:\\'')?([^']+)'", Condition::Filled),
+    (r"(?i)\b(?:identified by|(?:with|encrypted|login) password) '(?:\\'')?([^']+)", Condition::Filled),
     // Python's HTTP clients.
-    (r#"\bauth["']?(?:=|:\s)\(["'][^"']*["'],\s?["']([^"']+)["']\)"#, Condition::Filled),
+    (r#"\bauth["']?(?:=|:\s)\(["'][^"']*["'],\s?["']([^"']+)"#, Condition::Filled),
     // `.netrc`, Redis's settings, and the flags of OpenSSL and keytool.
     (
         r#"(?:\blogin\s\S+\spassword\s|\b(?:requirepass|masterauth)\s|-pass(?:in|out)?\spass:|-\w*(?:store|key)pass\s)"?([^\s"']{4,})"#,
@@ -74,23 +76,32 @@ const PATTERNS: [(&str, Condition); 22] = [
     (r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----((?:[^-]|-[^-])+)", Condition::Any),
 ];
 
-static SHAPES: LazyLock<Option<Regex>> = LazyLock::new(|| {
+/// All the patterns at once. It rules out most lines, and says which patterns to try on the rest.
+static SHAPES: LazyLock<Option<Regex>> =
+    LazyLock::new(|| compile(&PATTERNS.map(|(pattern, _)| pattern), MatchKind::All));
+/// Each is searched for by itself, since one's match may span another's secret, as `curl … -u X` spans its headers.
+static EACH_SHAPE: [OnceLock<Option<Regex>>; PATTERNS.len()] = [const { OnceLock::new() }; PATTERNS.len()];
+
+fn compile(patterns: &[&str], kind: MatchKind) -> Option<Regex> {
     let syntax = syntax::Config::new().unicode(false).utf8(false);
-    let config = Regex::config().utf8_empty(false).onepass(false).dfa(false).auto_prefilter(false);
-    Regex::builder().syntax(syntax).configure(config).build_many(&PATTERNS.map(|(pattern, _)| pattern)).ok()
-});
+    let config = Regex::config().match_kind(kind).utf8_empty(false).onepass(false).dfa(false).auto_prefilter(false);
+    Regex::builder().syntax(syntax).configure(config).build_many(patterns).ok()
+}
 
 /// Where the secrets in one line are.
 pub(super) fn find(line: &str) -> Vec<Range<usize>> {
     let Some(shapes) = SHAPES.as_ref().filter(|shapes| shapes.is_match(line)) else { return Vec::new() };
+    let mut matching = PatternSet::new(PATTERNS.len());
+    shapes.which_overlapping_matches(&Input::new(line), &mut matching);
     let mut secrets = Vec::new();
-    for groups in shapes.captures_iter(line) {
-        let (Some(pattern), Some(secret)) = (groups.pattern(), groups.iter().skip(1).flatten().next()) else {
+    for index in matching.iter().map(|pattern| pattern.as_usize()) {
+        let (pattern, condition) = PATTERNS[index];
+        let Some(shape) = EACH_SHAPE[index].get_or_init(|| compile(&[pattern], MatchKind::LeftmostFirst)) else {
             continue;
         };
-        if line.get(secret.range()).is_some_and(|text| PATTERNS[pattern.as_usize()].1.passes(text)) {
-            secrets.push(secret.range());
-        }
+        let found =
+            shape.captures_iter(line).filter_map(|groups| Some(groups.iter().skip(1).flatten().next()?.range()));
+        secrets.extend(found.filter(|secret| line.get(secret.clone()).is_some_and(|text| condition.passes(text))));
     }
     secrets
 }

@@ -10,7 +10,7 @@ const STAND_INS: &str = "null nil none undefined true false yes no on off nan em
 const MESSAGE_WORDS: &str = "is are be must should not no cannot can't does has was too least required invalid missing \
     incorrect expired wrong please the your";
 const ERROR_WORDS: &str = "error exception denied expired forbidden found invalid timeout unauthorized unavailable";
-const ERRNO_STARTS: &str = "EACCES EAI_ ECONN EHOST ENET ENOENT ENOTFOUND EPERM ETIMEDOUT";
+const ERRNO_STARTS: &str = "EACCES EAI_ ECONN EHOST ENET ENOENT ENOTFOUND EPERM ERR_ ETIMEDOUT";
 
 /// Whether `value` can be a secret of this kind.
 pub(super) fn is_secret(kind: SecretKind, value: &str) -> bool {

@@ -33,6 +33,9 @@ fn secrets() -> Vec<(&'static str, String, &'static str)> {
         ("+ git config user.password ", random(10), ""),
         ("+ keytool -list -storepass ", "opensesame".into(), " -keystore a.jks"),
         ("+ curl -s -b ", format!("session={}", random(16)), " https://example.com"),
+        ("+ curl -su bob:", "opensesame".into(), " localhost"),
+        ("+ http -v -a bob:", "opensesame".into(), " localhost"),
+        (r"+ python -c 'get(headers={'\''X-Auth-Token'\'':'\''", random(16), r"'\''})'"),
         ("{'auth': ('admin', '", "opensesame".into(), "')}"),
         ("requests.get(url, auth=(\"admin\", \"", "opensesame".into(), "\"))"),
         ("redis://:", "sesame".into(), "@cache"),
@@ -140,6 +143,8 @@ failed to get token: ECONNREFUSED
 Error: invalid token: TokenExpiredError
 error reading secret: AccessDeniedException
 could not read secret: NotFound
+Error loading private key: ERR_OSSL_UNSUPPORTED
+tests/test_a.py::test_password: AssertionError
 http://localhost:5173/node_modules/@vite/client.js https://[::1]:8443/pkg/a@1.2.0 file://C:/work/@types/node
 run aws configure set aws_secret_access_key first
 Type '{ apiKey: Uint8Array; token: Token2 }' is not assignable
@@ -243,6 +248,17 @@ fn a_value_on_the_line_after_its_name_is_masked() {
         let mut lines: Vec<&str> = text.lines().collect();
         lines[1] = expected;
         assert_eq!(Masker::default().mask(text), lines.join("\n"));
+    }
+}
+
+#[test]
+fn each_of_several_secrets_in_a_line_is_masked() {
+    for line in [
+        "+ curl -H 'Authorization: Basic SECRET' -s -v -L -f -k -o out -b sid=SECRET -u bob:SECRET localhost",
+        r"send: b'GET / HTTP/1.1\r\nX-Auth-Token: SECRET\r\nCookie: sid=SECRET'",
+    ] {
+        let expected = line.replace("sid=", "").replace("SECRET", "[masked]");
+        assert_eq!(Masker::default().mask(&line.replace("SECRET", "k7Qz2Xw9Lm4R")), expected);
     }
 }
 
