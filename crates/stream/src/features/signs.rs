@@ -58,7 +58,9 @@ impl Sign {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Signs {
     pub(crate) sign: Option<Sign>,
-    /// The tool that prints the line, if the table also knows how that tool ends a failure.
+    /// The heading of the row that gave the sign.
+    pub(crate) heading: &'static str,
+    /// The same, if the table also knows how that tool ends a failure.
     pub(crate) tool: Option<&'static str>,
     /// These can share a line with another sign.
     pub(crate) is_about_file: bool,
@@ -103,6 +105,7 @@ impl Signs {
                 };
                 if !is_void && Some(sign) > signs.sign {
                     signs.sign = Some(sign);
+                    signs.heading = row.tool;
                     signs.tool = row.tool_can_recover.then_some(row.tool);
                 }
             }

@@ -51,7 +51,7 @@ pub(super) struct HealthRecord {
     usual_good_lines: u32,
     /// If its watcher says when the program exits, the silence before it last did.
     pub(super) exit_delay: Option<Duration>,
-    /// The known tools that have failed, and not spoken since. Another tool's pass does not end that.
+    /// The known tools that have failed or announced a failed run, and not spoken since. Another tool's pass does not end that.
     failed_tools: Vec<&'static str>,
     /// How many watchers write to this part. The pass of one cannot be told from another's.
     watchers: u32,
@@ -71,7 +71,7 @@ impl HealthRecord {
         self.watchers += u32::from(line.signs.is_launch);
         let Some(sign) = line.signs.sign else { return };
         if sign.is_good() || sign >= Sign::Edit {
-            self.failed_tools.retain(|tool| Some(*tool) != line.signs.tool);
+            self.failed_tools.retain(|tool| *tool != line.signs.heading);
         }
         if sign >= Sign::Error {
             self.health = Health::Failing;
@@ -83,23 +83,27 @@ impl HealthRecord {
 
     /// How long the run's good news must last before it counts.
     pub(super) fn probation(&self, good: Good, run: &Run) -> Duration {
-        let has_more_to_say =
-            run.good_lines < self.usual_good_lines || run.watcher.is_some_and(|it| Some(it) != good.tool);
-        match self.relapse {
+        let outlasts_relapse = match self.relapse {
             Some(Relapse { good_lines, delay }) if run.good_lines <= good_lines && !run.is_idle => {
                 delay * 3 / 2 + LONG_HOLD / 2
             }
+            _ => Duration::ZERO,
+        };
+        outlasts_relapse.max(self.time_for_further_steps(good, run))
+    }
+
+    fn time_for_further_steps(&self, good: Good, run: &Run) -> Duration {
+        let has_more_to_say =
+            run.good_lines < self.usual_good_lines || run.watcher.is_some_and(|it| Some(it) != good.tool);
+        match self.kind {
             _ if good.sign.is_up() => Duration::ZERO,
             // The build has passed, and the server that it starts may yet crash.
-            _ if self.kind == PartKind::Server && self.failure.is_some() => LONG_HOLD,
-            // Further steps may be running, as under `nodemon --exec "mocha && tsc"`.
-            _ if let Some(delay) = self.exit_delay
-                && self.kind != PartKind::Server
-                && !run.is_idle =>
-            {
-                delay * 2 + STEP_PAUSE
-            }
-            _ if self.kind != PartKind::Server && has_more_to_say && !run.is_idle => STEP_PAUSE,
+            PartKind::Server if self.failure.is_some() => LONG_HOLD,
+            PartKind::Server => Duration::ZERO,
+            _ if run.is_idle => Duration::ZERO,
+            // As under `nodemon --exec "mocha && tsc"`.
+            _ if let Some(delay) = self.exit_delay => delay * 2 + STEP_PAUSE,
+            _ if has_more_to_say => STEP_PAUSE,
             _ => Duration::ZERO,
         }
     }
@@ -107,6 +111,10 @@ impl HealthRecord {
     /// `is_again` says that the run does again what failed, and is not a job's next step.
     pub(super) fn apply_outcome(&mut self, outcome: RunOutcome, run: &Run, is_again: bool, awaits_verdict: bool) {
         let is_serving = self.kind == PartKind::Server && !run.has_begun;
+        if matches!(outcome, RunOutcome::Good(_)) {
+            // The same run may have been judged a failure at a pause.
+            self.failed_tools.retain(|tool| Some(*tool) != run.announcer);
+        }
         self.health = match outcome {
             RunOutcome::Failed => Health::Failing,
             RunOutcome::Good(_) if self.failure.is_none() => Health::Good,
@@ -132,6 +140,7 @@ impl HealthRecord {
             self.crashes = 0;
         } else if outcome == RunOutcome::Failed {
             self.failure = self.failure.max(Some(run.trouble));
+            self.failed_tools.extend(run.announcer.filter(|tool| !self.failed_tools.contains(tool)));
             if let (Some(good_at), Some(failed_at)) = (run.last_good_at, run.failed_at)
                 && failed_at >= good_at
             {

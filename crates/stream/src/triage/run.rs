@@ -65,6 +65,8 @@ pub(super) struct Run {
     /// The tools whose verdicts the table knows: the last that said it had begun, and the one that announced the run.
     pub(super) tool: Option<&'static str>,
     pub(super) watcher: Option<&'static str>,
+    /// The heading of the line that announced it, even if that tool gives no verdicts.
+    pub(super) announcer: Option<&'static str>,
     pub(super) has_verdict: bool,
     /// A server has said that it has seen a change.
     pub(super) has_edit: bool,
@@ -97,6 +99,7 @@ impl Run {
                 self.is_idle = false;
                 if sign == Some(Sign::Rerun) && self.watcher.is_none() {
                     self.watcher = tool;
+                    self.announcer = Some(line.signs.heading);
                 }
             }
             // "Done in 2s" adds nothing to the verdict before it.

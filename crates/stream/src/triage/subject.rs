@@ -26,6 +26,8 @@ pub(super) struct Subject {
     /// The names, less their folders, in this run and in each failed one.
     names: HashSet<u64>,
     failures: Vec<HashSet<u64>>,
+    /// A failure was about its run's files alone, so each pass is too until that has ended.
+    is_by_file: bool,
     /// Each test that Node's runner has listed, and whether it has failed and not passed since. That runner reruns only
     /// the files that a change affects, and its verdict does not name them.
     tests: HashMap<u64, bool>,
@@ -37,6 +39,7 @@ impl Subject {
         let names = std::mem::take(&mut self.names);
         if !is_failing {
             self.failures.clear();
+            self.is_by_file = false;
             self.tests.retain(|_, has_failed| !*has_failed);
         } else if last_failed && !names.is_empty() && !self.failures.contains(&names) {
             self.failures.insert(0, names);
@@ -68,7 +71,9 @@ impl Subject {
         if matches!(line.signs.sign, Some(Sign::Done | Sign::Passed | Sign::Failed)) && self.counts.len() < MAX_KEPT {
             self.counts.extend(counts(line.text));
         }
-        if line.signs.is_about_file && !self.failures.is_empty() {
+        self.is_by_file |= line.signs.is_about_file && line.is_failure;
+        let is_good = line.signs.sign.is_some_and(Sign::is_good);
+        if is_good && (line.signs.is_about_file || self.is_by_file) && !self.failures.is_empty() {
             self.failures.retain(|failure| failure.is_disjoint(&self.names));
             self.are_mended = Some(self.failures.is_empty());
         }
