@@ -117,14 +117,19 @@ fn a_settings_file_or_a_removal_that_nothing_watches_is_not_passed_over() {
 fn data_that_nothing_watches_leaves_the_pass_in_doubt_and_prose_does_not() {
     let world = World::new();
     world.append("tests/expected.txt", "");
+    world.append("templates/mail.txt", "");
     let mut client = watching(&world, &["a.ts"]);
     for file in ["LICENSE", "logo.png", "dev.sqlite3"] {
         edit(&world, file, "later");
     }
     expect(&mut client, "Passing", &["but nothing has run since "]);
-    for file in ["page.html", "requirements.txt", "tests/expected.txt"] {
+    for file in ["page.html", "requirements.txt", "tests/expected.txt", "tests/input.log", "templates/mail.txt"] {
         edit(&world, file, "broken");
-        expect(&mut client, "Unknown", &["nothing has run since ", &format!("{} changed", file.replace("tests/", ""))]);
+        expect(
+            &mut client,
+            "Unknown",
+            &["nothing has run since ", &format!("{} changed", file.rsplit('/').next().unwrap())],
+        );
     }
 }
 
@@ -157,6 +162,19 @@ fn a_server_that_crashed_before_it_opened_its_port_is_not_waited_for() {
     let start = std::time::Instant::now();
     expect(&mut client, "Failing", &["nope"]);
     assert!(start.elapsed().as_secs() < 20);
+}
+
+#[test]
+fn a_run_that_fails_and_gives_no_verdict_is_not_waited_for() {
+    let world = World::new();
+    let command = "echo '2 passing (4ms)'; until [ -e a.js ]; do sleep 0.02; done; echo 'File change detected.'
+        echo 'SyntaxError: Unexpected end of input'; sleep 600";
+    let mut client = world.server();
+    client.watch(json!({"command": command}), "now passing");
+    edit(&world, "a.js", "{");
+    let start = std::time::Instant::now();
+    expect(&mut client, "Failing", &["SyntaxError"]);
+    assert!(start.elapsed().as_secs() < 20, "a verdict is given up on only after 30 s");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! When the project was last edited. A run that began earlier cannot have seen that.
 
-use super::kind::{ENV_FILES, Kind};
+use super::kind::{ENV_FILES, Kind, is_log};
 use crate::files::unignored;
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
@@ -45,7 +45,8 @@ impl Edits {
                 if now.elapsed() >= limit {
                     return None;
                 }
-                if entry.path().extension().is_some_and(|it| it == "log") || entry.path().starts_with(state_folder) {
+                let path = entry.path().strip_prefix(project).unwrap_or(entry.path());
+                if is_log(path) || entry.path().starts_with(state_folder) {
                     continue;
                 }
                 let Ok(metadata) = entry.metadata() else { continue };
@@ -57,7 +58,6 @@ impl Edits {
                 };
                 let Some(at) = at else { continue };
                 edits.latest = edits.latest.max(Some(at));
-                let path = entry.path().strip_prefix(project).unwrap_or(entry.path());
                 let keep_if_later = |known: &mut Option<Edit>| {
                     if known.as_ref().is_none_or(|known| known.at < at) {
                         *known = Some(Edit { path: path.into(), at });

@@ -27,12 +27,11 @@ pub(super) enum Contribution {
 
 pub(super) fn answer(seen: &Seen, waited: &Waited) -> Contribution {
     let failed = || seen.standing.verdicts.iter().filter(|verdict| verdict.is_failing());
-    let is_after_edit = |began| waited.edits.latest.is_some_and(|edit| edit <= began);
     match seen.task.state {
         _ if !seen.is_counted() => Contribution::NotCounted,
         Some(State::Waiting) => Contribution::Unknown("waits for input".into()),
         Some(State::Stalled) => Contribution::Unknown("has stalled".into()),
-        _ if seen.standing.is_under_way && !failed().any(|verdict| is_after_edit(verdict.began)) => {
+        _ if seen.standing.is_under_way && !seen.has_failed_since(&waited.edits) => {
             Contribution::Unknown("is still running. Call task_check again".into())
         }
         Some(State::Failing) if failed().next().is_none() => Contribution::Failing(vec![last_lines(&seen.task)]),

@@ -14,6 +14,8 @@ const SCRATCH: &str =
     "bak db db-journal db-shm db-wal jsonl out pid sqlite sqlite3 sqlite3-journal swp tmp tsbuildinfo";
 /// In such a folder, any file may be what a test reads or expects.
 const TEST_FOLDERS: &str = "__snapshots__ __tests__ fixtures spec test testdata tests";
+/// In such a folder, prose and pictures are what a program reads.
+const INPUT_FOLDERS: &str = "assets content data locales prompts resources static templates views";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Kind {
@@ -38,10 +40,19 @@ impl Kind {
             return Kind::Inert;
         }
         let is_build_list = name == "CMakeLists.txt" || name.contains("requirements") || name == "constraints.txt";
-        let is_fixture = path.iter().any(|folder| has(TEST_FOLDERS, &folder.to_string_lossy()));
-        let is_inert = has(PROSE_AND_PICTURES, &extension) || has(PROSE_NAMES, &name) || has(SCRATCH, &extension);
-        if is_inert && !is_build_list && !is_fixture { Kind::Inert } else { Kind::Data }
+        let is_prose = has(PROSE_AND_PICTURES, &extension) || has(PROSE_NAMES, &name);
+        let is_inert = has(SCRATCH, &extension) || (is_prose && !is_build_list && !is_in(INPUT_FOLDERS, path));
+        if is_inert && !is_in(TEST_FOLDERS, path) { Kind::Inert } else { Kind::Data }
     }
+}
+
+/// A log is written all the time, and is no edit at all.
+pub(super) fn is_log(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "log") && !is_in(TEST_FOLDERS, path)
+}
+
+fn is_in(folders: &str, path: &Path) -> bool {
+    path.iter().any(|folder| has(folders, &folder.to_string_lossy()))
 }
 
 fn has(words: &str, word: &str) -> bool {

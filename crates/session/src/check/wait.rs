@@ -27,6 +27,7 @@ pub(super) struct Seen {
     pub(super) is_rerun_on_change: bool,
     /// Every part has run since the edit.
     pub(super) has_reacted: bool,
+    is_printing: bool,
 }
 
 pub(super) struct Waited {
@@ -70,7 +71,7 @@ pub(super) fn wait(shared: &Shared, counts: &dyn Fn(&Task) -> bool, timeout: Dur
         let running: Vec<Seen> =
             watched.iter().filter_map(|monitor| look(shared, monitor, clock, is_reaction)).collect();
         let now = Instant::now();
-        let is_busy = running.iter().any(|seen| seen.is_counted() && seen.standing.is_under_way);
+        let is_busy = running.iter().any(|seen| seen.is_worth_waiting_for(&edits));
         if is_busy {
             react_by = react_by.max(now + FOLLOW_UP_TIME);
         }
@@ -93,6 +94,17 @@ impl Seen {
     /// A log's tail or a health poll says nothing of an edit, unless it has shown verdicts.
     pub(super) fn is_counted(&self) -> bool {
         !self.is_read_only || self.standing.gives_verdicts
+    }
+
+    /// Whether a run that began after the last edit has failed.
+    pub(super) fn has_failed_since(&self, edits: &Edits) -> bool {
+        let mut failed = self.standing.verdicts.iter().filter(|verdict| verdict.is_failing());
+        failed.any(|verdict| edits.latest.is_some_and(|edit| edit <= verdict.began))
+    }
+
+    /// A runner that cannot load a file may never give its verdict, so a failed run is awaited only while it prints.
+    fn is_worth_waiting_for(&self, edits: &Edits) -> bool {
+        self.is_counted() && self.standing.is_under_way && (self.is_printing || !self.has_failed_since(edits))
     }
 
     fn can_react(&self) -> bool {
@@ -135,6 +147,7 @@ fn look(shared: &Shared, monitor: &Watched, since: SystemTime, is_reaction: impl
         started: Instant::now().checked_sub(age).unwrap_or_else(Instant::now),
         is_read_only,
         is_poll,
+        is_printing,
         is_rerun_on_change: !running.args.on_change.is_empty(),
         task,
         standing,
