@@ -165,6 +165,34 @@ fn a_server_that_crashed_before_it_opened_its_port_is_not_waited_for() {
 }
 
 #[test]
+fn a_server_that_says_it_is_up_just_before_its_port_opens_is_ready_then() {
+    if !has("python3") {
+        return;
+    }
+    let world = World::new();
+    let mut client = world.server();
+    let port = free_port(23_900);
+    let command = format!(
+        "echo 'INFO:     Uvicorn running on http://127.0.0.1:1 (Press CTRL+C to quit)'
+         echo 'INFO:     Application startup complete.'; sleep 1; python3 -m http.server -b 127.0.0.1 {port} >/dev/null"
+    );
+    let reply = client.call("monitor", json!({"command": command, "port": port}));
+    assert_has(&reply, &["<state>ready</state>"]);
+    assert!(std::net::TcpStream::connect(("127.0.0.1", port)).is_ok(), "{reply}");
+    let answer = client.call("task_check", json!({"timeout_ms": 4000}));
+    assert!(answer.starts_with("Passing"), "{answer}");
+}
+
+#[test]
+fn the_pass_of_a_watchers_first_step_is_not_the_verdict() {
+    let world = World::new();
+    let mut client = world.server();
+    world.append("lint", "sleep 2.5; echo '✖ 1 problem (1 error, 0 warnings)'");
+    client.monitor("sh -c 'echo \"2 passing (4ms)\" && sh lint'; sleep 600");
+    expect(&mut client, "Failing", &["1 problem"]);
+}
+
+#[test]
 fn a_run_that_fails_and_gives_no_verdict_is_not_waited_for() {
     let world = World::new();
     let command = "echo '2 passing (4ms)'; until [ -e a.js ]; do sleep 0.02; done; echo 'File change detected.'

@@ -115,6 +115,7 @@ pub(crate) struct Defaults {
     pub(crate) is_read_only: bool,
     pub(crate) picks_lines: bool,
     pub(crate) is_watcher: bool,
+    pub(crate) has_steps: bool,
     pub(crate) loses_exit_codes: bool,
     /// The user's setting.
     pub(crate) persistent: Option<bool>,
@@ -189,8 +190,8 @@ impl MonitorArgs {
 
     /// Fills in what was not `given`. By default the limits stop only a command that loses nothing by it.
     pub(crate) fn with_defaults(&self, given: Options, defaults: Defaults) -> Options {
-        let Defaults { picks_lines: prefiltered, is_watcher, loses_exit_codes, overflow, .. } = defaults;
-        let mut options = Options { prefiltered, is_watcher, loses_exit_codes, overflow, ..given };
+        let Defaults { picks_lines: prefiltered, is_watcher, has_steps, loses_exit_codes, overflow, .. } = defaults;
+        let mut options = Options { prefiltered, is_watcher, has_steps, loses_exit_codes, overflow, ..given };
         if !self.persistent.or(defaults.persistent).unwrap_or(!defaults.is_read_only) {
             options.max_events.get_or_insert(DEFAULT_MAX_EVENTS);
             if options.timeout.is_none() {

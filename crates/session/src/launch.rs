@@ -72,6 +72,11 @@ fn loses_exit_codes(command: &str) -> bool {
     steps.filter_map(|step| step.split_whitespace().next()).any(|program| !NO_TESTS.contains(&program))
 }
 
+/// Whether the command gives some program a quoted list of steps, as `nodemon -x 'mocha && eslint'` does.
+fn hands_on_steps(command: &str) -> bool {
+    ['\'', '"'].into_iter().any(|quote| command.split(quote).skip(1).step_by(2).any(|quoted| quoted.contains(" && ")))
+}
+
 impl Prepared {
     pub(crate) fn new(
         args: MonitorArgs,
@@ -137,7 +142,8 @@ impl Launch {
         let is_sign = |word| matches!(word, "entr" | "inotifywait" | "fswatch" | "--watch");
         let is_watcher = self.approved.command().split_whitespace().any(is_sign);
         let loses_exit_codes = !is_read_only && loses_exit_codes(self.approved.command());
-        Defaults { is_read_only, picks_lines, is_watcher, loses_exit_codes, persistent, overflow }
+        let has_steps = hands_on_steps(self.approved.command());
+        Defaults { is_read_only, picks_lines, is_watcher, has_steps, loses_exit_codes, persistent, overflow }
     }
 
     /// Sends its events to this agent, where several share a session.

@@ -50,6 +50,8 @@ pub struct Options {
     pub prefiltered: bool,
     /// The command is known to be a watcher, so silence is what to expect of it.
     pub is_watcher: bool,
+    /// Each run has several steps, so a pass may not be its last word.
+    pub has_steps: bool,
     /// The agent can type into the command.
     pub interactive: bool,
     /// All lines go into one digest, which comes when the stream finishes.

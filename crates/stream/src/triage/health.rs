@@ -47,6 +47,8 @@ pub(super) struct HealthRecord {
     pub(super) relapse: Option<Relapse>,
     /// How often in a row a server has crashed just after it came up.
     pub(super) crashes: u32,
+    /// The command says that each run has several steps.
+    pub(super) has_steps: bool,
     /// How many lines of good news the last good run had, as `go test` has one for each package.
     usual_good_lines: u32,
     /// If its watcher says when the program exits, the silence before it last did.
@@ -65,6 +67,10 @@ impl HealthRecord {
             Health::Good => Some(State::Passing),
             Health::Failing => Some(State::Failing),
         }
+    }
+
+    pub(super) fn start_afresh(&mut self) {
+        *self = HealthRecord { has_steps: self.has_steps, ..HealthRecord::default() };
     }
 
     pub(super) fn add(&mut self, line: &Line<'_>) {
@@ -93,8 +99,9 @@ impl HealthRecord {
     }
 
     fn time_for_further_steps(&self, good: Good, run: &Run) -> Duration {
-        let has_more_to_say =
-            run.good_lines < self.usual_good_lines || run.watcher.is_some_and(|it| Some(it) != good.tool);
+        let has_more_to_say = self.has_steps
+            || run.good_lines < self.usual_good_lines
+            || run.watcher.is_some_and(|it| Some(it) != good.tool);
         match self.kind {
             _ if good.sign.is_up() => Duration::ZERO,
             // The build has passed, and the server that it starts may yet crash.

@@ -63,7 +63,7 @@ impl Triage {
             has_matched_ready: false,
             was_cleared: false,
             last_line: 0,
-            parts: Parts::new(options.is_watcher, Ports::new(options.port.is_some(), now)),
+            parts: Parts::new(options, Ports::new(options.port.is_some(), now)),
             reruns: options.is_rerun_on_change.then(|| Reruns::new(options.loses_exit_codes, now)),
             ready: options.ready.clone(),
             is_poll: options.every.is_some(),
@@ -221,7 +221,11 @@ impl Triage {
         if has_left && self.parts.all[at].record.kind == PartKind::Server {
             signs.sign = Some(Sign::Failed);
         }
-        let is_premature = signs.sign.is_some_and(Sign::is_good) && self.awaits_ready();
+        // A server may say that it is up just before its port opens. That ends its start-up, and the state waits.
+        let is_premature = match signs.sign {
+            Some(Sign::Up) => self.awaits_match(),
+            sign => sign.is_some_and(Sign::is_good) && self.awaits_ready(),
+        };
         if is_premature || (signs.sign == Some(Sign::Up) && is_failure) {
             signs.sign = None;
         }
@@ -229,7 +233,11 @@ impl Triage {
     }
 
     fn awaits_ready(&self) -> bool {
-        (self.ready.is_some() && !self.has_matched_ready) || self.awaits_port()
+        self.awaits_match() || self.awaits_port()
+    }
+
+    fn awaits_match(&self) -> bool {
+        self.ready.is_some() && !self.has_matched_ready
     }
 
     pub(crate) fn awaits_port(&self) -> bool {
@@ -292,6 +300,9 @@ impl Triage {
 
     /// Holds news of a change in health. If it is not true of the whole monitor, it is news of a part.
     fn hold_health_change(&mut self, reason: Reason, first_line: u64, now: Instant) {
+        if reason.is_good_news() && self.awaits_port() {
+            return;
+        }
         let is_true = match reason {
             Reason::StateUnknown => self.state().is_none(),
             _ => !reason.is_good_news() || self.state().is_some_and(State::is_good),
@@ -311,7 +322,7 @@ impl Triage {
         // A test run's ports come and go.
         let is_checker = self.parts.all[UNTAGGED].record.kind == PartKind::Checker;
         let is_pending = !self.parts.ports.is_named && (is_checker || self.parts.all.iter().any(is_pending));
-        self.parts.ports.update(found, is_pending || (self.ready.is_some() && !self.has_matched_ready), now);
+        self.parts.ports.update(found, is_pending || self.awaits_match(), now);
         if self.parts.ports.health == Health::Good && was != Health::Good && !self.parts.all[UNTAGGED].run.is_over() {
             self.parts.reset_if_covered(UNTAGGED, false);
         }

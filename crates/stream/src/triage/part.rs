@@ -65,7 +65,7 @@ impl Part {
     }
 
     pub(super) fn start_afresh(&mut self) {
-        self.record = HealthRecord::default();
+        self.record.start_afresh();
         self.run = Run::default();
         self.was_judged = true;
     }

@@ -5,7 +5,7 @@ use super::part::Part;
 use super::ports::Ports;
 use super::run::Trouble;
 use crate::features::{Signs, Tag, message};
-use crate::{Standing, State, Verdict};
+use crate::{Options, Standing, State, Verdict};
 use std::collections::BTreeMap;
 
 /// Lines with further tags count as untagged.
@@ -19,8 +19,10 @@ pub(super) struct Parts {
 }
 
 impl Parts {
-    pub(super) fn new(is_watcher: bool, ports: Ports) -> Self {
-        Parts { all: vec![Part::new(String::new(), is_watcher)], ports }
+    pub(super) fn new(options: &Options, ports: Ports) -> Self {
+        let mut untagged = Part::new(String::new(), options.is_watcher);
+        untagged.record.has_steps = options.has_steps;
+        Parts { all: vec![untagged], ports }
     }
 
     /// The place of the part that printed `line`, and what the line says about its run.
@@ -50,7 +52,7 @@ impl Parts {
         let any = |health| self.ports.health == health || self.all.iter().any(|part| part.record.health == health);
         if any(Health::Failing) {
             Some(State::Failing)
-        } else if any(Health::Doubtful) || !any(Health::Good) {
+        } else if any(Health::Doubtful) || !any(Health::Good) || self.ports.awaited_since.is_some() {
             None
         } else if self.ports.health == Health::Good || self.has(PartKind::Server) {
             Some(State::Ready)

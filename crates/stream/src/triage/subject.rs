@@ -25,6 +25,8 @@ pub(super) struct Subject {
     paths: HashSet<u64>,
     /// The names, less their folders, in this run and in each failed one.
     names: HashSet<u64>,
+    /// Those of this run's that stand in a line such as `PASS a.test.js`. A failure is not about them.
+    passed_names: HashSet<u64>,
     failures: Vec<HashSet<u64>>,
     /// A failure was about its run's files alone, so each pass is too until that has ended.
     is_by_file: bool,
@@ -36,7 +38,7 @@ pub(super) struct Subject {
 impl Subject {
     /// A run begins. `is_failing` says that no good news has ended the part's failure.
     pub(super) fn begin(&mut self, last_failed: bool, is_failing: bool) {
-        let names = std::mem::take(&mut self.names);
+        let names = &std::mem::take(&mut self.names) - &std::mem::take(&mut self.passed_names);
         if !is_failing {
             self.failures.clear();
             self.is_by_file = false;
@@ -60,7 +62,9 @@ impl Subject {
     pub(super) fn add(&mut self, line: &Line<'_>) {
         for path in line.text.split([' ', '\t', ':', '[']).filter(|word| is_path(word)) {
             if self.names.len() < MAX_KEPT {
-                self.names.extend(path.rsplit(['/', '\\']).next().map(hash_text));
+                let name = path.rsplit(['/', '\\']).next().map(hash_text);
+                self.names.extend(name);
+                self.passed_names.extend(name.filter(|_| line.text.trim_start().starts_with("PASS ")));
             }
             // One with a digit may be a build's output, which is named anew each time.
             if !path.contains(|c: char| c.is_ascii_digit()) {
@@ -72,8 +76,8 @@ impl Subject {
             self.counts.extend(counts(line.text));
         }
         self.is_by_file |= line.signs.is_about_file && line.is_failure;
-        let is_good = line.signs.sign.is_some_and(Sign::is_good);
-        if is_good && (line.signs.is_about_file || self.is_by_file) && !self.failures.is_empty() {
+        let is_pass_by_file = self.is_by_file && line.signs.sign.is_some_and(Sign::is_good);
+        if (line.signs.is_about_file || is_pass_by_file) && !line.is_failure && !self.failures.is_empty() {
             self.failures.retain(|failure| failure.is_disjoint(&self.names));
             self.are_mended = Some(self.failures.is_empty());
         }
