@@ -9,7 +9,7 @@ use tailcue_session::{Agent, Launch};
 pub type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 
 /// What a model is told where nothing can wake it.
-pub const BY_WAITING: &str = "nothing here can wake you, so call task_wait when you are ready for them.";
+pub const BY_WAITING: &str = "nothing here can wake you, so call task_wait for them.";
 
 /// What came of a question to the user.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
